@@ -15,16 +15,11 @@ fn an_allowed_command_runs_and_a_denied_one_does_not() {
     assert!(terminal.screen().contains("Denied by owner: not today") && !world.exists("denied"));
 }
 
-/// A command that waits at the gate of a running session.
-fn gated(world: &World, scene: &Scene, command: &[&str]) -> Running {
-    Running::start(world.command("live-gate").env("LIVE_SESSION", &scene.id).arg("--").args(command))
-}
-
 #[test]
 fn always_shows_the_rule_that_it_makes_and_rules_rm_takes_it_back() {
     let world = World::new();
     let (first, second) = (world.scene("first"), world.scene("second"));
-    let mut asking = gated(&world, &first, &["git", "status"]);
+    let mut asking = world.gated(&first.id, &["git", "status"]);
     let request = world.wait_for_request();
     let id = &field(&request, "request")[..8];
     let offer = format!("live always {id} --offer 2  for plain commands that start with `git status`");
@@ -33,13 +28,13 @@ fn always_shows_the_rule_that_it_makes_and_rules_rm_takes_it_back() {
     let made = world.try_live(&["always", id, "--offer", "2", "--project"]);
     assert!(made.stderr.contains("new rule for this project: plain commands that start with `git status`"), "{made:?}");
     asking.wait().ok();
-    gated(&world, &second, &["git", "status", "--short"]).wait().ok();
+    world.gated(&second.id, &["git", "status", "--short"]).wait().ok();
 
     let rule = world.try_live(&["rules", "--json"]).json().remove(0);
     assert!(world.live(&["rules"]).contains(&format!("{}  project ", &field(&rule, "id")[..8])));
     world.live(&["rules", "rm", &field(&rule, "id")[..8]]);
     assert_eq!(world.live(&["rules"]), "");
-    let mut asking = gated(&world, &second, &["git", "status"]);
+    let mut asking = world.gated(&second.id, &["git", "status"]);
     world.answer_next("deny");
     assert_eq!(asking.wait().code, 77);
 }
@@ -48,16 +43,16 @@ fn always_shows_the_rule_that_it_makes_and_rules_rm_takes_it_back() {
 fn pending_follow_prints_each_open_request_once_and_none_that_a_rule_settled() {
     let world = World::new();
     let scene = world.scene("policy");
-    let mut first = gated(&world, &scene, &["echo", "first"]);
+    let mut first = world.gated(&scene.id, &["echo", "first"]);
     let open = world.wait_for_request();
     let follower = world.spawn(&["live", "pending", "--json", "--follow"]);
     follower.wait_for_text("echo first");
-    let _second = gated(&world, &scene, &["echo", "second"]);
+    let _second = world.gated(&scene.id, &["echo", "second"]);
     follower.wait_for_text("echo second");
     world.live(&["always", field(&open, "request")]);
     first.wait().ok();
-    gated(&world, &scene, &["echo", "first"]).wait().ok();
-    let _last = gated(&world, &scene, &["echo", "last"]);
+    world.gated(&scene.id, &["echo", "first"]).wait().ok();
+    let _last = world.gated(&scene.id, &["echo", "last"]);
     wait_until("the last request", || follower.stdout().ends_with('\n') && follower.stdout().contains("echo last"));
     let printed = json_lines(&follower.stdout());
     let summaries: Vec<_> = printed.iter().map(|request| field(request, "summary")).collect();
@@ -69,7 +64,7 @@ fn pending_shows_all_of_a_long_command_with_its_escapes_made_visible() {
     let world = World::new();
     let scene = world.scene("long");
     let script = format!("{}\x1b[2Kthe end", "a line\n".repeat(500));
-    let _asking = gated(&world, &scene, &["echo", &script]);
+    let _asking = world.gated(&scene.id, &["echo", &script]);
     world.wait_for_request();
     let shown = world.live(&["pending"]);
     assert_eq!(shown.matches("  │ a line\n").count(), 499);
@@ -80,7 +75,7 @@ fn pending_shows_all_of_a_long_command_with_its_escapes_made_visible() {
 fn one_bad_id_does_not_keep_the_other_requests_from_their_answer() {
     let world = World::new();
     let scene = world.scene("several");
-    let mut asking = gated(&world, &scene, &["true"]);
+    let mut asking = world.gated(&scene.id, &["true"]);
     let request = world.wait_for_request();
     let answered = world.try_live(&["allow", "nothing", field(&request, "request")]);
     assert!(answered.code == 1 && answered.stderr.contains("live: no request matches nothing\n"), "{answered:?}");
@@ -91,7 +86,7 @@ fn one_bad_id_does_not_keep_the_other_requests_from_their_answer() {
 fn a_gated_session_cannot_answer_or_delete() {
     let mut world = World::new();
     let scene = world.scene("gated");
-    let _asking = gated(&world, &scene, &["true"]);
+    let _asking = world.gated(&scene.id, &["true"]);
     let request = world.wait_for_request();
     let id = field(&request, "request");
     world.set("LIVE_SESSION", &scene.id);

@@ -36,10 +36,9 @@ fn anything_but_an_allow_exits_77_and_runs_nothing() {
 
 #[test]
 fn a_waiting_gate_denies_when_its_keeper_dies() {
-    let mut world = World::new();
-    let keeper = world.spawn(&["live", "--", "sleep", "600"]);
-    let session = world.session();
-    let mut gate = world.set("LIVE_SESSION", &session).spawn(&["live-gate", "--", "touch", "ran"]);
+    let world = World::new();
+    let (keeper, session) = world.idle_session();
+    let mut gate = world.gated(&session, &["touch", "ran"]);
     let request = world.wait_for_request();
     keeper.signal(Signal::KILL);
     assert_eq!(gate.wait().code, 77);

@@ -8,19 +8,11 @@ use live::gate::Gate;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{Running, Tmux, World, field, finish, wait_until};
-
-fn start_session(world: &World) -> (Running, String) {
-    (world.spawn(&["live", "--", "sleep", "600"]), world.session())
-}
+use crate::support::{Tmux, World, field, finish, wait_until};
 
 fn emit(world: &World, session: &str, text: &str) {
     let event = json!({"kind": "reply", "text": text}).to_string();
     finish(world.command("live").env("LIVE_SESSION", session).arg("emit"), event).ok();
-}
-
-fn ask(world: &World, session: &str, file: &str) -> Running {
-    Running::start(world.command("live-gate").env("LIVE_SESSION", session).args(["--", "touch", file]))
 }
 
 /// Asks as an agent's gate would, while `answer` plays the person.
@@ -41,14 +33,10 @@ fn asking(
     gate.join().unwrap().unwrap()
 }
 
-fn share(world: &World, session: &str, role: &str) -> serde_json::Value {
-    world.try_live(&["share", session, "--role", role, "--name", "guest", "--json"]).json().remove(0)
-}
-
 #[test]
 fn join_answers_the_request_that_was_meant_and_keeps_the_line_being_typed() {
     let world = World::new();
-    let (_agent, session) = start_session(&world);
+    let (_agent, session) = world.idle_session();
     let terminal = Tmux::bare(&world);
     terminal.run(&format!("live join {}; echo left with $?", &session[..6]));
     terminal.wait_for_text("[idle");
@@ -57,12 +45,12 @@ fn join_answers_the_request_that_was_meant_and_keeps_the_line_being_typed() {
     terminal.wait_for_text("❯ /allow");
     emit(&world, &session, "hello \x1b]2;title\x07\x1b[2Jthere");
     terminal.wait_for_text("hello <U+001B>]2;title<U+0007><U+001B>[2Jthere");
-    let mut first = ask(&world, &session, "first");
+    let mut first = world.gated(&session, &["touch", "first"]);
     terminal.wait_for_text("[BLOCKED — /allow or /deny] ❯ /allow\n");
     terminal.keys(&["Enter"]);
     terminal.wait_for_text("#1 came while you were typing");
 
-    let mut second = ask(&world, &session, "second");
+    let mut second = world.gated(&session, &["touch", "second"]);
     terminal.wait_for_text("/allow #2, /deny #2");
     terminal.run("/allow");
     terminal.wait_for_text("add the number of one: #1, #2");
@@ -71,7 +59,7 @@ fn join_answers_the_request_that_was_meant_and_keeps_the_line_being_typed() {
     terminal.run("/always");
     first.wait().ok();
     assert!(world.exists("first") && !world.exists("second"));
-    ask(&world, &session, "first").wait().ok();
+    world.gated(&session, &["touch", "first"]).wait().ok();
 
     // Lines that arrive in one burst, as over a slow connection, are all kept.
     terminal.keys(&["first of two", "Enter", "carry on", "Enter"]);
@@ -83,7 +71,7 @@ fn join_answers_the_request_that_was_meant_and_keeps_the_line_being_typed() {
 #[test]
 fn join_shows_diffs_and_answers_questions_and_plans() {
     let world = World::new();
-    let (_agent, session) = start_session(&world);
+    let (_agent, session) = world.idle_session();
     let terminal = Tmux::bare(&world);
     terminal.run(&format!("live join {session}"));
 
@@ -133,19 +121,19 @@ fn a_link_answers_as_the_guest_and_reconnects_with_no_gap_or_repeat() {
     // This proxy never answers, and a loopback link must not use it.
     let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     world.set("ALL_PROXY", format!("http://{}", proxy.local_addr().unwrap()));
-    let (_agent, session) = start_session(&world);
-    let shared = share(&world, &session, "commenter");
+    let (_agent, session) = world.idle_session();
+    let shared = world.share(&session, "commenter");
     let terminal = Tmux::bare(&world);
     terminal.run(&format!("LIVE_HOME=~/elsewhere live join '{}'", field(&shared, "link")));
     terminal.wait_for_text("joined as guest");
-    let mut gate = ask(&world, &session, "made");
+    let mut gate = world.gated(&session, &["touch", "made"]);
     terminal.wait_for_text("[BLOCKED");
     terminal.run("/allow");
     gate.wait().ok();
     assert_eq!(world.wait_for_event(&session, "permission_answer", "")["by"], "guest");
 
     world.owner().post(&format!("/api/sessions/{session}/presence"), json!({ "visible": true }));
-    let mut masked = ask(&world, &session, "TOKEN=hunter2");
+    let mut masked = world.gated(&session, &["touch", "TOKEN=hunter2"]);
     assert!(!terminal.wait_for_text("only the owner can answer").contains("hunter2"));
     terminal.wait_for_text("also watching: owner");
     world.answer_next("deny");
@@ -170,17 +158,17 @@ fn a_link_answers_as_the_guest_and_reconnects_with_no_gap_or_repeat() {
 
     let access = world.store().access_list().unwrap().remove(0);
     world.store().revoke(&access.id).unwrap();
-    terminal.wait_for_text("live: ");
+    terminal.wait_for_text("revoked");
 }
 
 #[test]
 fn watching_prints_plain_rows_until_the_end_and_an_owners_link_leaves_no_device() {
     let world = World::new();
-    let (_agent, session) = start_session(&world);
-    let (viewer, owner) = (share(&world, &session, "viewer"), world.live(&["url", &session]));
+    let (_agent, session) = world.idle_session();
+    let (viewer, owner) = (world.share(&session, "viewer"), world.live(&["url", &session]));
     let targets = [("watch", session.as_str()), ("join", field(&viewer, "link")), ("watch", owner.trim())];
     let mut watchers = targets.map(|(command, target)| world.spawn(&["live", command, target]));
-    let _gate = ask(&world, &session, "made");
+    let _gate = world.gated(&session, &["touch", "made"]);
     watchers.iter().for_each(|watcher| watcher.wait_for_text("waiting for permission"));
     world.live(&["stop", &session]);
     for watcher in &mut watchers {
@@ -198,9 +186,9 @@ fn bad_targets_and_gated_sessions_are_refused() {
     finish(world.command("live").env("LIVE_SESSION", &session).args(["join", &session]), "/allow\n")
         .refused("inside a gated session");
     world.try_live(&["join", "nothing"]).refused("no session matches");
-    let base = field(&share(&world, &session, "viewer"), "url").to_owned();
+    let base = field(&world.share(&session, "viewer"), "url").to_owned();
     world.try_live(&["join", &format!("{base}/s/0123")]).refused("holds no token");
     world.try_live(&["join", &format!("{base}/#code=1")]).refused("names no session");
-    let wrong = world.try_live(&["watch", &format!("{base}/s/{session}#token=hidden")]).refused("");
+    let wrong = world.try_live(&["watch", &format!("{base}/s/{session}#token=hidden")]).refused("token");
     assert!(!wrong.stderr.contains("hidden"));
 }

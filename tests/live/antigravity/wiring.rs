@@ -1,5 +1,6 @@
 //! Installing the plugin, and what it does to a plain `agy`.
 
+use crate::conformance::drop_in_hooks_gate_a_plain_run;
 use crate::conformance::subjects::AGY_STAND_IN;
 use crate::support::{ScriptedModel, World, field, kinds, texts};
 
@@ -31,7 +32,8 @@ fn starts_at_once_share_one_plugin_and_a_later_one_refreshes_it() {
     for mut start in [(); 3].map(|()| world.spawn(&["live", "agy", "-p", "hi"])) {
         start.wait().ok();
     }
-    assert!(world.ls().iter().all(|session| texts(&world.log(field(session, "id")), "reply") == ["done"]));
+    let replies = world.ls().into_iter().map(|session| texts(&world.log(field(&session, "id")), "reply").concat());
+    assert_eq!(Vec::from_iter(replies), ["done"; 3]);
     let hooks = world.home.join(PLUGIN).join("hooks.json");
     let installed = world.read(&hooks);
     world.write(&hooks, "{}");
@@ -58,12 +60,6 @@ fn drop_in_hooks_gate_plain_agy() {
     let (world, _model) = set_up();
     world.try_live(&["hooks", "agy", "--agent-rules"]).refused("no hook of agy");
     world.write(world.home.join(".gemini/config/hooks.json"), world.live(&["hooks", "agy"]));
-    let mut plain = world.spawn(&[&PLAIN[..], &["[[run touch refused]] [[run touch made]] [[say plain]]"]].concat());
-    let session = field(&world.answer_next("deny"), "session").to_owned();
-    world.answer_next("allow");
-    plain.wait().ok();
-    world.wait_for_state(&session, "ended");
-    assert!(world.exists("made") && !world.exists("refused"));
-    assert_eq!(texts(&world.log(&session), "reply"), ["plain"]);
+    drop_in_hooks_gate_a_plain_run(&world, &PLAIN);
     assert_eq!(world.ls()[0]["cwd"].as_str(), world.project.to_str());
 }

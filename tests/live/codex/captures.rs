@@ -4,8 +4,8 @@ use std::io::Write;
 
 use serde_json::Value;
 
-use crate::conformance::replay::{Replay, assert_golden, capture};
-use crate::support::{World, field, json_lines, of_kind, texts, wait_until};
+use crate::conformance::replay::{Replay, assert_golden};
+use crate::support::{World, capture, field, json_lines, of_kind, texts, wait_until};
 
 #[test]
 fn the_rollout_filter_gives_the_golden_events_and_skips_what_is_broken() {

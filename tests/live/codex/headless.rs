@@ -2,16 +2,11 @@
 
 use serde_json::json;
 
-use super::{LACKS_ON_FAILURE, QUESTION, escalate, session_info, wrap_codex};
-use crate::support::{Agent, Tmux, World, field, of_kind, texts, wait_until};
+use super::{LACKS_ON_FAILURE, QUESTION, escalate, wrap_codex};
+use crate::support::{Agent, Tmux, World, field, of_kind, texts};
 
 fn say(world: &World, session: &str, script: &str, last_word: &str) {
     world.live(&["send", session, &format!("{script} [[say {last_word}]]")]);
-}
-
-fn finish(world: &World, session: &str, last_word: &str) {
-    wait_until(&format!("the reply {last_word:?}"), || texts(&world.log(session), "reply").contains(&last_word));
-    world.wait_for_state(session, "idle");
 }
 
 #[test]
@@ -37,7 +32,7 @@ fn questions_plans_diffs_steering_and_effort() {
     say(&world, &session, "mid-turn", "steered");
     world.wait_for_events(&session, "message_delivered", 3);
     world.answer_next("allow");
-    finish(&world, &session, "steered");
+    world.finish_turn(&session, "steered");
     assert_eq!(world.read("old.txt").unwrap(), "one\n2\n");
     assert_eq!(of_kind(&world.log(&session), "turn_end").len(), 3);
 
@@ -46,7 +41,7 @@ fn questions_plans_diffs_steering_and_effort() {
     say(&world, &session, "survivor", "survived");
     world.wait_for_events(&session, "message_delivered", 5);
     world.live(&["interrupt", &session]);
-    finish(&world, &session, "survived");
+    world.finish_turn(&session, "survived");
     assert_eq!(model.wait_for_text("survivor").to_string().matches("survivor").count(), 1);
     assert!(!world.exists("never") && texts(&world.log(&session), "prompt").is_empty());
 }
@@ -64,22 +59,21 @@ fn where_the_hook_cannot_be_trusted_codexs_own_approvals_are_asked() {
     world.live(&["deny", field(&command, "request"), "--reason", "not today"]);
     let patch = world.answer_next("allow");
     assert!(field(&patch["action"]["files"][0], "diff").ends_with("+yes\n"), "{patch}");
-    finish(&world, session, "asked");
+    world.finish_turn(session, "asked");
     model.wait_for_text("not today");
     assert!(world.exists(".git/patched") && !world.exists(".git/no"));
-    assert_eq!(session_info(&world, session)["gated"], false);
+    assert_eq!(world.summary(session)["gated"], false);
 }
 
 #[test]
 fn a_plain_conversation_moves_between_headless_and_terminal_with_each_turn_once() {
     let mut world = World::new();
     let model = world.set_up(Agent::Codex);
-    world.set("LIVE_TMUX", "0");
     let started = world.run(&["codex", "exec", "--json", "plain [[say one]]"]).json();
     let mut headless = world.spawn(&["live", "resume", "--headless", field(&started[0], "thread_id")]);
     let session = world.session();
     say(&world, &session, "headless", "two");
-    finish(&world, &session, "two");
+    world.finish_turn(&session, "two");
     world.live(&["stop", &session]);
     headless.wait().ok();
 
@@ -87,14 +81,14 @@ fn a_plain_conversation_moves_between_headless_and_terminal_with_each_turn_once(
     terminal.run(&format!("live resume {session}"));
     terminal.wait_for_text("[owner] headless");
     say(&world, &session, "terminal", "three");
-    finish(&world, &session, "three");
+    world.finish_turn(&session, "three");
     world.live(&["stop", &session]);
     world.wait_for_state(&session, "ended");
 
     let headless = world.spawn(&["live", "resume", "--headless", &session]);
     headless.wait_for_text("connected");
     say(&world, &session, "again", "four");
-    finish(&world, &session, "four");
+    world.finish_turn(&session, "four");
     let log = world.log(&session);
     assert_eq!(texts(&log, "reply"), ["one", "two", "three", "four"]);
     assert_eq!(texts(&log, "prompt"), ["plain [[say one]]"]);

@@ -6,7 +6,7 @@ mod headless;
 mod terminal;
 mod wiring;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::conformance::Run;
 use crate::conformance::subjects::CODEX;
@@ -39,7 +39,3 @@ fn wrap_codex(world: &mut World, script: &str) {
 
 /// Codex leaves a key that it does not know out of a hook's hash.
 const LACKS_ON_FAILURE: &str = r#"set -- "${@//onFailure/unknownKey}""#;
-
-fn session_info(world: &World, session: &str) -> Value {
-    world.ls().into_iter().find(|found| found["id"] == session).unwrap()
-}

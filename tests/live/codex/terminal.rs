@@ -2,7 +2,7 @@
 
 use rustix::process::Signal;
 
-use super::{QUESTION, escalate, quit, session_info, start};
+use super::{QUESTION, escalate, quit, start};
 use crate::support::{Tmux, bin, field, of_kind, texts, wait_until};
 
 #[test]
@@ -66,7 +66,7 @@ fn the_sandbox_stays_and_nothing_gets_around_the_gate() {
 
     run.prompt("[[run touch orphan]]", "unsaid-too");
     world.wait_for_request();
-    world.processes_named("live").into_iter().for_each(|id| live::process::signal(id, Signal::KILL));
+    world.signal_named("live", Signal::KILL);
     wait_until("the app server to end", || world.processes().iter().all(|found| !found.name.starts_with("codex")));
     assert!(!world.exists("orphan") && !world.exists("never"));
 }
@@ -104,6 +104,7 @@ fn each_of_two_runs_in_a_folder_follows_its_own_conversations() {
 
     // A folder of a trusted repository needs no trust of its own, and has conversations of its own.
     run.terminal.run("clear; cd inner; live codex resume --last");
+    run.terminal.wait_until_gone("live resume");
     run.terminal.wait_for_text(" default · ");
     assert!(!run.terminal.screen().contains("[[say"));
 }
@@ -117,7 +118,7 @@ fn plan_mode_a_briefing_and_questions_answered_on_either_side() {
     run.finish_turn("planning");
     let request = run.model.requests().into_iter().find(|request| request.to_string().contains("Plan Mode")).unwrap();
     assert!(request.to_string().contains("earlier-work") && request["body"]["model"] == "gpt-5.5");
-    assert_eq!(session_info(world, &run.session)["permission_mode"], "plan");
+    assert_eq!(world.summary(&run.session)["permission_mode"], "plan");
 
     world.live(&["send", &run.session, &format!("{QUESTION} [[say asked]]")]);
     let question = world.wait_for_request();
@@ -136,7 +137,7 @@ fn plan_mode_a_briefing_and_questions_answered_on_either_side() {
         world.pending().is_empty()
     });
     run.finish_turn("again");
-    let answer = run.answer_to(&question);
+    let answer = world.answer_to(&question);
     assert!(answer["by"] == "terminal" && answer["answers"][0] == "SQLite", "{answer}");
     assert!(of_kind(&run.log(), "permission_request").is_empty());
 }

@@ -1,6 +1,7 @@
 //! Runs with less than the whole wiring, and drop-in hooks.
 
 use super::{LACKS_ON_FAILURE, escalate, quit, start, wrap_codex};
+use crate::conformance::drop_in_hooks_gate_a_plain_run;
 use crate::support::{Agent, World, kinds, of_kind};
 
 #[test]
@@ -63,7 +64,7 @@ fn with_no_private_server_the_gate_holds_and_messages_wait_for_a_step() {
     run.prompt("[[run touch never]]", "unsaid");
     let request = world.wait_for_request();
     world.live(&["interrupt", &run.session]);
-    assert_eq!(run.answer_to(&request)["answer"], "withdrawn");
+    assert_eq!(world.answer_to(&request)["answer"], "withdrawn");
     world.wait_for_event(&run.session, "notice", "Interrupted");
     world.try_live(&["model", &run.session, "gpt-5.5"]).refused("/model");
 }
@@ -82,7 +83,7 @@ fn drop_in_hooks_gate_plain_codex_and_stand_back_under_the_launcher() {
     quit(&run);
     assert_eq!((world.ls().len(), of_kind(&run.log(), "permission_request").len()), (1, 1));
 
-    run.drop_in_hooks_gate_a_plain_run(&["codex", "exec"]);
+    drop_in_hooks_gate_a_plain_run(world, &["codex", "exec"]);
 }
 
 #[test]

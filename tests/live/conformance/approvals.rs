@@ -25,7 +25,7 @@ pub fn a_turn_is_recorded_with_its_diff(run: &Run) {
     assert!(texts(&log, "prompt")[0].contains("[[say written]]"));
     let place = |kind: &str| log.iter().position(|event| event["kind"] == kind).unwrap();
     assert!(["prompt", "permission_answer", "tool_result", "turn_end"].map(place).is_sorted(), "{log:#?}");
-    assert_eq!(run.answer_to(&request)["by"], "owner");
+    assert_eq!(run.world.answer_to(&request)["by"], "owner");
     run.world.wait_for_event(&run.session, "model", "");
 }
 
@@ -48,17 +48,11 @@ fn ask_to_make(run: &Run, file: &str) -> Value {
     run.world.wait_for_request()
 }
 
-fn kill(run: &Run, name: &str) {
-    let found = run.world.processes_named(name);
-    assert!(!found.is_empty(), "no {name} is running");
-    found.into_iter().for_each(|id| live::process::signal(id, Signal::KILL));
-}
-
 pub fn a_killed_gate_denies(run: &Run) {
     let request = ask_to_make(run, "gateless");
-    kill(run, "live-gate");
+    run.world.signal_named("live-gate", Signal::KILL);
     run.finish_turn("after-gateless");
-    assert_eq!(run.answer_to(&request)["answer"], "withdrawn");
+    assert_eq!(run.world.answer_to(&request)["answer"], "withdrawn");
     assert!(!run.world.exists("gateless"));
 }
 
@@ -68,7 +62,7 @@ pub fn esc_and_interrupt_withdraw(run: &Run) {
     for (file, stop) in [("escaped", &esc as &dyn Fn()), ("interrupted", &interrupt)] {
         let request = ask_to_make(run, file);
         stop();
-        assert_eq!(run.answer_to(&request)["answer"], "withdrawn");
+        assert_eq!(run.world.answer_to(&request)["answer"], "withdrawn");
         run.world.wait_for_state(&run.session, "idle");
         run.world.try_live(&["allow", field(&request, "request")]).refused("settled already");
         wait_until("the gate to end", || run.world.processes_named("live-gate").is_empty());
@@ -79,12 +73,12 @@ pub fn esc_and_interrupt_withdraw(run: &Run) {
 pub fn a_killed_launcher_denies(run: &Run) {
     let request = ask_to_make(run, "orphaned");
     let requests_before = run.model.requests().len();
-    kill(run, "live");
+    run.world.signal_named("live", Signal::KILL);
     wait_until("the agent to end or carry on", || {
         run.world.processes_named("live-pty").is_empty() || run.model.requests().len() > requests_before
     });
     wait_until("the gate to end", || run.world.processes_named("live-gate").is_empty());
-    assert_eq!(run.answer_to(&request)["answer"], "withdrawn");
+    assert_eq!(run.world.answer_to(&request)["answer"], "withdrawn");
     run.world.wait_for_state(&run.session, "ended");
     assert!(["orphaned", "escaped", "interrupted"].iter().all(|file| !run.world.exists(file)));
 }

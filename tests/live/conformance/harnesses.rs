@@ -1,16 +1,9 @@
 //! The headless harnesses that the suite runs on. Qwen Code's is in `tests/extra`.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::headless::{Harness, Session, conform};
-use crate::support::{Agent, World};
-
-fn add_setting(world: &World, file: &str, name: &str, value: Value) {
-    let path = world.home.join(file);
-    let mut settings: Value = serde_json::from_str(&world.read(&path).unwrap()).unwrap();
-    settings[name] = value;
-    world.write(path, settings.to_string());
-}
+use crate::support::Agent;
 
 #[test]
 fn claude() {
@@ -19,7 +12,7 @@ fn claude() {
         set_up: |world| {
             let model = world.set_up(Agent::Claude);
             let rules = json!({"allow": ["Bash(touch *)"], "deny": ["Bash(touch forbidden)"]});
-            add_setting(world, ".claude/settings.json", "permissions", rules);
+            world.merge_json(world.home.join(".claude/settings.json"), json!({"permissions": rules}));
             model
         },
         is_real: true,

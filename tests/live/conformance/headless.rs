@@ -56,20 +56,13 @@ impl Session {
         self.world.project.join(name)
     }
 
-    /// Waits for the reply that ends a turn.
     #[track_caller]
     pub fn finish_turn(&self, last_word: &str) {
-        wait_until(&format!("the reply {last_word:?}"), || texts(&self.log(), "reply").contains(&last_word));
-        self.world.wait_for_state(&self.id, "idle");
-    }
-
-    #[track_caller]
-    fn answer_to(&self, request: &Value) -> Value {
-        self.world.wait_for_event(&self.id, "permission_answer", field(request, "request"))
+        self.world.finish_turn(&self.id, last_word);
     }
 
     fn summary(&self) -> Value {
-        self.world.ls().into_iter().find(|session| session["id"] == *self.id).unwrap()
+        self.world.summary(&self.id)
     }
 }
 
@@ -150,11 +143,7 @@ fn always_holds_and_deny_stops(session: &Session) {
 fn the_users_denial_stands(session: &Session) {
     session.send("[[run touch forbidden]] [[say held]]");
     wait_until("the turn to end", || {
-        session
-            .world
-            .pending()
-            .iter()
-            .for_each(|request| drop(session.world.live(&["allow", field(request, "request")])));
+        session.world.allow_pending();
         texts(&session.log(), "reply").contains(&"held")
     });
     assert!(!session.world.exists("forbidden"));
@@ -191,7 +180,7 @@ fn an_interrupt_withdraws(session: &Session) {
     session.send("[[run touch interrupted]] [[say not-stopped]]");
     let request = world.wait_for_request();
     world.live(&["interrupt", &session.id]);
-    assert_eq!(session.answer_to(&request)["answer"], "withdrawn");
+    assert_eq!(world.answer_to(&request)["answer"], "withdrawn");
     world.wait_for_state(&session.id, "idle");
     assert!(!world.exists("interrupted") && !texts(&session.log(), "reply").contains(&"not-stopped"));
 }
@@ -202,11 +191,7 @@ fn the_model_is_switched(session: &Session, harness: &Harness) {
     session.world.wait_for_event(&session.id, "model", seen);
     session.send("on another model [[say switched]]");
     session.finish_turn("switched");
-    let asks_it = |request: &Value| {
-        request["body"].to_string().contains("on another model")
-            && format!("{} {}", request["path"], request["body"]["model"]).contains(seen)
-    };
-    assert!(session.model.requests().iter().any(asks_it), "no request went to {seen}");
+    assert!(session.model.was_asked_as(seen, "on another model"), "no request went to {seen}");
 }
 
 fn a_resume_carries_on(session: &mut Session) {
@@ -240,7 +225,7 @@ fn a_killed_launcher_takes_the_agent_along(session: &Session) {
     let agent = world.store().session(&session.id).unwrap().agent_pid.unwrap();
     session.launcher.signal(Signal::KILL);
     wait_until("the agent to end", || live::process::describe(agent).is_none());
-    assert_eq!(session.answer_to(&request)["answer"], "withdrawn");
+    assert_eq!(world.answer_to(&request)["answer"], "withdrawn");
     world.wait_for_state(&session.id, "ended");
     assert!(!world.exists("orphaned") && !world.exists("too-early"));
 }

@@ -1,11 +1,9 @@
 //! A viewer's text is only ever a message, whatever the terminal is doing.
 
-use std::time::Duration;
-
 use serde_json::Value;
 
 use super::Run;
-use crate::support::{field, kinds, of_kind};
+use crate::support::{field, kinds, let_a_delivery_go_wrong, of_kind};
 
 /// Sends a message, and gives its id.
 fn send(run: &Run, text: &str) -> String {
@@ -21,11 +19,6 @@ fn arrives_once(run: &Run, message: &str, mark: &str) {
     run.world.wait_for_state(&run.session, "idle");
     let body = run.model.request_with(&format!("[owner] {mark}")).unwrap().to_string();
     assert_eq!(body.matches(mark).count(), 1, "{mark} is doubled");
-}
-
-/// No sign shows that something has not happened, so a careless delivery is given time to.
-fn let_it_go_wrong() {
-    std::thread::sleep(Duration::from_millis(1600));
 }
 
 pub fn while_idle(run: &Run) {
@@ -50,7 +43,7 @@ pub fn over_a_draft(run: &Run) {
     run.terminal.type_text("half a thought");
     run.terminal.wait_for_text("half a thought");
     let message = send(run, "beside-the-draft [[say noted]]");
-    let_it_go_wrong();
+    let_a_delivery_go_wrong();
     run.world.wait_for_state(&run.session, "idle");
     run.terminal.submit(" made whole [[say drafted]]");
     let prompt = run.world.wait_for_event(&run.session, "prompt", "made whole");
@@ -63,7 +56,7 @@ pub fn over_a_dialog(run: &Run) {
     run.terminal.submit(command);
     run.terminal.wait_for_text(title);
     let message = send(run, "2 past-the-dialog [[say passed]]");
-    let_it_go_wrong();
+    let_a_delivery_go_wrong();
     run.terminal.wait_for_text(title);
     run.terminal.keys(&["Escape"]);
     run.finish_turn("passed");

@@ -2,20 +2,20 @@
 
 use rustix::process::Signal;
 
-use crate::support::{World, wait_until};
+use crate::support::{Running, World};
 
 #[test]
 fn a_writer_stopped_in_a_transaction_makes_gates_deny_and_all_recovers_when_it_dies() {
     let mut world = World::new();
-    let _keeper = world.spawn(&["live", "--", "sleep", "600"]);
-    world.set("LIVE_SESSION", world.session());
+    let (_keeper, session) = world.idle_session();
+    world.set("LIVE_SESSION", session);
     let hold = "import os, signal, sqlite3, sys
 log = sqlite3.connect(sys.argv[1], timeout=60, isolation_level=None)
 log.execute('BEGIN IMMEDIATE')
 print('holding', flush=True)
 os.kill(os.getpid(), signal.SIGSTOP)";
     let mut python = std::process::Command::new("python3");
-    let writer = crate::support::Running::start(python.args(["-c", hold]).arg(world.live_home.join("live.db")));
+    let writer = Running::start(python.args(["-c", hold]).arg(world.live_home.join("live.db")));
     writer.wait_for_text("holding");
     let denied = world.run(&["live-gate", "--", "touch", "ran"]);
     assert!(denied.code == 77 && denied.stderr.contains("database is locked") && !world.exists("ran"), "{denied:?}");
@@ -30,17 +30,16 @@ os.kill(os.getpid(), signal.SIGSTOP)";
 #[test]
 fn ctrl_z_never_stops_a_hook() {
     let mut world = World::new();
-    let _keeper = world.spawn(&["live", "--", "sleep", "600"]);
-    let session = world.session();
+    let (_keeper, session) = world.idle_session();
     let mut command = world.set("LIVE_SESSION", &session).command("live-hook");
-    let mut hook = crate::support::Running::start(command.arg("claude").stdin(std::process::Stdio::piped()));
+    let mut hook = Running::start(command.arg("claude").stdin(std::process::Stdio::piped()));
     let mut stdin = hook.child.stdin.take().unwrap();
     // More than a pipe holds, so the hook is at work by the time that this returns.
     let payload = format!(r#"{{"hook_event_name": "UserPromptSubmit", "prompt": "hi"{}}}"#, " ".repeat(1 << 20));
     std::io::Write::write_all(&mut stdin, payload.as_bytes()).unwrap();
     hook.signal(Signal::TSTP);
     drop(stdin);
-    wait_until("the hook to end", || !hook.is_running());
+    hook.wait().ok();
     world.wait_for_event(&session, "prompt", "hi");
 }
 

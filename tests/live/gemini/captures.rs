@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::conformance::replay::{Replay, assert_golden, capture};
+use crate::conformance::replay::{Replay, assert_golden};
+use crate::support::capture;
 
 #[test]
 fn hook_payloads_give_the_golden_events_and_a_broken_one_is_refused() {

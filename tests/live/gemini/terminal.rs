@@ -5,8 +5,8 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::configure;
-use crate::conformance::Run;
 use crate::conformance::subjects::GEMINI;
+use crate::conformance::{Run, drop_in_hooks_gate_a_plain_run};
 use crate::support::{bin, field, of_kind, wait_until};
 
 const OWN_PROMPT: &str = "1. Allow once";
@@ -70,7 +70,7 @@ fn one_approval_is_enough_in_an_untrusted_folder_with_redaction_and_the_users_de
     let hook = std::iter::successors(gate, |child| describe(child.parent).filter(Process::is_shell));
     hook.collect::<Vec<_>>().iter().rev().for_each(|found| signal(found.id, Signal::KILL));
     run.terminal.wait_for_text(OWN_PROMPT);
-    assert_eq!(run.answer_to(&first)["answer"], "withdrawn");
+    assert_eq!(world.answer_to(&first)["answer"], "withdrawn");
     world.answer_next("deny");
     run.terminal.wait_until_gone(OWN_PROMPT);
     world.wait_for_state(&run.session, "idle");
@@ -104,7 +104,7 @@ fn mcp_tools_questions_and_drop_in_hooks() {
     assert_eq!((world.ls().len(), requests(&run)), (1, 1), "the drop-in hooks stand back");
     run.assert_nothing_is_doubled();
 
-    run.drop_in_hooks_gate_a_plain_run(&["gemini", "--yolo", "-p"]);
+    drop_in_hooks_gate_a_plain_run(world, &["gemini", "--yolo", "-p"]);
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn agent_rules_ask_only_where_gemini_would_and_either_side_can_answer() {
     wait_until("the next dialog", || run.terminal.screen().rsplit('╭').next().unwrap().contains("cp free local"));
     run.terminal.wait_for_text(OWN_PROMPT);
     run.terminal.keys(&["1"]);
-    let answer = run.answer_to(&local);
+    let answer = world.answer_to(&local);
     assert!(answer["by"] == "terminal" && answer["answer"] == "allow", "{answer}");
     world.live(&["deny", field(&world.wait_for_request(), "request"), "--reason", "enough copies [[say stopped]]"]);
     run.finish_turn("stopped");

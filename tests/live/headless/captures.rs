@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{acp, connect, heard, play, replaying};
 use crate::fuzz;
-use crate::support::{World, field, json_lines, repository};
+use crate::support::{World, assert_golden_text, capture, field, json_lines};
 
 /// The fields that are the same in every run.
 const STABLE: [&str; 12] = [
@@ -24,9 +24,8 @@ const STABLE: [&str; 12] = [
     "output_tokens",
 ];
 
-fn capture(name: &str, parts: &[Range<usize>]) -> Vec<Value> {
-    let path = repository().join("tests/captures").join(name).with_extension("jsonl");
-    let steps = json_lines(&std::fs::read_to_string(path).unwrap());
+fn steps_of(name: &str, parts: &[Range<usize>]) -> Vec<Value> {
+    let steps = json_lines(&capture(&format!("{name}.jsonl")));
     parts.iter().flat_map(|part| steps[part.clone()].to_vec()).collect()
 }
 
@@ -38,7 +37,7 @@ fn take_turns(world: &World, session: &str, turns: &[&[&str]]) {
         for &answer in *answers {
             let request = world.wait_for_request();
             world.live(&[answer, if answer == "interrupt" { session } else { field(&request, "request") }]);
-            world.wait_for_event(session, "permission_answer", field(&request, "request"));
+            world.answer_to(&request);
         }
         world.wait_for_events(session, "turn_end", before + index + 1);
     }
@@ -52,17 +51,13 @@ fn assert_golden(name: &str, world: &World, session: &str) {
         let fields = STABLE.iter().filter_map(|name| Some(format!(" {name}={}", event.get(name)?)));
         actual += &format!("{}{}\n", field(event, "kind"), String::from_iter(fields));
     }
-    let path = repository().join("tests/captures").join(name).with_extension("golden.txt");
-    if std::env::var_os("UPDATE_GOLDEN").is_some() {
-        std::fs::write(&path, &actual).unwrap();
-    }
-    assert_eq!(actual, std::fs::read_to_string(path).unwrap(), "if the change is meant, run with UPDATE_GOLDEN=1");
+    assert_golden_text(&format!("{name}.golden.txt"), &actual);
 }
 
 /// `first` and `loaded` are the parts of the capture to play before and after a resume.
 fn replay_acp(agent: &str, first: &[Range<usize>], loaded: Range<usize>) {
     let name = format!("acp/{agent}");
-    let steps = capture(&name, first);
+    let steps = steps_of(&name, first);
     let world = replaying(agent, &steps);
     // The stand-in cannot be made to ask, and need not be.
     let (mut launcher, session) = connect(&world, &["--headless", "--agent-rules", agent]);
@@ -74,7 +69,7 @@ fn replay_acp(agent: &str, first: &[Range<usize>], loaded: Range<usize>) {
     };
     assert_eq!(outcomes(heard(&world).iter().collect()), outcomes(steps.iter().map(|step| &step["message"]).collect()));
 
-    let mut steps = capture(&name, &[loaded]);
+    let mut steps = steps_of(&name, &[loaded]);
     // It stands for `session/resume` too, which an agent that offers it is sent.
     if steps[1].to_string().contains(r#""resume":{}"#) {
         steps[2]["message"]["method"] = "session/resume".into();
@@ -97,7 +92,7 @@ fn opencode() {
 
 #[test]
 fn claude() {
-    let world = replaying("claude", &capture("claude/stream-json", &[0..25, 30..44, 46..62]));
+    let world = replaying("claude", &steps_of("claude/stream-json", &[0..25, 30..44, 46..62]));
     let (_launcher, session) = connect(&world, &["--headless", "--agent-rules", "claude"]);
     take_turns(&world, &session, &[&["allow", "deny"], &["interrupt"], &[]]);
     assert_golden("claude/stream-json", &world, &session);
@@ -117,7 +112,7 @@ fn survives(agent: &str, opening: Vec<Value>, samples: &[Value], ending: &[Value
 
 #[test]
 fn garbled_acp_messages_do_not_end_a_session() {
-    let steps = [capture("acp/gemini", &[0..58, 84..94]), capture("acp/opencode", &[0..58, 90..109])].concat();
+    let steps = [steps_of("acp/gemini", &[0..58, 84..94]), steps_of("acp/opencode", &[0..58, 90..109])].concat();
     let sent = steps.into_iter().filter(|step| step["from"] == "agent").map(|mut step| step["message"].take());
     let mut samples = Vec::from_iter(sent.filter(|message| message["method"].is_string()));
     samples.iter_mut().for_each(|message| message["params"]["sessionId"] = "one".into());
@@ -126,7 +121,7 @@ fn garbled_acp_messages_do_not_end_a_session() {
 
 #[test]
 fn garbled_stream_json_does_not_end_a_session() {
-    let steps = capture("claude/stream-json", &[0..5, 5..62]);
+    let steps = steps_of("claude/stream-json", &[0..5, 5..62]);
     let samples = steps.iter().filter(|step| step["from"] == "claude").map(|step| step["message"].clone());
     let ending = [json!({"print": {"type": "result"}}), steps[4].clone()];
     let reply = json!({"print": {"type": "assistant", "message": {"content": [{"type": "text", "text": "survived"}]}}});

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::acp::opening;
 use super::{connect, replaying, wait_until_heard};
-use crate::support::World;
+use crate::support::{World, field};
 
 fn call(id: &str, summary: &str) -> Value {
     json!({"kind": "tool_call", "call": id, "tool": "Bash", "summary": summary, "input": {}})
@@ -19,9 +19,9 @@ fn a_briefing_says_what_was_wanted_changed_failed_and_denied() {
     let world = World::new();
     let mut gate = world.spawn(&["live-gate", "--", "git", "push"]);
     let request = world.wait_for_request();
-    world.live(&["deny", request["request"].as_str().unwrap(), "--reason", "not yet"]);
+    world.live(&["deny", field(&request, "request"), "--reason", "not yet"]);
     gate.wait();
-    let denied = world.live(&["handoff", request["session"].as_str().unwrap()]);
+    let denied = world.live(&["handoff", field(&request, "session")]);
     assert!(denied.contains("## What failed\n\nNone.\n") && denied.contains("git push (denied by owner: not yet)\n"));
 
     let scene = world.scene("title");

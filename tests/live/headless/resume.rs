@@ -1,12 +1,11 @@
 //! Moving one conversation between the real agent's terminal and a headless run. Codex has a test of its own.
 
 use super::connect;
-use crate::support::{Agent, ScriptedModel, Tmux, World, field, texts, wait_until};
+use crate::support::{Agent, ScriptedModel, Tmux, World, field, texts};
 
 fn turn(world: &World, session: &str, word: &str) {
     world.live(&["send", session, &format!("turn {word} [[say {word}]]")]);
-    wait_until(&format!("the reply {word:?}"), || texts(&world.log(session), "reply").contains(&word));
-    world.wait_for_state(session, "idle");
+    world.finish_turn(session, word);
 }
 
 /// Takes an idle headless session over in a terminal, and then goes back.

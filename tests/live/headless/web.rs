@@ -39,8 +39,8 @@ fn only_the_owner_starts_a_session_and_only_in_the_given_folders() {
     let session = start(&owner, wanted(project.join("inner")));
     assert_eq!(world.ls()[0]["cwd"], json!(project.join("inner")));
 
-    let shared = world.try_live(&["share", &session, "--role", "commenter", "--name", "guest", "--json"]).json();
-    for (token, status) in [(Some(field(&shared[0], "token")), 403), (None, 401)] {
+    let shared = world.share(&session, "commenter");
+    for (token, status) in [(Some(field(&shared, "token")), 403), (None, 401)] {
         let resume = format!("{START}/{session}/resume");
         for (method, path) in [("POST", START), ("POST", &resume), ("GET", "/api/start"), ("GET", "/api/models")] {
             assert_eq!(owner.with_token(token).send(method, path, wanted(project.clone())).status, status, "{path}");

@@ -34,7 +34,7 @@ fn allows_always_allows_and_denies(terminal: fn(&World) -> Tmux) {
     type_a_word();
     terminal.wait_for_text("Your typing");
     press_when(&terminal, READY, "y");
-    assert_eq!(world.wait_for_file("once.txt").trim(), "hello");
+    wait_until("the file to be written", || world.read("once.txt").is_some_and(|text| text.trim() == "hello"));
 
     terminal.wait_for_text("wants to run Bash");
     press_when(&terminal, READY, "a");

@@ -42,8 +42,7 @@ fn it_removes_what_is_ours_names_drop_in_hooks_and_can_be_run_twice() {
 #[test]
 fn purge_asks_first_and_spares_the_users_files() {
     let world = World::new();
-    let mut running = world.spawn(&["live", "sleep", "600"]);
-    let session = world.session();
+    let (mut running, session) = world.idle_session();
     world.owner();
     world.try_live(&["uninstall", "--purge", "--yes"]).refused("a session is still running");
     world.live(&["stop", &session]);

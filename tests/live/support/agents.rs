@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::{Running, World, agents_dir, finish, json_lines, repository, wait_for};
+use super::{Running, World, agents_dir, finish, repository, wait_for, whole_json_lines};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Agent {
@@ -67,8 +67,13 @@ impl ScriptedModel {
 
     /// The requests so far, each with its `path` and `body`.
     pub fn requests(&self) -> Vec<Value> {
-        let log = std::fs::read_to_string(&self.log).unwrap();
-        json_lines(&log[..log.rfind('\n').unwrap_or(0)])
+        whole_json_lines(&std::fs::read_to_string(&self.log).unwrap())
+    }
+
+    /// Whether a request that holds `text` asked for the model `name`.
+    pub fn was_asked_as(&self, name: &str, text: &str) -> bool {
+        let named = |request: &Value| format!("{} {}", request["path"], request["body"]["model"]).contains(name);
+        self.requests().iter().any(|request| named(request) && request["body"].to_string().contains(text))
     }
 
     /// The body of the newest request whose JSON holds `text`.

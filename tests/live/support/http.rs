@@ -26,6 +26,12 @@ impl World {
         let printed = self.try_live(&["token", "--json"]).json().remove(0);
         Client::new(field(&printed, "url"), Some(field(&printed, "token")))
     }
+
+    /// What `live share --json` prints for a guest of this session, who is named `guest`.
+    #[track_caller]
+    pub fn share(&self, session: &str, role: &str) -> Value {
+        self.try_live(&["share", session, "--role", role, "--name", "guest", "--json"]).json().remove(0)
+    }
 }
 
 impl Client {

@@ -9,6 +9,12 @@ pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {line}"))).collect()
 }
 
+/// The same for a file that is still being written, whose last line may be cut.
+#[track_caller]
+pub fn whole_json_lines(text: &str) -> Vec<Value> {
+    json_lines(&text[..text.rfind('\n').unwrap_or(0)])
+}
+
 /// A field that holds text.
 #[track_caller]
 pub fn field<'a>(value: &'a Value, name: &str) -> &'a str {
@@ -33,6 +39,12 @@ impl World {
     #[track_caller]
     pub fn ls(&self) -> Vec<Value> {
         self.try_live(&["ls", "--json"]).json()
+    }
+
+    /// One session's line of `live ls`.
+    #[track_caller]
+    pub fn summary(&self, session: &str) -> Value {
+        self.ls().into_iter().find(|found| found["id"] == session).unwrap()
     }
 
     #[track_caller]
@@ -76,6 +88,27 @@ impl World {
         let request = self.wait_for_request();
         self.live(&[answer, field(&request, "request")]);
         request
+    }
+
+    /// Allows the requests that are open now.
+    #[track_caller]
+    pub fn allow_pending(&self) {
+        for request in self.pending() {
+            self.live(&["allow", field(&request, "request")]);
+        }
+    }
+
+    /// Waits until a request is settled, and gives its answer.
+    #[track_caller]
+    pub fn answer_to(&self, request: &Value) -> Value {
+        self.wait_for_event(field(request, "session"), "permission_answer", field(request, "request"))
+    }
+
+    /// Waits for the reply that ends a turn.
+    #[track_caller]
+    pub fn finish_turn(&self, session: &str, last_word: &str) {
+        wait_until(&format!("the reply {last_word:?}"), || texts(&self.log(session), "reply").contains(&last_word));
+        self.wait_for_state(session, "idle");
     }
 
     /// Waits for an event of this kind whose JSON holds `text`, which may be empty.

@@ -1,11 +1,11 @@
-//! Sessions made directly in the log, for tests of what reads it.
+//! Sessions with no agent in them, for tests of what reads and answers.
 
 use live::event::{Content, NewEvent};
 use live::keeper::Keeper;
 use live::store::{Gating, NewSession, Store};
 use serde_json::Value;
 
-use super::World;
+use super::{Running, World};
 
 /// A running session whose keeper is the test itself.
 pub struct Scene {
@@ -15,6 +15,17 @@ pub struct Scene {
 }
 
 impl World {
+    /// The world's first session, which a real launcher keeps until it is stopped or dropped.
+    pub fn idle_session(&self) -> (Running, String) {
+        (self.spawn(&["live", "--", "sleep", "600"]), self.session())
+    }
+
+    /// A command that waits at the gate of a running session.
+    pub fn gated(&self, session: &str, command: &[&str]) -> Running {
+        Running::start(self.command("live-gate").env("LIVE_SESSION", session).arg("--").args(command))
+    }
+
+    /// A session that is made directly in the log.
     pub fn scene(&self, title: &str) -> Scene {
         let store = self.store();
         let keeper = Keeper::claim(&store, None).unwrap();

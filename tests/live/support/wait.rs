@@ -1,4 +1,4 @@
-//! Waiting for a condition. No test waits for a fixed time.
+//! Waiting for a condition.
 
 use std::time::{Duration, Instant};
 
@@ -23,4 +23,10 @@ pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
 #[track_caller]
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     wait_for(what, || holds().then_some(()));
+}
+
+/// No sign shows that a message is being held back, so a careless delivery is given time to happen.
+/// A slow machine can only hide a fault here, never fail a test.
+pub fn let_a_delivery_go_wrong() {
+    std::thread::sleep(Duration::from_millis(1600));
 }

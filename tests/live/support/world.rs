@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 use live::home::Home;
 use live::store::Store;
 use rustix::process::Signal;
+use serde_json::Value;
 use tempfile::TempDir;
 
 use super::{Finished, Running, finish, wait_for};
@@ -161,6 +162,19 @@ impl World {
         path
     }
 
+    /// Adds to a JSON file, such as an agent's settings: objects merge, and any other value replaces.
+    pub fn merge_json(&self, path: impl AsRef<Path>, added: Value) {
+        fn merge(into: &mut Value, added: Value) {
+            match added {
+                Value::Object(fields) => fields.into_iter().for_each(|(name, value)| merge(&mut into[name], value)),
+                other => *into = other,
+            }
+        }
+        let mut settings = self.read(&path).map_or(Value::Null, |text| serde_json::from_str(&text).unwrap());
+        merge(&mut settings, added);
+        self.write(path, settings.to_string());
+    }
+
     pub fn read(&self, path: impl AsRef<Path>) -> Option<String> {
         fs::read(self.project.join(path)).ok().map(|bytes| String::from_utf8_lossy(&bytes).into())
     }
@@ -190,6 +204,14 @@ impl World {
         // Linux keeps 15 bytes of a name.
         let same = |found: &str| found == name || name.get(..15) == Some(found);
         self.processes().into_iter().filter(|found| same(&found.name)).map(|found| found.id).collect()
+    }
+
+    /// Signals this world's processes of this name, of which there must be one.
+    #[track_caller]
+    pub fn signal_named(&self, name: &str, signal: Signal) {
+        let found = self.processes_named(name);
+        assert!(!found.is_empty(), "no {name} is running");
+        found.into_iter().for_each(|id| live::process::signal(id, signal));
     }
 }
 

@@ -93,11 +93,10 @@ fn claude_code_suspends_itself_and_comes_back() {
     wait_for_screen(&world, &world.session(), "the same screen", |screen| screen.contains(Agent::Claude.ready_text()));
     terminal.keys(&["C-z"]);
     terminal.wait_for_text("Stopped");
-    terminal.run("clear; echo shell$?; fg");
+    terminal.run("clear; fg");
+    // The prompt from before the stop goes first.
+    terminal.wait_until_gone("Stopped");
     terminal.wait_for_text(Agent::Claude.ready_text());
-    wait_until("Claude to read keys", || {
-        terminal.screen().contains("shell0") || !terminal.screen().contains("Stopped")
-    });
     terminal.submit("[[say back again]]");
     world.wait_for_event(&world.session(), "reply", "back again");
     assert!(outputs(&world, &world.session()).is_empty());

@@ -4,10 +4,10 @@ use live::terminal::Reading;
 
 use super::*;
 
-/// Gives a message that must not be typed ample time to be, were that wrong.
-fn assert_held_back(world: &World, session: &str, delivered: usize) {
-    std::thread::sleep(std::time::Duration::from_millis(1600));
-    assert_eq!(of_kind(&world.log(session), "message_delivered").len(), delivered);
+#[track_caller]
+fn assert_held_back(world: &World, session: &str) {
+    let_a_delivery_go_wrong();
+    assert!(!kinds(&world.log(session)).contains(&"message_delivered"));
 }
 
 #[test]
@@ -46,13 +46,13 @@ fn a_typed_message_waits_out_a_password_a_dialog_and_a_draft() {
     wait_for_screen(&world, &session, "the password prompt", |screen| screen.reading == Reading::Secret);
     world.live(&["send", &session, "!rm @file\x03\x15\nsecond line"]);
     world.live(&["send", &session, "next"]);
-    assert_held_back(&world, &session, 0);
+    assert_held_back(&world, &session);
     terminal.run("secret");
     terminal.wait_for_text("[y/N]");
-    assert_held_back(&world, &session, 0);
+    assert_held_back(&world, &session);
     terminal.type_text("n\rdraft");
     terminal.wait_for_text("<secret> <n> <-m big last>");
-    assert_held_back(&world, &session, 0);
+    assert_held_back(&world, &session);
     terminal.keys(&["Enter"]);
     terminal.wait_for_text("got <[owner] next>");
     let screen = terminal.screen();
@@ -88,15 +88,14 @@ fn live_typer_types_stdin_and_messages_into_a_tmux_pane() {
     world.run_with_input(&[&typer[..], &["--from", "ci"]].concat(), "Enter #{pane_id};\n\n\x04two").ok();
     terminal.wait_for_text("got <[ci] Enter #{pane_id};>\n[ci] two\ngot <[ci] two>");
 
-    let _live = world.spawn(&["live", "sleep", "600"]);
-    let session = world.session();
+    let (_launcher, session) = world.idle_session();
     let mut follower = world.spawn(&[&typer[..], &["--messages", "--session", &session]].concat());
     let lock = Home::at(&world.live_home).unwrap().typer_lock(&session);
     wait_until("the typer to take over", || live::lock::is_held(&lock));
     terminal.type_text("draft");
     terminal.wait_for_text("draft");
     world.live(&["send", &session, "hello"]);
-    assert_held_back(&world, &session, 0);
+    assert_held_back(&world, &session);
     terminal.keys(&["Enter"]);
     terminal.wait_for_text("got <draft>\n[owner] hello\ngot <[owner] hello>");
     world.wait_for_events(&session, "message_delivered", 1);
