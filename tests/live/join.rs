@@ -158,7 +158,7 @@ fn a_link_answers_as_the_guest_and_reconnects_with_no_gap_or_repeat() {
 
     let access = world.store().access_list().unwrap().remove(0);
     world.store().revoke(&access.id).unwrap();
-    terminal.wait_for_text("revoked");
+    terminal.wait_for_text("live: this access has ended");
 }
 
 #[test]
