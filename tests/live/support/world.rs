@@ -67,9 +67,13 @@ impl World {
         world.set("LIVE_LOCAL_SERVERS", "0");
         world.set("TERM", "xterm-256color").set("LANG", "C.UTF-8");
         world.set("PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin");
-        for found in ["tmux", "node"].into_iter().flat_map(which::which) {
-            world.prepend_path(found.parent().unwrap());
+        // Linked one by one: each may be in a folder of its own, or share one with the machine's agents.
+        let tools = world.root.join("tools");
+        fs::create_dir(&tools).unwrap();
+        for found in ["tmux", "node", "less", "vim", "jq", "curl"].into_iter().flat_map(which::which) {
+            std::os::unix::fs::symlink(&found, tools.join(found.file_name().unwrap())).unwrap();
         }
+        world.prepend_path(&tools);
         world.prepend_path(&agents_dir().join("node_modules/.bin")).prepend_path(bin("live").parent().unwrap());
         assert!(world.command("git").args(["init", "-q"]).status().unwrap().success());
         world
