@@ -8,6 +8,7 @@ pub mod keys;
 pub mod mask;
 pub mod paths;
 pub mod secret;
+pub mod sync;
 pub mod text;
 
 // The machine: settings, paths, processes, locks and sockets.
@@ -17,6 +18,7 @@ pub mod doorbell;
 pub mod endpoints;
 pub mod env;
 pub mod home;
+pub mod http;
 pub mod lines;
 pub mod lock;
 pub mod popup;

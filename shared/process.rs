@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Output, Stdio};
 
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Resource, Rlimit, Signal};
 
 pub struct Process {
     pub id: i32,
@@ -99,4 +99,14 @@ pub unsafe fn close_inherited() {
         // SAFETY: the caller vouches that nothing owns it.
         unsafe { libc::close(descriptor) };
     }
+}
+
+/// Makes room for thousands of connections. macOS starts a process with 256 descriptors.
+pub fn raise_descriptor_limit() {
+    /// The most that macOS grants.
+    const WANTED: u64 = 10240;
+    let limit = rustix::process::getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.map_or(WANTED, |maximum| maximum.min(WANTED));
+    let current = limit.current.map(|current| current.max(wanted));
+    let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 }

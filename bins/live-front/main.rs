@@ -4,7 +4,6 @@
 
 mod address;
 mod certificate;
-mod head;
 mod listener;
 mod relay;
 mod tunnel;
@@ -95,8 +94,13 @@ fn run(home: &Home, wanted: Wanted) -> Result<()> {
             Ok(News::TunnelEnded) => bail!("the tunnel has ended"),
             Ok(News::Line(_)) | Err(RecvTimeoutError::Timeout) => {}
         }
-        if tunnel.is_some() && server::running(home).is_some_and(|now| now.port != server.port) {
-            bail!("another program took the server's port, so the tunnel to it was closed");
+        match (server::running(home), &tunnel) {
+            (Some(now), Some(_)) if now.port != server.port => {
+                bail!("another program took the server's port, so the tunnel to it was closed")
+            }
+            // An upgraded server starts a front of its own build.
+            (Some(now), None) if !now.is_same_build(&server) => break,
+            _ => {}
         }
     }
     Ok(())

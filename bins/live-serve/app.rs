@@ -1,7 +1,6 @@
 //! What all of the server's threads share.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use live::home::Home;
@@ -35,9 +34,4 @@ impl App {
     pub fn store(&self) -> Result<LentStore<'_>> {
         self.stores.lend(&self.home)
     }
-}
-
-/// A panic ends the server, so no lock is ever found poisoned.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use live::agents;
+use live::http::refuse;
 use serde_json::Value;
 
 use crate::call::Call;
-use crate::reply::{Reply, refuse};
+use crate::reply::Reply;
 
 type File = (&'static str, &'static [u8]);
 

@@ -4,14 +4,13 @@ use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use live::http::{Request, refuse};
 use live::store::{self, Access, Role, Session, Store};
 use live::{clock, env};
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 
 use crate::app::App;
-use crate::http::Request;
-use crate::reply::refuse;
 use crate::stores::LentStore;
 
 /// Room for the longest message with every character escaped.

@@ -8,9 +8,8 @@ use std::time::Duration;
 use anyhow::Result;
 use live::home::Home;
 use live::models::{Listing, Source};
+use live::sync::locked;
 use live::{clock, env, process, program};
-
-use crate::app::locked;
 
 #[derive(Clone, Default)]
 pub struct Catalog(Arc<(Mutex<Known>, Condvar)>);

@@ -4,25 +4,26 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use live::clock::{self, Millis};
+use live::http::{Request, refuse};
 use live::server::Route;
 use live::store::{Access, Session, Store};
 
 use crate::app::App;
 use crate::call::Call;
-use crate::http::Request;
-use crate::reply::{self, Reply, refuse};
+use crate::reply::{self, Reply};
 use crate::routes;
 
 const LOOPBACK_NAMES: &[&str] = &["127.0.0.1", "localhost", "[::1]"];
 /// How exact a device's "last used" is. Each update is a write.
 const USE_PRECISION: Millis = 10 * 60 * 1000;
 
-pub fn respond(app: &App, request: &mut Request) -> Reply {
+/// `admit` is asked about a caller whose token and role are right.
+pub fn respond(app: &App, request: &mut Request, admit: impl FnOnce(&Access) -> Result<()>) -> Reply {
     let mut call = Call { app, request, access: None, params: Vec::new(), session: None };
-    let reply = handle(&mut call).unwrap_or_else(|error| {
+    let reply = handle(&mut call, admit).unwrap_or_else(|error| {
         let (status, message) = (reply::status_of(&error), format!("{error:#}"));
         if status == 500 {
-            app.home.log(format_args!("{} {}: {message}", call.request.method(), call.request.target().0));
+            app.home.log(format_args!("{} {}: {message}", call.request.head.method, call.request.target().0));
         }
         // The cause of our own failure may quote a path, or part of the log.
         let is_private = status == 500 && !call.is_owner();
@@ -31,16 +32,16 @@ pub fn respond(app: &App, request: &mut Request) -> Reply {
     reply.finish(request.header("Accept-Encoding").is_some_and(|encodings| encodings.contains("gzip")))
 }
 
-fn handle(call: &mut Call) -> Result<Reply> {
+fn handle(call: &mut Call, admit: impl FnOnce(&Access) -> Result<()>) -> Result<Reply> {
     let app = call.app;
     check_host_and_origin(app, call.request)?;
-    let (route, params) = routes::find(call.request.method(), call.request.target().0)?;
+    let (route, params) = routes::find(&call.request.head.method, call.request.target().0)?;
     call.params = params;
     let Some(least) = route.least_role else { return (route.handler)(call) };
     let store = app.store()?;
     let access = authenticate(call, &store)?;
     ensure!(access.role >= least, refuse(403, format!("this needs the role of {}", routes::role_name(Some(least)))));
-    let _seat = app.limits.seat(&access)?;
+    admit(&access)?;
     call.session = named_session(call, &store, &access)?;
     call.access = Some(access);
     drop(store);

@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::Result;
 use live::clock;
 use live::store::{self, Store};
+use live::sync::locked;
 
-use crate::app::locked;
 use crate::presence::Presence;
 
 /// Versions stay below this, so that JavaScript's numbers hold them exactly.

@@ -17,19 +17,16 @@ use live::home::Home;
 use live::server::{self, Route, RouteKind, Server};
 use live::store::Store;
 use live::{env, lock, program};
-use rustix::process::{Resource, Rlimit};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::app::App;
-use crate::{dispatch, http, notify, reaper, stores};
+use crate::{connections, notify, reaper, stores};
 
 /// How long a server that was started on demand stays with no running session, viewer or phone route.
 const LINGER: Duration = Duration::from_secs(10 * 60);
 /// How soon a phone route that cannot be opened, as on another network, is tried again.
 const ROUTE_RETRY: Duration = Duration::from_secs(60);
-/// Each connection takes two descriptors. This is the most that macOS grants.
-const MAX_DESCRIPTORS: u64 = 10240;
 
 /// Takes the socket and the lock that `server::ensure` handed over, out of the reach of our own children.
 pub fn inherit(home: &Home) -> Result<(Server, OwnedFd, TcpListener)> {
@@ -51,7 +48,7 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
     let (executable, linger) = (program::sibling("live-serve")?, linger()?);
     let identity = || server::lock_path(home).metadata().map(|found| found.ino()).ok();
     let at_start = identity();
-    raise_descriptor_limit();
+    live::process::raise_descriptor_limit();
     live::program::give_memory_back();
     exit_on_panic(home.clone());
     let bell = Doorbell::for_all(home)?;
@@ -62,7 +59,7 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
     notify::start(&app)?;
     keep_route(home.clone());
     let serving = Arc::clone(&app);
-    http::start(listener, move |request| dispatch::respond(&serving, request))?;
+    std::thread::spawn(move || connections::accept(serving, listener));
 
     let (mut needed_at, mut looked_at) = (Instant::now(), Instant::now());
     while signal.load(Ordering::Relaxed) == 0 && identity() == at_start {
@@ -135,11 +132,4 @@ fn exit_on_panic(home: Home) {
         program::complain(&anyhow::anyhow!("the server stopped: {panic}"));
         std::process::exit(1);
     }));
-}
-
-fn raise_descriptor_limit() {
-    let limit = rustix::process::getrlimit(Resource::Nofile);
-    let wanted = limit.maximum.map_or(MAX_DESCRIPTORS, |maximum| maximum.min(MAX_DESCRIPTORS));
-    let current = limit.current.map(|current| current.max(wanted));
-    let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 }

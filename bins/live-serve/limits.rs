@@ -6,10 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use live::http::refuse;
 use live::store::{Access, Role};
-
-use crate::app::locked;
-use crate::reply::refuse;
+use live::sync::locked;
 
 const MAX_PER_GUEST: usize = 256;
 const MAX_FOR_ALL_GUESTS: usize = 1024;

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use live::doorbell;
+use live::sync::locked;
 
-use crate::app::locked;
 use crate::call::Call;
 
 /// How long a sign of life counts. The page gives one every 10 s.

@@ -6,6 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use live::http::Refused;
 use live::store::Refusal;
 use serde::Serialize;
 use serde_json::json;
@@ -83,22 +84,6 @@ impl Reply {
     }
 }
 
-#[derive(Debug)]
-struct Refused(u16, String);
-
-impl std::fmt::Display for Refused {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str(&self.1)
-    }
-}
-
-impl std::error::Error for Refused {}
-
-/// An error that becomes a reply with this status.
-pub fn refuse(status: u16, message: impl Into<String>) -> anyhow::Error {
-    Refused(status, message.into()).into()
-}
-
 /// The status for an error: 500 unless it is the caller's to mend.
 pub fn status_of(error: &anyhow::Error) -> u16 {
     match error.downcast_ref() {
@@ -106,6 +91,6 @@ pub fn status_of(error: &anyhow::Error) -> u16 {
         Some(Refusal::Unknown(_)) => 404,
         Some(Refusal::TooLate(_)) => 409,
         Some(Refusal::TooLarge(_)) => 413,
-        None => error.downcast_ref::<Refused>().map_or(500, |refused| refused.0),
+        None => error.downcast_ref::<Refused>().map_or(500, |refused| refused.status),
     }
 }

@@ -1,13 +1,14 @@
 //! Every route, with the least role that may use it.
 
 use anyhow::Result;
+use live::http::refuse;
 use live::store::Role;
 use percent_encoding::percent_decode_str;
 
 use crate::api::{access, attachments, events, models, push, requests, sessions, start, steering, terminal};
 use crate::assets;
 use crate::call::Call;
-use crate::reply::{Reply, refuse};
+use crate::reply::Reply;
 
 const ANYONE: Option<Role> = None;
 const VIEWER: Option<Role> = Some(Role::Viewer);

@@ -7,8 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use live::home::Home;
 use live::store::Store;
-
-use crate::app::locked;
+use live::sync::locked;
 
 /// Connections kept open between requests, and the number in use from which a request would rather wait for one.
 const POOL_SIZE: usize = 4;

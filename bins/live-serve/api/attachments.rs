@@ -3,11 +3,12 @@
 use std::fs;
 
 use anyhow::{Result, ensure};
-use live::{home, server, text};
+use live::http::{MAX_BODY_BYTES, refuse};
+use live::{home, text};
 use serde_json::json;
 
 use crate::call::Call;
-use crate::reply::{Reply, refuse};
+use crate::reply::Reply;
 
 const MAX_SESSION_BYTES: u64 = 500 << 20;
 const MAX_NAME_CHARS: usize = 80;
@@ -15,7 +16,7 @@ const MAX_NAME_CHARS: usize = 80;
 pub fn add(call: &mut Call) -> Result<Reply> {
     let session = call.session()?.id;
     let name = file_name(&call.query::<String>("name")?.unwrap_or_else(|| "file".into()));
-    let content = call.request.body(server::MAX_BODY_BYTES)?;
+    let content = call.request.body(MAX_BODY_BYTES)?;
     call.store()?.running_session(&session)?;
     let folder = call.app.home.attachments_dir(&session);
     let files = fs::read_dir(&folder).into_iter().flatten().flatten();

@@ -10,6 +10,8 @@ use crate::call::Call;
 use crate::reply::Reply;
 use crate::{hub, view};
 
+const MAX_PRESENCE_BYTES: usize = 1024;
+
 pub fn page(call: &mut Call) -> Result<Reply> {
     let (id, presence) = (call.session()?.id, &call.app.presence);
     let page = match (call.query("before")?, call.query("last")?) {
@@ -55,7 +57,7 @@ pub fn presence(call: &mut Call) -> Result<Reply> {
     struct Showing {
         visible: bool,
     }
-    let Showing { visible } = call.json()?;
+    let Showing { visible } = call.json_up_to(MAX_PRESENCE_BYTES)?;
     call.app.presence.showing(call, &call.session()?.id, visible);
     Reply::done()
 }

@@ -1,12 +1,13 @@
 //! A device's subscription to notifications.
 
 use anyhow::Result;
+use live::http::refuse;
 use serde_json::json;
 
 use crate::call::Call;
 use crate::notify::push::Subscription;
 use crate::notify::vapid::Key;
-use crate::reply::{Reply, refuse};
+use crate::reply::Reply;
 
 const MAX_SUBSCRIPTION_BYTES: usize = 8 * 1024;
 

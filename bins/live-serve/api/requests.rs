@@ -2,13 +2,14 @@
 
 use anyhow::{Result, ensure};
 use live::clock;
+use live::http::refuse;
 use live::mask::Masker;
 use live::rule::Scope;
 use live::store::Decision;
 use serde_json::json;
 
 use crate::call::Call;
-use crate::reply::{Reply, refuse};
+use crate::reply::Reply;
 use crate::view;
 
 pub fn pending(call: &mut Call) -> Result<Reply> {

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use live::config::Config;
+use live::http::refuse;
 use live::models::{self, Startable};
 use live::start::Announcement;
 use live::store::{MAX_MESSAGE_BYTES, Message, State, check_name};
@@ -17,7 +18,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::call::Call;
-use crate::reply::{Reply, refuse};
+use crate::reply::Reply;
 
 pub const SHELL: &str = "shell";
 /// Stands for the agent that suits a local or custom model.

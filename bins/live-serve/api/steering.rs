@@ -1,12 +1,13 @@
 //! Messages to the agent, and orders to its keeper.
 
 use anyhow::{Result, ensure};
+use live::http::refuse;
 use live::store::{Message, Order};
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::call::Call;
-use crate::reply::{Reply, refuse};
+use crate::reply::Reply;
 
 pub fn send(call: &mut Call) -> Result<Reply> {
     #[derive(Deserialize)]

@@ -1,11 +1,12 @@
 //! The live screen of a session's terminal, and its keyboard.
 
 use anyhow::{Result, ensure};
+use live::http::refuse;
 use live::terminal::Terminal;
 use serde::Deserialize;
 
 use crate::call::Call;
-use crate::reply::{Reply, refuse};
+use crate::reply::Reply;
 
 const MAX_KEYS_BYTES: usize = 64 * 1024;
 

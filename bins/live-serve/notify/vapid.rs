@@ -7,13 +7,12 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 use live::clock;
 use live::home::{self, Home};
 use live::server::{Route, RouteKind};
+use live::sync::locked;
 use p256::ecdsa::signature::Signer;
 use p256::ecdsa::{Signature, SigningKey};
 use p256::elliptic_curve::rand_core::OsRng;
 use serde_json::json;
 use ureq::http::Uri;
-
-use crate::app::locked;
 
 /// A signature is used for this long, and holds for twice that. Apple asks for no more than one an hour.
 const SIGNATURE_SECONDS: i64 = 6 * 60 * 60;

@@ -1,6 +1,5 @@
 //! Many viewers of many busy sessions.
 
-use rustix::process::{Resource, Rlimit};
 use serde_json::json;
 
 use super::*;
@@ -11,10 +10,7 @@ const ROWS: usize = 10;
 
 #[test]
 fn two_hundred_viewers_of_fifty_busy_sessions_get_every_event_once() {
-    // macOS starts a process with 256 descriptors.
-    let limit = rustix::process::getrlimit(Resource::Nofile);
-    let current = limit.current.map(|current| current.max(4096).min(limit.maximum.unwrap_or(u64::MAX)));
-    rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..limit }).unwrap();
+    live::process::raise_descriptor_limit();
     let world = World::new();
     let (owner, store) = (world.owner(), world.store());
     let scenes = Vec::from_iter((0..SESSIONS).map(|_| world.scene("busy")));

@@ -18,8 +18,9 @@ struct Front {
 }
 
 impl Front {
+    /// It and the server run under a memory cap.
     fn open(world: &World) -> Self {
-        let route = world.try_live(&["phone", "--listen", "127.0.0.1", "--json"]).json().remove(0);
+        let route = world.shell(&format!("{MEMORY_CAP}; live phone --listen 127.0.0.1 --json")).json().remove(0);
         let kept: Value = serde_json::from_str(&world.read(world.live_home.join("certificate.json")).unwrap()).unwrap();
         Self { route, certificate: CertificateDer::from_pem_slice(field(&kept, "pem").as_bytes()).unwrap() }
     }
@@ -62,6 +63,7 @@ fn a_phone_pairs_answers_and_is_revoked_over_https() {
     let attached = phone.try_send("POST", &asking.path("/attachments"), &[("Expect", "100-continue")], &picture);
     assert_eq!(std::fs::read(field(&attached.unwrap().ok(), "path")).unwrap(), picture);
     assert_eq!(phone.send("HEAD", "/", Value::Null).status, 200);
+    front.client().try_send("POST", &asking.path("/attachments"), &[], &picture).unwrap().refused(401, "not signed in");
     phone.post(&asking.answer_path(), json!({ "answer": "allow" }));
     assert!(asking.gate.wait().code == 0 && world.exists("made"));
 
@@ -103,8 +105,8 @@ fn the_front_limits_headers_bodies_time_and_connections() {
         let request = format!("POST /api/sign-in HTTP/1.1\r\nHost: localhost\r\n{rest}\r\n\r\n");
         status_line(&mut front.try_raw(&request).unwrap())
     };
-    assert!(status(&format!("Long: {}", "x".repeat(17_000))).contains(" 431 "));
-    assert!(status(&["Many: x"; 100].join("\r\n")).contains(" 431 "));
+    assert!(status(&format!("Long: {}", "x".repeat(70_000))).contains(" 431 "));
+    assert!(status(&["Many: x"; 200].join("\r\n")).contains(" 431 "));
     assert!(status("Content-Length: 100000000000000").contains(" 413 "));
     assert!(status("Content-Length: 1\r\nContent-Length: 2").contains(" 400 "));
     assert!(status("Transfer-Encoding: chunked").contains(" 411 "));

@@ -80,7 +80,7 @@ fn an_upgrade_replaces_the_server_and_breaks_no_session() {
     let mut world = World::new();
     let folder = world.root.join("installed here");
     std::fs::create_dir(&folder).unwrap();
-    for name in ["live", "live-gate", "live-serve"] {
+    for name in ["live", "live-gate", "live-serve", "live-front"] {
         world.command("cp").arg(bin(name)).arg(&folder).status().unwrap();
     }
     world.prepend_path(&folder);
@@ -95,10 +95,13 @@ fn an_upgrade_replaces_the_server_and_breaks_no_session() {
     };
     let mut asking = ask(&world, "touch made");
     let (old, url) = (server_process(&world), world.owner().url);
+    world.run(&["live", "phone", "--listen", "127.0.0.1"]).ok();
+    let old_front = world.processes_named("live-front");
     assert_eq!(upgrade(&world, 100).url, url);
     assert_ne!(server_process(&world), old);
     wait_until("the old server's end", || live::process::describe(old).is_none());
     assert_eq!(world.pending().len(), 1);
+    wait_until("a new front", || world.processes_named("live-front").iter().any(|id| !old_front.contains(id)));
     // An older installation does not take it back.
     let new = server_process(&world);
     world.owner();

@@ -109,29 +109,3 @@ fn no_path_or_query_makes_the_server_fail() {
     }
     assert_eq!(server_process(&world), server);
 }
-
-#[test]
-fn endless_bodies_and_huge_heads_are_refused_under_a_memory_cap() {
-    let world = World::new();
-    let printed = world.shell("ulimit -d 262144; live token --json").json().remove(0);
-    let (owner, server) = (Client::new(field(&printed, "url"), Some(field(&printed, "token"))), server_process(&world));
-    let chunk = format!("10000\r\n{}\r\n", "0".repeat(0x10000));
-    let cases = [
-        ("/api/sign-in", "Transfer-Encoding: chunked", " 413 "),
-        ("/api/push", "Transfer-Encoding: chunked", " 401 "),
-        ("/api/sign-in", "Content-Length: 100000000000000", " 413 "),
-    ];
-    for (path, length, status) in cases {
-        let mut stream = connect(&owner.url);
-        write!(stream, "POST {path} HTTP/1.1\r\nHost: localhost\r\n{length}\r\n\r\n").unwrap();
-        let (mut sending, chunk) = (stream.try_clone().unwrap(), chunk.clone());
-        let sender = std::thread::spawn(move || while sending.write_all(chunk.as_bytes()).is_ok() {});
-        assert!(status_line(&mut stream).contains(status), "{path} {length}");
-        wait_until("the connection's end", || sender.is_finished());
-    }
-    let mut stream = connect(&owner.url);
-    write!(stream, "GET / HTTP/1.1\r\nHost: localhost\r\nLong: {}\r\n\r\n", "x".repeat(100_000)).unwrap();
-    assert!(status_line(&mut stream).contains(" 431 "));
-    owner.get("/api/me");
-    assert_eq!(server_process(&world), server);
-}
