@@ -115,7 +115,7 @@ fn open() -> Result<(Store, String)> {
 /// Has the keeper of a plain command leave the messages queued, where it would only have shown them.
 fn announce() -> Result<Option<Lock>> {
     let (store, session) = open()?;
-    Lock::take(&store.channel_lock(&session), Duration::from_millis(100))
+    Lock::take(&store.home().channel_lock(&session), Duration::from_millis(100))
 }
 
 fn claim() -> Result<(Store, String, Vec<Message>)> {

@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use live::agents::Hook;
 use live::agents::hook_run::{self, HookRun, Place};
 use live::home::Home;
-use live::program;
-use live::store::{self, Store, suspend};
+use live::store::{self, Store};
+use live::{program, suspend};
 
 const HELP: &str = "Record one hook payload of an agent in the current session.
 

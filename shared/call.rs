@@ -8,6 +8,8 @@ use serde_json::Value;
 use crate::event::{Body, NewEvent};
 use crate::text;
 
+/// The tool in the calls of `live-gate -- CMD`, which are no agent's.
+pub const SCRIPT_TOOL: &str = "command";
 const SUMMARY_CHARS: usize = 200;
 /// A larger file's edit is shown without the lines around it.
 const MAX_PREVIEW_BYTES: u64 = 8 << 20;

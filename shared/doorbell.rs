@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::home::{self, Home};
-use crate::text;
+use crate::{lock, text};
 
 /// The longest that a waiter sleeps. It covers a writer killed between its commit and its ring.
 pub const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -75,6 +75,14 @@ pub struct Waker(PathBuf);
 impl Waker {
     pub fn wake(&self) {
         ring_each([self.0.as_path()]);
+    }
+
+    /// Rings once nobody holds this lock, since a process that is killed rings no bell itself.
+    pub fn wake_on_release(self, lock: PathBuf) {
+        std::thread::spawn(move || {
+            lock::wait_for_release(&lock);
+            self.wake();
+        });
     }
 }
 

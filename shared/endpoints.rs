@@ -1,12 +1,10 @@
 //! Local model servers and custom endpoints. One of their models is written `MODEL@ENDPOINT`.
 
-use std::net::IpAddr;
-
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
-use crate::env;
+use crate::{env, http};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -59,9 +57,7 @@ impl Endpoint {
     }
 
     pub fn is_local(&self) -> bool {
-        let address = self.url.parse::<ureq::http::Uri>().unwrap_or_default();
-        let host = address.host().unwrap_or_default().trim_matches(['[', ']']);
-        host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+        self.url.parse().is_ok_and(|address| http::is_loopback(&address))
     }
 
     /// Its key. With none, a placeholder, so that an agent never sends it the user's own.

@@ -69,14 +69,29 @@ impl Home {
         self.session_dir(session).join("keeper.lock")
     }
 
-    /// Holds the files that were sent to a session, and goes when the session is deleted.
-    pub fn attachments_dir(&self, session: &str) -> PathBuf {
-        self.join("attachments").join(session)
-    }
-
     /// The lock of a `live-typer` that delivers the session's messages in its keeper's place.
     pub fn typer_lock(&self, session: &str) -> PathBuf {
         self.session_dir(session).join("typer.lock")
+    }
+
+    /// The lock that a request's gate holds while it waits.
+    pub fn request_lock(&self, session: &str, request: &str) -> PathBuf {
+        self.session_dir(session).join(format!("{request}.lock"))
+    }
+
+    /// The lock that `live-channel` holds while an agent can fetch the session's messages from it.
+    pub fn channel_lock(&self, session: &str) -> PathBuf {
+        self.session_dir(session).join("channel.lock")
+    }
+
+    /// Held while an agent's module installs what the agent loads.
+    pub fn wiring_lock(&self) -> PathBuf {
+        self.join("wiring.lock")
+    }
+
+    /// Holds the files that were sent to a session, and goes when the session is deleted.
+    pub fn attachments_dir(&self, session: &str) -> PathBuf {
+        self.join("attachments").join(session)
     }
 
     /// A private folder with a path short enough for sockets.

@@ -1,17 +1,18 @@
-//! What two or more of `live`'s executables need, in layers: each uses only itself and those above it.
+//! What two or more of `live`'s executables need.
 
 // Plain data and helpers.
 pub mod call;
 pub mod clock;
 pub mod event;
+pub mod json;
 pub mod keys;
-pub mod mask;
 pub mod paths;
+pub mod rule;
 pub mod secret;
 pub mod sync;
 pub mod text;
 
-// The machine: settings, paths, processes, locks and sockets.
+// The machine: settings, paths, processes, locks and sockets. None of these opens the log.
 pub mod accounts;
 pub mod config;
 pub mod doorbell;
@@ -26,12 +27,14 @@ pub mod process;
 pub mod program;
 pub mod server;
 pub mod signals;
+pub mod suspend;
 pub mod terminal;
+pub mod tmux;
 pub mod typing;
 
 // The log, and the policy that works on it.
 pub mod gate;
-pub mod rule;
+pub mod mask;
 pub mod start;
 pub mod store;
 
@@ -39,3 +42,4 @@ pub mod store;
 pub mod agents;
 pub mod keeper;
 pub mod models;
+pub mod startable;

@@ -1,17 +1,15 @@
 //! What the popup and `live-pty` agree on: how tmux is asked for a popup, and how a terminal is borrowed.
 
 use std::ffi::OsString;
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::home::Home;
+use crate::program;
 use crate::terminal::Line;
-use crate::{env, program, signals};
 
 /// The session's socket on which `live-pty` takes a [`Borrow`].
 pub const SOCKET: &str = "loan";
@@ -76,33 +74,6 @@ impl Popup {
 pub fn command(home: &Home, session: &str, part: &str) -> Result<Vec<OsString>> {
     // The slash keeps a name that ends in `;` from ending tmux's command.
     Ok(vec![program::sibling("live")?.into(), "popup".into(), home.join("").into(), session.into(), part.into()])
-}
-
-/// The popups of a `live-gate` that has a session of its own. Dropping this gives the terminal back.
-pub struct ForGate(Child);
-
-impl ForGate {
-    /// Without popups, the other ways to answer remain.
-    pub fn start(home: &Home, session: &str) -> Option<Self> {
-        let reachable = env::tmux_pane().is_some() || std::io::stdout().is_terminal();
-        let words = command(home, session, "gate").ok().filter(|_| reachable && env::popups_enabled())?;
-        let mut watcher = Command::new(&words[0]);
-        // SAFETY: `signal` is async-signal-safe. A script may ignore the signal that ends the watcher.
-        unsafe {
-            watcher.pre_exec(|| {
-                libc::signal(libc::SIGTERM, libc::SIG_DFL);
-                Ok(())
-            })
-        };
-        watcher.args(&words[1..]).spawn().ok().map(Self)
-    }
-}
-
-impl Drop for ForGate {
-    fn drop(&mut self) {
-        signals::send(self.0.id() as i32, libc::SIGTERM);
-        let _ = self.0.wait();
-    }
 }
 
 /// Whether a `live-pty` is there to catch the recall key.

@@ -14,8 +14,12 @@ pub struct Process {
 
 impl Process {
     pub fn is_shell(&self) -> bool {
-        ["sh", "bash", "dash", "zsh", "fish"].contains(&self.name.as_str())
+        is_shell(&self.name)
     }
+}
+
+pub fn is_shell(name: &str) -> bool {
+    ["sh", "bash", "dash", "zsh", "fish"].contains(&name)
 }
 
 /// This process's parent, its parent, and so on.
@@ -59,9 +63,13 @@ pub fn signal(id: i32, signal: Signal) {
 /// Starts `command` with no terminal and outside any session, so that closing either leaves it running.
 pub fn spawn_detached(command: &mut Command, stdout: Stdio) -> std::io::Result<Child> {
     command.env_remove(crate::env::SESSION).stdin(Stdio::null()).stdout(stdout).stderr(Stdio::null());
+    without_terminal(command).spawn()
+}
+
+/// Has `command` lead a process group that no terminal can signal.
+pub fn without_terminal(command: &mut Command) -> &mut Command {
     // SAFETY: `setsid` is async-signal-safe and touches no memory.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-    command.spawn()
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }
 }
 
 /// Sleeps until a process that is not our child has ended, looking every `pause` where the system cannot tell us.
@@ -109,4 +117,14 @@ pub fn raise_descriptor_limit() {
     let wanted = limit.maximum.map_or(WANTED, |maximum| maximum.min(WANTED));
     let current = limit.current.map(|current| current.max(wanted));
     let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..limit });
+}
+
+/// Left alone, glibc keeps for good what start-up or a busy spell has needed.
+pub fn give_memory_back() {
+    // SAFETY: these take no pointers, and lock the heaps that they change.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 10);
+        libc::malloc_trim(0);
+    }
 }

@@ -99,13 +99,3 @@ pub fn find(command: &std::ffi::OsStr) -> Result<PathBuf> {
         path => CannotRun::NotFound(path.into()).into(),
     })
 }
-
-/// Left alone, glibc keeps for good what start-up or a busy spell has needed.
-pub fn give_memory_back() {
-    // SAFETY: these take no pointers, and lock the heaps that they change.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 10);
-        libc::malloc_trim(0);
-    }
-}

@@ -61,6 +61,11 @@ pub fn unified_diff(path: &str, before: Option<&str>, after: &str) -> String {
         .to_string()
 }
 
+/// Whether `word` is among those of `list`, which has spaces between them.
+pub fn is_listed(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}
+
 /// SHA-256, in hexadecimal.
 pub fn digest(content: impl AsRef<[u8]>) -> String {
     format!("{:x}", <sha2::Sha256 as sha2::Digest>::digest(content))

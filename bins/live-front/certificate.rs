@@ -5,12 +5,12 @@ use std::net::IpAddr;
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use live::home::{self, Home};
+use live::text;
 use rcgen::{CertificateParams, DnType, ExtendedKeyUsagePurpose, KeyPair};
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 const FILE: &str = "certificate.json";
 const DAY: SignedDuration = SignedDuration::from_hours(24);
@@ -59,7 +59,7 @@ impl Certificate {
     }
 
     pub fn fingerprint(&self) -> Result<String> {
-        Ok(format!("{:x}", Sha256::digest(self.der()?)))
+        Ok(text::digest(self.der()?))
     }
 
     pub fn server_config(&self) -> Result<ServerConfig> {

@@ -12,11 +12,11 @@ use live::call::{self, Action, Call};
 use live::gate::{self, Gate};
 use live::home::Home;
 use live::keeper::{Keeper, Unsteerable};
-use live::popup::ForGate;
 use live::store::{Gating, NewSession, Store};
 use live::{env, program, signals, text};
 use serde_json::json;
 
+use crate::popups::Popups;
 use crate::relay::Relay;
 
 /// `EX_NOPERM` of sysexits.h.
@@ -46,7 +46,7 @@ fn in_a_session(command: &[OsString]) -> Result<ExitStatus> {
     keeper.begin(&store, &NewSession { title: None, agent, command, cwd, gating: Gating::Every })?;
     let stopping = Arc::clone(&relay);
     keeper.serve(Box::new(Unsteerable), move || stopping.stop())?;
-    let popups = ForGate::start(store.home(), keeper.session());
+    let popups = Popups::start(store.home(), keeper.session());
     let result = ask_and_run(&store, &call, &words, &relay, popups);
     keeper.end(&store, Some(result.as_ref().copied().map_or(NOT_ALLOWED, program::status_code).into()));
     result
@@ -56,7 +56,7 @@ fn describe(words: &[String]) -> Result<Call> {
     let line = shlex::try_join(words.iter().map(String::as_str))?;
     Ok(Call {
         id: text::new_id(),
-        tool: "command".into(),
+        tool: call::SCRIPT_TOOL.into(),
         input: json!({ "command": line, "argv": words }),
         action: Action::Command { command: line, unsandboxed: false },
         cwd: std::env::current_dir().context("cannot read the current folder")?,
@@ -69,7 +69,7 @@ fn ask_and_run(
     call: &Call,
     words: &[String],
     relay: &Relay,
-    popups: Option<ForGate>,
+    popups: Option<Popups>,
 ) -> Result<ExitStatus> {
     let mut gate = Gate::new(store, &relay.session)?;
     gate.abandoned = Arc::clone(&relay.stopped);

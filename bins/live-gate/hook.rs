@@ -6,10 +6,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use anyhow::{Result, anyhow};
 use live::agents::hook_run::{self, HookRun, Place};
 use live::agents::{Hook, Reply};
-use live::gate::{self, Gate, guard};
+use live::gate::{self, Gate};
 use live::home::Home;
-use live::program;
-use live::store::{Change, Gating, Store, suspend};
+use live::store::{Change, GATED_BY_DROP_IN, Gating, Store};
+use live::{program, suspend};
 use serde_json::Value;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
@@ -48,7 +48,7 @@ fn decide(run: &HookRun, payload: &Value) -> Result<Reply> {
             Place::BesideLauncher(session) if session.gated => return Ok(run.hooks.abstain(payload)),
             // The user's own settings ask for a gate, and `live` never takes a guard away.
             Place::BesideLauncher(session) => {
-                store.write(|tx| tx.apply(&session.id, vec![Change::note(guard::GATED_BY_DROP_IN, "")]))?;
+                store.write(|tx| tx.apply(&session.id, vec![Change::note(GATED_BY_DROP_IN, "")]))?;
                 session.id
             }
             Place::Own(session) => {

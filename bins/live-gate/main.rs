@@ -2,6 +2,7 @@
 
 mod command;
 mod hook;
+mod popups;
 mod relay;
 
 use std::ffi::OsString;

@@ -2,14 +2,14 @@
 
 use std::process::{Child, Command};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
-use live::doorbell;
 use live::home::Home;
 use live::signals::{self, Heard};
-use live::store::suspend;
+use live::sync::locked;
+use live::{doorbell, suspend};
 
 pub struct Relay {
     home: Home,
@@ -35,7 +35,7 @@ impl Relay {
 
     /// Starts the command, unless a signal came first.
     pub fn spawn(&self, command: &mut Command) -> Option<std::io::Result<Child>> {
-        let mut child = self.child.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut child = locked(&self.child);
         let spawn = || command.spawn().inspect(|running| *child = Some(running.id() as i32));
         (!self.stopped.load(Ordering::Relaxed)).then(spawn)
     }
@@ -44,7 +44,7 @@ impl Relay {
         if signal == SIGTSTP {
             return suspend::stop_between_writes();
         }
-        let child = self.child.lock().unwrap_or_else(PoisonError::into_inner);
+        let child = locked(&self.child);
         match *child {
             // The terminal signals the command itself, except that its hang-up may go to us alone.
             Some(_) if sender == 0 && signal != SIGHUP => {}

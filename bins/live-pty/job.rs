@@ -7,9 +7,8 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use libc::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH};
-use live::process;
 use live::signals::{self, Heard};
-use live::store::suspend;
+use live::{process, suspend};
 use rustix::process::{Pid, getpgid, getpgrp, getsid};
 
 use crate::console::Console;

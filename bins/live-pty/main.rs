@@ -26,7 +26,7 @@ use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use live::agents::{self, Transcriber, Verbatim, plain};
+use live::agents::{self, Transcriber, plain};
 use live::home::Home;
 use live::keeper::Keeper;
 use live::store::{Gating, NewSession, Store};
@@ -67,8 +67,7 @@ impl Options {
     }
 
     fn transcriber(&self) -> Box<dyn Transcriber> {
-        let agent = self.launched.as_deref().and_then(agents::named);
-        agent.map_or_else(|| Box::new(Verbatim) as _, |agent| agent.transcriber(&self.words()[1..]))
+        agents::transcriber(self.launched.as_deref().unwrap_or_default(), &self.words()[1..])
     }
 }
 

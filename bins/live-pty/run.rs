@@ -7,8 +7,8 @@ use std::thread;
 
 use anyhow::{Result, bail};
 use libc::{SIGCONT, SIGINT, SIGWINCH};
-use live::store::{Store, suspend};
-use live::{lock as file_lock, signals};
+use live::store::Store;
+use live::{lock as file_lock, signals, suspend};
 
 use crate::job::{Event, Job};
 use crate::leader::Leader;

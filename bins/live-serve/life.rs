@@ -49,7 +49,7 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
     let identity = || server::lock_path(home).metadata().map(|found| found.ino()).ok();
     let at_start = identity();
     live::process::raise_descriptor_limit();
-    live::program::give_memory_back();
+    live::process::give_memory_back();
     exit_on_panic(home.clone());
     let bell = Doorbell::for_all(home)?;
     let signal = catch_signals(&bell)?;
@@ -68,7 +68,7 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
         }
         if looked_at.elapsed() >= HEARTBEAT.min(linger) {
             looked_at = Instant::now();
-            live::program::give_memory_back();
+            live::process::give_memory_back();
             if is_needed(&app, &store) {
                 needed_at = looked_at;
             } else if needed_at.elapsed() >= linger {

@@ -39,8 +39,9 @@ pub fn start(app: &Arc<App>) -> Result<()> {
 fn watch(app: &App, store: &Store, watched: &mut HashMap<PathBuf, JoinHandle<()>>) -> Result<()> {
     watched.retain(|_, thread| !thread.is_finished());
     for session in store.running_sessions()? {
-        let gates = store.open_request_ids(&session.id)?.into_iter().map(|id| store.request_lock(&session.id, &id));
-        for path in gates.chain([store.keeper_lock(&session.id)]) {
+        let gates =
+            store.open_request_ids(&session.id)?.into_iter().map(|id| store.home().request_lock(&session.id, &id));
+        for path in gates.chain([store.home().keeper_lock(&session.id)]) {
             watched.entry(path.clone()).or_insert_with(|| {
                 let everything = app.hub.topic(None);
                 std::thread::spawn(move || {

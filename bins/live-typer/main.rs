@@ -11,9 +11,10 @@ use clap::Parser;
 use live::doorbell::{Doorbell, HEARTBEAT};
 use live::gate::guard;
 use live::home::Home;
-use live::lock::{self, Lock};
+use live::lock::Lock;
 use live::store::{Message, Store};
 use live::terminal::{Screen, Terminal};
+use live::tmux::Tmux;
 use live::typing::{self, Keyboard, Prompt, Typist};
 use live::{env, lines, program};
 
@@ -63,7 +64,7 @@ fn run(options: &Options) -> Result<()> {
         Ok(store.running_session(&store.find_session(&named)?.id)?.id)
     };
     let keyboard: Box<dyn Keyboard> = match &options.tmux {
-        Some(target) => Box::new(pane::Pane::find(target, options.tmux_socket.clone())?),
+        Some(target) => Box::new(pane::Pane::find(Tmux { socket: options.tmux_socket.clone() }, target)?),
         None => Box::new(Terminal::of(store.home(), &session()?)?),
     };
     if options.messages { type_messages(&store, &session()?, &*keyboard) } else { type_stdin(options, &*keyboard) }
@@ -95,11 +96,7 @@ fn type_messages(store: &Store, session: &str, keyboard: &dyn Keyboard) -> Resul
     let taken = Lock::take(&store.home().typer_lock(session), LOOK_EVERY)?;
     let _ours = taken.context("another live-typer delivers this session's messages")?;
     let (bell, mut typist) = (Doorbell::for_session(store.home(), session)?, Typist::default());
-    let (keeper, waker) = (store.keeper_lock(session), bell.waker());
-    std::thread::spawn(move || {
-        lock::wait_for_release(&keeper);
-        waker.wake();
-    });
+    bell.waker().wake_on_release(store.home().keeper_lock(session));
     while store.keeper_alive(session) {
         let queued = !store.queued_messages(session)?.is_empty();
         if queued && let Some(seen) = look(&mut typist, keyboard, false)? {

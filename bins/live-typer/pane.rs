@@ -1,13 +1,12 @@
 //! A tmux pane as something to type into.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use live::process::Process;
+use anyhow::{Context, Result, bail};
+use live::process;
 use live::terminal::{Line, Reading, Screen};
+use live::tmux::Tmux;
 use live::typing::{Keyboard, PASTE_REST};
 
 const STATE: &str =
@@ -15,40 +14,23 @@ const STATE: &str =
 const PROMPT_MARKS: [char; 7] = ['>', '❯', '›', '$', '#', '%', ':'];
 
 pub struct Pane {
+    tmux: Tmux,
     id: String,
-    socket: Option<PathBuf>,
 }
 
 impl Pane {
     /// Settles on one pane, whichever becomes the active one later.
-    pub fn find(target: &str, socket: Option<PathBuf>) -> Result<Self> {
-        let mut pane = Self { id: target.into(), socket };
+    pub fn find(tmux: Tmux, target: &str) -> Result<Self> {
         // `display-message` falls back to another pane if there is no such one.
-        pane.tmux(&["capture-pane", "-p", "-t", target], "")?;
-        pane.id = pane.show("#{pane_id}")?;
-        Ok(pane)
-    }
-
-    fn show(&self, format: &str) -> Result<String> {
-        Ok(self.tmux(&["display-message", "-p", "-t", &self.id, format], "")?.trim_end().into())
-    }
-
-    fn tmux(&self, args: &[&str], input: &str) -> Result<String> {
-        let mut command = Command::new("tmux");
-        command.arg("-u").args(self.socket.iter().flat_map(|socket| [Path::new("-S"), socket])).args(args);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut tmux = command.spawn().context("cannot run tmux")?;
-        tmux.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes())).transpose().context("tmux failed")?;
-        let output = tmux.wait_with_output()?;
-        ensure!(output.status.success(), "tmux: {}", String::from_utf8_lossy(&output.stderr).trim());
-        Ok(String::from_utf8_lossy(&output.stdout).into())
+        tmux.run(["capture-pane", "-p", "-t", target])?;
+        Ok(Self { id: tmux.expand(target, "#{pane_id}")?, tmux })
     }
 }
 
 impl Keyboard for Pane {
     fn screen(&self) -> Result<Screen> {
         let id = &self.id;
-        let shown = self.tmux(&["display-message", "-p", "-t", id, STATE, ";", "capture-pane", "-pe", "-t", id], "")?;
+        let shown = self.tmux.run(["display-message", "-p", "-t", id, STATE, ";", "capture-pane", "-pe", "-t", id])?;
         let (state, painted) = shown.split_once('\n').unwrap_or_default();
         let [cols, rows, x, y, cursor, alternate, in_mode, device] = state.split(' ').collect::<Vec<_>>()[..] else {
             bail!("tmux does not describe pane {id}");
@@ -79,20 +61,16 @@ impl Keyboard for Pane {
         if self.screen()?.version != seen.version {
             return Ok(false);
         }
-        let (buffer, text) = (format!("live-typer-{}", std::process::id()), keys.trim_end_matches('\r'));
-        self.tmux(
-            &["load-buffer", "-b", &buffer, "-", ";", "paste-buffer", "-dp", "-b", &buffer, "-t", &self.id],
-            text,
-        )?;
+        self.tmux.paste(&self.id, keys.trim_end_matches('\r'))?;
         if keys.ends_with('\r') {
             std::thread::sleep(PASTE_REST);
-            self.tmux(&["send-keys", "-t", &self.id, "Enter"], "")?;
+            self.tmux.run(["send-keys", "-t", &self.id, "Enter"])?;
         }
         Ok(true)
     }
 
     fn runs_shell(&self, _: &Screen) -> bool {
-        self.show("#{pane_current_command}").is_ok_and(|name| Process { id: 0, parent: 0, name }.is_shell())
+        self.tmux.expand(&self.id, "#{pane_current_command}").is_ok_and(|name| process::is_shell(&name))
     }
 }
 

@@ -4,10 +4,11 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::acp::{self, Dialect, OwnRequest};
-use super::headless::{Conversation, Harness, HarnessProfile, Run, Verdict, items_of, text_of};
+use super::headless::{Conversation, Harness, HarnessProfile, Run, Verdict};
 use super::{Agent, Launch, Profile, Purpose, Support};
 use crate::call::Call;
 use crate::event::{Choice, Question};
+use crate::json::{items_of, text_of};
 use crate::keeper::Driver;
 use crate::store::Gating;
 

@@ -6,10 +6,11 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::acp::{self, Dialect};
-use super::headless::{Conversation, Harness, HarnessProfile, items_of, text_of};
+use super::headless::{Conversation, Harness, HarnessProfile};
 use super::{Agent, Launch, Profile, Purpose, Support, plain};
 use crate::call;
 use crate::endpoints::{Api, Endpoint};
+use crate::json::{items_of, text_of};
 use crate::keeper::Driver;
 
 pub struct Goose;

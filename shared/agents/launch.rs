@@ -74,11 +74,6 @@ impl Launch {
         set.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
     }
 
-    /// The value that this run adds to the environment for a variable, such as an account's home.
-    pub fn variable(&self, name: &str) -> Option<&OsString> {
-        self.env.iter().rev().find(|(found, _)| found == name).map(|(_, value)| value)
-    }
-
     /// Keeps the briefing for [`super::Hook::take_briefing`], and says whether there is one.
     pub fn leave_briefing_to_hook(&mut self) -> anyhow::Result<bool> {
         let Some(briefing) = self.briefing.take() else { return Ok(false) };

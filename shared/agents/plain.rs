@@ -93,7 +93,7 @@ impl Driver for PlainDriver {
 
     fn ready(&mut self, context: &Context) -> Result<bool> {
         // A `live-channel` inside the command fetches the messages.
-        if lock::is_held(&context.store.channel_lock(&context.session)) {
+        if lock::is_held(&context.store.home().channel_lock(&context.session)) {
             return Ok(false);
         }
         let terminal = context.terminal()?;
@@ -104,6 +104,10 @@ impl Driver for PlainDriver {
         // The terminal is out of reach while the command starts and ends.
         self.prompt = prompt.unwrap_or(Prompt::Busy);
         Ok(!matches!(self.prompt, Prompt::Busy))
+    }
+
+    fn takes_prompts(&self) -> bool {
+        false
     }
 
     fn deliver(&mut self, context: &Context, message: &Message) -> Result<Delivery> {

@@ -2,11 +2,8 @@
 
 use anyhow::{Result, bail};
 
-use crate::store::Store;
+use crate::store::{GATED_BY_DROP_IN, Store};
 use crate::{env, process, text};
-
-/// The note of a session that was launched with no gate, but has one from the user's drop-in hooks.
-pub const GATED_BY_DROP_IN: &str = "gated_by_drop_in";
 
 /// Refuses inside a gated session. Call it first in whatever answers a request or hands out access.
 /// `what` completes "… cannot be run inside a gated session".

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::call::Call;
 use crate::doorbell::{Doorbell, HEARTBEAT};
 use crate::event::{Answer, Body, NewEvent, PermissionAnswer, PermissionRequest, Question};
-use crate::lock::{self, Lock};
+use crate::lock::Lock;
 use crate::store::{Change, Session, Store};
 use crate::{clock, env, rule, text};
 
@@ -44,6 +44,7 @@ impl<'a> Gate<'a> {
         let project = self.session.project.as_deref();
         let risks = risk::assess(call, project.map(Path::new), self.store.home());
         let high_risk = !risks.is_empty();
+        self.store.drop_expired_guests(&self.session.id)?;
         let rules = self.store.rules_for(&self.session.id, project)?;
         let covering = rules.into_iter().find(|stored| stored.rule.covers(call, high_risk));
         let id = text::new_id();
@@ -90,7 +91,7 @@ impl<'a> Gate<'a> {
         let (store, session) = (self.store, &self.session.id);
         let id = request.request().context("not a request")?.0.to_owned();
         let bell = Doorbell::for_session(store.home(), session)?;
-        let _waiting = Waiting::begin(store.request_lock(session, &id))?;
+        let _waiting = Waiting::begin(store.home().request_lock(session, &id))?;
         let deadline = timeout.map(|timeout| Instant::now() + timeout);
         store.write(|tx| {
             tx.running_session(session).context(KEEPER_DEAD)?;
@@ -98,11 +99,7 @@ impl<'a> Gate<'a> {
         })?;
         // A keeper that asks for itself cannot outlive itself, and would leave a thread for each request.
         if !crate::keeper::is_kept_here(session) {
-            let (keeper, waker) = (store.keeper_lock(session), bell.waker());
-            std::thread::spawn(move || {
-                lock::wait_for_release(&keeper);
-                waker.wake();
-            });
+            bell.waker().wake_on_release(store.home().keeper_lock(session));
         }
         loop {
             if !store.keeper_alive(session) {

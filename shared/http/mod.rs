@@ -7,6 +7,10 @@ mod client;
 pub mod head;
 mod wire;
 
+use std::net::IpAddr;
+
+use ureq::http::Uri;
+
 pub use client::{Client, Request};
 pub use wire::{Timed, Wire};
 
@@ -30,4 +34,10 @@ impl std::error::Error for Refused {}
 
 pub fn refuse(status: u16, message: impl Into<String>) -> anyhow::Error {
     Refused { status, message: message.into() }.into()
+}
+
+/// Whether an address is this machine's own, which no proxy could reach.
+pub fn is_loopback(address: &Uri) -> bool {
+    let host = address.host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }

@@ -75,11 +75,7 @@ fn watch_gates(context: &Context, watched: &mut HashSet<String>) -> Result<()> {
     let open = context.store.open_request_ids(&context.session)?;
     watched.retain(|request| open.contains(request));
     for request in open.iter().filter(|&request| watched.insert(request.clone())) {
-        let (lock, waker) = (context.store.request_lock(&context.session, request), context.waker.clone());
-        std::thread::spawn(move || {
-            lock::wait_for_release(&lock);
-            waker.wake();
-        });
+        context.waker.clone().wake_on_release(context.store.home().request_lock(&context.session, request));
     }
     if open.is_empty() { Ok(()) } else { context.store.withdraw_unawaited() }
 }
@@ -115,6 +111,10 @@ fn deliver(context: &Context, driver: &mut dyn Driver) -> Result<Option<Duration
             return Ok(Some(RETRY));
         }
         for message in store.claim_messages(session, 1)? {
+            if driver.takes_prompts() {
+                // A title is not worth leaving a claimed message undelivered.
+                let _ = store.write(|tx| tx.name_untitled(session, &message.text));
+            }
             match driver.deliver(context, &message) {
                 Ok(Delivery::Delivered) => context.record(vec![message.delivered().into()])?,
                 Ok(Delivery::Sent) => {

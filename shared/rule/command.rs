@@ -1,5 +1,7 @@
 //! How much of a shell command a wider rule keeps.
 
+use crate::text::is_listed;
+
 /// Programs that run whatever follows them, so that a rule for their name would cover everything.
 const RUNNERS: &str = "bash sh zsh dash ksh csh tcsh fish pwsh busybox env exec eval command builtin source . xargs find \
     time timeout nice ionice nohup setsid stdbuf flock strace watch parallel ssh python pypy node nodejs perl ruby php \
@@ -41,7 +43,7 @@ pub fn runs_anything(words: &[String]) -> bool {
     let is_runner = |word: &String| {
         let name = word.rsplit('/').next().unwrap_or(word);
         let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        RUNNERS.split_whitespace().any(|runner| runner == name || runner == unversioned)
+        is_listed(RUNNERS, name) || is_listed(RUNNERS, unversioned)
     };
     let hands_over = words.get(1).is_some_and(|verb| RUNNING_VERBS.contains(&verb.as_str()));
     words.first().into_iter().chain(words.last().filter(|_| hands_over)).any(is_runner)

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Gating, Store, Tx, spool};
+use super::{Gating, Refusal, Store, Tx, spool};
 use crate::event::{Answer, Body, NewEvent, PermissionAnswer};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,9 +76,10 @@ impl Store {
             return Ok(());
         }
         self.write(|tx| tx.apply(session, &changes)).or_else(|error| {
-            self.session_number(session)
-                .map(drop)
-                .or_else(|e| if e.is::<super::Refusal>() { Err(e) } else { Ok(()) })?;
+            // Nothing would ever take the changes of a session that does not exist.
+            if self.session_number(session).is_err_and(|why| why.is::<Refusal>()) {
+                return Err(error);
+            }
             self.home.log(format_args!("spooling events of session {session}: {error:#}"));
             spool(&self.home, session, &changes)
         })

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::params;
 
 use super::{PATIENCE, Refusal, State, Store, events, schema};
-use crate::{env, text};
+use crate::{env, suspend, text};
 
 /// What one transaction takes on, so that running sessions never wait for long.
 const STEP_EVENTS: i64 = 2000;
@@ -93,7 +93,7 @@ impl Store {
         // Writers wait while a checkpoint waits for readers, so each try is short.
         let deadline = Instant::now() + PATIENCE;
         let checkpoint = |store: &Self| {
-            let _unsuspendable = super::suspend::hold_off();
+            let _unsuspendable = suspend::hold_off();
             store.one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))
         };
         while self.impatiently(checkpoint)? == Some(true) {

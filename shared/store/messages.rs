@@ -35,11 +35,6 @@ impl Message {
 }
 
 impl Store {
-    /// The lock that `live-channel` holds while an agent can fetch the session's messages from it.
-    pub fn channel_lock(&self, session: &str) -> std::path::PathBuf {
-        self.home.session_dir(session).join("channel.lock")
-    }
-
     /// Stores a message for the agent. A repeat of its id is stored once.
     pub fn send(&self, session: &str, message: Message) -> Result<()> {
         let Message { id, from, text } = message;
@@ -107,13 +102,10 @@ impl Store {
         if claimable(self)?.is_empty() {
             return Ok(Vec::new());
         }
+
         self.write(|tx| {
             let claimed = claimable(tx)?;
             claimed.iter().try_for_each(|message| tx.move_message(session, &message.id, "queued", "sent").map(drop))?;
-            // To an agent a message is a prompt. A plain command keeps its own name.
-            if let (Some(first), Some(_)) = (claimed.first(), tx.note(session, super::CONVERSATION)?) {
-                tx.name_untitled(session, &first.text)?;
-            }
             Ok(claimed)
         })
     }

@@ -12,6 +12,8 @@ pub const CONVERSATION: &str = "conversation";
 pub const TRANSCRIPT: &str = "transcript";
 /// The process that runs the agent's tools, where that is a server beside the agent's own process.
 pub const TOOL_HOST: &str = "tool_host";
+/// Marks a session that was launched with no gate, but has one from the user's drop-in hooks.
+pub const GATED_BY_DROP_IN: &str = "gated_by_drop_in";
 /// The reply so far. Viewers see it until the whole `reply` is stored, which removes it.
 pub const STREAMING: &str = "streaming";
 

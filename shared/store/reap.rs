@@ -14,13 +14,8 @@ use crate::{doorbell, home, lock};
 const STARTUP_GRACE: Duration = Duration::from_secs(60);
 
 impl Store {
-    /// The lock that a session's keeper holds for as long as it lives.
-    pub fn keeper_lock(&self, session: &str) -> PathBuf {
-        self.home.keeper_lock(session)
-    }
-
     pub fn keeper_alive(&self, session: &str) -> bool {
-        lock::is_held(&self.keeper_lock(session))
+        lock::is_held(&self.home.keeper_lock(session))
     }
 
     /// Adds spooled events, ends sessions whose keeper died, and withdraws requests whose gate died.
@@ -41,7 +36,7 @@ impl Store {
         let open: Vec<(String, String)> = self.all(sql, [], |row| row.try_into())?;
         for (session, request) in open.iter().filter(|(session, request)| !self.is_awaited(session, request)) {
             self.write(|tx| tx.settle(PermissionAnswer::withdrawn(request, "the agent stopped waiting")))?;
-            let _ = std::fs::remove_file(self.request_lock(session, request));
+            let _ = std::fs::remove_file(self.home.request_lock(session, request));
         }
         Ok(())
     }

@@ -1,19 +1,20 @@
 //! Requests (tool calls, questions and plans) and their answers. The first answer wins.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::params;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::{MAX_MESSAGE_BYTES, Refusal, Store, Tx};
 use crate::event::{Answer, Body, Event, NewEvent, PermissionAnswer};
 use crate::lock;
 use crate::rule::Scope;
 
+const PERSONS_ANSWERS: &str = "an answer is allow, always or deny";
+
 /// What a person chose for a request.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Decision {
+    #[serde(deserialize_with = "persons_answer")]
     pub answer: Answer,
     /// With a denial, the agent reads it.
     pub reason: Option<String>,
@@ -31,6 +32,11 @@ impl Decision {
     pub fn new(answer: Answer) -> Self {
         Self { answer, reason: None, answers: Vec::new(), offer: 0, scope: Scope::Session }
     }
+}
+
+/// Serde's own error would offer `timeout` and `withdrawn` too.
+fn persons_answer<'de, D: Deserializer<'de>>(from: D) -> Result<Answer, D::Error> {
+    Answer::deserialize(from).map_err(|_| serde::de::Error::custom(PERSONS_ANSWERS))
 }
 
 /// The answer that a request ended up with.
@@ -69,6 +75,15 @@ impl Store {
         self.events_in("SELECT event FROM requests WHERE session = ?1 AND call = ?2", params![number, call])
     }
 
+    /// The newest request for a call, with its answer, if that allows it.
+    pub fn allow_of(&self, session: &str, call: &str) -> Result<Option<(Body, PermissionAnswer)>> {
+        let Some(request) = self.requests_for_call(session, call)?.pop().map(|event| event.content.body) else {
+            return Ok(None);
+        };
+        let answer = request.request().map_or(Ok(None), |(id, _)| self.answer_to(id))?;
+        Ok(answer.filter(|given| given.answer.allows()).map(|given| (request, given)))
+    }
+
     pub fn answer_to(&self, request: &str) -> Result<Option<PermissionAnswer>> {
         let event = self.events_in("SELECT answer_event FROM requests WHERE id = ?1", [request])?.pop();
         Ok(event.and_then(|event| match event.content.body {
@@ -77,14 +92,9 @@ impl Store {
         }))
     }
 
-    /// The lock that a request's gate holds while it waits.
-    pub fn request_lock(&self, session: &str, request: &str) -> PathBuf {
-        self.home.session_dir(session).join(format!("{request}.lock"))
-    }
-
     /// Whether anything is still there to act on an answer.
     pub(super) fn is_awaited(&self, session: &str, request: &str) -> bool {
-        self.keeper_alive(session) && lock::is_held(&self.request_lock(session, request))
+        self.keeper_alive(session) && lock::is_held(&self.home.request_lock(session, request))
     }
 
     /// Answers a request in a person's name. Fails with [`Refusal::TooLate`] if it was settled already.
@@ -126,7 +136,7 @@ fn check(request: &Body, decision: &Decision) -> Result<()> {
     ensure!(size <= MAX_MESSAGE_BYTES, Refusal::TooLarge(format!("an answer holds at most {MAX_MESSAGE_BYTES} bytes")));
     let given = decision.answers.len();
     let fault = match (request, decision.answer) {
-        (_, Answer::Timeout | Answer::Withdrawn) => "an answer is allow, always or deny".into(),
+        (_, Answer::Timeout | Answer::Withdrawn) => PERSONS_ANSWERS.into(),
         (Body::Question { .. } | Body::Plan { .. }, Answer::Always) => "only a tool call can be always allowed".into(),
         (Body::Question { questions, .. }, Answer::Allow) if given != questions.len() => {
             format!("this request needs one text for each question: {} expected, {given} given", questions.len())

@@ -9,10 +9,10 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
-use super::{PATIENCE, suspend};
-use crate::env;
+use super::PATIENCE;
 use crate::home::Home;
 use crate::lock::Lock;
+use crate::{env, suspend};
 
 /// Step N takes the format from version N to N + 1. A released step never changes.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];

@@ -212,7 +212,7 @@ impl Tx<'_> {
         self.fail_waiting_orders(id, "the session ended")?;
         self.keep_streamed_reply(id)?;
         self.set_note(id, super::TOOL_HOST, None)?;
-        self.set_note(id, crate::gate::guard::GATED_BY_DROP_IN, None)?;
+        self.set_note(id, super::GATED_BY_DROP_IN, None)?;
         self.append(id, [NewEvent::new(Body::SessionEnd { exit_code })])
     }
 

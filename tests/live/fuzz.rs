@@ -132,7 +132,7 @@ fn every_agent_reads_any_arguments_and_terminal_lines() {
     let (arguments, screen) = ("run -c a=b --model m -p --settings={} resume -- x", capture("ollama/run.txt"));
     for agent in agents::ALL {
         let mut changes = Vec::new();
-        let mut transcriber = agent.transcriber(&["run".into(), "model".into()]);
+        let mut transcriber = live::agents::transcriber(agent.profile().name, &["run".into(), "model".into()]);
         for mut random in rounds() {
             agent.purpose(&Vec::from_iter(garble(&mut random, arguments).split(' ').map(String::from)));
             for text in garble(&mut random, &screen).lines() {

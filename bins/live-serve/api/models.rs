@@ -4,8 +4,9 @@ use anyhow::Result;
 use live::agents::headless::{MODELS, Model};
 use live::config::Config;
 use live::endpoints;
-use live::models::{self, Source, Startable};
+use live::models::Source;
 use live::start::Choices;
+use live::startable::{self, Startable};
 use serde_json::json;
 
 use super::start::{self, AUTO, SHELL};
@@ -27,7 +28,8 @@ pub fn of_agent(call: &mut Call) -> Result<Reply> {
             let uses_endpoints = found.agent.headless().is_some_and(|harness| !harness.profile().endpoints.is_empty());
             sources.extend(uses_endpoints.then_some(Source::Endpoints));
             listed(call, &sources, |model| {
-                endpoints::split(&config, &model.id).is_none_or(|(_, endpoint)| models::can_use(found.agent, &endpoint))
+                endpoints::split(&config, &model.id)
+                    .is_none_or(|(_, endpoint)| startable::can_use(found.agent, &endpoint))
             })
         }
     }
@@ -40,7 +42,7 @@ pub fn of_session(call: &mut Call) -> Result<Reply> {
     }
     let Choices { account, headless, endpoint_model, .. } = Choices::of(&store, &session.id)?;
     drop(store);
-    let startable = models::startable(&call.app.home)?;
+    let startable = startable::installed(&call.app.home)?;
     let by_command = startable.iter().find(|found| session.command.first() == Some(&found.name));
     let switches =
         |found: &&Startable| headless || !matches!(found.agent.profile().model_switch, live::agents::Support::No(_));

@@ -5,7 +5,7 @@ use live::clock;
 use live::http::refuse;
 use live::mask::Masker;
 use live::rule::Scope;
-use live::store::Decision;
+use live::store::{Decision, Session};
 use serde_json::json;
 
 use crate::call::Call;
@@ -18,7 +18,8 @@ pub fn pending(call: &mut Call) -> Result<Reply> {
         let mut requests = Vec::new();
         for shown in view::events(call, open)? {
             let mut request = serde_json::to_value(&shown)?;
-            request["title"] = view::session(call, store.session(&shown.event.session)?)?.title.into();
+            let Session { title, cwd, project, .. } = view::session(call, store.session(&shown.event.session)?)?;
+            (request["title"], request["session_cwd"], request["project"]) = (title.into(), cwd.into(), project.into());
             requests.push(request);
         }
         Reply::json(json!({ "requests": requests, "now": clock::now() }))

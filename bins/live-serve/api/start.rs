@@ -10,8 +10,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use live::config::Config;
 use live::http::refuse;
-use live::models::{self, Startable};
 use live::start::Announcement;
+use live::startable::{self, Startable};
 use live::store::{MAX_MESSAGE_BYTES, Message, State, check_name};
 use live::{accounts, env, process, program, text};
 use serde::Deserialize;
@@ -43,7 +43,7 @@ struct Wanted {
 
 pub fn options(call: &mut Call) -> Result<Reply> {
     let home = &call.app.home;
-    let (config, startable) = (Config::load(home)?, models::startable(home)?);
+    let (config, startable) = (Config::load(home)?, startable::installed(home)?);
     let describe = |found: &Startable| {
         let accounts = accounts::names(home, &config, found.agent.profile().name);
         json!({"name": found.name, "label": found.label, "accounts": accounts, "headless": found.headless})
@@ -63,7 +63,7 @@ pub fn options(call: &mut Call) -> Result<Reply> {
 
 /// The offered agent of this name, if it has this account.
 pub fn agent(call: &Call, config: &Config, name: &str, account: Option<&str>) -> Result<Startable> {
-    let found = models::startable(&call.app.home)?.into_iter().find(|found| found.name == name);
+    let found = startable::installed(&call.app.home)?.into_iter().find(|found| found.name == name);
     let found = found.ok_or_else(|| refuse(400, format!("{name:?} is not an agent that this machine offers")))?;
     if let Some(account) = account {
         let known = accounts::names(&call.app.home, config, found.agent.profile().name).contains(account);
@@ -113,7 +113,7 @@ fn arguments(call: &Call, wanted: &Wanted) -> Result<Vec<String>> {
     let name = match (wanted.agent.as_str(), &wanted.model) {
         (AUTO, None) => bail!(refuse(400, "pick a local model, or an agent")),
         (AUTO, Some(model)) => {
-            models::agent_for(&call.app.home, &config, model).map_err(|error| refuse(400, error.to_string()))?
+            startable::agent_for(&call.app.home, &config, model).map_err(|error| refuse(400, error.to_string()))?
         }
         (name, _) => name.into(),
     };

@@ -33,12 +33,7 @@ pub fn run(args: Args) -> Result<()> {
     let bell = args.follow.then(|| Doorbell::for_session(store.home(), &session)).transpose()?;
     if let Some(bell) = &bell {
         output::end_with_reader();
-        // A keeper that is killed rings no bell.
-        let (keeper, waker) = (store.keeper_lock(&session), bell.waker());
-        std::thread::spawn(move || {
-            live::lock::wait_for_release(&keeper);
-            waker.wake();
-        });
+        bell.waker().wake_on_release(store.home().keeper_lock(&session));
     }
     let (mut timeline, mut seq) = (Timeline::new(args.full).fitting(output::columns()), 0);
     loop {

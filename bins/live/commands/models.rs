@@ -4,12 +4,13 @@ use std::io::Write;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use live::agents::headless::{Model, items_of};
+use live::agents::headless::Model;
 use live::config::Config;
 use live::endpoints::{self, Endpoint};
 use live::home::Home;
-use live::models::{self, Listing, Source};
-use live::{program, text};
+use live::json::items_of;
+use live::models::{Listing, Source};
+use live::{program, startable, text};
 use serde_json::{Value, json};
 
 use crate::launch;
@@ -47,7 +48,7 @@ pub fn run(args: Args) -> Result<()> {
         None if args.endpoints => vec![Source::Endpoints],
         None => {
             let agents =
-                models::startable(&home)?.into_iter().filter(|found| found.headless || !found.models.is_empty());
+                startable::installed(&home)?.into_iter().filter(|found| found.headless || !found.models.is_empty());
             agents.map(|found| Source::Agent { name: found.name, account: None }).chain([Source::Endpoints]).collect()
         }
     };
@@ -62,7 +63,7 @@ pub fn run(args: Args) -> Result<()> {
         }
         rows.extend(models.into_iter().map(|model| match source {
             Source::Agent { name, .. } => (Some(name.clone()), model),
-            Source::Endpoints => (models::agent_for(&home, &config, &model.id).ok(), model),
+            Source::Endpoints => (startable::agent_for(&home, &config, &model.id).ok(), model),
         }));
     }
     print(&rows, args.json)

@@ -96,7 +96,7 @@ fn reopen(store: &Store, session: &Session, args: &Args) -> Result<Options> {
         State::Idle if before.headless && !headless && store.queued_messages(&session.id)?.is_empty() => {
             program::say(format_args!("taking session {id} over from its headless agent"));
             store.order(&session.id, &Order::Stop)?;
-            lock::wait_for_release(&store.keeper_lock(&session.id));
+            lock::wait_for_release(&store.home().keeper_lock(&session.id));
         }
         _ => bail!("session {id} is still running; end it with `live stop {id}`, or use `live join {id}`"),
     }

@@ -1,7 +1,5 @@
 //! The links that `live share` and `live url` make.
 
-use std::net::IpAddr;
-
 use anyhow::{Context, Result, bail, ensure};
 use ureq::http::Uri;
 
@@ -28,7 +26,7 @@ impl Link {
         let session = uri.path().strip_prefix("/s/").filter(|id| is_id(id));
         let session = session.context("the link names no session; make one with `live share ID` or `live url ID`")?;
         let field = |name| fragment.split('&').find_map(|pair| pair.strip_prefix(name)).map(str::to_owned);
-        let (host, fingerprint) = (authority.host().trim_matches(['[', ']']), field("fp="));
+        let fingerprint = field("fp=");
         ensure!(fingerprint.is_none() || scheme == "https", "a link with a fingerprint must start with https://");
         let is_whole = |secret: &String| !secret.is_empty() && secret.bytes().all(|byte| byte.is_ascii_graphic());
         ensure!(
@@ -38,7 +36,7 @@ impl Link {
         Ok(Self {
             origin: format!("{scheme}://{authority}"),
             session: session.into(),
-            is_loopback: host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback()),
+            is_loopback: live::http::is_loopback(&uri),
             token: field("token="),
             code: field("code="),
             fingerprint,

@@ -1,12 +1,13 @@
 //! A session of this machine, read straight from the log. It needs no server.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
 use live::doorbell::{Doorbell, HEARTBEAT};
 use live::env;
 use live::home::Home;
 use live::store::{Decision, Message, Order, Page, Store};
+use live::sync::locked;
 
 use super::source::{HISTORY, Source, Stretch, Update};
 
@@ -26,7 +27,7 @@ impl Local {
     }
 
     fn store(&self) -> MutexGuard<'_, Store> {
-        self.store.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.store)
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::io::{IsTerminal, Write};
 use std::sync::mpsc::{self, Sender, SyncSender};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use anstream::ColorChoice;
 use anyhow::Result;
+use live::sync::locked;
 use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
 use rustyline::history::MemHistory;
 use rustyline::{Config, Editor, ExternalPrinter};
@@ -52,7 +53,7 @@ struct Shared {
 
 impl Shared {
     fn with<T>(&self, work: impl FnOnce(&mut Chip, &mut Option<Instant>) -> T) -> T {
-        let (chip, line_begun) = &mut *self.line.lock().unwrap_or_else(PoisonError::into_inner);
+        let (chip, line_begun) = &mut *locked(&self.line);
         work(chip, line_begun)
     }
 }

@@ -9,10 +9,10 @@ use anyhow::{Context, Result};
 use libc::{SIGCONT, SIGHUP, SIGKILL};
 use live::agents::Launch;
 use live::keeper::{Driver, Keeper};
-use live::program;
 use live::signals::{self, Heard};
-use live::store::{Store, suspend};
+use live::store::Store;
 use live::terminal::Terminal;
+use live::{program, suspend};
 use rustix::stdio::stdin;
 use rustix::termios;
 

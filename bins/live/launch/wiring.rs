@@ -7,7 +7,7 @@ use live::config::Config;
 use live::event::NewEvent;
 use live::keeper::{Driver, Keeper};
 use live::store::Store;
-use live::{endpoints, models};
+use live::{endpoints, startable};
 
 use super::{headless, origin, terminal};
 use crate::popup;
@@ -50,7 +50,7 @@ pub fn use_endpoint(agent: &dyn Agent, config: &Config, launch: &mut Launch) -> 
     let Some((model, endpoint)) = named.as_deref().and_then(|named| endpoints::split(config, named)) else {
         return Ok(None);
     };
-    let harness = agent.headless().filter(|_| models::can_use(agent, &endpoint)).with_context(|| {
+    let harness = agent.headless().filter(|_| startable::can_use(agent, &endpoint)).with_context(|| {
         format!("this agent speaks none of the APIs of the endpoint {}; see `live models`", endpoint.name)
     })?;
     launch.model = Some(model.into());

@@ -25,7 +25,7 @@ pub fn run(home: &Home, session: &str) -> Result<()> {
     let store = Store::open(home)?;
     if env::tmux_pane().is_some_and(|pane| Pane(pane).runs(std::process::id() as i32)) {
         watch::start(home, session, Place::Beside);
-        lock::wait_for_release(&store.keeper_lock(session));
+        lock::wait_for_release(&store.home().keeper_lock(session));
     } else if super::on_a_terminal() && super::has_tmux() {
         let (bell, device) = (Doorbell::for_session(home, session)?, termios::ttyname(stdout(), Vec::new())?);
         let Ok(device) = File::open(std::ffi::OsStr::from_bytes(device.as_bytes())) else { return Ok(()) };

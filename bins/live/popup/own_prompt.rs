@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use live::call::SCRIPT_TOOL;
 use live::event::{Body, Event};
 use live::store::{Gating, Page, Session, State, Store};
 
@@ -14,8 +15,7 @@ const RECENT_EVENTS: usize = 30;
 /// Whether the agent shows a prompt for any of these requests.
 pub fn is_among(session: &Session, open: &[Event]) -> bool {
     open.iter().any(|request| match &request.content.body {
-        // A command of `live-gate -- CMD` is no tool call of the agent's.
-        Body::PermissionRequest(asked) => session.gating == Gating::AgentRules && asked.tool != "command",
+        Body::PermissionRequest(asked) => session.gating == Gating::AgentRules && asked.tool != SCRIPT_TOOL,
         _ => true,
     })
 }

@@ -1,13 +1,12 @@
 //! The session's pane in the user's own tmux.
 
-use std::ffi::OsStr;
-use std::io::Write;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use live::home::Home;
 use live::popup::Popup;
-use live::{env, process, text};
+use live::process;
+use live::tmux::Tmux;
 
 /// The first tmux with `display-popup`.
 const FIRST_VERSION: (u32, u32) = (3, 2);
@@ -41,14 +40,14 @@ impl Pane {
 
     /// The value of one of tmux's variables for this pane.
     fn variable(&self, name: &str) -> Result<String> {
-        Ok(tmux(["display-message", "-p", "-t", &self.0, &format!("#{{{name}}}")], "")?.trim().into())
+        Tmux::CURRENT.expand(&self.0, &format!("#{{{name}}}"))
     }
 
     /// The attached clients, the one used last first.
     pub fn clients(&self) -> Result<Vec<Client>> {
         const FORMAT: &str = "#{client_activity} #{pane_id} #{pane_in_mode} #{client_control_mode} \
             #{client_width} #{client_height} #{client_name}";
-        let listed = tmux(["list-clients", "-F", FORMAT], "")?;
+        let listed = Tmux::CURRENT.run(["list-clients", "-F", FORMAT])?;
         let mut lines: Vec<&str> = listed.lines().collect();
         lines.sort_unstable_by(|first, second| second.cmp(first));
         let parse = |line: &str| {
@@ -80,46 +79,29 @@ impl Pane {
     pub fn call(&self, client: &Client) -> Result<()> {
         let message =
             "live: a request waits in #{session_name}:#{window_index}.#{pane_index}, and opens when you return";
-        let message = tmux(["display-message", "-p", "-t", &self.0, message], "")?.trim().replace(['#', '%'], "");
+        let message = Tmux::CURRENT.expand(&self.0, message)?.replace(['#', '%'], "");
         // tmux 3.2 takes no argument after `-c`, but finds the client by `-t`.
-        let shown = |flag| tmux(["display-message", "-d", "5000", flag, &client.name, &message], "");
+        let shown = |flag| Tmux::CURRENT.run(["display-message", "-d", "5000", flag, &client.name, &message]);
         shown("-c").or_else(|_| shown("-t")).map(drop)
     }
 
     pub fn type_keys(&self, keys: &str) -> Result<()> {
         keys.as_bytes().chunks(BYTES_PER_COMMAND).try_for_each(|chunk| {
             let start = ["send-keys", "-H", "-t", &self.0].map(String::from);
-            tmux(start.into_iter().chain(chunk.iter().map(|byte| format!("{byte:02x}"))), "").map(drop)
+            Tmux::CURRENT.run(start.into_iter().chain(chunk.iter().map(|byte| format!("{byte:02x}")))).map(drop)
         })
     }
 
-    /// Pastes, in brackets if the program in the pane has asked for them.
     pub fn paste(&self, pasted: &str) -> Result<()> {
-        if pasted.is_empty() {
-            return Ok(());
-        }
-        let buffer = text::new_id();
-        let words = ["load-buffer", "-b", &buffer, "-", ";", "paste-buffer", "-dp", "-b", &buffer, "-t", &self.0];
-        tmux(words, pasted).map(drop)
+        Tmux::CURRENT.paste(&self.0, pasted)
     }
 }
 
 pub fn require_popups() -> Result<()> {
-    let version = tmux(["-V"], "")?;
+    let version = Tmux::CURRENT.run(["-V"])?;
     let mut numbers = version.split(|character: char| !character.is_ascii_digit()).flat_map(str::parse::<u32>);
     // A build from source may have no number.
     let found = numbers.next().zip(numbers.next()).unwrap_or(FIRST_VERSION);
     ensure!(found >= FIRST_VERSION, "popups need tmux 3.2 or later, and this is {}", version.trim());
     Ok(())
-}
-
-fn tmux(args: impl IntoIterator<Item = impl AsRef<OsStr>>, input: &str) -> Result<String> {
-    let mut command = Command::new("tmux");
-    command.args(args).env_remove(env::SESSION).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().context("cannot run tmux")?;
-    // If tmux has stopped reading, its own complaint says why.
-    let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
-    let output = child.wait_with_output()?;
-    ensure!(output.status.success(), "tmux: {}", String::from_utf8_lossy(&output.stderr).trim());
-    Ok(String::from_utf8_lossy(&output.stdout).into())
 }

@@ -82,7 +82,7 @@ impl<'a> Popup<'a> {
                 waker.wake();
             }
         });
-        let (keeper, waker, flag) = (store.keeper_lock(session), bell.waker(), ending.clone());
+        let (keeper, waker, flag) = (store.home().keeper_lock(session), bell.waker(), ending.clone());
         std::thread::spawn(move || {
             lock::wait_for_release(&keeper);
             flag.store(true, Ordering::Relaxed);

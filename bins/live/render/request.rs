@@ -1,7 +1,7 @@
 //! A request in full, for the person who has to answer it. Nothing here is shortened.
 
 use live::agents;
-use live::call::{Action, FileEdit};
+use live::call::{Action, FileEdit, SCRIPT_TOOL};
 use live::event::{Body, Event, PermissionRequest, Question};
 use live::store::Session;
 use serde_json::Value;
@@ -31,7 +31,7 @@ pub fn wish(session: &Session, request: &Event) -> String {
     let who =
         format!("{}{}", if request.content.subagent.is_some() { "A subagent of " } else { "" }, agent_label(session));
     match &request.content.body {
-        Body::PermissionRequest(asked) if asked.tool == "command" => format!("{who} wants to run a command"),
+        Body::PermissionRequest(asked) if asked.tool == SCRIPT_TOOL => format!("{who} wants to run a command"),
         Body::PermissionRequest(asked) => format!("{who} wants to run {}", live::text::one_line(&asked.tool, 200)),
         Body::Plan { .. } => format!("{who} has a plan"),
         _ => format!("{who} asks"),

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::agents::headless::{items_of, text_of};
 use crate::call::{Action, Call, FileEdit};
+use crate::json::{items_of, text_of};
 use crate::text;
 
 #[derive(Default)]

@@ -10,8 +10,9 @@ use super::calls::ToolCall;
 use super::opening::wants_sign_in;
 use super::settings::Settings;
 use crate::agents::Launch;
-use crate::agents::headless::{Asked, Conversation, Model, Peer, Planning, RpcError, Run, Verdict, text_of};
+use crate::agents::headless::{Asked, Conversation, Model, Peer, Planning, RpcError, Run, Verdict};
 use crate::event::Body;
+use crate::json::text_of;
 use crate::store::{CONVERSATION, Change, Gating};
 
 pub struct Acp {

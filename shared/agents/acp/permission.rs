@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 
 use super::OwnRequest;
 use super::conversation::Acp;
-use crate::agents::headless::{Asked, Planning, Run, Verdict, items_of, text_of};
+use crate::agents::headless::{Asked, Planning, Run, Verdict};
+use crate::json::{items_of, text_of};
 
 impl Acp {
     pub(super) fn ask(&mut self, run: &mut Run, request: Value) -> Result<()> {

@@ -6,9 +6,10 @@ use serde_json::Value;
 use super::Dialect;
 use super::calls::ToolCall;
 use super::conversation::Acp;
-use crate::agents::headless::{Run, items_of, text_of};
+use crate::agents::headless::Run;
 use crate::call::{self, Call};
 use crate::event::{Body, NewEvent};
+use crate::json::{items_of, text_of};
 
 impl Acp {
     pub(super) fn update(&mut self, run: &mut Run, update: &Value) -> Result<()> {

@@ -7,8 +7,9 @@ use serde_json::Value;
 
 use super::project::{self, Project};
 use super::tools;
-use crate::agents::headless::{Run, text_of};
+use crate::agents::headless::Run;
 use crate::call::{self, Action, Call};
+use crate::json::text_of;
 
 struct Step {
     call: Call,

@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::agents::headless::text_of;
 use crate::call;
 use crate::event::{Body, NewEvent};
+use crate::json::text_of;
 use crate::lines::Tail;
 use crate::store::{CONVERSATION, Change, Store, TRANSCRIPT};
 use crate::typing;

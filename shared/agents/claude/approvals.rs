@@ -5,14 +5,15 @@
 //! instead, where Claude shows its own dialog at the same time.
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{open_calls, record, text_of, tools};
+use super::{open_calls, record, tools};
 use crate::agents::Hook;
 use crate::agents::hook_run::AGENT_RULES;
 use crate::call::Call;
 use crate::event::Answer;
 use crate::gate::{self, Gate};
+use crate::json::text_of;
 use crate::store::Store;
 use crate::text;
 
@@ -50,7 +51,7 @@ pub fn decide(hook: &Hook, gate: &Gate) -> Result<Value> {
 
 /// A failed gate denies a call, but leaves a question or a plan to Claude's own dialog.
 pub fn refuse(payload: &Value, reason: &str) -> Value {
-    match (text_of(payload, "hook_event_name"), is_dialog(text_of(payload, "tool_name"))) {
+    match (text_of(&payload["hook_event_name"]), is_dialog(text_of(&payload["tool_name"]))) {
         ("PermissionRequest", true) => json!({}),
         ("PermissionRequest", false) => denied(reason),
         (_, true) => pre_tool_use("ask", reason),
@@ -67,17 +68,13 @@ fn ask_beside_dialog(gate: &Gate, call: Call) -> Result<Value> {
     let mut allow = json!({ "behavior": "allow" });
     let answer = match call.tool.as_str() {
         tools::QUESTION => {
-            let questions = tools::questions(&call.input);
-            let answer = gate.ask_questions(&call, questions.clone())?;
-            let texts = answer.answers.iter().map(|text| json!(text));
-            allow["updatedInput"] = call.input;
-            allow["updatedInput"]["answers"] =
-                questions.into_iter().map(|asked| asked.question).zip(texts).collect::<Map<_, _>>().into();
+            let answer = gate.ask_questions(&call, tools::questions(&call.input))?;
+            allow["updatedInput"] = tools::answered(call.input, &answer.answers);
             answer
         }
         tools::PLAN => {
             allow["updatedInput"] = call.input.clone();
-            gate.ask_plan(&call, text_of(&call.input, "plan").into())?
+            gate.ask_plan(&call, text_of(&call.input["plan"]).into())?
         }
         _ => gate.ask(&tools::with_preview(call), Vec::new())?,
     };
@@ -105,11 +102,8 @@ fn identify(hook: &Hook, store: &Store, call: Call) -> Result<Call> {
 fn was_allowed(hook: &Hook, store: &Store, call: &Call) -> Result<bool> {
     let digest = text::digest(call.input.to_string());
     for open in open_calls::of_hook(hook).iter().filter(|open| open.tool == call.tool && open.input_digest == digest) {
-        for event in store.requests_for_call(hook.session, &open.id)? {
-            let (request, _) = event.content.body.request().context("not a request")?;
-            if store.answer_to(request)?.is_some_and(|answer| answer.answer.allows()) {
-                return Ok(true);
-            }
+        if store.allow_of(hook.session, &open.id)?.is_some() {
+            return Ok(true);
         }
     }
     Ok(false)

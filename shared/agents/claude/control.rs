@@ -3,8 +3,8 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::text_of;
-use crate::agents::headless::{Model, Peer, items_of};
+use crate::agents::headless::{Model, Peer};
+use crate::json::{items_of, text_of};
 use crate::text;
 
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
@@ -20,10 +20,10 @@ fn request(peer: &mut Peer, request: Value) -> Result<String> {
 }
 
 pub fn control(peer: &mut Peer, asked: Value) -> Result<Value> {
-    let what = text_of(&asked, "subtype").to_owned();
+    let what = text_of(&asked["subtype"]).to_owned();
     let id = request(peer, asked)?;
     let mut reply = peer.wait_for(&what, |message| message["response"]["request_id"] == *id)?["response"].take();
-    ensure!(reply["subtype"] == "success", "claude refused: {}", text_of(&reply, "error"));
+    ensure!(reply["subtype"] == "success", "claude refused: {}", text_of(&reply["error"]));
     Ok(reply["response"].take())
 }
 
@@ -39,7 +39,7 @@ pub fn require_gate(peer: &mut Peer) -> Result<()> {
     if listing["policy"].as_object().is_some_and(|policy| policy.values().any(|set| *set == true)) {
         bail!("claude's managed settings keep live's gate out; run it with `live --agent-rules`");
     }
-    let fault = |error: &Value| format!(": `{}`: {}", text_of(error, "path"), text_of(error, "message"));
+    let fault = |error: &Value| format!(": `{}`: {}", text_of(&error["path"]), text_of(&error["message"]));
     let why = items_of(&listing["errors"]).last().map(fault).unwrap_or_default();
     bail!("claude ignores its --settings, which hold live's gate{why}")
 }
@@ -53,7 +53,7 @@ pub fn initialize(peer: &mut Peer) -> Result<Vec<Model>> {
     let listed = control(peer, json!({"subtype": "initialize"}))?;
     let models = items_of(&listed["models"]).iter().map(|model| Model {
         efforts: serde_json::from_value(model["supportedEffortLevels"].clone()).unwrap_or_default(),
-        ..Model::new(text_of(model, "value"), text_of(model, "displayName"))
+        ..Model::new(text_of(&model["value"]), text_of(&model["displayName"]))
     });
     Ok(models.collect())
 }

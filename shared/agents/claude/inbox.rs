@@ -40,7 +40,7 @@ pub fn send(context: &Context, message: &Message) -> Result<()> {
 
 /// The receipts for the sent messages that a submitted prompt holds.
 pub fn receipts(hook: &Hook, prompt: &str) -> Vec<Change> {
-    let sent = hook.store.and_then(|store| store.sent_messages(hook.session).ok()).unwrap_or_default();
+    let sent = hook.sent_messages();
     sent.iter().filter(|message| prompt.contains(&tag(message))).map(|message| message.delivered().into()).collect()
 }
 
@@ -49,15 +49,15 @@ pub fn deliver_at_boundary(hook: &Hook, mut changes: Vec<Change>) -> Recording {
     let event = hook.text("hook_event_name");
     let is_boundary =
         matches!(event, "UserPromptSubmit" | "PostToolBatch" | "Stop") && open_calls::subagent(hook).is_none();
-    let messages = if is_boundary && hook.note(SOCKET).is_none() { hook.claim_messages() } else { Vec::new() };
+    let messages =
+        if is_boundary && hook.note(SOCKET).is_none() { hook.take_messages(&mut changes) } else { Vec::new() };
     if messages.is_empty() {
         return changes.into();
     }
     // Context from `Stop` makes the turn go on.
     changes.retain(|change| !matches!(change, Change::Event(event) if event.content.body == Body::TurnEnd));
-    changes.extend(messages.iter().map(|message| message.delivered().into()));
-    let signed: Vec<_> = messages.iter().map(Message::signed).collect();
-    let context = format!("Messages from people who are following this session:\n\n{}", signed.join("\n\n"));
+
+    let context = format!("Messages from people who are following this session:\n\n{}", messages.join("\n\n"));
     let reply = json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } });
     Recording { changes, stdout: reply.to_string() }
 }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{text_of, tools};
+use super::tools;
 use crate::agents::Imported;
-use crate::agents::headless::items_of;
 use crate::call;
 use crate::event::{Body, NewEvent};
+use crate::json::{items_of, text_of};
 use crate::lines::Tail;
 use crate::store::Change;
 
@@ -17,28 +17,37 @@ use crate::store::Change;
 pub fn events(line: &Value, cwd: &Path) -> Vec<NewEvent> {
     let mut events = Vec::new();
     for block in items_of(&line["message"]["content"]) {
-        let kind = text_of(block, "type");
-        let text = text_of(block, kind).trim().to_owned();
-        match (text_of(line, "type"), kind) {
+        let kind = text_of(&block["type"]);
+        let text = text_of(&block[kind]).trim().to_owned();
+        match (text_of(&line["type"]), kind) {
             ("assistant", "thinking") if !text.is_empty() => events.push(NewEvent::new(Body::Thinking { text })),
             ("assistant", "text") if !text.is_empty() && line["message"]["model"] != "<synthetic>" => {
                 events.push(NewEvent::new(Body::Reply { text }));
             }
             ("assistant", "tool_use") => {
                 events.push(
-                    tools::call(text_of(block, "id"), text_of(block, "name"), &block["input"], cwd, None).event(),
+                    tools::call(text_of(&block["id"]), text_of(&block["name"]), &block["input"], cwd, None).event(),
                 );
             }
             ("user", "tool_result") => {
-                let (id, output) = (text_of(block, "tool_use_id"), tools::output(&block["content"]));
-                let output = output.trim_start_matches("<tool_use_error>").trim_end_matches("</tool_use_error>");
-                events.push(call::result(id, block["is_error"] != true, output));
+                let (id, output) = (text_of(&block["tool_use_id"]), tools::output(&block["content"]));
+
+                events.push(call::result(id, block["is_error"] != true, &output));
                 events.extend(tools::file_diff(id, line.get("tool_use_result").unwrap_or(&line["toolUseResult"])));
             }
             _ => {}
         }
     }
     events
+}
+
+/// The tokens of a message or a turn, with those read from the cache.
+pub fn tokens(usage: &Value) -> (i64, i64) {
+    let count = |field: &str| usage[field].as_i64().unwrap_or(0);
+    (
+        count("input_tokens") + count("cache_creation_input_tokens") + count("cache_read_input_tokens"),
+        count("output_tokens"),
+    )
 }
 
 /// What the person typed, unless the line is Claude's own text in their role.
@@ -66,7 +75,7 @@ pub fn import(config_dir: &Path, conversation: &str) -> Result<Option<Imported>>
             changes.extend(std::mem::replace(&mut in_turn, true).then(|| Body::TurnEnd.into()));
             found.push(NewEvent::new(Body::Prompt { text }));
         }
-        let at = text_of(&line, "timestamp").parse::<jiff::Timestamp>().ok().map(|at| at.as_millisecond());
+        let at = text_of(&line["timestamp"]).parse::<jiff::Timestamp>().ok().map(|at| at.as_millisecond());
         changes.extend(found.into_iter().map(|event| NewEvent { at: at.unwrap_or(event.at), ..event }.into()));
     });
     read.with_context(|| format!("cannot read {}", path.display()))?;

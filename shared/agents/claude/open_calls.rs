@@ -4,9 +4,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{text_of, tools};
+use super::tools;
 use crate::agents::Hook;
 use crate::call::Call;
+use crate::json::text_of;
 use crate::store::Change;
 use crate::{clock, text};
 
@@ -29,7 +30,7 @@ pub fn subagent(hook: &Hook) -> Option<String> {
 pub fn described(hook: &Hook, entry: &Value) -> Call {
     let cwd = hook.payload["cwd"].as_str().map_or_else(|| std::env::current_dir().unwrap_or_default(), Into::into);
     let id = entry["tool_use_id"].as_str().map_or_else(text::new_id, str::to_owned);
-    tools::call(&id, text_of(entry, "tool_name"), &entry["tool_input"], &cwd, subagent(hook))
+    tools::call(&id, text_of(&entry["tool_name"]), &entry["tool_input"], &cwd, subagent(hook))
 }
 
 pub fn open(call: &Call) -> Change {

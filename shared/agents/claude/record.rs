@@ -10,6 +10,7 @@ use super::{inbox, open_calls, picker, replies, status, tools};
 use crate::agents::{Hook, Recording};
 use crate::call::{self, Call};
 use crate::event::{Answer, Body, NewEvent};
+use crate::json::items_of;
 use crate::store::{CONVERSATION, Change, TRANSCRIPT};
 use crate::{env, text};
 
@@ -132,13 +133,13 @@ fn call_ran(hook: &Hook, ok: bool, output: &str) -> Vec<Change> {
 /// Calls that ran have their results by now, so only denied and invalid ones take theirs from here.
 fn batch_ends(hook: &Hook) -> Vec<Change> {
     let mut changes = Vec::new();
-    for entry in hook.payload["tool_calls"].as_array().into_iter().flatten() {
+    for entry in items_of(&hook.payload["tool_calls"]) {
         let call = open_calls::described(hook, entry);
         let output = tools::output(&entry["tool_response"]);
-        let output = output.trim_start_matches("<tool_use_error>").trim_end_matches("</tool_use_error>");
+
         changes.push(call.event().into());
         changes.push(Change::AnsweredInTerminal { call: call.id.clone(), answer: Answer::Deny, answers: Vec::new() });
-        changes.extend(failed(&call.id, output, call.subagent));
+        changes.extend(failed(&call.id, &output, call.subagent));
     }
     if open_calls::subagent(hook).is_none() {
         changes.extend(replies::step_ends(hook, hook.payload["tool_calls"][0]["tool_use_id"].as_str()));

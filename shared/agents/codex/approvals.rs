@@ -7,8 +7,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{protocol, rollout, tools};
-use crate::agents::headless::{Run, Verdict, items_of, text_of};
+use crate::agents::headless::{Run, Verdict};
 use crate::call::{Action, Call, FileEdit};
+use crate::json::{items_of, text_of};
 use crate::text;
 
 const COMMAND: &str = "item/commandExecution/requestApproval";

@@ -11,8 +11,9 @@ use super::unfinished::Unfinished;
 use super::wiring::Wiring;
 use super::{follow, protocol, rollout, terminal};
 use crate::agents::Launch;
-use crate::agents::headless::{Asked, Conversation, Model, Peer, Planning, Run, Verdict, items_of, text_of};
+use crate::agents::headless::{Asked, Conversation, Model, Peer, Planning, Run, Verdict};
 use crate::event::{Body, NewEvent};
+use crate::json::{items_of, text_of};
 use crate::store::{Change, Gating};
 use crate::text;
 

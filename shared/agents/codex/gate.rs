@@ -30,7 +30,9 @@ pub fn decide(hook: &Hook, gate: &Gate) -> Result<Reply> {
             match &mut call.action {
                 // Codex does not say why it asks, and an allow takes a command out of the sandbox if it wants that.
                 Action::Command { unsandboxed, .. } => *unsandboxed = true,
-                _ if shown_whole && was_allowed(store, hook.session, &call.id)? => return Ok(allow(hook.payload)),
+                _ if shown_whole && store.allow_of(hook.session, &call.id)?.is_some() => {
+                    return Ok(allow(hook.payload));
+                }
                 _ => {}
             }
         }
@@ -79,12 +81,6 @@ fn started_as(store: &Store, session: &str, asked: &Call) -> Result<Option<Strin
         }
     }
     Ok(None)
-}
-
-fn was_allowed(store: &Store, session: &str, call: &str) -> Result<bool> {
-    let requests = store.requests_for_call(session, call)?;
-    let Some((request, _)) = requests.last().and_then(|event| event.content.body.request()) else { return Ok(false) };
-    Ok(store.answer_to(request)?.is_some_and(|given| given.answer.allows()))
 }
 
 /// Codex gives a hook up by killing its shell alone. All that the gate sees is its stdout closing.

@@ -4,7 +4,7 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
-use super::args::{Args, listed};
+use super::args::Args;
 use super::conversation::Thread;
 use super::wiring::{self, Wiring};
 use super::{Codex, TESTED_ON, terminal};
@@ -13,6 +13,7 @@ use crate::agents::{Launch, Support};
 use crate::endpoints::{Api, Endpoint};
 use crate::env;
 use crate::store::Gating;
+use crate::text::is_listed;
 
 /// The flags of Codex's terminal that have a counterpart in the protocol, beside its settings.
 const TRANSLATED: &str =
@@ -43,7 +44,7 @@ impl Harness for Codex {
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {
         let args = Args::parse(&launch.words());
-        if let Some(flag) = args.flags.iter().find(|flag| !flag.is_setting() && !listed(TRANSLATED, &flag.name)) {
+        if let Some(flag) = args.flags.iter().find(|flag| !flag.is_setting() && !is_listed(TRANSLATED, &flag.name)) {
             bail!("a headless Codex does not take `{}`; give it as a setting, with -c", args.spelling(flag));
         }
         ensure!(

@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::tools;
-use crate::agents::headless::text_of;
 use crate::call;
 use crate::event::NewEvent;
+use crate::json::text_of;
 
 /// The start or the result of a command, if this `response_item` is one.
 pub fn command(item: &Value) -> Option<NewEvent> {

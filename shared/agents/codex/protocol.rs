@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::tools;
 use crate::agents::Launch;
-use crate::agents::headless::{Peer, RpcError, items_of, text_of};
+use crate::agents::headless::{Peer, RpcError};
 use crate::call::Call;
+use crate::json::{items_of, text_of};
 
 pub const QUESTIONS: &str = "item/tool/requestUserInput";
 

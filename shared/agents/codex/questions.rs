@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 
 use super::server::Writer;
 use super::{protocol, tools};
-use crate::agents::headless::text_of;
 use crate::doorbell;
 use crate::event::Answer;
 use crate::gate::{self, Gate};
 use crate::home::Home;
+use crate::json::text_of;
 use crate::keeper::Context;
 use crate::store::Store;
 

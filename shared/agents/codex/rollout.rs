@@ -10,9 +10,9 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{legacy, patch, tools};
-use crate::agents::headless::{items_of, text_of};
 use crate::call::{self, Action, Call, FileEdit};
 use crate::event::{Body, NewEvent};
+use crate::json::{items_of, text_of};
 use crate::store::Change;
 use crate::text;
 

@@ -3,7 +3,7 @@
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -18,6 +18,7 @@ use crate::agents::headless::{Peer, RpcError};
 use crate::doorbell::Waker;
 use crate::lines::MAX_LINE_BYTES;
 use crate::process;
+use crate::sync::locked;
 
 const CONNECT_PAUSE: Duration = Duration::from_millis(5);
 const CALL_PATIENCE: Duration = Duration::from_secs(20);
@@ -48,7 +49,7 @@ pub struct Writer(Arc<Mutex<WebSocket<UnixStream>>>);
 
 impl Writer {
     pub fn send(&self, message: &Value) -> Result<()> {
-        let mut socket = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut socket = locked(&self.0);
         socket.send(Message::text(message.to_string())).context("cannot reach Codex's app server")
     }
 }

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::questions::Questions;
 use super::server::Server;
 use super::{follow, protocol, rollout};
-use crate::agents::headless::text_of;
 use crate::event::Body;
+use crate::json::text_of;
 use crate::keeper::{Context, Delivery};
 use crate::store::{CONVERSATION, Change, Message, TOOL_HOST};
 
@@ -180,7 +180,7 @@ impl Steering {
         match self.server.call("turn/start", protocol::turn(&self.thread()?, &[message.signed()], Some(client_id))) {
             Ok(started) => {
                 self.sent = Some((message.clone(), text_of(&started["turn"]["id"]).into()));
-                let _ = context.store.write(|tx| tx.name_untitled(&context.session, &message.text));
+
                 Ok(Delivery::Sent)
             }
             Err(error) if protocol::is_bad_moment(&error) => Ok(Delivery::Later),

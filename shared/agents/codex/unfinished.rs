@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use crate::agents::headless::{Run, text_of};
+use crate::agents::headless::Run;
 use crate::call;
 use crate::event::Body;
+use crate::json::text_of;
 
 #[derive(Default)]
 pub struct Unfinished {

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
-use crate::agents::headless::{items_of, text_of};
 use crate::agents::hook_run::{DROP_IN, drop_in_flags};
+use crate::json::{items_of, text_of};
 use crate::store::Gating;
-use crate::{env, program};
+use crate::{env, program, text};
 
 /// With a terminal, one approved `bash` would run whatever the model types into it later.
 pub const TTY_FEATURE: &str = "unified_exec_tty";
@@ -57,7 +56,7 @@ impl Handler {
         let on_failure = if self.gates { r#""onFailure":"block","# } else { "" };
         let (event, command, timeout) = (self.snake_case, json!(self.command), self.timeout);
         let hook = format!(r#"{{"async":false,"command":{command},{on_failure}"timeout":{timeout},"type":"command"}}"#);
-        format!("sha256:{:x}", Sha256::digest(format!(r#"{{"event_name":"{event}","hooks":[{hook}]}}"#)))
+        format!("sha256:{}", text::digest(format!(r#"{{"event_name":"{event}","hooks":[{hook}]}}"#)))
     }
 
     fn key(&self, source: &str, group: usize) -> String {

@@ -157,10 +157,7 @@ fn refuse(
 fn ask(context: &Context, dialog: &Dialog, gated: bool) -> Result<Asked> {
     let asked = Asked::default();
     let Some(tool_use) = dialog.call.clone().filter(|_| gated || asks_for_words(dialog)) else { return Ok(asked) };
-    let earlier = context.store.requests_for_call(&context.session, &dialog.id)?.pop();
-    if let Some((request, _)) = earlier.as_ref().and_then(|event| event.content.body.request())
-        && let Some(answer) = context.store.answer_to(request)?.filter(|answer| answer.answer.allows())
-    {
+    if let Some((_, answer)) = context.store.allow_of(&context.session, &dialog.id)? {
         let _ = asked.answer.set(answer);
         return Ok(asked);
     }

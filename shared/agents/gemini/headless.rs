@@ -8,14 +8,13 @@ use serde_json::Value;
 use super::args::Args;
 use super::{Gemini, extension, policy, settings, tools};
 use crate::agents::acp::{self, Dialect};
-use crate::agents::headless::{Conversation, Harness, HarnessProfile, items_of, text_of};
+use crate::agents::headless::{Conversation, Harness, HarnessProfile};
 use crate::agents::{Launch, Support};
-use crate::call::{Action, Call};
+use crate::call::{self, Action, Call};
 use crate::endpoints::{Api, Endpoint};
+use crate::json::{items_of, text_of};
 use crate::paths;
 use crate::store::Gating;
-
-const MAX_PLAN_BYTES: u64 = 4 << 20;
 
 impl Harness for Gemini {
     fn profile(&self) -> &'static HarnessProfile {
@@ -94,6 +93,5 @@ fn plan(fields: &Value) -> Option<String> {
     text_of(&fields["toolCallId"]).strip_prefix(tools::EXIT_PLAN)?;
     let title = text_of(&fields["title"]);
     let path = Path::new(title.split_once(": ")?.1);
-    let readable = path.metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_PLAN_BYTES);
-    Some(readable.then(|| std::fs::read_to_string(path).ok()).flatten().unwrap_or_else(|| title.into()))
+    Some(call::preview_file(path).unwrap_or_else(|| title.into()))
 }

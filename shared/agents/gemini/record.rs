@@ -11,7 +11,7 @@ use super::turn::{self, Dialog, TURN, Turn};
 use super::{IN_SHELL, extension};
 use crate::agents::{Hook, Recording};
 use crate::event::{Answer, Body};
-use crate::store::{CONVERSATION, Change, Message, TRANSCRIPT};
+use crate::store::{CONVERSATION, Change, TRANSCRIPT};
 use crate::{call, env, paths, text, typing};
 
 /// What Gemini adds to a prompt that mentions files.
@@ -92,7 +92,7 @@ impl<'a> Run<'a> {
         let prompt = self.hook.text("prompt");
         let mut changes = self.attach()?;
         changes.push(Change::note(TURN, text::new_id()));
-        let sent = self.hook.store.and_then(|store| store.sent_messages(self.hook.session).ok()).unwrap_or_default();
+        let sent = self.hook.sent_messages();
         let typed = sent.iter().find(|message| typing::came_back(&message.signed(), prompt));
         let is_continuation = self.hook.note(CONTINUATION).is_some_and(|text| prompt.contains(&text));
         changes.extend([Change::forget(CONTINUATION), Change::Working(true)]);
@@ -107,9 +107,7 @@ impl<'a> Run<'a> {
 
     /// Hands the queued messages to the model, after `first`.
     fn with_messages(&self, mut changes: Vec<Change>, first: Option<String>) -> Recording {
-        let messages = self.hook.claim_messages();
-        changes.extend(messages.iter().map(|message| message.delivered().into()));
-        let texts: Vec<String> = first.into_iter().chain(messages.iter().map(Message::signed)).collect();
+        let texts: Vec<String> = first.into_iter().chain(self.hook.take_messages(&mut changes)).collect();
         let reply = json!({"hookSpecificOutput": {"additionalContext": texts.join("\n\n")}});
         Recording { changes, stdout: if texts.is_empty() { String::new() } else { reply.to_string() } }
     }
@@ -132,7 +130,7 @@ impl<'a> Run<'a> {
         fitting.retain(|open| is_about(open) && !taken.iter().any(|dialog| dialog.id == open.id));
         let call = fitting.into_iter().min_by_key(|open| (!open.is_gated(), open.text("command").len()));
         let plan = call.iter().filter(|call| call.tool == EXIT_PLAN).find_map(|call| {
-            std::fs::read_to_string(Path::new(&env::text("GEMINI_PLANS_DIR")?).join(call.text("plan_filename"))).ok()
+            call::preview_file(&Path::new(&env::text("GEMINI_PLANS_DIR")?).join(call.text("plan_filename")))
         });
         let shows = ["command", "fileName", "toolName"].map(detail).concat();
         Dialog { id: call.as_ref().map_or_else(text::new_id, |call| call.id.clone()), call, shows, plan }
@@ -181,12 +179,11 @@ impl<'a> Run<'a> {
         changes.extend(self.turn.end("the turn ended"));
         // Gemini shows this route as a blocked turn, so it serves only where nothing can be typed.
         let can_type = self.launched && env::channel_enabled();
-        let messages = if can_type { Vec::new() } else { self.hook.claim_messages() };
+        let messages = if can_type { Vec::new() } else { self.hook.take_messages(&mut changes) };
         if messages.is_empty() {
             return changes.into();
         }
-        let text = messages.iter().map(Message::signed).collect::<Vec<_>>().join("\n\n");
-        changes.extend(messages.iter().map(|message| message.delivered().into()));
+        let text = messages.join("\n\n");
         changes.push(Change::note(CONTINUATION, &text));
         Recording { changes, stdout: json!({"decision": "deny", "reason": text}).to_string() }
     }

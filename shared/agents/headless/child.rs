@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal};
 use serde_json::Value;
 
-use crate::lines;
+use crate::{lines, process};
 
 /// How much of the end of stderr, and of stray text on stdout, goes into an error.
 const TAIL_BYTES: usize = 2000;
@@ -48,9 +48,7 @@ impl Child {
     /// Starts `command` with no terminal, and passes what it prints to `heard`, from other threads.
     pub fn spawn(command: &mut Command, heard: impl Fn(Output) + Clone + Send + 'static) -> Result<Self> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        // SAFETY: `setsid` is async-signal-safe and touches no memory.
-        unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-        let mut child = command.spawn()?;
+        let mut child = process::without_terminal(command).spawn()?;
         let group = Pid::from_child(&child);
         let watchdog = Command::new("/bin/sh")
             .args(["-c", WATCHDOG, "live-watchdog", &child.id().to_string()])

@@ -3,7 +3,8 @@
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
-use super::{Peer, text_of};
+use super::Peer;
+use crate::json::text_of;
 use crate::text;
 
 const METHOD_NOT_FOUND: i64 = -32601;

@@ -145,7 +145,7 @@ impl Turns {
         // Recorded here, so that it comes before the reply.
         self.run.record(message.delivered());
         self.run.save();
-        self.run.store.write(|tx| tx.name_untitled(&self.run.launch.session, &message.text)).ok();
+
         Ok(Delivery::Delivered)
     }
 

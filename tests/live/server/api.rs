@@ -111,7 +111,7 @@ fn the_owner_answers_once_then_tidies_the_session() {
     assert!(field(&attached, "path").ends_with("-.._a_b.png"));
     assert_eq!(world.read(field(&attached, "path")).unwrap(), "picture");
     owner.send("DELETE", &asking.path(""), Value::Null).refused(400, "still running");
-    owner.send("POST", &asking.answer_path(), json!({ "answer": "maybe" })).refused(400, "maybe");
+    owner.send("POST", &asking.answer_path(), json!({ "answer": "maybe" })).refused(400, "allow, always or deny");
 
     owner.post(&asking.answer_path(), json!({ "answer": "always", "scope": "project" }));
     owner.send("POST", &asking.answer_path(), json!({ "answer": "deny" })).refused(409, "allowed by owner");

@@ -128,6 +128,23 @@ fn revoking_a_commenter_takes_its_rules_and_waiting_messages_along() {
 }
 
 #[test]
+fn a_commenters_rule_ends_with_its_link() {
+    let world = World::new();
+    let scene = world.scene("shared");
+    let start = || Running::start(world.command("live-gate").env("LIVE_SESSION", &scene.id).args(["--", "true"]));
+    let (commenter, mut gate) = (guest(&world, &scene.id, "commenter").0, start());
+    let path = format!("/api/requests/{}/answer", field(&world.wait_for_request(), "request"));
+    commenter.post(&path, json!({ "answer": "always" }));
+    gate.wait().ok();
+    start().wait().ok();
+
+    world.store().write(|tx| tx.run("UPDATE access SET expires_at = 1", [])).unwrap();
+    let mut gate = start();
+    world.answer_next("deny");
+    assert_eq!(gate.wait().code, 77);
+}
+
+#[test]
 fn a_guest_sees_no_secret_in_the_sessions_command_and_no_other_session() {
     let world = World::new();
     let (earlier, words) = (world.scene("earlier").end(), ["true", "curl", "-u", &format!("admin:a {SECRET}")]);

@@ -6,14 +6,14 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 static WRITES: RwLock<()> = RwLock::new(());
 
 /// While it lives, the terminal's stop signals wait.
-pub(super) struct HeldOff {
+pub(crate) struct HeldOff {
     mask_before: libc::sigset_t,
     _writing: RwLockReadGuard<'static, ()>,
 }
 
 /// Enough for a process with one thread. One with more must also catch or ignore `SIGTSTP`,
 /// and stop through [`stop_between_writes`].
-pub(super) fn hold_off() -> HeldOff {
+pub(crate) fn hold_off() -> HeldOff {
     let writing = WRITES.read().unwrap_or_else(PoisonError::into_inner);
     HeldOff { mask_before: block_stop_signals(), _writing: writing }
 }
