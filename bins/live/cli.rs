@@ -1,17 +1,17 @@
 //! The command line of `live`.
 
 use anyhow::{Result, bail};
-use clap::Parser;
 use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::Command;
 use crate::launch;
 
 const EXAMPLES: &str = "Examples:
-  live claude                 run Claude Code with a record, approvals and messages
+  live claude                 record, approve and steer Claude Code
   live --agent-rules claude   ask only where Claude itself would have asked
   live -- ./deploy.sh         record any command
-  live -- ls -l               use -- when the command has the name of one of ours
+  live -- ls -l               use -- when live has a command of that name
   live pending                see what waits for an answer
   live open                   watch and answer in a browser
 
@@ -34,7 +34,8 @@ pub const USAGE: u8 = 2;
 
 /// Reads the command line. Help and the version are printed here, and end the process.
 pub fn parse() -> Result<Cli> {
-    let error = match Cli::try_parse() {
+    let matches = crate::commands::help::grouped(Cli::command()).try_get_matches();
+    let error = match matches.and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)) {
         Ok(cli) => return Ok(cli),
         Err(error) if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             error.exit()

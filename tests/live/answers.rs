@@ -79,6 +79,7 @@ fn one_bad_id_does_not_keep_the_other_requests_from_their_answer() {
     let request = world.wait_for_request();
     let answered = world.try_live(&["allow", "nothing", field(&request, "request")]);
     assert!(answered.code == 1 && answered.stderr.contains("live: no request matches nothing\n"), "{answered:?}");
+    world.try_live(&["allow", field(&world.ls()[0], "id")]).refused("that is a session's id");
     asking.wait().ok();
 }
 

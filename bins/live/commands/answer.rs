@@ -1,6 +1,6 @@
 //! `live allow`, `always`, `deny` and `answer`.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use live::event::{Answer, Body, PermissionAnswer};
 use live::gate::guard;
 use live::rule::Scope;
@@ -16,11 +16,11 @@ pub struct Allow {
     requests: Vec<String>,
 }
 
-/// Allow a tool call, and make a rule that allows its like from now on
+/// Allow a tool call, and make a rule for calls like it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   live always 3f2a                       the narrowest rule, for this session
-  live always 3f2a --offer 2 --project   a wider one, for every session of the project")]
+  live always 3f2a --offer 2 --project   a wider one, for the whole project")]
 pub struct Always {
     /// The request, or a unique prefix of its id, from `live pending`
     request: String,
@@ -80,7 +80,10 @@ fn decide(command: &str, requests: &[String], decision: Decision) -> Result<()> 
     let store = super::open()?;
     guard::require_outside_gated_session(&store, command)?;
     super::for_each(requests, |prefix| {
-        let request = store.find_request(prefix)?;
+        let request = store.find_request(prefix).map_err(|error| match store.find_session(prefix) {
+            Ok(_) => anyhow!("{error:#}; that is a session's id, and `live pending` gives those of requests"),
+            Err(_) => error,
+        })?;
         let answer = store.answer(&request, decision.clone(), &env::owner_name())?;
         confirm(&request.content.body, &answer, decision.scope);
         Ok(())

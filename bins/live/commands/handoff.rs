@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::briefing;
 
-/// Print a briefing from which another agent can take over a session's work
+/// Print a briefing from which another agent can take over
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  live handoff 9c41\n  live --handoff 9c41 codex    give it to Codex, with nothing to paste"

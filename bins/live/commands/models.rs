@@ -1,6 +1,5 @@
 //! `live models`.
 
-use std::io::Write;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,15 +9,16 @@ use live::endpoints::{self, Endpoint};
 use live::home::Home;
 use live::json::items_of;
 use live::models::{Listing, Source};
-use live::{program, startable, text};
+use live::{program, startable};
 use serde_json::{Value, json};
 
-use crate::launch;
+use crate::render::{BOLD, DIM, PLAIN};
+use crate::{launch, output};
 
 const ENDPOINT_PATIENCE: Duration = Duration::from_secs(5);
 const MAX_LIST_BYTES: u64 = 16 << 20;
 
-/// List the models of the installed agents, of local servers and of custom endpoints
+/// List the models of agents, local servers and custom endpoints
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  live models claude\n  live models --endpoints\n  live --headless --model qwen3-coder@ollama"
@@ -66,25 +66,22 @@ pub fn run(args: Args) -> Result<()> {
             Source::Endpoints => (startable::agent_for(&home, &config, &model.id).ok(), model),
         }));
     }
-    print(&rows, args.json)
+    print(rows, args.json)
 }
 
-fn print(rows: &[(Option<String>, Model)], as_json: bool) -> Result<()> {
-    let agent_width = rows.iter().map(|(agent, _)| agent.as_ref().map_or(1, String::len)).max().unwrap_or(0);
-    let id_width = rows.iter().map(|(_, model)| model.id.len()).max().unwrap_or(0);
-    let mut out = std::io::stdout().lock();
-    for (agent, Model { id, label, efforts }) in rows {
-        if as_json {
-            writeln!(out, "{}", json!({"agent": agent, "id": id, "label": label, "efforts": efforts}))?;
-        } else {
-            let efforts =
-                if efforts.is_empty() { String::new() } else { format!("  (effort: {})", efforts.join(", ")) };
-            let label = if label == id { "" } else { label };
-            let line = format!("{:agent_width$}  {id:id_width$}  {label}{efforts}", agent.as_deref().unwrap_or("-"));
-            writeln!(out, "{}", text::visible(line.trim_end()))?;
-        }
+fn print(rows: Vec<(Option<String>, Model)>, as_json: bool) -> Result<()> {
+    if as_json {
+        return rows.iter().try_for_each(|(agent, Model { id, label, efforts })| {
+            output::json(&json!({"agent": agent, "id": id, "label": label, "efforts": efforts}))
+        });
     }
-    Ok(())
+    let cells = |(agent, Model { id, label, efforts }): (Option<String>, Model)| {
+        let name = (!label.eq_ignore_ascii_case(&id)).then_some(label);
+        let efforts = (!efforts.is_empty()).then(|| format!("effort: {}", efforts.join(", ")));
+        let notes = Vec::from_iter(name.into_iter().chain(efforts)).join("; ");
+        [(PLAIN, agent.unwrap_or("-".into())), (BOLD, id), (DIM, notes)]
+    };
+    output::table(["AGENT", "MODEL", "NOTES"], rows.into_iter().map(cells))
 }
 
 fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {

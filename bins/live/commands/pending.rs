@@ -16,7 +16,7 @@ use crate::render::{self, BOLD, DIM, YELLOW, paint};
 #[command(after_help = r#"Examples:
   live pending --follow
   live pending --json --follow |
-    jq --unbuffered -r 'select(.action.command == "cargo test").request' | xargs -n1 live allow"#)]
+    jq --unbuffered -r 'select(.high_risk).request' | xargs -n1 live deny"#)]
 pub struct Args {
     /// Print each request's event as one JSON object
     #[arg(long)]

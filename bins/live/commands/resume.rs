@@ -14,13 +14,13 @@ use live::{accounts, lock, program, text};
 
 use crate::launch::{self, Options, Resume};
 
-/// Carry on a session's conversation, or one begun in plain Claude Code or Codex
+/// Carry on a session, or a conversation begun without live
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  live resume 9c41\n  live resume --headless 9c41\n  live resume 9c41 -- --add-dir ../docs"
 )]
 pub struct Args {
-    /// The session, a unique prefix of its id, or the agent's own id of a conversation
+    /// The session, a unique prefix of its id, or the id of a conversation in Claude Code or Codex
     id: String,
     /// Run with no terminal, steered from the page
     #[arg(long)]

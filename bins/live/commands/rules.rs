@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use live::gate::guard;
-use live::text;
+use live::{program, text};
 
 use crate::output;
 use crate::render::{DIM, PLAIN, YELLOW};
@@ -33,7 +33,11 @@ pub fn run(args: Args) -> Result<()> {
     let store = super::open_to_show()?;
     if let Some(Action::Rm { rules }) = args.action {
         guard::require_outside_gated_session(&store, "live rules rm")?;
-        return super::for_each(&rules, |rule| store.write(|tx| tx.remove_rule(rule)));
+        return super::for_each(&rules, |rule| {
+            store.write(|tx| tx.remove_rule(rule))?;
+            program::say(format_args!("removed rule {rule}"));
+            Ok(())
+        });
     }
     let rules = store.rules()?;
     if args.json {

@@ -19,9 +19,10 @@ const OWN_FILES: &str = "live.db live.db-wal live.db-shm live.log live.log.1 att
     versions.json server.json route.json certificate.json push.key \
     server.lock server-change.lock front.lock schema.lock drop-in.lock wiring.lock";
 
-/// Remove Gemini's extension and Antigravity's plugin, and stop the server
+/// Remove what live installed into agents, and stop the server
 #[derive(clap::Args)]
-#[command(after_help = "The executables stay, and so do config.json, agents.json and the sign-ins of accounts.
+#[command(after_help = "That is Gemini's extension and Antigravity's plugin. \
+The executables stay, and so do config.json, agents.json and the sign-ins of accounts.
 
 Examples:
   live uninstall

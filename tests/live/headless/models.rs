@@ -58,7 +58,7 @@ fn a_list_is_kept_for_ten_minutes_and_outlasts_a_failure() {
 
     play(&world, &[json!({"stderr": "offline"}), json!({"exit": 1})]);
     let stale = world.try_live(&["models", "goose", "--refresh"]);
-    assert!(stale.stderr.contains("offline") && stale.ok().contains("goose  new  Label") && world.ls().is_empty());
+    assert!(stale.stderr.contains("offline") && stale.ok().contains("goose  new    Label") && world.ls().is_empty());
 }
 
 #[test]

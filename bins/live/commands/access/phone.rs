@@ -16,16 +16,16 @@ use super::route::{self, Wanted};
 use crate::output;
 
 const EXAMPLES: &str = "Examples:
-  live phone                  pair on the same Wi-Fi, or over the route that is open
-  live phone --tailscale      pair from anywhere, with notifications
+  live phone               pair on the same Wi-Fi, or over the last route
+  live phone --tailscale   pair from anywhere, with notifications
   live phone --list
-  live phone --revoke 3f2a
+  live phone --revoke 7c1e
   live phone --off";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Serve HTTPS on the local network. This is the default when no route is open
+    /// Serve HTTPS on the local network. This is the default at first, and after --off
     #[arg(long, group = "action")]
     wifi: bool,
     /// The same, on this address, with or without a port

@@ -10,10 +10,10 @@ use super::listing;
 use crate::output;
 
 const EXAMPLES: &str = "Examples:
-  live share 3f2a --name guest
-  live share 3f2a --name reviewer --role commenter --expires 2h
+  live share 9c41
+  live share 9c41 --name reviewer --role commenter --expires 2h
   live share --list
-  live share --revoke 9c41";
+  live share --revoke 7c1e";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

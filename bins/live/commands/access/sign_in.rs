@@ -23,12 +23,13 @@ pub struct LinkArgs {
 #[derive(clap::Args)]
 #[command(after_help = r#"Example:
   live token --name dashboard --json > access.json
-  curl -H "Authorization: Bearer $(jq -r .token access.json)" "$(jq -r .url access.json)/api/sessions""#)]
+  curl -H "Authorization: Bearer $(jq -r .token access.json)" \
+    "$(jq -r .url access.json)/api/sessions""#)]
 pub struct TokenArgs {
     /// What to call it in `live phone --list`
     #[arg(long, value_name = "N", default_value = "script")]
     name: String,
-    /// Print `url` and `token` as JSON
+    /// Print `id`, `url` and `token` as JSON
     #[arg(long)]
     json: bool,
 }
@@ -72,6 +73,6 @@ pub fn token(store: &Store, args: TokenArgs) -> Result<()> {
     if args.json {
         return Ok(writeln!(stdout(), "{}", json!({ "id": access.id, "url": url, "token": token }))?);
     }
-    program::say(format_args!("send it to {url} as `Authorization: Bearer TOKEN`; it can do all that you can"));
+    program::say(format_args!("this token has all your rights; {url} takes it as `Authorization: Bearer TOKEN`"));
     Ok(writeln!(stdout(), "{token}")?)
 }
