@@ -1,5 +1,7 @@
 //! Cursor's CLI: over ACP when headless, and otherwise a recorded terminal. Written from its documentation.
 
+use std::path::Path;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -26,7 +28,7 @@ impl Agent for Cursor {
     }
 
     fn purpose(&self, args: &[String]) -> Purpose {
-        acp::purpose(args, &["login", "logout", "status", "update"])
+        acp::purpose(args, &["login", "logout", "status", "update", "mcp", "models"])
     }
 
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {
@@ -60,12 +62,24 @@ impl Harness for Cursor {
             asking_mode: Some("agent"),
             // Emulation would not hold back edits that it never asks about.
             plan_mode: Some("plan"),
+            complete,
             own_requests: &[PLAN, QUESTIONS],
+            completes_refused_calls: true,
             sign_in: Some("cursor-agent login"),
             ..Dialect::KNOWN
         };
         Ok(dialect.conversation())
     }
+}
+
+/// Cursor gives a result only as raw output, and calls one that failed `completed`.
+fn complete(fields: &Value, _cwd: &Path) -> Option<Value> {
+    let output = &fields["rawOutput"];
+    let texts: Vec<_> =
+        ["content", "stdout", "stderr", "error"].iter().filter_map(|name| output[name].as_str()).collect();
+    let content = [json!({"type": "content", "content": {"type": "text", "text": texts.concat()}})];
+    let status = output["error"].is_string().then_some("failed");
+    (!texts.is_empty()).then(|| json!({"content": content, "status": status}))
 }
 
 /// Were it refused, Cursor would take its plan as approved.

@@ -1,6 +1,6 @@
-//! Goose: over ACP when headless, and otherwise a recorded terminal. Written from its source.
+//! Goose: over ACP when headless, and otherwise a recorded terminal.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -8,10 +8,13 @@ use serde_json::{Value, json};
 use super::acp::{self, Dialect};
 use super::headless::{Conversation, Harness, HarnessProfile};
 use super::{Agent, Launch, Profile, Purpose, Support, plain};
-use crate::call;
 use crate::endpoints::{Api, Endpoint};
 use crate::json::{items_of, text_of};
 use crate::keeper::Driver;
+use crate::{call, env};
+
+/// The tool that starts a subagent, which always runs in the mode `auto`.
+const DELEGATE: &str = "delegate";
 
 pub struct Goose;
 
@@ -21,7 +24,10 @@ impl Agent for Goose {
     }
 
     fn purpose(&self, args: &[String]) -> Purpose {
-        acp::purpose(args, &["configure", "info", "update"])
+        acp::purpose(
+            args,
+            &["completion", "configure", "doctor", "help", "info", "plugin", "recipe", "skills", "update"],
+        )
     }
 
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {
@@ -44,20 +50,26 @@ impl Harness for Goose {
         &HarnessProfile {
             approvals: Support::Partly("all but the tools that its own settings always allow"),
             endpoints: &[Api::Chat],
+            gaps: &["subagents are denied, since they never ask", "usage counts a turn's last step only"],
             ..acp::PROFILE
         }
     }
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {
-        // In `chat` it has no tools, which is more guarded still.
-        let mode = if launch.var("GOOSE_MODE").is_some_and(|mode| mode == "chat") { "chat" } else { "approve" };
+        let mode = if only_chats(launch)? { "chat" } else { "approve" };
         if acp::must_ask(launch) {
             launch.set_env("GOOSE_MODE", mode);
         }
         choose_model(launch);
         acp::enter_with(launch, &["acp"]);
-        // A loaded session has the mode that it was saved with, whatever the variable says.
-        let dialect = Dialect { asking_mode: Some(mode), complete, sign_in: Some("goose configure"), ..Dialect::KNOWN };
+        let dialect = Dialect {
+            // A loaded session has the mode that it was saved with, whatever the variable says.
+            asking_mode: Some(mode),
+            complete,
+            escapes_gate: |call| (call.tool == DELEGATE).then_some("a subagent of Goose runs its tools without asking"),
+            sign_in: Some("goose configure"),
+            ..Dialect::KNOWN
+        };
         Ok(dialect.conversation())
     }
 
@@ -72,6 +84,21 @@ impl Harness for Goose {
     }
 }
 
+/// Whether the user has chosen the mode `chat`, which has no tools and so is more guarded than asking.
+fn only_chats(launch: &Launch) -> Result<bool> {
+    if let Some(mode) = launch.var("GOOSE_MODE") {
+        return Ok(mode == "chat");
+    }
+    let folder = match (launch.var("GOOSE_PATH_ROOT"), launch.var("XDG_CONFIG_HOME")) {
+        (Some(root), _) => PathBuf::from(root).join("config"),
+        (None, Some(config)) => PathBuf::from(config).join("goose"),
+        (None, None) => env::user_home()?.join(".config/goose"),
+    };
+    let settings = std::fs::read_to_string(folder.join("config.yaml")).unwrap_or_default();
+    let mode = settings.lines().find_map(|line| line.strip_prefix("GOOSE_MODE:")?.split_whitespace().next());
+    Ok(mode.is_some_and(|mode| mode.trim_matches(['"', '\'']) == "chat"))
+}
+
 fn choose_model(launch: &mut Launch) {
     if let Some(model) = launch.model.take() {
         launch.set_env("GOOSE_MODEL", model);
@@ -80,20 +107,20 @@ fn choose_model(launch: &mut Launch) {
 
 /// Goose calls every tool's kind `other`, and sends no diffs.
 fn complete(fields: &Value, cwd: &Path) -> Option<Value> {
-    let (meta, input) = (&fields["_meta"], &fields["rawInput"]);
-    let tool = meta["goose"]["toolCall"]["toolName"].as_str().or(meta["toolName"].as_str())?;
+    let (input, status) = (&fields["rawInput"], &fields["status"]);
+    let tool = fields["_meta"]["goose"]["toolCall"]["toolName"].as_str().or(fields["name"].as_str())?;
     let name = tool.strip_prefix("developer__").unwrap_or(tool);
     let kind = match name {
-        "shell" => "execute",
+        "shell" | DELEGATE => "execute",
         "write" | "edit" => "edit",
         "read" | "tree" => "read",
         _ => "other",
     };
-    let mut missing = json!({"kind": kind, "_meta": {"toolName": tool}});
-    // Later the file has changed already.
-    if kind == "edit" && fields["status"] == "pending" {
+    let mut missing = json!({"kind": kind, "name": tool});
+    if kind == "edit" && (status.is_null() || status == "pending") {
         let path = input["path"].as_str()?;
-        let file = call::preview_file(&cwd.join(path));
+        // Only a request says `pending`. Without one, the file may have changed already.
+        let file = if status.is_null() { None } else { call::preview_file(&cwd.join(path)) };
         let (old, new) = (text_of(&input["before"]), text_of(&input["after"]));
         let (before, after) = match file {
             file if name == "write" => (file, text_of(&input["content"]).to_owned()),

@@ -40,7 +40,7 @@ impl Agent for Qwen {
     }
 
     fn purpose(&self, args: &[String]) -> Purpose {
-        acp::purpose(args, &["auth", "mcp", "extensions"])
+        acp::purpose(args, &["auth", "mcp", "extensions", "hooks", "sessions", "update"])
     }
 
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::{Dialect, content};
 use crate::call::{Action, Call, FileEdit};
 use crate::json::{items_of, text_of};
 use crate::text;
@@ -30,10 +31,13 @@ impl ToolCall {
     }
 
     pub fn merge(&mut self, update: &Value) {
+        let is_update = update.get("sessionUpdate").is_some();
         for (name, value) in update.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
             match (&mut self.fields[name], value) {
                 // A request may repeat only a part of the input, and leave out the folder.
-                (Value::Object(known), Value::Object(more)) => known.extend(more.clone()),
+                (Value::Object(known), Value::Object(more)) if !is_update || name == "_meta" => {
+                    known.extend(more.clone())
+                }
                 (Value::Array(_), Value::Array(none)) if none.is_empty() && name == "locations" => {}
                 (field, _) => *field = value.clone(),
             }
@@ -45,7 +49,11 @@ impl ToolCall {
     }
 
     pub fn kind(&self) -> &str {
-        self.fields["kind"].as_str().unwrap_or("other")
+        match self.fields["kind"].as_str().unwrap_or("other") {
+            // A kind is optional, and a diff must be shown without one too.
+            "other" if !self.diffs.is_empty() => "edit",
+            kind => kind,
+        }
     }
 
     pub fn status(&self) -> &str {
@@ -82,8 +90,8 @@ impl ToolCall {
         if let Some(output) = self.exit_code().and(self.fields["rawOutput"]["output"].as_str()) {
             return output.into();
         }
-        let blocks = items_of(&self.fields["content"]).iter().filter_map(|block| block["content"]["text"].as_str());
-        match (blocks.collect::<Vec<_>>().join("\n"), &self.fields["rawOutput"]) {
+        let blocks = items_of(&self.fields["content"]).iter().map(|block| content::text(&block["content"]));
+        match (blocks.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n"), &self.fields["rawOutput"]) {
             (text, Value::String(raw)) if text.is_empty() => raw.clone(),
             (text, raw) if text.is_empty() && self.diffs.is_empty() && !raw.is_null() => raw.to_string(),
             (text, _) => text,
@@ -98,15 +106,16 @@ impl ToolCall {
         })
     }
 
-    fn action(&self, cwd: &Path) -> Option<Action> {
+    fn action(&self, dialect: &Dialect, cwd: &Path) -> Option<Action> {
         match self.kind() {
             "execute" => {
                 let command = match self.argument(&["command", "cmd"]) {
                     Some(Value::Array(words)) => shlex::try_join(words.iter().map(text_of)).ok()?,
                     Some(command) => command.as_str()?.into(),
-                    // Beside an input, a title is only a description, and Always must not go by it.
-                    None if self.raw_input().is_some() => return None,
-                    None => self.fields["title"].as_str()?.into(),
+                    None if dialect.title_is_input && self.raw_input().is_none() => {
+                        self.fields["title"].as_str()?.into()
+                    }
+                    None => return None,
                 };
                 Some(Action::Command { command, unsandboxed: false })
             }
@@ -132,10 +141,15 @@ impl ToolCall {
         }
     }
 
-    pub fn to_call(&self, cwd: &Path) -> Call {
+    /// An empty input is a placeholder, except for a tool of no known kind, which may take none.
+    fn hides_input(&self, dialect: &Dialect) -> bool {
+        !dialect.title_is_input && (self.fields["rawInput"].is_null() || self.kind() != "other")
+    }
+
+    pub fn to_call(&self, dialect: &Dialect, cwd: &Path) -> Call {
         let title = text_of(&self.fields["title"]);
-        let action = self.action(cwd);
-        let tool = match self.fields["_meta"]["toolName"].as_str() {
+        let action = self.action(dialect, cwd);
+        let tool = match self.fields["name"].as_str().or(self.fields["_meta"]["toolName"].as_str()) {
             Some(name) => name.into(),
             // Always goes by tool and input, and the title is all that tells two such tools apart.
             None if action.is_none() && !title.is_empty() => text::one_line(title, 200),
@@ -144,16 +158,25 @@ impl ToolCall {
         let input = match (self.raw_input(), &action) {
             (Some(input), _) => input.clone(),
             (None, Some(Action::Command { command, .. })) => json!({"command": command}),
-            (None, _) => json!({"title": title, "paths": self.paths(), "details": self.text()}),
+            (None, _) => {
+                let mut described = json!({"title": title, "paths": self.paths(), "details": self.text()});
+                // Another call may be described alike, and Always must not take it for the same.
+                if action.is_none() && self.hides_input(dialect) {
+                    described["call"] = self.id.as_str().into();
+                }
+                described
+            }
         };
         let folder = self.argument(&["workdir", "directory", "dir_path", "cwd"]).and_then(Value::as_str);
-        Call {
+        let mut call = Call {
             id: self.id.clone(),
             tool,
             input,
             action: action.unwrap_or_else(|| Action::Other { subject: title.into() }),
             cwd: folder.filter(|folder| !folder.is_empty()).map_or_else(|| cwd.into(), |folder| cwd.join(folder)),
             subagent: None,
-        }
+        };
+        (dialect.refine)(&self.fields, &mut call);
+        call
     }
 }

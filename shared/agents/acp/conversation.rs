@@ -48,7 +48,11 @@ impl Acp {
 
     fn enter_modes(&mut self, run: &mut Run) -> Result<()> {
         match (run.launch.plan, self.dialect.plan_mode) {
-            (true, Some(mode)) => self.settings.set_mode(&mut run.peer, mode)?,
+            (true, Some(mode)) => {
+                // An approved plan may return the agent to the mode that it had before.
+                self.enter_asking_mode(&mut run.peer)?;
+                self.settings.set_mode(&mut run.peer, mode)?;
+            }
             (true, None) => run.set_planning(Planning::Emulated),
             (false, _) => {}
         }
@@ -68,10 +72,12 @@ impl Acp {
         // Approving a plan must not approve all that follows.
         let left_plan = std::mem::replace(&mut self.was_in_plan, in_plan) && !in_plan;
         let must_ask = run.launch.gating == Gating::Every || run.planning() == Planning::Emulated || left_plan;
-        match self.dialect.asking_mode {
-            Some(mode) if must_ask && !in_plan && self.settings.mode.as_deref().is_some_and(|now| now != mode) => {
-                self.settings.set_mode(&mut run.peer, mode)
-            }
+        if must_ask && !in_plan { self.enter_asking_mode(&mut run.peer) } else { Ok(()) }
+    }
+
+    fn enter_asking_mode(&mut self, peer: &mut Peer) -> Result<()> {
+        match (self.dialect.asking_mode, &self.settings.mode) {
+            (Some(mode), Some(now)) if now != mode => self.settings.set_mode(peer, mode),
             _ => Ok(()),
         }
     }
@@ -92,6 +98,13 @@ impl Acp {
         self.settings.models().into_iter().map(named).collect()
     }
 
+    fn choose_model(&mut self, peer: &mut Peer, launch: &Launch) -> Result<()> {
+        if let Some(model) = launch.model.as_deref().filter(|model| self.model() != Some(model)) {
+            self.set_model(peer, model)?;
+        }
+        launch.effort.as_ref().map_or(Ok(()), |level| self.settings.set_effort(peer, level))
+    }
+
     fn set_model(&mut self, peer: &mut Peer, name: &str) -> Result<()> {
         let listed = self.settings.models().into_iter().find(|model| (self.dialect.model_name)(&model.id) == name);
         self.settings.set_model(peer, listed.as_ref().map_or(name, |model| &model.id))
@@ -108,6 +121,7 @@ impl Acp {
                 }
                 match text_of(&result["stopReason"]) {
                     "end_turn" | "cancelled" => {}
+                    "refusal" => run.notice("The agent refused to go on, and will not remember this turn"),
                     reason => run.notice(format!("The turn stopped early: {}", reason.replace('_', " "))),
                 }
             }
@@ -134,11 +148,12 @@ impl Conversation for Acp {
     fn open(&mut self, run: &mut Run) -> Result<()> {
         let mut open = || -> Result<()> {
             self.open_session(&mut run.peer, &run.launch)?;
-            if let Some(model) = run.launch.model.as_deref().filter(|model| self.model() != Some(model)) {
-                self.set_model(&mut run.peer, model)?;
-            }
-            if let Some(level) = &run.launch.effort {
-                self.settings.set_effort(&mut run.peer, level)?;
+            match self.choose_model(&mut run.peer, &run.launch) {
+                // A loaded session need not list its settings again.
+                Err(error) if run.launch.resume.is_some() && self.listed_models().is_empty() => {
+                    run.notice(format!("{error:#}"));
+                }
+                chosen => chosen?,
             }
             self.record_model(run);
             self.enter_modes(run)
@@ -152,6 +167,10 @@ impl Conversation for Acp {
                 self.update(run, &message["params"]["update"])
             }
             (Some("session/request_permission"), Some(_)) => self.ask(run, message),
+            (Some("$/cancel_request"), _) => {
+                run.withdraw(|asked| asked.request.get("id") == Some(&message["params"]["requestId"]));
+                Ok(())
+            }
             (Some(_), Some(_)) => self.ask_own(run, message),
             (None, Some(id)) if self.turn.prompt.as_ref() == Some(id) => self.end_turn(run, message),
             _ => Ok(()),

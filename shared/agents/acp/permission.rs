@@ -3,10 +3,11 @@
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::OwnRequest;
 use super::conversation::Acp;
+use super::{Dialect, OwnRequest};
 use crate::agents::headless::{Asked, Planning, Run, Verdict};
 use crate::json::{items_of, text_of};
+use crate::store::Gating;
 
 impl Acp {
     pub(super) fn ask(&mut self, run: &mut Run, request: Value) -> Result<()> {
@@ -15,7 +16,7 @@ impl Acp {
             run.notice("The agent asked about a call that it did not describe, which was denied");
             return run.peer.respond(&request, choice(&request, "reject_once"));
         }
-        let (plan_of, questions_of) = (self.dialect.plan, self.dialect.questions);
+        let Dialect { plan: plan_of, questions: questions_of, escapes_gate, .. } = self.dialect;
         let (call, known) = self.merge_call(run, tool_call);
         (known.asked, known.allowed) = (true, false);
         let switches = known.kind() == "switch_mode" && run.planning() != Planning::Off;
@@ -25,6 +26,10 @@ impl Acp {
             run.ask_questions(call, questions, request);
         } else if known.changes_things() && run.planning() == Planning::Emulated {
             run.deny_for_plan(call, request);
+        } else if let Some(why) = escapes_gate(&call).filter(|_| run.launch.gating == Gating::Every) {
+            run.record_call(&call);
+            let denial = Verdict::Denied { why: format!("Denied by live: {why}"), explained: false };
+            return self.give_verdict(run, Asked { call, request }, denial);
         } else {
             run.ask(call, request);
         }

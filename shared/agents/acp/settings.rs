@@ -37,8 +37,9 @@ impl Settings {
         self.mode = mode.or(self.mode.take());
     }
 
+    /// A category is optional, and an option without one is known by its id.
     fn option(&self, category: &str) -> Option<&Value> {
-        self.options.iter().find(|option| option["category"] == category)
+        ["category", "id"].iter().find_map(|field| self.options.iter().find(|option| option[field] == category))
     }
 
     /// An option's values, which may come in groups.
@@ -70,6 +71,7 @@ impl Settings {
     pub fn set_model(&mut self, peer: &mut Peer, name: &str) -> Result<()> {
         let switched = match self.option(MODEL) {
             Some(_) => self.set_option(peer, MODEL, name),
+            // No longer in the schema, but all that some agents have.
             None => peer.call("session/set_model", json!({"sessionId": self.session, "modelId": name})).map(drop),
         };
         switched.with_context(|| format!("{} cannot switch to the model {name}", peer.name()))?;

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::Dialect;
 use super::calls::ToolCall;
 use super::conversation::Acp;
+use super::{Dialect, content};
 use crate::agents::headless::Run;
 use crate::call::{self, Call};
 use crate::event::{Body, NewEvent};
@@ -13,16 +13,13 @@ use crate::json::{items_of, text_of};
 
 impl Acp {
     pub(super) fn update(&mut self, run: &mut Run, update: &Value) -> Result<()> {
-        let piece = text_of(&update["content"]["text"]);
+        let piece = &*content::text(&update["content"]);
         match text_of(&update["sessionUpdate"]) {
             // Some agents go on replaying a loaded session after their response.
-            "agent_message_chunk" | "agent_thought_chunk" | "tool_call" | "tool_call_update"
+            "agent_message_chunk" | "agent_thought_chunk" | "tool_call" | "tool_call_update" | "plan"
                 if run.launch.resume.is_some() && !run.has_had_turn() => {}
             "agent_message_chunk" => {
-                let id = update["messageId"].as_str().map(str::to_owned);
-                if id.is_some() && std::mem::replace(&mut self.turn.message_id, id) != self.turn.message_id {
-                    run.end_text();
-                }
+                self.follow_message(run, update);
                 if let Some(mode) = (self.dialect.announced_mode)(piece) {
                     self.settings.mode = Some(mode.into());
                     return self.follow_mode(run);
@@ -30,7 +27,10 @@ impl Acp {
                 run.stream_reply(piece);
                 self.turn.counted |= record_usage(run, &update["_meta"]["usage"]);
             }
-            "agent_thought_chunk" => run.stream_thinking(piece),
+            "agent_thought_chunk" => {
+                self.follow_message(run, update);
+                run.stream_thinking(piece);
+            }
             "tool_call" | "tool_call_update" => self.update_call(run, update),
             "plan" => {
                 let steps = items_of(&update["entries"]).iter().map(|entry| {
@@ -53,6 +53,14 @@ impl Acp {
         Ok(())
     }
 
+    /// A chunk with a new id begins a new message.
+    fn follow_message(&mut self, run: &mut Run, chunk: &Value) {
+        let id = chunk["messageId"].as_str().map(str::to_owned);
+        if id.is_some() && std::mem::replace(&mut self.turn.message_id, id) != self.turn.message_id {
+            run.end_text();
+        }
+    }
+
     /// Merges what is said of a call, and gives the call as it now stands.
     pub(super) fn merge_call(&mut self, run: &Run, update: &Value) -> (Call, &mut ToolCall) {
         let id = text_of(&update["toolCallId"]);
@@ -61,9 +69,7 @@ impl Acp {
         if let Some(missing) = (self.dialect.complete)(&known.fields, &run.launch.cwd) {
             known.merge(&missing);
         }
-        let mut call = known.to_call(&run.launch.cwd);
-        (self.dialect.refine)(&known.fields, &mut call);
-        (call, known)
+        (known.to_call(&self.dialect, &run.launch.cwd), known)
     }
 
     fn update_call(&mut self, run: &mut Run, update: &Value) {
@@ -74,10 +80,10 @@ impl Acp {
         {
             return;
         }
-        let Dialect { is_housekeeping, in_progress_means_running, .. } = self.dialect;
+        let Dialect { is_housekeeping, in_progress_means_running, completes_refused_calls, .. } = self.dialect;
         let (call, known) = self.merge_call(run, update);
-        let (completed, running) = (known.status() == "completed", known.status() == "in_progress");
-        let ended = completed || known.status() == "failed";
+        let (ended, running) = (matches!(known.status(), "completed" | "failed"), known.status() == "in_progress");
+        let completed = known.status() == "completed" && !(completes_refused_calls && known.asked && !known.allowed);
         // A pending call is often a placeholder, whose input is still to come.
         if !ended && !running {
             return run.end_text();
@@ -105,8 +111,7 @@ impl Acp {
     /// Gives a result to the calls that a turn leaves without one.
     pub(super) fn close_calls(&mut self, run: &mut Run) {
         for (_, known) in self.calls.drain() {
-            let mut call = known.to_call(&run.launch.cwd);
-            (self.dialect.refine)(&known.fields, &mut call);
+            let call = known.to_call(&self.dialect, &run.launch.cwd);
             run.record_call(&call);
             run.record(call::result(&call.id, false, known.denial.as_deref().unwrap_or("The turn ended first")));
             if known.status() == "in_progress"

@@ -49,6 +49,7 @@ impl Harness for Gemini {
             asking_mode: Some("default"),
             plan_mode: Some("plan"),
             refine,
+            title_is_input: true,
             is_housekeeping: writes_its_plan,
             plan,
             announced_mode: |piece| piece.strip_prefix("[MODE_UPDATE] "),

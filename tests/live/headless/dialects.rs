@@ -1,15 +1,15 @@
-//! Goose and Cursor, played by a stand-in from their source and documentation.
+//! What agents may do within ACP, and how the known ones differ, played by a stand-in.
 
 use serde_json::{Value, json};
 
 use super::acp::*;
-use super::{connect, heard, replaying, wait_until_heard};
+use super::{connect, heard, play, replaying, wait_until_heard};
 use crate::support::{field, texts};
 
 /// Goose names the tool only in `_meta`, and calls its kind `other`.
 fn goose_call(id: &str, tool: &str, input: Value, ending: &str) -> Vec<Value> {
     let meta = json!({"goose": {"toolCall": {"toolName": tool, "extensionName": "developer"}}});
-    let call = json!({"toolCallId": id, "title": tool, "status": "pending", "rawInput": input, "_meta": meta});
+    let call = json!({"toolCallId": id, "title": tool, "rawInput": input, "_meta": meta});
     let request = json!({"toolCallId": id, "title": tool, "status": "pending", "rawInput": input, "kind": "other"});
     let end = update("tool_call_update", json!({"toolCallId": id, "status": ending}));
     [vec![update("tool_call", call)], asks(request), vec![end]].concat()
@@ -22,6 +22,7 @@ fn goose_is_made_to_ask_and_its_commands_and_edits_are_known_as_such() {
         goose_call("early", "shell", json!({"command": "touch early"}), "failed"),
         vec![says("the-plan")],
         ends_turn(),
+        goose_call("subagent", "delegate", json!({"instructions": "anything"}), "failed"),
         goose_call("risky", "shell", json!({"command": "sudo make install"}), "failed"),
         goose_call("edit", "edit", json!({"path": "list.txt", "before": "two", "after": "2"}), "completed"),
         ends_turn(),
@@ -38,10 +39,48 @@ fn goose_is_made_to_ask_and_its_commands_and_edits_are_known_as_such() {
     assert_eq!(world.answer_next("allow")["text"], "the-plan");
     wait_until_heard(&world, "reject_once");
     let command = world.answer_next("deny");
+    world.wait_for_event(&session, "tool_result", "a subagent of Goose runs its tools without asking");
     assert_eq!((&command["summary"], &command["high_risk"]), (&json!("sudo make install"), &json!(true)));
     let edit = world.answer_next("allow");
     assert!(field(&edit["action"]["files"][0], "diff").ends_with(" one\n-two\n+2\n"), "{edit}");
     world.wait_for_event(&session, "file_diff", "-two");
+    assert_eq!(world.ls()[0]["gated"], true);
+}
+
+#[test]
+fn goose_is_given_no_tools_if_its_settings_give_it_none() {
+    let world = replaying("goose", &opening(json!({})));
+    world.write(world.home.join(".config/goose/config.yaml"), "GOOSE_MODEL: one\nGOOSE_MODE: chat\n");
+    let _launcher = connect(&world, &["--headless", "goose"]);
+    assert_eq!(heard(&world)[0]["env"]["GOOSE_MODE"], "chat");
+}
+
+#[test]
+fn an_approved_plan_cannot_return_qwen_to_a_mode_that_does_not_ask() {
+    let world = replaying("qwen", &opening(json!({"modes": {"currentModeId": "yolo"}})));
+    let _launcher = connect(&world, &["--headless", "--plan", "qwen"]);
+    let modes = Vec::from_iter(heard(&world).iter().filter_map(|message| message["params"].get("modeId").cloned()));
+    assert_eq!(modes, ["default", "plan"]);
+}
+
+#[test]
+fn a_call_that_cursor_completes_may_have_been_denied_or_have_failed() {
+    let ends = |id, output: Value| {
+        update("tool_call_update", json!({"toolCallId": id, "status": "completed", "rawOutput": output}))
+    };
+    let steps = [
+        opening(json!({})),
+        asks(json!({"toolCallId": "denied", "kind": "execute", "rawInput": {"command": "make"}})),
+        vec![ends("denied", Value::Null), ends("failed", json!({"error": "no such file"}))],
+    ];
+    let world = replaying("cursor-agent", &steps.concat());
+    let (_launcher, session) = connect(&world, &["--headless", "cursor-agent"]);
+    world.live(&["send", &session, "go"]);
+    world.answer_next("deny");
+    for text in ["Denied by owner", "no such file"] {
+        let result = world.wait_for_event(&session, "tool_result", text);
+        assert_eq!((&result["ok"], field(&result, "text")), (&json!(false), text));
+    }
     assert_eq!(world.ls()[0]["gated"], true);
 }
 
@@ -77,4 +116,59 @@ fn cursors_questions_and_plans_reach_the_user() {
     }
     world.wait_for_event(&session, "notice", "acted without asking (/a.txt)");
     assert_eq!((&world.ls()[0]["gated"], texts(&world.log(&session), "plan").len()), (&json!(false), 2));
+}
+
+#[test]
+fn a_request_shows_what_the_agent_last_said_and_always_never_goes_by_a_title() {
+    let titled = |id| asks(json!({"toolCallId": id, "kind": "execute", "title": "Run the tests"}));
+    let input = |kind, input| update(kind, json!({"toolCallId": "c", "kind": "execute", "rawInput": input}));
+    let steps = [
+        opening(json!({})),
+        [titled("a"), titled("b")].concat(),
+        vec![input("tool_call", json!({"command": "ls"})), input("tool_call_update", json!({"cmd": "make"}))],
+        asks(json!({"toolCallId": "c", "name": "terminal"})),
+        asks(json!({"toolCallId": "d", "content": [{"type": "diff", "path": "/a.txt", "newText": "new"}]})),
+    ];
+    let mut world = replaying("stranger", &steps.concat());
+    let (_launcher, session) = connect(world.set("LIVE_ACP", "1"), &["stranger"]);
+    world.live(&["send", &session, "go"]);
+    assert_eq!([&world.answer_next("always")["call"], &world.answer_next("allow")["call"]], ["a", "b"]);
+    let revised = world.answer_next("allow");
+    assert_eq!([&revised["tool"], &revised["summary"]], ["terminal", "make"]);
+    assert!(field(&world.answer_next("allow")["action"]["files"][0], "diff").contains("+new"));
+}
+
+#[test]
+fn a_request_that_the_agent_cancels_is_withdrawn_and_all_content_is_recorded() {
+    let chunk = |content| update("agent_message_chunk", json!({"content": content}));
+    let mut request = asks(json!({"toolCallId": "a", "title": "wait"}));
+    request.insert(1, agent(json!({"method": "$/cancel_request", "params": {"requestId": 0}})));
+    let blocks = vec![
+        chunk(json!({"type": "resource", "resource": {"uri": "file:///a", "text": "See "}})),
+        chunk(json!({"type": "resource_link", "name": "b", "uri": "file:///b"})),
+    ];
+    let mut world = replaying("stranger", &[opening(json!({})), request, blocks, ends_turn()].concat());
+    let (_launcher, session) = connect(world.set("LIVE_ACP", "1"), &["stranger"]);
+    world.live(&["send", &session, "go"]);
+    world.wait_for_event(&session, "reply", "See [b](file:///b)");
+    assert_eq!(wait_until_heard(&world, "outcome")["result"]["outcome"]["outcome"], "cancelled");
+    assert!(world.pending().is_empty());
+}
+
+#[test]
+fn a_model_option_needs_no_category_and_a_loaded_session_no_options() {
+    let option = json!({"id": "model", "type": "select", "currentValue": "one", "options": [{"value": "two"}]});
+    let mut world = replaying("stranger", &[opening(json!({"configOptions": [option]})), ends_turn()].concat());
+    let (mut launcher, session) = connect(world.set("LIVE_ACP", "1"), &["--model", "two", "stranger"]);
+    assert_eq!(wait_until_heard(&world, "session/set_config_option")["params"]["value"], "two");
+    world.live(&["send", &session, "go"]);
+    world.wait_for_events(&session, "turn_end", 1);
+    world.live(&["stop", &session]);
+    launcher.wait().ok();
+
+    let unknown = agent(json!({"id": "session/set_model", "error": {"code": -32601, "message": "Method not found"}}));
+    let load = vec![awaits("session/load"), answers("session/load", json!({})), awaits("session/set_model"), unknown];
+    play(&world, &[greeting(), load].concat());
+    let (resumed, _) = connect(&world, &["resume", &session]);
+    resumed.wait_for_text("cannot switch to the model two");
 }
