@@ -42,7 +42,7 @@ fn subscription(endpoint: &str) -> Value {
 }
 
 impl Phone {
-    /// Its service answers every push with `status`.
+    /// Its service answers every push with `status`, and with 429 asks for a long pause.
     fn subscribe(device: &Client, status: u16) -> Self {
         let (server, (sender, pushes)) = (tiny_http::Server::http("127.0.0.1:0").unwrap(), mpsc::channel());
         let service = format!("http://{}", server.server_addr());
@@ -51,7 +51,12 @@ impl Phone {
                 let mut body = Vec::new();
                 request.as_reader().read_to_end(&mut body).unwrap();
                 let _ = sender.send((request.headers().to_vec(), body));
-                let _ = request.respond(tiny_http::Response::empty(status));
+                let mut response = tiny_http::Response::empty(status);
+                if status == 429 {
+                    response
+                        .add_header("Retry-After: Fri, 01 Jan 2100 00:00:00 GMT".parse::<tiny_http::Header>().unwrap());
+                }
+                let _ = request.respond(response);
             }
         });
         device.post("/api/push", subscription(&format!("{service}/device")));
@@ -64,7 +69,7 @@ impl Phone {
         let (headers, body) = self.pushes.recv_timeout(DEADLINE).unwrap();
         let header = |name| headers.iter().find(|header| header.field.equiv(name)).unwrap().value.as_str();
         assert_eq!([header("Content-Encoding"), header("Urgency")], ["aes128gcm", "high"]);
-        assert!(header("Topic").len() <= 32 && BASE64.decode(header("Topic")).is_ok());
+        assert!(!headers.iter().any(|header| header.field.equiv("Topic")), "Google delays a push that has a topic");
         let (token, key) = header("Authorization").strip_prefix("vapid t=").unwrap().split_once(", k=").unwrap();
         assert_eq!(key, self.server_key);
         let ((signed, signature), decode) = (token.rsplit_once('.').unwrap(), |text| BASE64.decode(text).unwrap());
@@ -152,13 +157,15 @@ fn a_push_is_held_while_the_owner_is_at_the_page_or_the_keyboard() {
 #[test]
 fn a_subscription_ends_when_its_service_or_its_device_does() {
     let world = World::new();
-    let [gone, missing, revoked, kept] = [(); 4].map(|()| world.owner());
-    let phones = [(&gone, 410), (&missing, 404), (&revoked, 201), (&kept, 503)]
+    let [gone, missing, revoked, kept, busy] = [(); 5].map(|()| world.owner());
+    let phones = [(&gone, 410), (&missing, 404), (&revoked, 201), (&kept, 503), (&busy, 429)]
         .map(|(device, status)| Phone::subscribe(device, status));
     world.live(&["phone", "--revoke", field(&revoked.get("/api/me"), "id")]);
     let _asking = ask(&world, "true");
     // A service that is only down gets the push again.
     assert_eq!(phones[3].next(), phones[3].next());
+    wait_until("the push to be given up", || world.live_log().contains("status 429"));
+    assert_eq!(phones[4].pushes.try_iter().count(), 1);
     for device in [&gone, &missing] {
         wait_until("the subscription's end", || device.get("/api/push")["subscribed"] == false);
     }
