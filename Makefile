@@ -45,7 +45,7 @@ test-browser: tools ## Run the page's tests in headless Chromium
 	cargo build --locked --test live
 	$(WITH_TOOLS) node --test --test-concurrency=2 tests/browser/*.test.js
 
-test-extra: tools ## Test against Ollama and Qwen Code, installed with micromamba
+test-extra: tools ## Test against Ollama, Qwen Code and Goose; needs micromamba
 	scripts/install-test-tools extra
 	$(WITH_TOOLS) cargo test --locked --test extra $(ONLY)
 
