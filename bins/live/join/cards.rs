@@ -7,22 +7,28 @@ use live::text;
 
 use super::desk::Shown;
 use super::source::Update;
-use crate::render::{self, BOLD, DIM, PLAIN, YELLOW, indent, paint};
+use crate::output;
+use crate::render::{self, BOLD, DIM, PLAIN, YELLOW, paint};
 
 const MARGIN: &str = "   ";
 
-pub const HELP: &str = "   TEXT               a message for the agent (start it with // to send one /)
-   /allow             allow the call, or approve the plan
-   /always            allow it, and make the rule shown with it
-   /deny [REASON]     deny it, or send the plan back; the agent reads the reason
-   /answer 2          answer a question with an option, several (1,3) or your own words
-   /allow #2          with several open, put the request's number after the command
-   /interrupt         end the agent's turn (the owner only)
-   /quit              leave, as Ctrl-D does; the session goes on
+pub const HELP: &str = "   TEXT             a message for the agent (start it with // to send one /)
+   /allow           allow the call, or approve the plan
+   /always          allow it, and make the rule shown with it
+   /deny [REASON]   deny it, or send the plan back; the agent reads the reason
+   /answer 2        answer with an option, several (1,3) or your own words
+   /allow #2        with several open, give the request's number
+   /interrupt       end the agent's turn (the owner only)
+   /quit            leave, as Ctrl-D does; the session goes on
 ";
 
 pub fn note(style: Style, text: &str) -> String {
-    indent(MARGIN, &paint(style, text))
+    output::behind(MARGIN, MARGIN, &paint(style, text))
+}
+
+/// What the agent wrote, with a mark where the terminal's width breaks a line of it.
+fn quoted(content: &str) -> String {
+    output::behind(MARGIN, &format!("{MARGIN}↪ "), content)
 }
 
 /// `name` is the person's, if they can answer.
@@ -74,7 +80,7 @@ pub fn request(shown: &Shown, session: &Session, has_a_say: bool, several: bool)
         (false, false) => String::new(),
     };
     let waiting = note(YELLOW, &format!("⏸ the agent is waiting{how}"));
-    format!("\n {heading} {at} {}\n{}{waiting}\n", paint(BOLD, &format!("#{}", shown.number)), indent(MARGIN, &content))
+    format!("\n {heading} {at} {}\n{}{waiting}\n", paint(BOLD, &format!("#{}", shown.number)), quoted(&content))
 }
 
 pub fn reminder(shown: &Shown) -> String {
@@ -82,7 +88,7 @@ pub fn reminder(shown: &Shown) -> String {
 }
 
 pub fn next_question(shown: &Shown) -> String {
-    indent(MARGIN, &question(shown))
+    quoted(&question(shown))
 }
 
 fn question(shown: &Shown) -> String {

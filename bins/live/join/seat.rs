@@ -35,7 +35,7 @@ impl<'a> Seat<'a> {
         Self {
             source,
             has_a_say: wants_a_say && source.has_a_say(),
-            timeline: Timeline::new(false),
+            timeline: Timeline::new(false).fitting(output::columns()),
             desk: Desk::default(),
             outbox: VecDeque::new(),
             state: State::Idle,
