@@ -51,13 +51,18 @@ impl Config {
         let path = home.join("config.json");
         let text = read(&path)?;
         // Serde would take a list for the settings in their order.
-        if let Some(line) = line_of_entry(&text, 0) {
+        if let Some(line) = line_of_entry(&text, None, 0) {
             bail!(
                 "{}:{line}: this file holds one object, such as {{\"agent_rules\": true}}, not a list",
                 path.display()
             );
         }
-        parse(&path, &text)
+        let config: Self = parse(&path, &text)?;
+        let names = config.endpoints.iter().map(|endpoint| endpoint.name.as_str());
+        if let Some((index, fault)) = first_bad_name("endpoint", names) {
+            bail!("{}:{}: {fault}", path.display(), line_of_entry(&text, Some("endpoints"), index).unwrap_or(1));
+        }
+        Ok(config)
     }
 }
 
@@ -65,26 +70,33 @@ pub fn agent_entries(home: &Home) -> Result<Vec<AgentEntry>> {
     let path = home.join("agents.json");
     let text = read(&path)?;
     let entries: Vec<AgentEntry> = parse(&path, &text)?;
-    let mut names = HashSet::new();
-    for (index, entry) in entries.iter().enumerate() {
-        let fault = if entry.name.is_empty() || entry.name.trim() != entry.name {
-            format!("the name {:?} is empty, or has a space at one end", entry.name)
-        } else if !names.insert(&entry.name) {
-            format!("there is an agent named {} already", entry.name)
-        } else if entry.command.as_ref().is_some_and(|command| command.trim().is_empty()) {
-            format!("the command of {} is empty", entry.name)
-        } else {
-            continue;
-        };
-        bail!("{}:{}: {fault}", path.display(), line_of_entry(&text, index).unwrap_or(1));
+    let empty = entries.iter().position(|entry| entry.command.as_ref().is_some_and(|text| text.trim().is_empty()));
+    let empty = empty.map(|index| (index, format!("the command of {} is empty", entries[index].name)));
+    if let Some((index, fault)) = first_bad_name("agent", entries.iter().map(|entry| entry.name.as_str())).or(empty) {
+        bail!("{}:{}: {fault}", path.display(), line_of_entry(&text, None, index).unwrap_or(1));
     }
     Ok(entries)
 }
 
-/// The line on which an entry starts, if the text is a list.
-fn line_of_entry(text: &str, index: usize) -> Option<usize> {
-    let list = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value?;
-    Some(line_at(text.as_bytes(), list.as_array()?.elements.get(index)?.start()))
+/// The place of the first name that could not be told from another, and why.
+fn first_bad_name<'a>(kind: &str, names: impl Iterator<Item = &'a str>) -> Option<(usize, String)> {
+    let mut seen = HashSet::new();
+    names.enumerate().find_map(|(index, name)| {
+        if name.is_empty() || name.trim() != name {
+            return Some((index, format!("the name {name:?} is empty, or has a space at one end")));
+        }
+        (!seen.insert(name)).then(|| (index, format!("there is an {kind} named {name} already")))
+    })
+}
+
+/// The line on which an entry of a list starts. The list is the value of `key`, or else the whole text.
+fn line_of_entry(text: &str, key: Option<&str>, index: usize) -> Option<usize> {
+    let whole = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value?;
+    let list = match key {
+        Some(key) => whole.as_object()?.get_array(key),
+        None => whole.as_array(),
+    };
+    Some(line_at(text.as_bytes(), list?.elements.get(index)?.start()))
 }
 
 fn line_at(bytes: &[u8], offset: usize) -> usize {
@@ -108,6 +120,9 @@ fn read(path: &Path) -> Result<String> {
 fn parse<T: DeserializeOwned + Default>(path: &Path, text: &str) -> Result<T> {
     match jsonc_parser::parse_to_serde_value::<Option<T>>(text, &Default::default()) {
         Ok(parsed) => Ok(parsed.unwrap_or_default()),
-        Err(error) => bail!("{}:{}: {}", path.display(), error.line_display(), error.kind()),
+        Err(error) => {
+            let fault = error.kind().to_string().replace("unit value", "null");
+            bail!("{}:{}: {fault}", path.display(), error.line_display())
+        }
     }
 }

@@ -18,7 +18,13 @@ fn a_mistake_is_reported_with_its_file_and_line() {
     let world = World::new();
     let huge = " ".repeat(2 << 20);
     let deep = format!("{{\"accounts\": {}", "[".repeat(100_000));
-    let mistakes: [(&str, &[u8], &str); 11] = [
+    let mistakes: [(&str, &[u8], &str); 13] = [
+        (
+            "config.json",
+            b"{\"endpoints\": [\n{\"name\": \"lab \", \"url\": \"u\"}]}",
+            ":2: the name \"lab \" is empty, or",
+        ),
+        ("agents.json", b"[{\"name\": null}]", ":1: invalid type: null"),
         ("config.json", b"{\n\n  \"agent_rule\": true\n}", ":3: unknown field `agent_rule`"),
         ("config.json", b"{\n  \"agent_rules\": \"yes\"\n}", ":2: invalid type"),
         ("config.json", b"{\n  // caf\xe9\n}", ":2: save this file as UTF-8"),
