@@ -73,7 +73,7 @@ pub enum CannotRun {
 
 impl CannotRun {
     /// As a shell exits.
-    fn status(&self) -> u8 {
+    pub fn status(&self) -> u8 {
         match self {
             Self::NotFound(_) => 127,
             Self::NotExecutable(_) => 126,

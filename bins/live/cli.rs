@@ -1,8 +1,9 @@
 //! The command line of `live`.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser};
+use live::program::CannotRun;
 
 use crate::commands::Command;
 use crate::launch;
@@ -31,6 +32,8 @@ pub struct Cli {
 
 /// The exit status for a command line that makes no sense.
 pub const USAGE: u8 = 2;
+/// Takes `list` for `ls`. Clap's own 0.7 would also take `aider` for `answer`.
+const SIMILAR: f64 = 0.83;
 
 /// Reads the command line. Help and the version are printed here, and end the process.
 pub fn parse() -> Result<Cli> {
@@ -44,6 +47,21 @@ pub fn parse() -> Result<Cli> {
     };
     // Of clap's paragraphs, the cause and its tip fit the one line that every error is.
     let wanted = |paragraph: &&str| !paragraph.starts_with("Usage:") && !paragraph.starts_with("For more");
+    // Beside a likelier tip, the one to put `--` before the option is noise.
+    let is_noise = |line: &&str| line.contains("tip: to pass") && error.matches("tip: ").count() > 1;
+    let error = Vec::from_iter(error.lines().filter(|line| !is_noise(line))).join("\n");
     let parts: Vec<_> = error.split("\n\n").filter(wanted).map(|part| live::text::one_line(part, 300)).collect();
     bail!("{} (see --help)", parts.join("; ").trim_start_matches("error: "))
+}
+
+/// A mistyped command of ours is taken for a program. If there is none, this names the one that was meant.
+pub fn suggest_command(error: anyhow::Error) -> Result<u8> {
+    let Some(missing @ CannotRun::NotFound(word)) = error.downcast_ref() else { return Err(error) };
+    let word = word.to_string_lossy();
+    let live = Cli::command();
+    let names = live.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
+    let closest = names.map(|name| (strsim::jaro(&word, name), name)).max_by(|one, other| one.0.total_cmp(&other.0));
+    let Some((SIMILAR.., closest)) = closest else { return Err(error) };
+    live::program::complain(&anyhow!("{error}; did you mean `live {closest}`?"));
+    Ok(missing.status())
 }

@@ -21,6 +21,6 @@ fn main() -> ExitCode {
     };
     live::program::exit(match cli.command {
         Some(command) => commands::run(command),
-        None => launch::run(cli.launch),
+        None => launch::run(cli.launch).or_else(cli::suggest_command),
     })
 }

@@ -14,6 +14,8 @@ fn a_usage_error_is_one_line() {
     for (args, cause) in mistakes {
         assert_eq!(world.try_live(args).refused(cause).code, 2);
     }
+    assert_eq!(world.try_live(&["pendng"]).refused("did you mean `live pending`?").code, 127);
+    world.try_live(&["aider"]).refused("command not found: aider\n");
 }
 
 #[test]
