@@ -105,6 +105,11 @@ impl Emulator {
                 terminal.execute_with(glyphs::place(terminal, text), &mut *rows);
                 continue;
             }
+            // A few bytes could otherwise ask for pages of text. Programs repeat a character only within a row.
+            let function = match function {
+                Function::Rep(count) => Function::Rep(count.min(terminal.size().0 as u16)),
+                other => other,
+            };
             let wipes = match function {
                 Function::Ris => true,
                 Function::Ed(EdScope::All | EdScope::ScrollAll) => primary,

@@ -21,6 +21,8 @@ use crate::{Place, line, streams};
 /// Shorter than a client waits for its reply, so that nothing is typed after it has given up.
 const PATIENCE: Duration = Duration::from_secs(3);
 const MAX_WAIT: Duration = Duration::from_secs(300);
+/// Room for the longest message, with its `@` signs escaped.
+const MAX_TYPED_BYTES: usize = 1 << 20;
 
 /// Removes the socket when it is dropped.
 pub struct Listening(pub PathBuf);
@@ -55,7 +57,7 @@ pub fn listen(place: &Place, relay: &Arc<Relay>, tell: &Sender<Event>) -> Result
 fn serve(mut client: &UnixStream, relay: &Relay, tell: &Sender<Event>) -> Result<()> {
     client.set_read_timeout(Some(PATIENCE))?;
     client.set_write_timeout(Some(PATIENCE))?;
-    let request = lines::read_line(&mut BufReader::new(client))?.context("no request")?;
+    let request = lines::read_up_to_limit(&mut BufReader::new(client))?.context("no request")?;
     let response = serde_json::from_slice(&request).context("not a request").and_then(|request| match request {
         Request::Screen { after, wait_ms } => {
             Ok(Response::Screen(screen(relay, after, Duration::from_millis(wait_ms))))
@@ -86,6 +88,7 @@ fn reading(relay: &Relay) -> Reading {
 
 fn type_keys(relay: &Relay, keys: &str, if_version: Option<u64>) -> Result<Response> {
     let pty = relay.pty.as_ref().context("the command has no terminal to type into")?;
+    ensure!(keys.len() <= MAX_TYPED_BYTES, "at most {} MiB can be typed at once", MAX_TYPED_BYTES >> 20);
     let asked_at = Instant::now();
     let _typing = lock(&relay.typing);
     ensure!(asked_at.elapsed() < PATIENCE, "the command is not reading its input");

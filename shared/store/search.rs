@@ -20,6 +20,9 @@ const MAX_QUERY_BYTES: usize = 1000;
 const STRETCH_BYTES: usize = 16 * 1024;
 /// One transaction indexes about this much, which takes some milliseconds.
 const STEP_BYTES: usize = 256 * 1024;
+/// Stands in the index for an event that is longer than a step, so every search reads that.
+/// Indexing it would keep the log locked until gates deny. No folded text holds this.
+const UNINDEXED: &str = "\x01\x01\x01";
 const EXCERPT_CHARS: usize = 100;
 
 /// A query: words that one event, or a title, must all hold, in any case. It has no operators.
@@ -65,7 +68,7 @@ impl Store {
             let pairs = |found: Vec<(i64, i64)>| found.into_iter().collect();
             let candidates = match Vec::from_iter(pieces).join(" ") {
                 none if none.is_empty() => None,
-                all => Some(pairs(self.all(sql, [all], |row| row.try_into())?)),
+                all => Some(pairs(self.all(sql, [format!("({all}) OR \"{UNINDEXED}\"")], |row| row.try_into())?)),
             };
             let indexed = pairs(self.all("SELECT number, indexed_seq FROM sessions", [], |row| row.try_into())?);
             Ok(Search { store: self, words, candidates, indexed })
@@ -81,6 +84,10 @@ impl Store {
                 let mut stretch = Stretch { session: number, after, last: after, text: String::new() };
                 let full = self.scan(events::id(number, after + 1), events::id(number + 1, 0) - 1, |seq, text| {
                     stretch.last = seq;
+                    if text.len() > STEP_BYTES {
+                        stretch.text += UNINDEXED;
+                        return Some(());
+                    }
                     stretch.text.extend([&fold(text), " "]);
                     (stretch.text.len() >= STRETCH_BYTES).then_some(())
                 })?;

@@ -1,7 +1,7 @@
 //! The process of a headless agent. It never outlives the launcher, and its last words are kept.
 
 use std::collections::VecDeque;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -28,7 +28,10 @@ const WRITE_PATIENCE: Duration = Duration::from_secs(30);
 const WATCHDOG: &str = r#"read -r _; kill -s TERM -- "-$1" && sleep 2 && kill -s KILL -- "-$1""#;
 
 pub enum Output {
-    Message(Value),
+    /// With the size of its line.
+    Message(Value, usize),
+    /// A message that could not be read, and why.
+    Skipped(String),
     /// No more will come, for this reason if it is not the agent's exit.
     Closed(Option<String>),
 }
@@ -70,7 +73,7 @@ impl Child {
 
         let (stray, hear, (stdout_open, stdout_closed)) = (tail.clone(), heard.clone(), mpsc::channel::<()>());
         thread::spawn(move || {
-            let fault = read_messages(stdout, stray, |message| hear(Output::Message(message))).err();
+            let fault = read_messages(stdout, stray, &hear).err();
             hear(Output::Closed(fault.map(|error| error.to_string())));
             drop(stdout_open);
         });
@@ -138,15 +141,28 @@ impl Drop for Child {
     }
 }
 
-fn read_messages(stdout: impl Read, mut stray: Tail, each: impl Fn(Value)) -> io::Result<()> {
+fn read_messages(stdout: impl Read, mut stray: Tail, hear: impl Fn(Output)) -> io::Result<()> {
     let mut reader = BufReader::new(stdout);
-    while let Some(line) = lines::read_line(&mut reader)? {
-        match serde_json::from_slice(&line) {
-            Ok(message @ Value::Object(_)) => each(message),
+    loop {
+        let line = match lines::read_up_to_limit(&mut reader) {
+            Ok(Some(line)) => line,
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                hear(Output::Skipped(error.to_string()));
+                reader.skip_until(b'\n')?;
+                continue;
+            }
+            ended => return ended.map(drop),
+        };
+        let (parsed, bytes) = (lines::parse(&line), line.len());
+        match parsed {
+            Ok(message @ Value::Object(_)) => {
+                drop(line);
+                hear(Output::Message(message, bytes));
+            }
+            Err(error) if line.starts_with(b"{\"") => hear(Output::Skipped(error.to_string())),
             _ => stray.write_all(&line)?,
         }
     }
-    Ok(())
 }
 
 #[derive(Clone, Default)]

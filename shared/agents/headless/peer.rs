@@ -16,10 +16,13 @@ use crate::{env, program};
 
 /// Agents start in a few seconds, but their MCP servers and a long conversation can take far longer.
 const PATIENCE: Duration = Duration::from_secs(120);
-/// Past this many unread messages the agent has to wait.
+/// With this many places taken by unread messages, the agent has to wait.
 const MAX_UNREAD: usize = 1024;
-/// How many messages an agent may send before the one that is awaited.
+/// A longer message takes more than one place.
+const PLACE_BYTES: usize = 16 << 10;
+/// How much an agent may send before the message that is awaited.
 const MAX_HELD: usize = 100_000;
+const MAX_HELD_BYTES: usize = 128 << 20;
 
 enum Arrival {
     /// With the number of the start that it comes from.
@@ -33,8 +36,10 @@ pub struct Peer {
     starts: u32,
     arrivals: Receiver<Arrival>,
     stopper: Stopper,
-    /// Messages that came while another was awaited.
-    held: VecDeque<Value>,
+    /// Messages that came while another was awaited, with their sizes.
+    held: VecDeque<(Value, usize)>,
+    /// Why a message could not be read, until the user is told.
+    pub(super) skipped: Option<String>,
     closed: Option<Option<String>>,
     pub(super) last_id: u64,
     /// How long [`Peer::wait_for`] and [`Peer::call`] wait.
@@ -75,6 +80,7 @@ impl Peer {
             arrivals,
             stopper: Stopper { arrivals: sender, stopping: Arc::default() },
             held: VecDeque::new(),
+            skipped: None,
             closed: None,
             last_id: 0,
             patience: env::start_timeout()?.unwrap_or(PATIENCE),
@@ -127,19 +133,26 @@ impl Peer {
         unwanted: impl Fn(&Value) -> bool,
     ) -> Result<Value> {
         let deadline = Instant::now() + self.patience;
-        let mut seen = 0;
+        let (mut seen, mut bytes) = (0, 0);
         loop {
-            let found = self.held.range(seen..).position(&wanted);
-            if let Some(message) = found.and_then(|index| self.held.remove(seen + index)) {
+            let found = self.held.range(seen..).position(|(message, _)| wanted(message));
+            if let Some((message, _)) = found.and_then(|index| self.held.remove(seen + index)) {
                 return Ok(message);
             }
-            self.held.pop_back_if(|newest| unwanted(newest));
+            self.held.pop_back_if(|(newest, _)| unwanted(newest));
+            bytes += self.held.iter().skip(seen).map(|(_, size)| size).sum::<usize>();
             seen = self.held.len();
             self.check_open()?;
             ensure!(!self.stopper.is_stopping(), "the session was stopped");
             let left = deadline.saturating_duration_since(Instant::now());
-            if left.is_zero() || seen > MAX_HELD {
-                return Err(self.fault(&format!("did not answer {what} within {} s", self.patience.as_secs_f32())));
+            if seen > MAX_HELD || bytes > MAX_HELD_BYTES {
+                let limit = format!("{MAX_HELD} messages or {} MiB", MAX_HELD_BYTES >> 20);
+                return Err(self.fault(&format!("sent over {limit} without answering {what}")));
+            }
+            if left.is_zero() {
+                let skipped = self.skipped.take().map(|why| format!(" (live skipped a message: {why})"));
+                let (seconds, skipped) = (self.patience.as_secs_f32(), skipped.unwrap_or_default());
+                return Err(self.fault(&format!("did not answer {what} within {seconds} s{skipped}")));
             }
             self.listen(left);
         }
@@ -151,13 +164,14 @@ impl Peer {
             self.check_open()?;
             self.listen(limit);
         }
-        Ok(self.held.pop_front())
+        Ok(self.held.pop_front().map(|(message, _)| message))
     }
 
     fn listen(&mut self, limit: Duration) {
         match self.arrivals.recv_timeout(limit) {
             Ok(Arrival::Output(start, _)) if start != self.starts => {}
-            Ok(Arrival::Output(_, Output::Message(message))) => self.held.push_back(message),
+            Ok(Arrival::Output(_, Output::Message(message, bytes))) => self.held.push_back((message, bytes)),
+            Ok(Arrival::Output(_, Output::Skipped(why))) => self.skipped = Some(why),
             Ok(Arrival::Output(_, Output::Closed(fault))) => self.closed = Some(fault),
             Ok(Arrival::Wake) | Err(_) => {}
         }
@@ -191,7 +205,11 @@ impl Peer {
 }
 
 fn start(launch: &Launch, number: u32, arrivals: SyncSender<Arrival>) -> Result<Child> {
-    let heard = move |output| drop(arrivals.send(Arrival::Output(number, output)));
+    let heard = move |output| {
+        let more_places = if let Output::Message(_, bytes) = output { bytes / PLACE_BYTES } else { 0 };
+        let _ = arrivals.send(Arrival::Output(number, output));
+        let _ = (0..more_places).try_for_each(|_| arrivals.send(Arrival::Wake));
+    };
     // A `live` that the agent runs as a tool is not meant by the variable.
     Child::spawn(launch.command().args(&launch.args).env_remove(env::ACP), heard)
         .with_context(|| format!("cannot start {}", launch.program.display()))

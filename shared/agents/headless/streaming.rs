@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::Run;
 use crate::event::Body;
-use crate::lines::MAX_LINE_BYTES;
 use crate::store::{Change, STREAMING};
 
+/// A longer reply or thought is stored in parts.
+const MAX_TEXT_BYTES: usize = 8 << 20;
 const SHOW_EVERY: Duration = Duration::from_millis(100);
 /// The whole reply is written each time, so a long one is shown less often: at most 1 MB a second.
 const PAUSE_PER_BYTE: Duration = Duration::from_micros(1);
@@ -14,6 +15,8 @@ const PAUSE_PER_BYTE: Duration = Duration::from_micros(1);
 #[derive(Default)]
 pub(super) struct Stream {
     reply: String,
+    /// The reply is more than white space, of which a model can stream any amount.
+    has_words: bool,
     thinking: String,
     shown_bytes: usize,
     next_showing: Option<Instant>,
@@ -21,14 +24,15 @@ pub(super) struct Stream {
 
 impl Run {
     pub fn stream_reply(&mut self, piece: &str) {
-        if !piece.is_empty() && (!self.stream.thinking.is_empty() || self.stream.reply.len() > MAX_LINE_BYTES) {
+        if !piece.is_empty() && (!self.stream.thinking.is_empty() || self.stream.reply.len() > MAX_TEXT_BYTES) {
             self.end_text();
         }
+        self.stream.has_words |= !piece.trim_start().is_empty();
         self.stream.reply.push_str(piece);
     }
 
     pub fn stream_thinking(&mut self, piece: &str) {
-        if !piece.is_empty() && (!self.stream.reply.is_empty() || self.stream.thinking.len() > MAX_LINE_BYTES) {
+        if !piece.is_empty() && (!self.stream.reply.is_empty() || self.stream.thinking.len() > MAX_TEXT_BYTES) {
             self.end_text();
         }
         self.stream.thinking.push_str(piece);
@@ -57,7 +61,7 @@ impl Run {
     /// Shows viewers the reply so far if it is time to, or says when it will be.
     pub(super) fn show_stream(&mut self) -> Option<Instant> {
         let (stream, now) = (&mut self.stream, Instant::now());
-        if stream.reply.len() == stream.shown_bytes || stream.reply.trim_start().is_empty() {
+        if stream.reply.len() == stream.shown_bytes || !stream.has_words {
             return None;
         }
         if let Some(due) = stream.next_showing.filter(|due| *due > now) {

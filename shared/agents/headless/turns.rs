@@ -56,6 +56,10 @@ impl Turns {
             job(self);
         }
         self.pass_verdicts()?;
+        if let Some(why) = self.run.peer.skipped.take() {
+            let agent = self.run.peer.name();
+            self.run.notice(format!("A message of {agent} was skipped ({why}); interrupt it if it hangs"));
+        }
         if self.is_idle() && !self.run.follow_ups.is_empty() {
             let parts = self.run.follow_ups.drain(..).collect();
             self.prompt(parts)?;
