@@ -1,0 +1,44 @@
+//! What the gate looks at in a tool call.
+
+use super::*;
+
+const UNREADABLE: &str = "too long or tangled for live to check";
+
+/// The request that Claude's gate makes of a call, which nobody answers.
+#[track_caller]
+fn request(world: &World, scene: &Scene, tool: &str, input: Value) -> Value {
+    let call = json!({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_use_id": live::text::new_id(),
+        "tool_input": input, "cwd": world.project});
+    world.write("call", call.to_string());
+    let seq = scene.store.session(&scene.id).unwrap().last_seq;
+    assert!(denial(capped(world, "LIVE_APPROVAL_TIMEOUT=0.01 live-gate claude < call")).contains("nobody answered"));
+    let added = json!(scene.store.events(&scene.id, live::store::Page::After(seq)).unwrap());
+    of_kind(added.as_array().unwrap(), "permission_request")[0].clone()
+}
+
+#[test]
+fn a_command_too_long_or_deep_to_check_is_high_risk_and_shown_whole() {
+    let (world, scene) = in_a_scene();
+    let long = |bytes: usize| format!("echo {}", "x".repeat(bytes - "echo ".len()));
+    let deep = |levels| format!("{}true{}", "( ".repeat(levels), " )".repeat(levels));
+    for (command, checked) in
+        [(long(256 << 10), true), (long((256 << 10) + 1), false), (deep(190), true), (deep(200), false)]
+    {
+        let request = request(&world, &scene, "Bash", json!({"command": command}));
+        assert_eq!((&request["high_risk"], request["risks"][0] == UNREADABLE), (&json!(!checked), !checked));
+        assert!(request["action"]["command"] == command);
+    }
+}
+
+#[test]
+fn an_edit_of_a_large_file_is_shown_without_the_lines_around_it() {
+    let (world, scene) = in_a_scene();
+    let file = std::fs::File::options().write(true).open(world.write("file", "around\nold\n\n\n\n\n")).unwrap();
+    for (bytes, surrounded) in [(8 << 20, true), (1 << 30, false)] {
+        file.set_len(bytes).unwrap();
+        let request =
+            request(&world, &scene, "Edit", json!({"file_path": "file", "old_string": "old", "new_string": "new"}));
+        let diff = field(&request["action"]["files"][0], "diff");
+        assert!(diff.contains("-old") && diff.contains("+new") && diff.contains("around") == surrounded, "{diff}");
+    }
+}

@@ -1,0 +1,22 @@
+//! Searching and summing up a session with very long events.
+
+use super::*;
+
+#[test]
+fn a_long_event_is_found_without_being_indexed_and_fits_in_a_briefing() {
+    let (world, mut random) = (World::new(), fastrand::Rng::with_seed(1));
+    let scene = world.scene("long");
+    let noise = String::from_iter((0..300_000).map(|_| random.alphanumeric()));
+    let replies = ["the first".into(), format!("{noise} needle-in-noise"), "the last".into()];
+    scene.add(replies.map(|text: String| json!({"kind": "reply", "text": text})));
+    let session = scene.end();
+    for (query, found) in [("the first", true), ("needle-in-noise", true), ("the last", true), ("not-there", false)] {
+        assert_eq!(capped(&world, &format!("live search --json {query:?}")).ok().contains(&session), found, "{query}");
+    }
+    let index = "SELECT sum(length(block)) FROM search_index_data";
+    assert!(world.store().one(index, [], |row| row.get::<_, i64>(0)).unwrap().unwrap() < 10_000);
+    capped(&world, &format!("live search {}", "x".repeat(1001))).refused("at most 1000 bytes");
+
+    let briefing = capped(&world, &format!("live handoff {session}")).ok();
+    assert!(briefing.len() < 7000 && briefing.contains("bytes left out") && briefing.contains("needle-in-noise"));
+}

@@ -1,0 +1,59 @@
+//! Settings, names and lists of models.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+
+use super::*;
+
+#[test]
+fn an_endless_settings_file_is_refused() {
+    for name in ["agents.json", "config.json"] {
+        let world = World::new();
+        world.live(&["ls"]);
+        std::os::unix::fs::symlink("/dev/zero", world.live_home.join(name)).unwrap();
+        capped(&world, "live -- true").refused(&format!("{name} is larger than 1 MiB"));
+    }
+}
+
+#[test]
+fn overlong_names_and_times_are_refused() {
+    let mut world = World::new();
+    stand_in(&mut world, "goose", "");
+    let (scene, name) = (world.scene("limits"), |bytes| "x".repeat(bytes));
+    let refused = |args: String, cause| capped(&world, &format!("live {args}")).refused(cause);
+    refused(format!("model {} {}", scene.id, name(201)), "is not a model name");
+    refused(format!("effort {} {}", scene.id, name(201)), "is not an effort");
+    refused(format!("--headless --account {} goose", name(65)), "use up to 64 letters");
+    refused(format!("share {} --name {}", scene.id, name(65)), "1 to 64 visible characters");
+    refused(format!("share {} --expires 3700d", scene.id), "ten years");
+    capped(&world, &format!("live share {} --name {} --expires 3650d", scene.id, name(64))).ok();
+}
+
+#[test]
+fn an_endless_list_of_models_is_cut_off() {
+    let (world, server) = (World::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let endpoint = json!({"name": "endless", "url": format!("http://{}", server.local_addr().unwrap())});
+    world.live(&["ls"]);
+    world.write(world.live_home.join("config.json"), json!({"endpoints": [endpoint]}).to_string());
+    std::thread::spawn(move || -> io::Result<u64> {
+        let mut client = server.accept()?.0;
+        BufReader::new(&client).lines().map_while(Result::ok).find(String::is_empty);
+        client.write_all(b"HTTP/1.0 200 OK\r\n\r\n")?;
+        io::copy(&mut io::repeat(b' ').take(1 << 30), &mut client)
+    });
+    let listed = capped(&world, "live models --endpoints");
+    assert!(
+        listed.stderr.contains("cannot list the models of endless") && listed.stderr.contains("limit"),
+        "{listed:?}"
+    );
+}
+
+#[test]
+fn with_too_many_priorities_gemini_keeps_its_own_prompts() {
+    let mut world = World::new();
+    stand_in(&mut world, "gemini", "echo 0.72.0");
+    let rule = |priority| format!("[[rule]]\ntoolName = 'x'\ndecision = 'deny'\npriority = {priority}\n");
+    world.write(world.home.join(".gemini/policies/many.toml"), String::from_iter((0..991).map(rule)));
+    let run = capped(&world, "live gemini");
+    assert!(run.stderr.contains("own prompts") && run.stderr.contains("over 990 priorities"), "{run:?}");
+}
