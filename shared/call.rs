@@ -100,7 +100,9 @@ pub fn file_diff(call: &str, path: &str, diff: String) -> NewEvent {
 
 /// The diff that replacing `old` with `new` would make in a file: once, or `everywhere`.
 pub fn replacement_diff(cwd: &Path, path: &str, old: &str, new: &str, everywhere: bool) -> String {
-    let before = preview_file(&cwd.join(path)).filter(|before| !old.is_empty() && before.contains(old));
+    let stays_small = |before: &str| before.matches(old).count() * new.len() <= MAX_PREVIEW_BYTES as usize;
+    let before = preview_file(&cwd.join(path))
+        .filter(|before| !old.is_empty() && before.contains(old) && (!everywhere || stays_small(before)));
     let after = before.as_ref().map(|before| before.replacen(old, new, if everywhere { usize::MAX } else { 1 }));
     text::unified_diff(path, before.as_deref().or(Some(old)), after.as_deref().unwrap_or(new))
 }

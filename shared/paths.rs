@@ -13,7 +13,11 @@ pub fn resolve(cwd: &Path, path: &str) -> PathBuf {
                 Component::ParentDir => drop(resolved.pop()),
                 part => {
                     resolved.push(part);
-                    if let (Ok(target), true) = (resolved.read_link(), *links < MAX_LINKS) {
+                    // The system refuses a longer path, but only once it has been copied.
+                    if resolved.as_os_str().len() < libc::PATH_MAX as usize
+                        && *links < MAX_LINKS
+                        && let Ok(target) = resolved.read_link()
+                    {
                         *links += 1;
                         resolved.pop();
                         walk(resolved, &target, links);

@@ -35,12 +35,14 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn script(&mut self, source: &str) {
-        let script = if self.scripts_left > 0 { shell::parse(source) } else { shell::Script::default() };
+        let script =
+            if self.scripts_left > 0 { shell::parse(source, self.places.budget) } else { shell::Script::default() };
         self.scripts_left = self.scripts_left.saturating_sub(1);
         self.risks.extend((!script.understood).then_some(Risk::Unreadable));
         let (mut downloading, mut executing) = (HashSet::new(), HashSet::new());
         for step in script.steps {
             match step {
+                _ if self.places.budget.is_spent() => self.risks.extend([Risk::Unreadable]),
                 Step::Reads(path) => self.risks.extend(self.places.read(&path)),
                 Step::Writes(path) => self.risks.extend(self.places.write(&path)),
                 Step::Command { words, group } => {

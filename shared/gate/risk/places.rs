@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Risk, Risks};
+use super::{Budget, Risk, Risks};
 use crate::paths;
 
 const CREDENTIAL_NAMES: &[&str] = &[
@@ -43,12 +43,16 @@ pub struct Places<'a> {
     pub cwd: PathBuf,
     pub project: Option<&'a Path>,
     pub state: &'a Path,
+    pub budget: Budget,
 }
 
 impl Places<'_> {
     pub fn read(&self, path: &str) -> Risks {
         if path.len() > MAX_PATH_BYTES {
             return Risks::new();
+        }
+        if self.budget.is_spent() {
+            return [Risk::Unreadable].into();
         }
         let real = paths::resolve(&self.cwd, path);
         // The owner sends attachments for the agent to read.
@@ -59,7 +63,7 @@ impl Places<'_> {
 
     pub fn write(&self, path: &str) -> Risks {
         let mut risks = self.read(path);
-        if HARMLESS_DEVICES.contains(&path) || path.len() > MAX_PATH_BYTES {
+        if HARMLESS_DEVICES.contains(&path) || path.len() > MAX_PATH_BYTES || risks.contains(&Risk::Unreadable) {
             return risks;
         }
         let real = paths::resolve(&self.cwd, path);

@@ -1,10 +1,14 @@
 //! Taking a shell script apart into the simple commands that it would run.
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser};
+
+use super::Budget;
 
 const MAX_SCRIPT_BYTES: usize = 256 * 1024;
 /// Each level of nesting holds the text of those below it, so depth multiplies the work.
 const MAX_DEPTH: usize = 200;
+/// The parser's memory grows with the square of an unfinished pipeline, in one step that cannot be stopped.
+const MAX_PIPES: usize = 2000;
 
 #[derive(Default)]
 pub struct Script {
@@ -23,10 +27,16 @@ pub enum Step {
     Writes(String),
 }
 
-pub fn parse(source: &str) -> Script {
+pub fn parse(source: &str, budget: Budget) -> Script {
     let mut parser = Parser::new();
-    let ready = source.len() <= MAX_SCRIPT_BYTES && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
-    let Some(tree) = ready.then(|| parser.parse(source, None)).flatten() else { return Script::default() };
+    let fits = source.len() <= MAX_SCRIPT_BYTES && source.matches('|').count() <= MAX_PIPES;
+    let ready = fits && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
+    let mut text = |offset, _| source.as_bytes().get(offset..).unwrap_or_default();
+    let mut gives_up = |_: &ParseState| budget.is_spent();
+    let options = Some(ParseOptions::new().progress_callback(&mut gives_up));
+    let Some(tree) = ready.then(|| parser.parse_with_options(&mut text, None, options)).flatten() else {
+        return Script::default();
+    };
     let mut script = Script { steps: Vec::new(), understood: !tree.root_node().has_error() };
     let mut pending = vec![(tree.root_node(), None, 0)];
     while let Some((node, group, depth)) = pending.pop() {
