@@ -6,11 +6,11 @@ use std::os::fd::BorrowedFd;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
+use live::sync::locked;
 use rustix::fs::OFlags;
 use rustix::stdio::{stderr, stdin, stdout};
 use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios, Winsize};
 
-use crate::relay::lock;
 use crate::streams;
 
 pub struct Console {
@@ -54,18 +54,18 @@ impl Console {
     }
 
     pub fn is_held(&self) -> bool {
-        lock(&self.held).is_some()
+        locked(&self.held).is_some()
     }
 
     pub fn wait_until_held(&self, limit: Duration) -> bool {
         self.taken
-            .wait_timeout_while(lock(&self.held), limit, |held| held.is_none())
+            .wait_timeout_while(locked(&self.held), limit, |held| held.is_none())
             .is_ok_and(|(held, _)| held.is_some())
     }
 
     /// Makes the terminal raw. `typed_ahead` gets what was typed, and echoed, before.
     pub fn take(&self, typed_ahead: impl FnOnce(&[u8])) {
-        let mut held = lock(&self.held);
+        let mut held = locked(&self.held);
         let Some(before) = self.settings().filter(|_| held.is_none()) else { return };
         let (mut typed, mut buffer) = (Vec::new(), [0; 4096]);
         // Read as lines first: in raw mode, a waiting Ctrl-D would turn into a zero byte.
@@ -95,7 +95,7 @@ impl Console {
     /// Puts the settings back, unless a shell has taken the terminal and set its own.
     pub fn release(&self) {
         let still_raw = self.settings().is_some_and(|now| !now.local_modes.contains(LocalModes::ISIG));
-        if let Some(before) = lock(&self.held).take().filter(|_| still_raw) {
+        if let Some(before) = locked(&self.held).take().filter(|_| still_raw) {
             let _ = termios::tcsetattr(&self.keys, OptionalActions::Now, &before);
         }
     }
@@ -106,7 +106,7 @@ impl Console {
 
     /// Reads waiting keys, or gives `None` if they are no longer ours.
     pub fn read_keys(&self, buffer: &mut [u8]) -> Option<usize> {
-        let held = lock(&self.held);
+        let held = locked(&self.held);
         (held.is_some() && self.has_keys()).then(|| (&self.keys).read(buffer).ok()).flatten()
     }
 }

@@ -8,9 +8,8 @@ use std::sync::{LazyLock, Mutex};
 
 use avt::Terminal;
 use avt::ansi::Function;
+use live::sync::locked;
 use unicode_width::UnicodeWidthChar;
-
-use crate::relay::lock;
 
 const FIRST_WIDE: u32 = 0x38000;
 const FIRST_NARROW: u32 = 0x48000;
@@ -68,11 +67,11 @@ pub fn place(terminal: &Terminal, text: &str) -> impl Iterator<Item = Function<'
 }
 
 fn join(letter: char, accent: char) -> Option<char> {
-    if let Some(known) = lock(&STAND_INS).made.get(&(letter, accent)) {
+    if let Some(known) = locked(&STAND_INS).made.get(&(letter, accent)) {
         return Some(*known);
     }
     let cluster = format!("{}{accent}", meaning(letter).unwrap_or_else(|| letter.into()));
-    let mut stand_ins = lock(&STAND_INS);
+    let mut stand_ins = locked(&STAND_INS);
     let (first, index) = (if width(letter) == 2 { FIRST_WIDE } else { FIRST_NARROW }, stand_ins.meanings.len());
     let fits = index < MAX_STAND_INS && cluster.len() <= MAX_CLUSTER_BYTES;
     let both = char::from_u32(first + index as u32).filter(|_| fits)?;
@@ -86,5 +85,5 @@ fn join(letter: char, accent: char) -> Option<char> {
 pub fn meaning(character: char) -> Option<String> {
     let code = u32::from(character);
     let index = code.checked_sub(FIRST_NARROW).or(code.checked_sub(FIRST_WIDE))?;
-    lock(&STAND_INS).meanings.get(index as usize).cloned()
+    locked(&STAND_INS).meanings.get(index as usize).cloned()
 }

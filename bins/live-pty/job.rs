@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 
 use libc::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH};
 use live::signals::{self, Heard};
+use live::sync::locked;
 use live::{process, suspend};
 use rustix::process::{Pid, getpgid, getpgrp, getsid};
 
 use crate::console::Console;
 use crate::leader::{self, Leader, Order, Report};
-use crate::relay::{Relay, lock};
+use crate::relay::Relay;
 use crate::streams;
 
 /// A signal to our whole process group comes again from the launcher, within this time.
@@ -164,7 +165,7 @@ impl<'a> Job<'a> {
         let Some(console) = &self.relay.console else { return };
         let killed = self.hung_up || status.is_none_or(|status| status.signal().is_some());
         if killed && let Ok(_drawing) = self.relay.drawing.try_lock() {
-            let undo = lock(&self.relay.emulator).undo_modes();
+            let undo = locked(&self.relay.emulator).undo_modes();
             let _ = streams::write_all(&console.display, undo.as_bytes(), Some(Duration::ZERO));
         }
         console.release();
@@ -172,7 +173,7 @@ impl<'a> Job<'a> {
 
     pub fn was_interrupted(&self, status: Option<ExitStatus>) -> bool {
         status.is_some_and(|status| status.signal() == Some(SIGINT))
-            && lock(&self.relay.emulator).last_key_interrupted()
+            && locked(&self.relay.emulator).last_key_interrupted()
     }
 }
 

@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use live::agents::Transcriber;
 use live::event::NewEvent;
 use live::store::{self, Change, STREAMING, Store};
+use live::sync::locked;
 use live::text;
 
 use crate::Place;
 use crate::emulator::Emulator;
 use crate::limit::Limit;
-use crate::relay::{Relay, lock};
+use crate::relay::Relay;
 
 const MAX_UNFINISHED_BYTES: usize = 64 << 10;
 /// How long output gathers before it is stored, unless it comes faster than that.
@@ -29,13 +30,13 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn start(place: &Place, relay: &Arc<Relay>, agent_pid: i32, mut transcriber: Box<dyn Transcriber>) -> Self {
-        lock(&relay.emulator).placeholder = transcriber.placeholder();
+        locked(&relay.emulator).placeholder = transcriber.placeholder();
         let (place, shared) = (place.clone(), Arc::clone(relay));
         let thread = thread::spawn(move || {
             let store = Store::open_with_patience(&place.home, PATIENCE).ok();
             let mut log = Log { place, store, failed: false };
             log.write(log.place.is_agent.then_some(Change::AgentPid(agent_pid)).into_iter().collect());
-            if lock(&shared.emulator).rows.recording {
+            if locked(&shared.emulator).rows.recording {
                 record(&shared, &mut log, transcriber.as_mut());
             }
         });
@@ -86,7 +87,7 @@ fn record(relay: &Relay, log: &mut Log, transcriber: &mut dyn Transcriber) {
 /// Sleeps until `wanted`, `deadline` or the command's end.
 fn wait(relay: &Relay, news: &Condvar, deadline: Option<Instant>, wanted: impl Fn(&Emulator) -> bool) {
     let limit = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
-    let waited = news.wait_timeout_while(lock(&relay.emulator), limit, |now| !now.ended && !wanted(now));
+    let waited = news.wait_timeout_while(locked(&relay.emulator), limit, |now| !now.ended && !wanted(now));
     drop(waited.unwrap_or_else(PoisonError::into_inner));
 }
 

@@ -5,10 +5,11 @@
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::os::fd::{AsFd, OwnedFd};
-use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Condvar, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use live::sync::locked;
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, Winsize};
 
 use crate::console::Console;
@@ -21,11 +22,6 @@ const DEFAULT_SIZE: Winsize = Winsize { ws_col: 100, ws_row: 30, ws_xpixel: 0, w
 /// Keys that the rest of a pipeline leaves unread for this long are the command's.
 const UNCLAIMED_KEYS: Duration = Duration::from_millis(100);
 const SLOWEST_LOOK: Duration = Duration::from_secs(5);
-
-/// A thread that panics must not take the command's terminal with it.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub struct Pty {
     pub master: File,
@@ -138,7 +134,7 @@ impl Relay {
         if keys.is_empty() {
             return;
         }
-        let _typing = lock(&self.typing);
+        let _typing = locked(&self.typing);
         self.change(|emulator| emulator.note_keys(keys));
         let _ = self.pty.as_ref().map(|pty| streams::write_all(&pty.master, keys, None));
     }
@@ -164,7 +160,7 @@ impl Relay {
     /// Where all output reaches the real terminal. Gives how much there was, or `None` if no more can come.
     fn relay_output(&self, buffer: &mut [u8]) -> Option<usize> {
         let mut master = &self.pty.as_ref()?.master;
-        let _drawing = lock(&self.drawing);
+        let _drawing = locked(&self.drawing);
         let output = match master.read(buffer) {
             Ok(count @ 1..) => &buffer[..count],
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Some(0),
@@ -197,12 +193,12 @@ impl Relay {
 
     /// Memory stays bounded: a command that prints faster than rows are stored is slowed, as by a slow terminal.
     fn see<T>(&self, feed: impl FnOnce(&mut Emulator) -> T) -> T {
-        drop(self.changed.wait_while(lock(&self.emulator), |emulator| emulator.rows.is_backed_up()));
+        drop(self.changed.wait_while(locked(&self.emulator), |emulator| emulator.rows.is_backed_up()));
         self.change(feed)
     }
 
     pub fn change<T>(&self, change: impl FnOnce(&mut Emulator) -> T) -> T {
-        let mut emulator = lock(&self.emulator);
+        let mut emulator = locked(&self.emulator);
         let result = change(&mut emulator);
         let is_pressing = emulator.ended || emulator.rows.is_busy();
         drop(emulator);

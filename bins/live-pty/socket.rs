@@ -9,13 +9,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use live::sync::locked;
 use live::terminal::{Line, Reading, Request, Response, Screen, Terminal};
 use live::{lines, text};
 use rustix::termios;
 
 use crate::emulator::Emulator;
 use crate::job::Event;
-use crate::relay::{Relay, lock};
+use crate::relay::Relay;
 use crate::{Place, line, streams};
 
 /// Shorter than a client waits for its reply, so that nothing is typed after it has given up.
@@ -72,7 +73,7 @@ fn serve(mut client: &UnixStream, relay: &Relay, tell: &Sender<Event>) -> Result
 
 fn screen(relay: &Relay, after: Option<u64>, wait: Duration) -> Screen {
     let unchanged = |emulator: &mut Emulator| Some(emulator.version) == after && !emulator.ended;
-    let waited = relay.changed.wait_timeout_while(lock(&relay.emulator), wait.min(MAX_WAIT), unchanged);
+    let waited = relay.changed.wait_timeout_while(locked(&relay.emulator), wait.min(MAX_WAIT), unchanged);
     let screen = waited.unwrap_or_else(PoisonError::into_inner).0.screen();
     let foreground = relay.pty.as_ref().and_then(|pty| termios::tcgetpgrp(&pty.master).ok());
     Screen { reading: reading(relay), foreground: foreground.map_or(0, |group| group.as_raw_pid()), ..screen }
@@ -90,7 +91,7 @@ fn type_keys(relay: &Relay, keys: &str, if_version: Option<u64>) -> Result<Respo
     let pty = relay.pty.as_ref().context("the command has no terminal to type into")?;
     ensure!(keys.len() <= MAX_TYPED_BYTES, "at most {} MiB can be typed at once", MAX_TYPED_BYTES >> 20);
     let asked_at = Instant::now();
-    let _typing = lock(&relay.typing);
+    let _typing = locked(&relay.typing);
     ensure!(asked_at.elapsed() < PATIENCE, "the command is not reading its input");
     let on_its_way = || streams::is_readable(&pty.master, Some(Duration::ZERO));
     let fresh = relay.change(|emulator| {
@@ -112,9 +113,9 @@ fn notice(relay: &Relay, text: &str) -> Result<()> {
         return Ok(writeln!(io::stderr(), "{text}")?);
     };
     let in_sequence = |emulator: &mut Emulator| !emulator.is_between_sequences();
-    drop(relay.changed.wait_timeout_while(lock(&relay.emulator), PATIENCE / 3, in_sequence));
-    let _drawing = lock(&relay.drawing);
-    let drawn = draw_notice(&lock(&relay.emulator), &text, io::stdout().is_terminal() && console.is_held());
+    drop(relay.changed.wait_timeout_while(locked(&relay.emulator), PATIENCE / 3, in_sequence));
+    let _drawing = locked(&relay.drawing);
+    let drawn = draw_notice(&locked(&relay.emulator), &text, io::stdout().is_terminal() && console.is_held());
     Ok(relay.display(drawn.as_bytes(), Some(PATIENCE))?)
 }
 

@@ -6,11 +6,12 @@
 use std::time::Duration;
 
 use live::popup;
+use live::sync::locked;
 use live::terminal::Line;
 
 use super::scan::Scanner;
 use crate::emulator::Emulator;
-use crate::relay::{Relay, lock};
+use crate::relay::Relay;
 use crate::streams;
 
 /// With this much held, the cover comes off for an instant.
@@ -86,7 +87,7 @@ impl Relay {
     /// Writes to the real screen, or holds the bytes while it is covered. The caller holds `drawing`.
     pub fn display(&self, output: &[u8], patience: Option<Duration>) -> std::io::Result<()> {
         let Some(console) = &self.console else { return Ok(()) };
-        let mut screen = lock(&self.loan.screen);
+        let mut screen = locked(&self.loan.screen);
         let asks = screen.scanner.scan(output);
         let Some(cover) = &mut screen.cover else { return streams::write_all(&console.display, output, patience) };
         cover.held.extend(output);
@@ -103,46 +104,46 @@ impl Relay {
     }
 
     fn repaint(&self, cut_off: bool) {
-        let mut screen = lock(&self.loan.screen);
+        let mut screen = locked(&self.loan.screen);
         if screen.wanted {
-            let painted = screen.repaint(&lock(&self.emulator), cut_off);
+            let painted = screen.repaint(&locked(&self.emulator), cut_off);
             self.write(painted.as_bytes());
         }
     }
 
     pub(super) fn set_picture(&self, lines: Vec<Line>) {
-        lock(&self.loan.screen).picture = lines;
+        locked(&self.loan.screen).picture = lines;
         self.show_picture();
     }
 
     pub(super) fn set_picture_wanted(&self, wanted: bool) {
-        let was_wanted = std::mem::replace(&mut lock(&self.loan.screen).wanted, wanted);
+        let was_wanted = std::mem::replace(&mut locked(&self.loan.screen).wanted, wanted);
         if wanted {
             return self.show_picture();
         }
-        if was_wanted || lock(&self.loan.screen).cover.is_some() {
-            let _drawing = lock(&self.drawing);
-            let mut screen = lock(&self.loan.screen);
+        if was_wanted || locked(&self.loan.screen).cover.is_some() {
+            let _drawing = locked(&self.drawing);
+            let mut screen = locked(&self.loan.screen);
             screen.picture.clear();
             self.write(&screen.take_off());
         }
     }
 
     fn show_picture(&self) {
-        let waits = matches!(*lock(&self.loan.screen), Screen { wanted: true, cover: None, .. });
+        let waits = matches!(*locked(&self.loan.screen), Screen { wanted: true, cover: None, .. });
         let in_sequence = |emulator: &mut Emulator| waits && !emulator.is_between_sequences();
-        let waited = self.changed.wait_timeout_while(lock(&self.emulator), SEQUENCE_PATIENCE, in_sequence);
+        let waited = self.changed.wait_timeout_while(locked(&self.emulator), SEQUENCE_PATIENCE, in_sequence);
         let cut_off = waited.is_ok_and(|(_, waited)| waited.timed_out());
-        let _drawing = lock(&self.drawing);
+        let _drawing = locked(&self.drawing);
         self.repaint(cut_off);
     }
 
     /// Lets out what was written for the old size, before anything comes for the new.
     pub fn resize_loan(&self, size: rustix::termios::Winsize) {
-        let mut tmux = lock(&self.loan.tmux);
+        let mut tmux = locked(&self.loan.tmux);
         let Some(running) = tmux.as_mut() else { return };
-        let _drawing = lock(&self.drawing);
-        let mut screen = lock(&self.loan.screen);
+        let _drawing = locked(&self.drawing);
+        let mut screen = locked(&self.loan.screen);
         if let Some(Cover { beneath: Beneath::FullScreen(copy), .. }) = &mut screen.cover {
             copy.resize(size.ws_col.into(), size.ws_row.into());
         }

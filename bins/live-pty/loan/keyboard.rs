@@ -9,8 +9,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use live::keys;
 use live::popup::Taken;
+use live::sync::locked;
 
-use crate::relay::{Relay, lock};
+use crate::relay::Relay;
 
 /// A popup that reads no keys for this long loses the keyboard.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -26,7 +27,7 @@ pub struct Keyboard {
 impl Relay {
     /// Sends keys from the real keyboard to whoever has it.
     pub fn route_keys(&self, typed: &[u8]) {
-        let mut keyboard = lock(&self.loan.keyboard);
+        let mut keyboard = locked(&self.loan.keyboard);
         if let Some(popup) = keyboard.popup.clone() {
             keyboard.untaken.extend(typed);
             // The popup may be waiting for us to read what it has taken.
@@ -50,21 +51,21 @@ impl Relay {
     /// The popup is on the screen exactly while it has the keyboard.
     pub(super) fn lend_keyboard(&self, popup: &UnixStream, replies: impl Iterator<Item = String>) -> Result<()> {
         popup.set_write_timeout(Some(PATIENCE))?;
-        ensure!(lock(&self.loan.tmux).is_some(), "no popup is open");
+        ensure!(locked(&self.loan.tmux).is_some(), "no popup is open");
         {
-            let mut keyboard = lock(&self.loan.keyboard);
+            let mut keyboard = locked(&self.loan.keyboard);
             ensure!(keyboard.popup.is_none(), "another popup has the keyboard");
             keyboard.popup = Some(Arc::new(popup.try_clone()?));
         }
         self.set_picture_wanted(true);
         for taken in replies.map_while(|line| serde_json::from_str::<Taken>(&line).ok()) {
-            let mut keyboard = lock(&self.loan.keyboard);
+            let mut keyboard = locked(&self.loan.keyboard);
             let count = taken.bytes.min(keyboard.untaken.len());
             keyboard.untaken.drain(..count);
             self.give_keys(taken.for_agent.as_bytes());
         }
         self.set_picture_wanted(false);
-        let mut keyboard = lock(&self.loan.keyboard);
+        let mut keyboard = locked(&self.loan.keyboard);
         keyboard.popup = None;
         self.give_keys(&std::mem::take(&mut keyboard.untaken));
         Ok(())
@@ -72,9 +73,9 @@ impl Relay {
 
     pub(super) fn lend_recall_key(&self, mut watcher: &UnixStream) -> Result<()> {
         let ours = Arc::new(watcher.try_clone()?);
-        lock(&self.loan.keyboard).recall = Some(Arc::clone(&ours));
+        locked(&self.loan.keyboard).recall = Some(Arc::clone(&ours));
         let _ = io::copy(&mut watcher, &mut io::sink());
-        lock(&self.loan.keyboard).recall.take_if(|current| Arc::ptr_eq(current, &ours));
+        locked(&self.loan.keyboard).recall.take_if(|current| Arc::ptr_eq(current, &ours));
         Ok(())
     }
 }

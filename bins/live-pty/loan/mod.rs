@@ -18,9 +18,10 @@ use std::thread;
 use anyhow::{Context, Result};
 use live::lines;
 use live::popup::{self, Borrow};
+use live::sync::locked;
 
 use crate::Place;
-use crate::relay::{Relay, lock};
+use crate::relay::Relay;
 use crate::socket::Listening;
 
 #[derive(Default)]
@@ -66,6 +67,6 @@ impl Relay {
     /// Takes the terminal back at once, before the command is suspended or after it has ended.
     pub fn end_loan(&self) {
         self.set_picture_wanted(false);
-        lock(&self.loan.tmux).iter().for_each(tmux::Running::stop);
+        locked(&self.loan.tmux).iter().for_each(tmux::Running::stop);
     }
 }

@@ -10,6 +10,7 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use live::popup::{self, Popup};
+use live::sync::locked;
 use live::terminal::Line;
 use live::{env, process};
 use rustix::process::Signal;
@@ -17,7 +18,7 @@ use rustix::termios::{self, Winsize};
 
 use crate::Place;
 use crate::emulator::Emulator;
-use crate::relay::{Relay, lock};
+use crate::relay::Relay;
 use crate::streams::CHUNK_BYTES;
 
 /// It reads none of the user's settings, and its server goes with its one client, however that ends.
@@ -51,7 +52,7 @@ impl Running {
 
 /// Returns when tmux has ended. It is ended if the borrower goes first.
 pub fn show(popup: Popup, borrower: &UnixStream, place: &Place, relay: &Relay) -> Result<()> {
-    let mut slot = lock(&relay.loan.tmux);
+    let mut slot = locked(&relay.loan.tmux);
     ensure!(slot.is_none() && relay.holds_keyboard(), "the terminal is in other hands");
     let size = relay.console.as_ref().and_then(|console| console.size()).context("the terminal has no size")?;
     let (home, session) = (&place.home, &place.session);
@@ -78,7 +79,7 @@ pub fn show(popup: Popup, borrower: &UnixStream, place: &Place, relay: &Relay) -
         relay_picture(&mut terminal, relay);
         let _ = borrower.shutdown(Shutdown::Read);
     });
-    lock(&relay.loan.tmux).take();
+    locked(&relay.loan.tmux).take();
     Ok(client.wait().map(drop)?)
 }
 
@@ -90,7 +91,7 @@ fn relay_picture(terminal: &mut File, relay: &Relay) {
             Ok(0) | Err(_) => return,
             Ok(count) => count,
         };
-        let lines = lock(&relay.loan.tmux).as_mut().map(|running| {
+        let lines = locked(&relay.loan.tmux).as_mut().map(|running| {
             running.picture.feed(&buffer[..count]);
             running.picture.screen().lines
         });

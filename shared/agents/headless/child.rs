@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -13,6 +13,7 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal};
 use serde_json::Value;
 
+use crate::sync::locked;
 use crate::{lines, process};
 
 /// How much of the end of stderr, and of stray text on stdout, goes into an error.
@@ -112,7 +113,7 @@ impl Child {
         if self.status.is_some() {
             let _ = self.stderr_closed.recv_timeout(DRAIN);
         }
-        let bytes: Vec<u8> = self.tail.0.lock().unwrap_or_else(PoisonError::into_inner).iter().copied().collect();
+        let bytes: Vec<u8> = locked(&self.tail.0).iter().copied().collect();
         anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string().trim().to_owned()
     }
 
@@ -170,7 +171,7 @@ struct Tail(Arc<Mutex<VecDeque<u8>>>);
 
 impl Write for Tail {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = locked(&self.0);
         kept.extend(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
         let excess = kept.len().saturating_sub(TAIL_BYTES);
         kept.drain(..excess);

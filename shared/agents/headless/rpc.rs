@@ -51,7 +51,11 @@ impl RpcError {
         if error.is_null() {
             return Ok(response["result"].take());
         }
-        let details = error["data"]["details"].as_str().or(error["data"].as_str()).map(|text| format!(": {text}"));
+        let data = &error["data"];
+        let details = [&data["details"], &data["message"], data]
+            .into_iter()
+            .find_map(Value::as_str)
+            .map(|text| format!(": {text}"));
         let message = text::one_line(&(text_of(&error["message"]).to_owned() + &details.unwrap_or_default()), 2000);
         bail!(Self { code: error["code"].as_i64().unwrap_or_default(), message })
     }
