@@ -9,6 +9,9 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{BOLD, DIM, GREEN, PLAIN, RED, YELLOW, diff, paint};
 
+/// The descriptions of options line up, but not behind a wider label than this.
+const ALIGNED_COLUMNS: usize = 40;
+
 /// What is asked, in a few words of plain text.
 pub fn headline(request: &Body) -> String {
     match request {
@@ -97,9 +100,9 @@ fn question(question: &Question) -> String {
     if question.multiple {
         shown += &paint(DIM, " (one or more)");
     }
-    let widest = question.options.iter().map(|option| option.label.width()).max().unwrap_or(0);
+    let widest = question.options.iter().map(|option| option.label.width()).max().unwrap_or(0).min(ALIGNED_COLUMNS);
     for option in &question.options {
-        let (label, gap) = (paint(PLAIN, &option.label), widest - option.label.width() + 2);
+        let (label, gap) = (paint(PLAIN, &option.label), widest.saturating_sub(option.label.width()) + 2);
         shown += format!("\n- {label}{}{}", " ".repeat(gap), paint(DIM, &option.description)).trim_end();
     }
     shown

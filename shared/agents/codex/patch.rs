@@ -8,8 +8,8 @@ use std::path::Path;
 use crate::call::FileEdit;
 use crate::{paths, text};
 
-/// A larger file is not read, so its hunks go unnumbered and its deletion shows no lines.
-const MAX_FILE_BYTES: u64 = 8 << 20;
+/// For one patch. A file past it is not read, so its hunks go unnumbered and its deletion shows no lines.
+const MAX_READ_BYTES: u64 = 8 << 20;
 /// Past this many line comparisons in one file, the remaining hunks go unnumbered.
 const MAX_COMPARISONS: usize = 20_000_000;
 
@@ -24,18 +24,20 @@ pub fn edits(patch: &str, cwd: &Path) -> Vec<FileEdit> {
             _ => {}
         }
     }
-    sections.into_iter().flat_map(|(verb, path, body)| section(verb, path, &body, cwd)).collect()
+    let mut room = MAX_READ_BYTES;
+    let edit = |(verb, path, body): (_, _, Vec<_>)| section(verb, path, &body, || read(cwd, path, &mut room));
+    sections.into_iter().flat_map(edit).collect()
 }
 
-fn section(verb: &str, path: &str, body: &[&str], cwd: &Path) -> Vec<FileEdit> {
+fn section(verb: &str, path: &str, body: &[&str], content: impl FnOnce() -> String) -> Vec<FileEdit> {
     let changed = |path: &str, diff| FileEdit { path: path.into(), diff: Some(diff), content: None };
     let added: Option<String> = body.iter().map(|line| Some(format!("{}\n", line.strip_prefix('+')?))).collect();
     match (verb, added) {
-        ("Add", Some(content)) => vec![FileEdit { path: path.into(), diff: None, content: Some(content) }],
-        ("Delete", _) if body.is_empty() => vec![changed(path, deletion(path, &read(cwd, path)))],
+        ("Add", Some(added)) => vec![FileEdit { path: path.into(), diff: None, content: Some(added) }],
+        ("Delete", _) if body.is_empty() => vec![changed(path, deletion(path, &content()))],
         _ => {
             let (moves, body): (Vec<&str>, Vec<&str>) = body.iter().partition(|line| move_target(line).is_some());
-            let hunks = hunks(&body, &read(cwd, path));
+            let hunks = hunks(&body, &content());
             let mut targets = moves.into_iter().filter_map(move_target).peekable();
             let first = changed(path, format!("--- {path}\n+++ {}\n{hunks}", targets.peek().unwrap_or(&path)));
             let moved = targets.map(|target| changed(target, format!("--- {path}\n+++ {target}\n")));
@@ -54,13 +56,14 @@ pub fn deletion(path: &str, content: &str) -> String {
     format!("--- {path}\n+++ /dev/null\n{}", diff.find("\n@@").map_or("", |start| &diff[start + 1..]))
 }
 
-fn read(cwd: &Path, path: &str) -> String {
+fn read(cwd: &Path, path: &str, room: &mut u64) -> String {
     let path = paths::resolve(cwd, path);
     let mut bytes = Vec::new();
     // Opening a pipe would never return.
-    if path.metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_FILE_BYTES) {
-        let _ = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
+    if path.metadata().is_ok_and(|found| found.is_file() && found.len() <= *room) {
+        let _ = std::fs::File::open(path).and_then(|file| file.take(*room).read_to_end(&mut bytes));
     }
+    *room -= bytes.len() as u64;
     String::from_utf8_lossy(&bytes).into()
 }
 
@@ -122,6 +125,15 @@ mod tests {
         let moved = "a: --- a\n+++ /b\n@@ -3,1 +3,2 @@ fn one\n-x\n+1\n+2\n@@ -4,2 +5,1 @@\n y\n-z\n";
         let deleted = "gone: --- gone\n+++ /dev/null\n@@ -1 +0,0 @@\n-bye\n";
         assert_eq!(shown, [moved, "/b: --- a\n+++ /b\n", deleted, "new: hi\n"]);
+    }
+
+    #[test]
+    fn a_patch_reads_only_so_much_of_its_files() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("big"), format!("a\nb\n{}", "x".repeat(5 << 20))).unwrap();
+        let shown = edits(&"*** Update File: big\n@@\n-b\n+c\n".repeat(2), folder.path());
+        let numbered = shown.iter().map(|edit| edit.diff.as_ref().unwrap().contains("@@ -2,1"));
+        assert_eq!(Vec::from_iter(numbered), [true, false]);
     }
 
     #[test]

@@ -42,3 +42,20 @@ fn an_edit_of_a_large_file_is_shown_without_the_lines_around_it() {
         assert!(diff.contains("-old") && diff.contains("+new") && diff.contains("around") == surrounded, "{diff}");
     }
 }
+
+#[test]
+fn a_short_command_that_is_costly_to_check_is_high_risk() {
+    let (world, scene) = in_a_scene();
+    for command in ["cd a;".repeat(50_000), "${".repeat(100_000), "a|".repeat(100_000)] {
+        assert_eq!(request(&world, &scene, "Bash", json!({"command": command}))["risks"], json!([UNREADABLE]));
+    }
+}
+
+#[test]
+fn a_long_path_and_a_replacement_that_multiplies_are_asked_about() {
+    let (world, scene) = in_a_scene();
+    request(&world, &scene, "Read", json!({"file_path": "a/".repeat(100_000)}));
+    world.write("file", "a\n".repeat(50_000));
+    let edit = json!({"file_path": "file", "old_string": "a", "new_string": "b".repeat(50_000), "replace_all": true});
+    assert!(field(&request(&world, &scene, "Edit", edit)["action"]["files"][0], "diff").len() < 100_000);
+}
