@@ -20,9 +20,9 @@ use live::{env, lines, program};
 
 const LOOK_EVERY: Duration = Duration::from_millis(150);
 const EXAMPLES: &str = "Examples:
-  echo 'run the tests' | live-typer --session 3f2a      type into a session's terminal
+  echo 'run the tests' | live-typer --session 9c41      type into a session's terminal
   tail -f alerts.log | live-typer --tmux %3 --from ci   type each line into a tmux pane
-  live-typer --session 3f2a --messages --tmux work:1    deliver a session's messages to a pane
+  live-typer --session 9c41 --messages --tmux work:1    deliver a session's messages to a pane
   echo 'make test' | live-typer --tmux %3 --verbatim    your own command, with no name in front";
 
 /// Type each line of stdin, or each message of a session, into a terminal.
