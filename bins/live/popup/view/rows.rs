@@ -82,8 +82,12 @@ mod tests {
 
     #[test]
     fn wrapping_keeps_every_character_within_the_width() {
-        let line = "echo 界界界界界界 e\u{301} \x1b[2J && a-very-long-word-with-no-space-in-it";
-        for width in 8..40 {
+        let pieces =
+            ["echo", " ", "界", "🙂", "e\u{301}", "\x1b[2J", "\r", "m", "a-very-long-word-with-no-space-in-it"];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..1000 {
+            let line = &String::from_iter((0..random.usize(..20)).flat_map(|_| random.choice(pieces)));
+            let width = random.usize(8..40);
             let mut wrapped = Rows::new(width);
             wrapped.code(&paint(Style::new().bold().italic(), line));
             let rows: Vec<_> = wrapped.rows.iter().map(|row| strip_str(row).to_string()).collect();
