@@ -28,7 +28,7 @@ impl Harness for Claude {
             approvals: Support::Yes("every tool call, questions and plans"),
             messages: Support::Yes("as the next turn"),
             interrupt: Support::Yes(""),
-            model_switch: Support::Yes("and effort"),
+            model_switch: Support::Yes("effort too"),
             plan: Support::Yes(""),
             resume: Support::Yes(""),
             endpoints: &[Api::Anthropic],

@@ -29,7 +29,7 @@ impl Harness for Codex {
             approvals: Support::Yes("every tool call, with diffs; questions too"),
             messages: Support::Yes("they join a running turn"),
             interrupt: Support::Yes(""),
-            model_switch: Support::Yes("and effort"),
+            model_switch: Support::Yes("effort too"),
             plan: Support::Yes("native"),
             resume: Support::Yes(""),
             endpoints: &[Api::Responses],
