@@ -17,6 +17,9 @@ use crate::{lock, text};
 /// The longest that a waiter sleeps. It covers a writer killed between its commit and its ring.
 pub const HEARTBEAT: Duration = Duration::from_secs(10);
 
+/// There is one such thread for each open request, and all it does is sleep.
+const WATCHER_STACK_BYTES: usize = 128 << 10;
+
 const ALL_SESSIONS: &str = "all.";
 const SUFFIX: &str = ".bell";
 
@@ -79,7 +82,8 @@ impl Waker {
 
     /// Rings once nobody holds this lock, since a process that is killed rings no bell itself.
     pub fn wake_on_release(self, lock: PathBuf) {
-        std::thread::spawn(move || {
+        // If it cannot start, the heartbeat stands in for it.
+        let _ = std::thread::Builder::new().stack_size(WATCHER_STACK_BYTES).spawn(move || {
             lock::wait_for_release(&lock);
             self.wake();
         });

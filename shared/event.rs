@@ -1,5 +1,8 @@
 //! The events of a session's log. Their JSON form is a public contract.
 
+use std::fmt::Display;
+use std::path::Path;
+
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
@@ -257,6 +260,12 @@ impl NewEvent {
 
     pub fn notice(text: impl Into<String>) -> Self {
         Self::new(Body::Notice { text: text.into() })
+    }
+
+    /// Says, once, that part of an agent's file could not be read.
+    pub fn skipped(file: &Path, why: impl Display) -> Self {
+        Self::notice(format!("live skipped part of {}: {why}", file.display()))
+            .once(format!("skipped:{}", file.display()))
     }
 
     pub fn once(mut self, key: impl Into<String>) -> Self {

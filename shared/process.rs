@@ -1,8 +1,9 @@
 //! Looking at other processes, and starting ones that outlive this one.
 
-use std::io::{ErrorKind, Seek, Write};
+use std::io::{ErrorKind, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Output, Stdio};
+use std::thread::JoinHandle;
 
 use rustix::process::{Pid, Resource, Rlimit, Signal};
 
@@ -89,12 +90,26 @@ pub fn wait_for_exit(id: i32, pause: std::time::Duration) {
 pub fn output_within(command: &mut Command, input: &[u8], patience: std::time::Duration) -> std::io::Result<Output> {
     let mut stdin = tempfile::tempfile()?;
     stdin.write_all(input).and_then(|()| stdin.rewind())?;
-    let child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn()?;
+    let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn()?;
     let (group, (sender, ended)) = (Pid::from_child(&child), std::sync::mpsc::channel());
-    std::thread::spawn(move || sender.send(child.wait_with_output()));
+    let (stdout, stderr) = (collect(child.stdout.take()), collect(child.stderr.take()));
+    std::thread::spawn(move || {
+        let [stdout, stderr] = [stdout, stderr].map(|reader| reader.join().unwrap_or_default());
+        sender.send(child.wait().map(|status| Output { status, stdout, stderr }))
+    });
     ended.recv_timeout(patience).unwrap_or_else(|_| {
         let _ = rustix::process::kill_process_group(group, Signal::KILL);
         Err(std::io::Error::new(ErrorKind::TimedOut, format!("no answer within {} s", patience.as_secs())))
+    })
+}
+
+/// Reads a child's pipe up to a limit. One that prints on meets a closed pipe.
+fn collect(pipe: Option<impl Read + Send + 'static>) -> JoinHandle<Vec<u8>> {
+    const MAX_BYTES: u64 = 16 << 20;
+    std::thread::spawn(|| {
+        let mut bytes = Vec::new();
+        let _ = pipe.map(|pipe| pipe.take(MAX_BYTES).read_to_end(&mut bytes));
+        bytes
     })
 }
 

@@ -11,7 +11,7 @@ mod tunnel;
 use std::fs::File;
 use std::io::Write;
 use std::process::ExitCode;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -65,7 +65,7 @@ fn run(home: &Home, wanted: Wanted) -> Result<()> {
     if !matches!(wanted, Wanted::Resume) {
         guard::require_outside_gated_session(&Store::open(home)?, "`live-front`")?;
     }
-    let (sender, news) = mpsc::channel();
+    let (sender, news) = mpsc::sync_channel(1);
     forward_signals(sender.clone())?;
     let lock_path = Route::front_lock(home);
     let lock = Lock::take(&lock_path, Duration::from_secs(5))?.context("another `live phone` is opening a route")?;
@@ -106,7 +106,7 @@ fn run(home: &Home, wanted: Wanted) -> Result<()> {
     Ok(())
 }
 
-fn forward_signals(sender: Sender<News>) -> Result<()> {
+fn forward_signals(sender: SyncSender<News>) -> Result<()> {
     let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
     std::thread::spawn(move || signals.forever().try_for_each(|_| sender.send(News::Signal)));
     Ok(())

@@ -1,11 +1,12 @@
 //! Tailscale and cloudflared. Each runs as our child, so the route ends with us and leaves no settings behind.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufReader, Write};
 use std::process::{Child, Command};
-use std::sync::mpsc::{Receiver, Sender};
+use std::sync::mpsc::{Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+use live::lines;
 use live::lock::Lock;
 use live::server::{Route, RouteKind, Server};
 use regex_lite::Regex;
@@ -64,7 +65,7 @@ impl Tunnel {
         tool: &Tool,
         server: &Server,
         lock: Lock,
-        sender: Sender<News>,
+        sender: SyncSender<News>,
         news: &Receiver<News>,
     ) -> Result<(Route, Self)> {
         let (name, (output, writer)) = (tool.program, std::io::pipe()?);
@@ -76,7 +77,8 @@ impl Tunnel {
         // It holds the pipe's other end, which would keep the output from ever ending.
         drop(command);
         std::thread::spawn(move || {
-            let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
+            let mut output = BufReader::new(output);
+            let lines = std::iter::from_fn(|| lines::read_line(&mut output).ok()?);
             let lines = lines.map(|line| News::Line(String::from_utf8_lossy(&line).trim().into()));
             lines.chain([News::TunnelEnded]).try_for_each(|news| sender.send(news))
         });

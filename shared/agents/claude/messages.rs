@@ -10,7 +10,7 @@ use crate::agents::Imported;
 use crate::call;
 use crate::event::{Body, NewEvent};
 use crate::json::{items_of, text_of};
-use crate::lines::Tail;
+use crate::lines::{self, Tail};
 use crate::store::Change;
 
 /// The thinking, replies, calls and results in one message.
@@ -44,10 +44,8 @@ pub fn events(line: &Value, cwd: &Path) -> Vec<NewEvent> {
 /// The tokens of a message or a turn, with those read from the cache.
 pub fn tokens(usage: &Value) -> (i64, i64) {
     let count = |field: &str| usage[field].as_i64().unwrap_or(0);
-    (
-        count("input_tokens") + count("cache_creation_input_tokens") + count("cache_read_input_tokens"),
-        count("output_tokens"),
-    )
+    let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"].map(count);
+    (input.into_iter().fold(0, i64::saturating_add), count("output_tokens"))
 }
 
 /// What the person typed, unless the line is Claude's own text in their role.
@@ -68,7 +66,7 @@ pub fn import(config_dir: &Path, conversation: &str) -> Result<Option<Imported>>
     let Some(path) = paths.find(|path| path.is_file()) else { return Ok(None) };
     let (mut cwd, mut changes, mut in_turn) = (None::<PathBuf>, Vec::<Change>::new(), false);
     let read = Tail::new(&path, 0).read(|_, line| {
-        let Ok(line) = serde_json::from_slice::<Value>(line) else { return };
+        let Ok(line) = lines::parse(line) else { return };
         let Some(folder) = line["cwd"].as_str().filter(|_| line["isSidechain"] != true) else { return };
         let mut found = events(&line, cwd.get_or_insert_with(|| folder.into()));
         if let Some(text) = prompt(&line) {

@@ -67,9 +67,7 @@ fn read(session: &str, path: &str, cursor: Cursor, is_new: bool) -> Result<Vec<C
     let mut tail = Tail::new(Path::new(path), cursor.offset);
     let name = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
     let rollout = Rollout { name: &name, session, subagent: cursor.subagent.as_deref() };
-    let skipped = |why: &dyn std::fmt::Display| {
-        Change::from(NewEvent::notice(format!("live skipped part of {path}: {why}")).once(format!("skipped:{name}")))
-    };
+    let skipped = |why: &dyn std::fmt::Display| Change::from(NewEvent::skipped(Path::new(path), why));
     let mut changes = Vec::new();
     let result = tail.read(|offset, line| {
         changes.extend(rollout.read(offset, line).unwrap_or_else(|error| vec![skipped(&error)]));

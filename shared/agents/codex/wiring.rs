@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::agents::hook_run::{DROP_IN, drop_in_flags};
 use crate::json::{items_of, text_of};
 use crate::store::Gating;
-use crate::{env, program, text};
+use crate::{env, lines, program, text};
 
 /// With a terminal, one approved `bash` would run whatever the model types into it later.
 pub const TTY_FEATURE: &str = "unified_exec_tty";
@@ -184,7 +184,7 @@ pub fn config_file(account: Option<PathBuf>) -> Result<PathBuf> {
 
 /// A missing or broken file reads as null: Codex reports that better itself.
 pub fn read_config(path: &Path) -> Value {
-    std::fs::read_to_string(path).ok().and_then(|text| toml::from_str(&text).ok()).unwrap_or_default()
+    lines::read_file(path).ok().and_then(|text| toml::from_str(&text).ok()).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use toml::{Table, Value, toml};
 use super::args::Args;
 use super::settings::{self, Settings};
 use super::tools::SHELL;
+use crate::lines;
 
 /// Gemini ranks a rule by its source's tier, then by its own priority of 0 to 999.
 const EXTENSION_TIER: i64 = 2000;
@@ -65,7 +66,7 @@ fn policy_files(path: &Path) -> Result<Vec<PathBuf>> {
 
 fn in_files(path: &Path, tier: i64) -> Result<Vec<Vec<UserRule>>> {
     let rules_of = |file: PathBuf| {
-        let text = std::fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
+        let text = lines::read_file(&file).with_context(|| format!("cannot read {}", file.display()))?;
         // Gemini reports a file that is not TOML, and loads nothing from it.
         let listed = text.parse::<Table>().unwrap_or_default().remove("rule");
         let tables: Vec<Table> = listed.and_then(|rules| rules.try_into().ok()).unwrap_or_default();
