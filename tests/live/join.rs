@@ -74,6 +74,8 @@ fn join_shows_diffs_and_answers_questions_and_plans() {
     let (_agent, session) = world.idle_session();
     let terminal = Tmux::bare(&world);
     terminal.run(&format!("live join {session}"));
+    world.live(&["send", &session, &"several words ".repeat(10)]);
+    terminal.wait_for_text(&format!("\n{:19}words several", ""));
 
     let edit = asking(
         &world,
