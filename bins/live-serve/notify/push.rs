@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 use live::clock::{self, Millis};
 use live::home::Home;
+use live::http::is_loopback;
 use live::store::{self, Store, Tx};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -39,10 +40,6 @@ pub struct Subscription {
 struct Keys {
     p256dh: String,
     auth: String,
-}
-
-fn is_loopback(endpoint: &Uri) -> bool {
-    matches!(endpoint.host(), Some("127.0.0.1" | "localhost" | "[::1]"))
 }
 
 impl Subscription {
