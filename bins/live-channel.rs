@@ -19,6 +19,7 @@ const INSTRUCTIONS: &str = "People follow this session and may send messages. Ca
 const PROTOCOLS: [&str; 5] = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
 const PARSE_ERROR: i64 = -32700;
+const INVALID_REQUEST: i64 = -32600;
 const METHOD_NOT_FOUND: i64 = -32601;
 const INVALID_PARAMS: i64 = -32602;
 const UNSUPPORTED_PROTOCOL: i64 = -32022;
@@ -53,7 +54,8 @@ fn serve() -> Result<()> {
             Err(error) => return Err(error).context("cannot read stdin"),
         };
         match request {
-            Ok(request) => handle(&request)?,
+            Ok(request) if request.is_object() => handle(&request)?,
+            Ok(_) => refuse(&Value::Null, INVALID_REQUEST, "A line holds one request, as an object")?,
             Err(why) => refuse(&Value::Null, PARSE_ERROR, &why)?,
         }
     }
@@ -73,7 +75,7 @@ fn handle(request: &Value) -> Result<()> {
         "initialize" => {
             let protocol = PROTOCOLS[1..].iter().find(|known| params["protocolVersion"] == **known);
             about["protocolVersion"] = json!(protocol.unwrap_or(&PROTOCOLS[1]));
-            about["serverInfo"] = json!({"name": "live-channel", "version": env!("CARGO_PKG_VERSION")});
+            about["serverInfo"] = identity();
             send(id, "result", about)
         }
         "server/discover" => {
@@ -130,8 +132,13 @@ fn uncached(mut result: Value) -> Value {
     result
 }
 
+fn identity() -> Value {
+    json!({"name": "live-channel", "version": env!("CARGO_PKG_VERSION")})
+}
+
 fn respond(id: &Value, mut result: Value) -> Result<()> {
     result["resultType"] = "complete".into();
+    result["_meta"] = json!({"io.modelcontextprotocol/serverInfo": identity()});
     send(id, "result", result)
 }
 

@@ -46,9 +46,11 @@ fn a_client_with_no_handshake_discovers_it_and_an_unknown_revision_is_refused() 
         format!("{}\n", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": {"_meta": meta}}))
     };
     let asked = [("server/discover", "2026-07-28"), ("tools/list", "2026-07-28"), ("tools/list", "2099-01-01")];
-    let input = asked.map(|(method, version)| request(method, version)).concat();
+    let input = asked.map(|(method, version)| request(method, version)).concat() + "[]\n";
     let replies = World::new().run_with_input(&["live-channel"], &input).json();
     assert_eq!(replies[0]["result"]["supportedVersions"][0], "2026-07-28");
+    assert_eq!(replies[0]["result"]["_meta"]["io.modelcontextprotocol/serverInfo"]["name"], "live-channel");
+    assert_eq!(replies[3]["error"]["code"], -32600);
     assert!(replies[1]["result"]["resultType"] == "complete" && replies[1]["result"]["ttlMs"] == 0);
     assert!(replies[2]["error"]["code"] == -32022 && replies[2]["error"]["data"]["requested"] == "2099-01-01");
 }
