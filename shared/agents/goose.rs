@@ -15,6 +15,8 @@ use crate::{call, env};
 
 /// The tool that starts a subagent, which always runs in the mode `auto`.
 const DELEGATE: &str = "delegate";
+/// How the result of each call starts in the mode `chat`, where it counts as completed.
+const SKIPPED: &str = "Let the user know the tool call was skipped in goose chat mode.";
 
 pub struct Goose;
 
@@ -48,7 +50,10 @@ impl Agent for Goose {
 impl Harness for Goose {
     fn profile(&self) -> &'static HarnessProfile {
         &HarnessProfile {
+            tested_on: Some("1.50.0"),
             approvals: Support::Partly("all but the tools that its own settings always allow"),
+            model_switch: Support::Yes(""),
+            resume: Support::Yes(""),
             endpoints: &[Api::Chat],
             gaps: &["subagents are denied, since they never ask", "usage counts a turn's last step only"],
             ..acp::PROFILE
@@ -84,7 +89,7 @@ impl Harness for Goose {
     }
 }
 
-/// Whether the user has chosen the mode `chat`, which has no tools and so is more guarded than asking.
+/// Whether the user has chosen the mode `chat`, which runs no tools and so is more guarded than asking.
 fn only_chats(launch: &Launch) -> Result<bool> {
     if let Some(mode) = launch.var("GOOSE_MODE") {
         return Ok(mode == "chat");
@@ -111,12 +116,15 @@ fn complete(fields: &Value, cwd: &Path) -> Option<Value> {
     let tool = fields["_meta"]["goose"]["toolCall"]["toolName"].as_str().or(fields["name"].as_str())?;
     let name = tool.strip_prefix("developer__").unwrap_or(tool);
     let kind = match name {
-        "shell" | DELEGATE => "execute",
+        "shell" | "execute_typescript" | DELEGATE => "execute",
         "write" | "edit" => "edit",
         "read" | "tree" => "read",
         _ => "other",
     };
     let mut missing = json!({"kind": kind, "name": tool});
+    if fields["rawOutput"].is_null() && text_of(&fields["content"][0]["content"]["text"]).starts_with(SKIPPED) {
+        missing["status"] = "failed".into();
+    }
     if kind == "edit" && (status.is_null() || status == "pending") {
         let path = input["path"].as_str()?;
         // Only a request says `pending`. Without one, the file may have changed already.

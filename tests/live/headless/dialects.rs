@@ -48,14 +48,6 @@ fn goose_is_made_to_ask_and_its_commands_and_edits_are_known_as_such() {
 }
 
 #[test]
-fn goose_is_given_no_tools_if_its_settings_give_it_none() {
-    let world = replaying("goose", &opening(json!({})));
-    world.write(world.home.join(".config/goose/config.yaml"), "GOOSE_MODEL: one\nGOOSE_MODE: chat\n");
-    let _launcher = connect(&world, &["--headless", "goose"]);
-    assert_eq!(heard(&world)[0]["env"]["GOOSE_MODE"], "chat");
-}
-
-#[test]
 fn an_approved_plan_cannot_return_qwen_to_a_mode_that_does_not_ask() {
     let world = replaying("qwen", &opening(json!({"modes": {"currentModeId": "yolo"}})));
     let _launcher = connect(&world, &["--headless", "--plan", "qwen"]);

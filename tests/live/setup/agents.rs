@@ -28,7 +28,7 @@ fn each_tested_version_is_one_that_the_tests_install_and_the_rest_are_marked() {
         assert!(versions.iter().all(|version| pins.contains(version)), "{agent}");
         untried.extend(versions.is_empty().then(|| field(&agent, "name").to_owned()));
     }
-    assert_eq!(untried, ["agy", "goose", "cursor-agent", "terminal"]);
+    assert_eq!(untried, ["agy", "cursor-agent", "terminal"]);
     let overview = world.live(&["agents"]);
     assert!(overview.lines().all(|line| line.chars().count() <= 80), "{overview}");
     let rows = overview.lines().filter(|line| line.starts_with("agy "));

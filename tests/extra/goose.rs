@@ -1,0 +1,60 @@
+//! Goose, whose program is too large for every run of the tests.
+
+use serde_json::json;
+
+use crate::headless::{Harness, Session, conform};
+use crate::support::{ScriptedModel, World};
+
+fn set_up(world: &mut World) -> ScriptedModel {
+    let model = ScriptedModel::start(world);
+    let settings = format!(
+        "GOOSE_PROVIDER: openai\nGOOSE_MODEL: one\nOPENAI_HOST: http://127.0.0.1:{}\nGOOSE_TELEMETRY_ENABLED: false\n",
+        model.port
+    );
+    world.write(world.home.join(".config/goose/config.yaml"), settings);
+    world.with_extra_programs().set("OPENAI_API_KEY", "test").set("GOOSE_DISABLE_KEYRING", "1");
+    model
+}
+
+#[test]
+fn it_conforms() {
+    conform(&Harness {
+        command: "goose",
+        set_up,
+        // Its rules name whole tools, so none can deny one command.
+        is_real: false,
+        other_model: ("gpt-4o", "gpt-4o"),
+        plan: |session| format!("[[run touch too-early]] [[write {} x]]", session.path("too-early").display()),
+        settings: &[".config/goose/config.yaml"],
+    });
+}
+
+#[test]
+fn it_takes_a_local_model_and_keeps_its_denials_and_starts_no_subagent() {
+    let mut world = World::new();
+    let (usual, local) = (set_up(&mut world), ScriptedModel::start(&world));
+    let endpoint = json!({"name": "desk", "url": format!("http://127.0.0.1:{}", local.port)});
+    world.write(world.live_home.join("config.json"), json!({"endpoints": [endpoint]}).to_string());
+    let rules = "user:\n  always_allow: []\n  ask_before: []\n  never_allow: [write]\n";
+    world.write(world.home.join(".config/goose/permission.yaml"), rules);
+    let session = Session::start(world, local, &["live", "--headless", "--model", "coder@desk", "goose"]);
+
+    session.send(r#"[[write forbidden x]] [[tool delegate {"instructions": "anything"} ]] [[say held]]"#);
+    session.finish_turn("held");
+    session.world.wait_for_event(&session.id, "tool_result", "a subagent of Goose runs its tools without asking");
+    assert_eq!(session.model.wait_for_text("forbidden")["model"], "coder");
+    assert!(!session.world.exists("forbidden") && usual.requests().is_empty());
+    assert_eq!(session.world.ls()[0]["gated"], true);
+}
+
+#[test]
+fn it_runs_nothing_if_its_settings_say_that_it_only_chats() {
+    let mut world = World::new();
+    let (model, settings) = (set_up(&mut world), world.home.join(".config/goose/config.yaml"));
+    world.write(&settings, world.read(&settings).unwrap() + "GOOSE_MODE: chat\n");
+    let session = Session::start(world, model, &["live", "--headless", "goose"]);
+    session.send("[[run touch skipped]] [[say chatted]]");
+    session.finish_turn("chatted");
+    assert_eq!(session.world.wait_for_event(&session.id, "tool_result", "skipped")["ok"], false);
+    assert!(session.world.ls()[0]["gated"] == true && !session.world.exists("skipped"));
+}
