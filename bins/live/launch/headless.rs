@@ -66,7 +66,7 @@ fn greet(launch: &Launch, kind: &str) {
         "{kind} agent connected — watch, message, and approve from the session page. Ctrl-C to end."
     ));
     if launch.resume.is_none() {
-        program::say("it waits for a first instruction from the session page");
+        program::say("send the first instruction from the session page to begin.");
     }
     let id = text::short_id(&launch.session);
     program::say(format_args!("from another terminal: live join {id}, or live send {id} TEXT"));
