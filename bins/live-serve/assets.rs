@@ -32,7 +32,7 @@ const FIRST_MODULES: &[File] = files![
     "inbox/sidebar.js", "main.js", "requests/bar.js", "requests/bell.js", "requests/card.js", "requests/labels.js",
     "requests/pending.js", "requests/review.js", "requests/shortcuts.js", "requests/steady.js", "requests/subject.js",
     "session/composer.js", "session/feed.js", "session/menu.js", "session/outbox.js", "session/presence.js",
-    "session/session.js", "session/status.js", "text/code.js", "text/diff.js", "text/format.js", "text/markdown.js",
+    "session/session.js", "session/status.js", "text/code.js", "text/diff.js", "text/format.js", "text/lexer.js", "text/markdown.js",
     "text/patch.js", "text/styled.js", "text/syntax.js", "text/visible.js", "timeline/call.js", "timeline/message.js",
     "timeline/row.js", "timeline/rows.js", "timeline/scroll.js", "timeline/timeline.js", "ui/app.js", "ui/copy.js",
     "ui/door.js", "ui/fields.js", "ui/fold.js", "ui/icon.js", "ui/lazy.js", "ui/menu.js", "ui/screen.js", "ui/sheet.js",

@@ -67,6 +67,49 @@ atBothSizes("drafts and unsent messages survive a reload, and a retry is stored 
   await page.unrouteAll({ behavior: "ignoreErrors" });
 });
 
+pageTest("unsent messages of two tabs go out once and in order, after a huge draft", DESK, async ({ world, open }) => {
+  const session = await world.session();
+  const first = await open(session);
+  const second = await visit(first.context(), new URL(`/s/${session.id.slice(0, 8)}`, first.url()).href);
+  await sendMessage(first, "word ".repeat(60_000));
+  await see(first, "at most 256 KiB");
+  assert.ok(await first.evaluate(() => JSON.stringify(localStorage).length < 10_000), "it is not kept in storage");
+
+  await first.context().route("**/messages", (route) => route.abort());
+  const texts = ["one", "two", "three", "four"];
+  for (const [index, text] of texts.entries()) {
+    const tab = index % 2 ? second : first;
+    await sendMessage(tab, text);
+    await tab.locator(".bubble", { hasText: text }).waitFor();
+  }
+  await first.context().unrouteAll();
+  await see(first, "Delivered");
+  await Promise.all([first, second].map((tab) => gone(tab.getByText("Sending…"))));
+  assert.deepEqual(
+    (await session.events("message")).map(({ text }) => text),
+    texts,
+  );
+});
+
+pageTest("pasted text stays text, a pasted picture is attached, and a huge file is refused", DESK, async ({ world, open }) => {
+  const page = await open(await world.session());
+  const pasteIsLeftAlone = (name, bytes, types) =>
+    page.getByRole("textbox", { name: "Message" }).evaluate(
+      (box, [name, bytes, types]) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.items.add(new File([new Uint8Array(bytes)], name));
+        for (const type of types) clipboardData.setData(type, "cell");
+        return box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+      },
+      [name, bytes, types],
+    );
+  assert.equal(await pasteIsLeftAlone("cells.png", 1, ["text/plain", "text/html"]), true);
+  assert.equal(await pasteIsLeftAlone("shot.png", 1, ["text/html"]), false);
+  await button(page, /^Remove .*shot\.png/).waitFor();
+  await pasteIsLeftAlone("film.mov", 26 << 20, []);
+  await see(page, /film\.mov was not attached.*25 MiB/);
+});
+
 pageTest("a failed read leaves an open review in place", PHONE, async ({ world, open }) => {
   const session = await world.session();
   const asked = await session.askToRun("echo patient");

@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import path from "node:path";
-import { atBothSizes, button, card, checkView, gone, link, see } from "./support/browser.js";
+import { atBothSizes, button, card, checkView, DESK, gone, link, see } from "./support/browser.js";
 import { until } from "./support/world.js";
 
-atBothSizes("the inbox answers every session's requests in place", async ({ world, open }) => {
+atBothSizes("the inbox answers every session's requests in place", async ({ world, open, size }) => {
   const [first, second] = [await world.session({ title: "First job" }), await world.session({ title: "Second job" })];
   const page = await open();
   await see(page, "Nothing needs you right now");
+  if (size === DESK) assert.equal(await link(page, "Inbox").getAttribute("aria-current"), "page");
 
   const build = await first.askToRun("make build");
   const deploy = await second.askToRun("make deploy");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { atBothSizes, button, checkView, gone, link, see, status } from "./support/browser.js";
+import { atBothSizes, button, checkView, DESK, gone, link, pageTest, see, status } from "./support/browser.js";
 import { until } from "./support/world.js";
 
 const timeline = (page) => page.getByRole("region", { name: "Timeline" });
@@ -73,7 +73,6 @@ atBothSizes("text from agents, tools and people stays text", async ({ world, ope
       text: "[one](javascript:alert(1)) [two]( JaVaScRiPt:alert(1)) [three](/#code=x) <javascript:alert(1)>",
     },
     { kind: "reply", text: `![picture](https://example.com/y.png)\n\n\`\`\`html\n${markup}\n\`\`\`` },
-    { kind: "reply", text: `${"> ".repeat(20_000)}deep` },
     { kind: "tool_call", call: "c", tool: markup, summary: markup, input: markup },
     { kind: "tool_result", call: "c", ok: true, text: markup },
   ]);
@@ -87,6 +86,28 @@ atBothSizes("text from agents, tools and people stays text", async ({ world, ope
   const policy = (await page.request.get(page.url())).headers()["content-security-policy"];
   assert.match(policy, /default-src 'none'/);
   assert.doesNotMatch(policy, /unsafe|\*/);
+});
+
+pageTest("what would take the page minutes to draw is shown plainly, or on request", DESK, async ({ world, open }) => {
+  const session = await world.session();
+  const tangled = [`${"|a".repeat(600)}\n${"|-".repeat(600)}\n${"x\n".repeat(600)}`, `${"> ".repeat(800)}deep`];
+  const long = "x".repeat(100_000);
+  await session.emit([
+    ...tangled.map((text) => ({ kind: "reply", text })),
+    { kind: "reply", text: `|a|b|\n|-|-|\n${"|1|2|\n".repeat(300)}\n- a\n  - b\n    - **c _d_**` },
+    { kind: "reply", text: `\`\`\`java\nclass ${"a".repeat(20_000)}!\n\`\`\`\n\`\`\`java\nenum B {}\n\`\`\`` },
+    diff("edit", "a.min.js", `@@ -1 +1 @@\n-a\n+${long}\n`),
+    { kind: "output", text: `${long} the end` },
+  ]);
+  const view = timeline(await open(session));
+  await see(view, "enum");
+  await view.locator(".syntax-keyword").first().waitFor();
+  assert.deepEqual(await view.locator(".syntax-keyword").allTextContents(), ["enum"]);
+  assert.deepEqual(await view.locator(".markdown.as-written").allTextContents(), tangled);
+  assert.equal(await view.locator("td, li li li em").count(), 601);
+  assert.ok(!(await view.textContent()).includes(long));
+  await button(view, "Show all 100,008 characters").click();
+  await see(view, "the end");
 });
 
 atBothSizes(

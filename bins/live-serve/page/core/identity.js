@@ -1,6 +1,7 @@
 // Who this tab is: the owner, by a token that all tabs share, or a guest, by a share link's token.
 import { api, explain, get, isRefusal, token } from "./api.js";
 import { Cell } from "./cell.js";
+import { go } from "./router.js";
 import { recall, remember } from "./storage.js";
 /** @import { Me } from "../types.js" */
 
@@ -22,7 +23,7 @@ function deviceName() {
 /** Takes the secret out of the address, so that it is not bookmarked, copied or left in the history. */
 export function takeSecret() {
   const fragment = new URLSearchParams(location.hash.slice(1));
-  if (fragment.has("code") || fragment.has("token")) history.replaceState(null, "", location.pathname);
+  if (fragment.has("code") || fragment.has("token")) go(location.pathname, { replace: true });
   return fragment;
 }
 

@@ -8,6 +8,13 @@
 export const recall = (key, storage = localStorage) => JSON.parse(storage.getItem(`live.${key}`) ?? "null");
 
 /**
+ * @param {string} prefix of their keys
+ * @returns {any[]}
+ */
+export const recallAll = (prefix) =>
+  Object.entries(localStorage).flatMap(([key, json]) => (key.startsWith(`live.${prefix}`) ? [JSON.parse(json)] : []));
+
+/**
  * @param {string} key
  * @param {unknown} value an empty one is forgotten
  * @param {Storage} [storage]

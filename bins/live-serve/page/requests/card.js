@@ -32,8 +32,10 @@ function isShownWhole(asked) {
 function Summary({ asked }) {
   if (asked.kind === "plan") return html`<p class="clamped">${asked.text.slice(0, 300).match(/[^#\s].*/)?.[0]}</p>`;
   if (asked.kind === "question") return html`<p>${gist(asked)}</p>`;
-  const description = Object(asked.input).description;
-  const summary = asked.action.type === "command" ? asked.summary : within(asked.summary, asked.cwd);
+  const isCommand = asked.action.type === "command";
+  // In another tool's input, it describes something else, such as the ticket to be filed.
+  const description = isCommand && Object(asked.input).description;
+  const summary = isCommand ? asked.summary : within(asked.summary, asked.cwd);
   return html`${typeof description === "string" && html`<p class="clamped">${visible(description)}</p>`}
     <p class="request-summary"><b>${visible(asked.tool)}</b> <code>${visible(summary)}</code></p>`;
 }

@@ -17,6 +17,8 @@ const MAX_MESSAGE_BYTES = 256 * 1024;
 const UPLOAD_PATIENCE_MS = 300_000;
 /** A touch keyboard has no Shift-Enter, so there Enter starts a new line. */
 const TOUCH = matchMedia("(pointer: coarse)");
+/** Safari marks the Enter that ends a composition, as of Japanese, by this alone. */
+const INPUT_METHOD_KEY = 229;
 
 /** @typedef {{text: string, paths: string[]}} Draft */
 
@@ -29,7 +31,9 @@ function useDraft(id) {
   function update(change) {
     draft.current = { ...draft.current, ...change };
     redraw(draft.current);
-    remember(key, (draft.current.text || draft.current.paths.length > 0) && draft.current);
+    const { text, paths } = draft.current;
+    // One huge paste would fill the browser's storage, which unsent messages need.
+    if (text.length <= MAX_MESSAGE_BYTES) remember(key, (text || paths.length > 0) && draft.current);
   }
   return { draft, update };
 }
@@ -54,7 +58,7 @@ function Box({ session }) {
     const message = [draft.current.text.trim(), ...paths.map((path) => `Attached: ${path}`)].filter(Boolean).join("\n");
     if (!message || uploads > 0) return;
     if (new Blob([message]).size > MAX_MESSAGE_BYTES)
-      return toast("A message holds at most 256 KB. Attach it as a file.");
+      return toast("A message holds at most 256 KiB. Attach it as a file.");
     const model = isOwner() && message.match(/^\/model(?: +(\S.*))?$/);
     if (!model) send(session.id, message);
     else if (model[1]) attempt(api("POST", `${base}/model`, { name: model[1] }), `Switching to ${model[1]}`);
@@ -77,8 +81,10 @@ function Box({ session }) {
 
   /** @param {Event & {clipboardData?: DataTransfer, dataTransfer?: DataTransfer}} event a paste or a drop */
   function takeFiles(event) {
-    const files = (event.clipboardData ?? event.dataTransfer)?.files;
-    if (!files?.length || !isOwner()) return;
+    const { files, types = [] } = event.clipboardData ?? event.dataTransfer ?? {};
+    // Text from a spreadsheet or a word processor comes with a picture of itself.
+    const isText = types.includes("text/plain") && types.includes("text/html");
+    if (!files?.length || isText || !isOwner()) return;
     event.preventDefault();
     attach(files);
   }
@@ -92,7 +98,8 @@ function Box({ session }) {
 
   /** @param {KeyboardEvent} event */
   function onKeyDown(event) {
-    if (event.key === "Enter" && !event.shiftKey && !event.isComposing && !TOUCH.matches) submit(event);
+    const composing = event.isComposing || event.keyCode === INPUT_METHOD_KEY;
+    if (event.key === "Enter" && !event.shiftKey && !composing && !TOUCH.matches) submit(event);
   }
 
   const attachments = paths.map(

@@ -4,26 +4,29 @@ import { Cell } from "../core/cell.js";
 import { keepFresh } from "../core/fresh.js";
 import { isOwner, me } from "../core/identity.js";
 import { beat } from "../core/pulse.js";
-import { recall, remember } from "../core/storage.js";
+import { recallAll, remember } from "../core/storage.js";
 
-/** @typedef {{id: string, session: string, text: string, refusal?: string}} Unsent */
+/** @typedef {{id: string, session: string, text: string, place: number, refusal?: string}} Unsent */
 
 export const outbox = new Cell(/** @type {Unsent[]} */ ([]));
 
-/** A guest's message must not go out from the owner's tab, in the owner's name. */
-const key = () => `outbox.${isOwner() ? "owner" : me.value?.id}`;
+/**
+ * Each message has a key of its own, since tabs that rewrote one list would lose each other's messages.
+ * A guest's message must not go out from the owner's tab, in the owner's name.
+ */
+const key = (id = "") => `outbox.${isOwner() ? "owner" : me.value?.id}.${id}`;
 
-/** @type {() => Unsent[]} */
-const stored = () => recall(key()) ?? [];
-
-/** @param {Unsent[]} messages */
-function store(messages) {
-  remember(key(), messages.length > 0 && messages);
-  outbox.set(messages);
+/** @returns {Unsent[]} */
+function reload() {
+  outbox.set(recallAll(key()).sort((a, b) => a.place - b.place));
+  return outbox.value;
 }
 
 /** @param {string} id */
-export const discard = (id) => store(stored().filter((message) => message.id !== id));
+export function discard(id) {
+  remember(key(id), null);
+  reload();
+}
 
 /**
  * @param {string} session
@@ -31,22 +34,23 @@ export const discard = (id) => store(stored().filter((message) => message.id !==
  */
 export function send(session, text) {
   const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  store([...stored(), { id, session, text }]);
+  remember(key(id), { id, session, text, place: (reload().at(-1)?.place ?? 0) + 1 });
+  reload();
   beat();
 }
 
 export const watchOutbox = () =>
   keepFresh(async () => {
-    outbox.set(stored());
-    const next = () => stored().find((message) => !message.refusal);
+    const next = () => reload().find((message) => !message.refusal);
     for (let message = next(); message; message = next()) {
       const { id, session, text } = message;
       try {
         await api("POST", `/sessions/${session}/messages`, { id, text });
         discard(id);
       } catch (error) {
-        if (!isRefusal(error)) throw error;
-        store(stored().map((other) => (other.id === id ? { ...other, refusal: explain(error) } : other)));
+        // A device that is signed out sends it once it is signed in again.
+        if (!isRefusal(error) || !me.value) throw error;
+        remember(key(id), { ...message, refusal: explain(error) });
       }
     }
   });

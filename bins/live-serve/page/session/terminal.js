@@ -1,5 +1,5 @@
 // The session's live screen, which the owner can type into.
-import { api, explain } from "../core/api.js";
+import { api, explain, isRefusal } from "../core/api.js";
 import { leading, sleep } from "../core/pulse.js";
 import { html, useEffect, useRef, useState } from "../core/view.js";
 import { styled } from "../text/styled.js";
@@ -58,7 +58,7 @@ function useKeyboard(id) {
       line.waiting = "";
       await api("POST", `/sessions/${id}/keys`, { text }).catch((error) => {
         line.waiting = "";
-        toast(`Not typed. ${explain(error)}`);
+        toast(`${isRefusal(error) ? "Not typed" : "Your last keys may be lost"}. ${explain(error)}`);
       });
     }
     line.busy = false;

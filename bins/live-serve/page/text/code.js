@@ -9,7 +9,7 @@ import { coloured, useSyntax } from "./syntax.js";
  * @param {{text: string, language?: string, label?: Children, scrolls?: boolean}} props
  */
 export function Code({ text, language, label = language, scrolls = false }) {
-  const tokenize = useSyntax(language, text.length);
+  const tokenize = useSyntax(language, text);
   const code = useMemo(() => html`<code>${coloured(tokenize(text))}</code>`, [text, tokenize]);
   return html`<div class="block">
     <div class="block-head"><span class="block-label">${label}</span><${CopyButton} text=${text} /></div>

@@ -9,6 +9,7 @@ import { visible } from "./visible.js";
 
 /** A longer diff is shown whole too, as one piece of plain text. */
 const MAX_COLOURED_LINES = 3000;
+const MAX_COLOURED_CHARS = 300_000;
 /** A wrapped line goes on below its own first word, unless that would leave a phone no room. */
 const MAX_INDENT = 12;
 
@@ -48,10 +49,10 @@ function drawLine({ kind, text, number }, tokens, kept) {
 
 /** @param {{diff: string, path: string, label?: Children}} props */
 export function Diff({ diff, path, label }) {
-  const tokenize = useSyntax(languageOf(path), diff.length);
+  const tokenize = useSyntax(languageOf(path), diff);
   const body = useMemo(() => {
     const lines = parseDiff(diff);
-    if (lines.length > MAX_COLOURED_LINES) return html`<pre>${visible(diff)}</pre>`;
+    if (lines.length > MAX_COLOURED_LINES || diff.length > MAX_COLOURED_CHARS) return html`<pre>${visible(diff)}</pre>`;
     // The line numbers say as much as a first bare `@@` does.
     if (/^@@ [-+\d, ]+ @@$/.test(lines[0]?.text ?? "")) lines.shift();
     const [tokens, kept] = [tokensOf(lines, tokenize), keptEnds(lines)];

@@ -1,20 +1,20 @@
 // Markdown as virtual nodes. No HTML is ever parsed, so text stays text.
 import { h, html, useMemo } from "../core/view.js";
-import { lexer } from "../vendor/marked.js";
 import { Code } from "./code.js";
+import { lex } from "./lexer.js";
 import { visible } from "./visible.js";
 /** @import { Children } from "../types.js" */
 /** @import { Cell, Token } from "../vendor/marked.js" */
 
-/** Longer text is shown as it was written. */
-const MAX_CHARS = 200_000;
+/** One definition can serve thousands of links. */
+const MAX_LINK_CHARS = 8000;
 
 /** @type {Record<string, string>} */
 const ENTITIES = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&nbsp;": "\u00a0" };
 
 /** @type {(href: string, label: Children) => Children} */
 const link = (href, label) =>
-  /^(https?:\/\/|mailto:)/i.test(href)
+  href.length <= MAX_LINK_CHARS && /^(https?:\/\/|mailto:)/i.test(href)
     ? html`<a href=${href} title=${href} target="_blank" rel="noopener noreferrer">${label}</a>`
     : label;
 
@@ -77,11 +77,8 @@ function draw(tokens, plain) {
 export function Markdown({ text, exact = false }) {
   return useMemo(() => {
     const plain = exact ? visible : String;
-    try {
-      if (text.length <= MAX_CHARS) return html`<div class="markdown">${draw(lexer(text), plain)}</div>`;
-    } catch {
-      // Nested too deeply for the lexer.
-    }
-    return html`<div class="markdown as-written">${plain(text)}</div>`;
+    const tokens = lex(text);
+    if (!tokens) return html`<div class="markdown as-written">${plain(text)}</div>`;
+    return html`<div class="markdown">${draw(tokens, plain)}</div>`;
   }, [text, exact]);
 }

@@ -6,6 +6,8 @@ import { visible } from "./visible.js";
 /** @typedef {{text: string, scope?: string}} Token */
 
 const MAX_HIGHLIGHTED_CHARS = 30_000;
+/** Grammars take quadratic time on one long word, such as base64. */
+const MAX_WORD_CHARS = 500;
 
 /** @type {typeof Highlighter | undefined} */
 let highlighter;
@@ -16,14 +18,18 @@ const flatten = (piece, scope) =>
     ? [{ text: piece, scope }]
     : piece.children.flatMap((child) => flatten(child, piece.scope?.split(".")[0] ?? scope));
 
+/** @param {string} text */
+const isAffordable = (text) =>
+  text.length <= MAX_HIGHLIGHTED_CHARS && text.split(/\s/).every((word) => word.length <= MAX_WORD_CHARS);
+
 /**
  * Gives the function that splits text into tokens. Until there are colours, all of it is one.
  * @param {string | undefined} language its name, or a file's extension
- * @param {number} length of all the text that is to be coloured
+ * @param {string} whole all the text that is to be coloured
  * @returns {(text: string) => Token[]}
  */
-export function useSyntax(language, length) {
-  const wanted = length <= MAX_HIGHLIGHTED_CHARS && language;
+export function useSyntax(language, whole) {
+  const wanted = useMemo(() => isAffordable(whole) && language, [whole, language]);
   const [loaded, setLoaded] = useState(highlighter);
   useEffect(() => {
     if (!wanted || loaded) return;

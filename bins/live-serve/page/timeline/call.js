@@ -12,8 +12,8 @@ import { icon } from "../ui/icon.js";
 import { callParts } from "./rows.js";
 /** @import { LogEvent } from "../types.js" */
 
-/** A diff of up to this many lines shows without opening its call. */
-const SHORT_DIFF_LINES = 40;
+/** A diff up to this size shows without opening its call. */
+const SHORT_DIFF = { lines: 40, chars: 8000 };
 const PREVIEW_LINES = 3;
 const ICONS = {
   command: "terminal",
@@ -68,7 +68,8 @@ export function Call({ parts, cwd }) {
     ${result?.text && html`<div class="block"><pre class="result" tabindex="0">${result.text}</pre></div>`}`;
 
   const said = answer?.reason ?? answer?.answers?.join("; ");
-  const shortDiffs = diffs.length > 0 && diffs.flatMap(({ diff }) => diff.split("\n")).length <= SHORT_DIFF_LINES;
+  const changes = diffs.map(({ diff }) => diff).join("\n");
+  const shortDiffs = changes && changes.length <= SHORT_DIFF.chars && changes.split("\n").length <= SHORT_DIFF.lines;
   const telling = result?.text.trim() && !refused && !spoken && (failed || (kind !== "read" && kind !== "edit"));
   return html`<${Fold} class="call" summary=${head} content=${content} />
     ${said && html`<p class="call-more said">${said}</p>`}

@@ -1,5 +1,5 @@
 // One row of the timeline.
-import { html, useMemo } from "../core/view.js";
+import { html, useMemo, useState } from "../core/view.js";
 import { agentName, dateAndTime, plural, timeOfDay } from "../text/format.js";
 import { Markdown } from "../text/markdown.js";
 import { styled } from "../text/styled.js";
@@ -7,7 +7,7 @@ import { Fold } from "../ui/fold.js";
 import { icon } from "../ui/icon.js";
 import { Call } from "./call.js";
 import { Bubble, Message } from "./message.js";
-/** @import { Children } from "../types.js" */
+/** @import { Children, Line } from "../types.js" */
 /** @import { Row } from "./rows.js" */
 
 /**
@@ -17,6 +17,17 @@ import { Bubble, Message } from "./message.js";
  * @property {string[]} sent the messages in the agent's own queue, which can no longer be withdrawn
  */
 /** @typedef {{row: Row, surroundings: Surroundings}} Props */
+
+/** The rest of a longer terminal line, such as minified JSON, is drawn when it is asked for. */
+const MAX_LINE_CHARS = 4000;
+
+/** @param {{line: Line}} props */
+function LongLine({ line }) {
+  const [whole, setWhole] = useState(false);
+  if (whole) return styled(line);
+  return html`${line.text.slice(0, MAX_LINE_CHARS)}${"… "}
+    <button type="button" class="link" onClick=${() => setWhole(true)}>Show all ${plural(line.text.length, "character")}</button>`;
+}
 
 /** @param {Children} text */
 const marker = (text) => html`<p class="marker"><span>${text}</span></p>`;
@@ -39,7 +50,7 @@ function draw({ row: { event, parts, rows }, surroundings }) {
     case "thinking":
       return html`<${Fold} class="thinking" summary="Thinking" content=${() => html`<${Markdown} text=${event.text} />`} />`;
     case "output":
-      return styled(event);
+      return event.text.length > MAX_LINE_CHARS ? html`<${LongLine} line=${event} />` : styled(event);
     case "notice":
       return html`<p class="notice">${event.text}</p>`;
     case "session_start":

@@ -29,10 +29,12 @@ export function Timeline({ feed }) {
   const reachable = useCell(online);
   const { ref, following, onScroll, onOpen, toEnd, loadOlder } = useScroll(feed);
   const current = feed.behind <= 0;
-  const [cwd, sent] = [page?.session.cwd ?? "", page?.sent ?? []];
+  // The address, and so `feed.id`, may hold only the start of the id.
+  const { id, cwd = "" } = page?.session ?? {};
+  const sent = page?.sent ?? [];
   const rows = useMemo(() => drawRows(toRows(feed.events), { cwd, current, sent }), [feed.events, current, sent.join()]);
   // Sending a message leads back to the end.
-  const unsent = useCell(outbox).findLast((message) => message.session === feed.id)?.id;
+  const unsent = useCell(outbox).findLast((message) => message.session === id)?.id;
   useEffect(() => {
     if (unsent) toEnd();
   }, [unsent]);
@@ -43,7 +45,7 @@ export function Timeline({ feed }) {
         ${feed.hasOlder && html`<button type="button" class="quiet small earlier" onClick=${loadOlder}>Show earlier</button>`}
         ${rows}
         ${current && page?.streaming && html`<${Unfinished} text=${page.streaming} events=${feed.events} />`}
-        <${Unsent} session=${feed.id} events=${feed.events} />
+        <${Unsent} session=${id} events=${feed.events} />
         ${current && reachable && page?.session.state === "working" && html`<div class="row pulse" aria-hidden="true"><i /><i /><i /></div>`}
       </div>
     </div>
