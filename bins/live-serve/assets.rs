@@ -20,31 +20,34 @@ macro_rules! files {
 /// In the order of their cascade.
 #[rustfmt::skip]
 const STYLES: &[File] = files![
-    "styles/theme.css", "styles/base.css", "styles/controls.css", "styles/layout.css", "styles/text.css",
-    "styles/requests.css", "styles/session.css",
+    "styles/theme.css", "styles/base.css", "styles/controls.css", "styles/fields.css", "styles/overlays.css",
+    "styles/layout.css", "styles/sidebar.css", "styles/lists.css", "styles/signed-out.css", "styles/text.css",
+    "styles/requests.css", "styles/session.css", "styles/timeline.css", "styles/dock.css", "styles/terminal.css",
 ];
 
 /// What `main.js` imports, however indirectly. The page asks for all at once, and so waits for one round trip.
 #[rustfmt::skip]
 const FIRST_MODULES: &[File] = files![
     "core/api.js", "core/cell.js", "core/clock.js", "core/fresh.js", "core/identity.js", "core/pulse.js",
-    "core/router.js", "core/storage.js", "core/view.js", "inbox/inbox.js", "inbox/row.js", "inbox/sessions.js",
-    "inbox/sidebar.js", "main.js", "requests/bar.js", "requests/bell.js", "requests/card.js", "requests/labels.js",
-    "requests/pending.js", "requests/review.js", "requests/shortcuts.js", "requests/steady.js", "requests/subject.js",
-    "session/composer.js", "session/feed.js", "session/menu.js", "session/outbox.js", "session/presence.js",
-    "session/session.js", "session/status.js", "text/code.js", "text/diff.js", "text/format.js", "text/lexer.js", "text/markdown.js",
-    "text/patch.js", "text/styled.js", "text/syntax.js", "text/visible.js", "timeline/call.js", "timeline/message.js",
-    "timeline/row.js", "timeline/rows.js", "timeline/scroll.js", "timeline/timeline.js", "ui/app.js", "ui/copy.js",
-    "ui/door.js", "ui/fields.js", "ui/fold.js", "ui/icon.js", "ui/lazy.js", "ui/menu.js", "ui/screen.js", "ui/sheet.js",
-    "ui/toasts.js", "vendor/hooks.js", "vendor/htm.js", "vendor/lucide.js", "vendor/marked.js", "vendor/preact.js",
+    "core/router.js", "core/storage.js", "core/view.js", "inbox/inbox.js", "inbox/sessions.js", "inbox/sidebar.js",
+    "main.js", "requests/bar.js", "requests/bell.js", "requests/card.js", "requests/labels.js", "requests/pending.js",
+    "requests/review.js", "requests/shortcuts.js", "requests/steady.js", "requests/subject.js", "requests/wording.js",
+    "session/composer.js", "session/draft.js", "session/feed.js", "session/marks.js", "session/menu.js",
+    "session/outbox.js", "session/presence.js", "session/session.js", "session/status.js", "text/code.js",
+    "text/diff.js", "text/format.js", "text/lexer.js", "text/markdown.js", "text/patch.js", "text/styled.js",
+    "text/syntax.js", "text/visible.js", "timeline/call.js", "timeline/grouping.js", "timeline/message.js",
+    "timeline/row.js", "timeline/scroll.js", "timeline/timeline.js", "ui/app.js", "ui/attempt.js", "ui/copy.js",
+    "ui/fields.js", "ui/fold.js", "ui/icon.js", "ui/lazy.js", "ui/menu.js", "ui/screen.js", "ui/section.js",
+    "ui/sheet.js", "ui/signed-out.js", "ui/toasts.js", "vendor/hooks.js", "vendor/htm.js", "vendor/lucide.js",
+    "vendor/marked.js", "vendor/preact.js",
 ];
 
 #[rustfmt::skip]
 const LATER_MODULES: &[File] = files![
-    "inbox/folder.js", "inbox/start-form.js", "inbox/start.js", "requests/plan.js", "requests/questions.js",
-    "session/catalog.js", "session/changes.js", "session/dialogs.js", "session/keys.js", "session/models.js",
-    "session/terminal.js", "settings/access.js", "settings/notifications.js", "settings/rules.js",
-    "settings/settings.js", "settings/share.js", "vendor/highlight.js",
+    "requests/plan.js", "requests/questions.js", "session/catalog.js", "session/changes.js", "session/dialogs.js",
+    "session/keyboard.js", "session/keys.js", "session/models.js", "session/terminal.js", "settings/access.js",
+    "settings/notifications.js", "settings/rules.js", "settings/settings.js", "settings/share.js", "start/folder.js",
+    "start/form.js", "start/start.js", "vendor/highlight.js",
 ];
 
 /// Browsers and installed apps remember these addresses, so they hold no digest.

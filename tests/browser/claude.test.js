@@ -117,7 +117,7 @@ pageTest("Claude Code's plan is sent back with a comment, then approved", PHONE,
   await reply(page, "done");
   await sendMessage(page, "[[tool ExitPlanMode {} ]] [[tool ExitPlanMode {} ]]");
   let sheet = await review(page, "One");
-  await see(page.locator(".status"), "Plan mode");
+  await see(status(page), "Plan mode");
   await sheet.getByRole("textbox", { name: "Comment" }).fill("add a way back");
   world.write(file, "# Two");
   await button(sheet, "Send back").click();

@@ -5,7 +5,7 @@ import { me, signIn, takeSecret } from "./core/identity.js";
 import { sleep } from "./core/pulse.js";
 import { html, render } from "./core/view.js";
 import { App } from "./ui/app.js";
-import { Connecting, SignedOut } from "./ui/door.js";
+import { Connecting, SignedOut } from "./ui/signed-out.js";
 
 const RETRY_MS = 2000;
 const root = document.getElementById("app") ?? document.body;

@@ -160,7 +160,6 @@ export interface Access {
   session: string | null;
   made_at: number;
   expires_at: number | null;
-  push: boolean;
 }
 
 export interface Model {

@@ -1,4 +1,5 @@
 // Requests to the server.
+import { capitalised } from "../text/format.js";
 import { Cell } from "./cell.js";
 
 /** Every open tab says offline within this long of a stall. */
@@ -26,19 +27,16 @@ export const isRefusal = (error) =>
   error instanceof ApiError && error.status >= 400 && error.status < 500 && ![408, 429].includes(error.status);
 
 /** @param {unknown} error */
-export function explain(error) {
-  const message = error instanceof Error ? error.message : String(error);
-  return message.charAt(0).toUpperCase() + message.slice(1);
-}
+export const explain = (error) => capitalised(error instanceof Error ? error.message : String(error));
 
 /**
  * @param {string} method
  * @param {string} path below `/api`
  * @param {object} [body] sent as JSON, unless it is a file
- * @param {{signal?: AbortSignal, patience?: number}} [options] `patience` is for the reply to begin
+ * @param {{signal?: AbortSignal, patience?: number, keepalive?: boolean}} [options] `patience` is for the reply to begin
  * @returns {Promise<any>}
  */
-export async function api(method, path, body, { signal, patience = PATIENCE_MS } = {}) {
+export async function api(method, path, body, { signal, patience = PATIENCE_MS, keepalive } = {}) {
   const bearer = token.value;
   const headers = new Headers(bearer ? { Authorization: `Bearer ${bearer}` } : {});
   if (body) headers.set("Content-Type", body instanceof Blob ? "application/octet-stream" : "application/json");
@@ -53,8 +51,7 @@ export async function api(method, path, body, { signal, patience = PATIENCE_MS }
       body: body instanceof Blob ? body : body && JSON.stringify(body),
       signal: signal ? AbortSignal.any([signal, stalled.signal]) : stalled.signal,
       cache: "no-store",
-      // A last word, such as "no longer watching", has to outlive its tab.
-      keepalive: document.hidden && method === "POST" && path.endsWith("/presence"),
+      keepalive,
     });
     clearTimeout(timer);
     // A large reply on a slow line is no stall: allow it 20 KB a second.

@@ -7,6 +7,7 @@ import { RequestCard } from "../requests/card.js";
 import { pending } from "../requests/pending.js";
 import { IconButton, icon } from "../ui/icon.js";
 import { Screen } from "../ui/screen.js";
+import { Section } from "../ui/section.js";
 import { Sessions } from "./sessions.js";
 
 function Waiting() {
@@ -16,10 +17,9 @@ function Waiting() {
     return html`<${RequestCard} key=${asked.request} asked=${asked} origin=${origin} />`;
   });
   const calm = reachable ? "Nothing needs you right now." : "Nothing needed you when live was last reached.";
-  return html`<section aria-labelledby="needs-you">
-    <div class="section-head"><h2 id="needs-you">Needs you</h2></div>
+  return html`<${Section} title="Needs you">
     <div class="stack">${cards?.length === 0 ? html`<p class="all-clear">${icon("check")}${calm}</p>` : cards}</div>
-  </section>`;
+  <//>`;
 }
 
 export function Inbox() {

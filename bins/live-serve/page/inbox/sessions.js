@@ -2,12 +2,13 @@
 import { useNow } from "../core/clock.js";
 import { useFresh } from "../core/fresh.js";
 import { html, useEffect, useState } from "../core/view.js";
+import { dot, stateName, unreadMark } from "../session/marks.js";
 import { SessionMenu } from "../session/menu.js";
 import { agentName, ago, baseName } from "../text/format.js";
+import { problem } from "../ui/attempt.js";
 import { typed } from "../ui/fields.js";
 import { icon } from "../ui/icon.js";
-import { problem } from "../ui/toasts.js";
-import { dot, stateName, unreadMark } from "./row.js";
+import { Empty, Section } from "../ui/section.js";
 /** @import { Session } from "../types.js" */
 
 const TYPING_PAUSE_MS = 150;
@@ -39,10 +40,9 @@ function Project({ folder, sessions }) {
 const Nothing = ({ filtered }) =>
   filtered
     ? html`<p class="empty">No session matches.</p>`
-    : html`<div class="empty">
-        <p><b>No sessions yet</b></p>
-        <p>Type <code>live claude</code> in place of <code>claude</code>, or put <code>live</code> before any other command.</p>
-      </div>`;
+    : html`<${Empty} title="No sessions yet">
+        Type <code>live claude</code> in place of <code>claude</code>, or put <code>live</code> before any other command.
+      <//>`;
 
 export function Sessions() {
   const [text, setText] = useState("");
@@ -61,14 +61,11 @@ export function Sessions() {
   const projects = [...Map.groupBy(sessions, (session) => session.project ?? session.cwd)];
   const turnTo = (/** @type {string} */ before) => () => setFilter({ ...filter, before });
 
-  return html`<section aria-labelledby="sessions">
-    <div class="section-head">
-      <h2 id="sessions">Sessions</h2>
-      <button type="button" class="quiet small" aria-pressed=${Boolean(filter.archived)}
-        onClick=${() => setFilter({ ...filter, before: "", archived: filter.archived ? "" : "1" })}>
-        ${icon("archive")}Archived
-      </button>
-    </div>
+  const archive = html`<button type="button" class="quiet small" aria-pressed=${Boolean(filter.archived)}
+    onClick=${() => setFilter({ ...filter, before: "", archived: filter.archived ? "" : "1" })}>
+    ${icon("archive")}Archived
+  </button>`;
+  return html`<${Section} title="Sessions" beside=${archive}>
     <div class="search">
       ${icon("search")}
       <input type="search" aria-label="Search sessions" placeholder="Search titles and content" value=${text} onInput=${typed(setText)} />
@@ -80,5 +77,5 @@ export function Sessions() {
       ${filter.before && html`<button type="button" onClick=${turnTo("")}>Newest sessions</button>`}
       ${data?.more && html`<button type="button" onClick=${turnTo(sessions.at(-1)?.id ?? "")}>Older sessions</button>`}
     </div>
-  </section>`;
+  <//>`;
 }

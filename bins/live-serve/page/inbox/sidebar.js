@@ -4,8 +4,8 @@ import { useFresh } from "../core/fresh.js";
 import { route } from "../core/router.js";
 import { html, useEffect, useState } from "../core/view.js";
 import { pending } from "../requests/pending.js";
+import { dot, stateName, unreadMark } from "../session/marks.js";
 import { icon } from "../ui/icon.js";
-import { dot, stateName, unreadMark } from "./row.js";
 /** @import { Session } from "../types.js" */
 
 const MAX_RECENT = 12;

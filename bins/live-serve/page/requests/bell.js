@@ -2,7 +2,8 @@
 import { useCell } from "../core/cell.js";
 import { html } from "../core/view.js";
 import { Menu } from "../ui/menu.js";
-import { gist, pending } from "./pending.js";
+import { pending } from "./pending.js";
+import { gist } from "./wording.js";
 
 export function Bell() {
   const open = useCell(pending) ?? [];

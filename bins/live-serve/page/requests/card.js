@@ -3,19 +3,18 @@ import { isOwner, me } from "../core/identity.js";
 import { html, useState } from "../core/view.js";
 import { within } from "../text/format.js";
 import { visible } from "../text/visible.js";
+import { problem, useAttempt } from "../ui/attempt.js";
 import { icon } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
-import { problem, useAttempt } from "../ui/toasts.js";
-import { HEADINGS, Urgency } from "./labels.js";
-import { answer, gist } from "./pending.js";
+import { HEADINGS, REQUEST_ICONS, Urgency } from "./labels.js";
+import { answer } from "./pending.js";
 import { Review } from "./review.js";
 import { useSteady } from "./steady.js";
+import { gist } from "./wording.js";
 /** @import { Asked, Children, Decision } from "../types.js" */
 
 const Questions = lazy(() => import("./questions.js").then((module) => module.Questions));
 const PlanReview = lazy(() => import("./plan.js").then((module) => module.PlanReview));
-
-const ICONS = { permission_request: "shield", question: "message-circle-question-mark", plan: "list-checks" };
 
 /**
  * Whether the card's one line is all there is to know. Anything else is allowed from its review.
@@ -63,7 +62,7 @@ export function RequestCard({ asked, origin }) {
   const waiting = html`<p class="muted">Waiting for @${me.value?.owner} to approve · you can watch</p>`;
   return html`<article class=${risky ? "request risky" : "request"} aria-label=${HEADINGS[asked.kind]}>
     <div class="request-head">
-      ${icon(ICONS[asked.kind])}<strong>${HEADINGS[asked.kind]}</strong>
+      ${icon(REQUEST_ICONS[asked.kind])}<strong>${HEADINGS[asked.kind]}</strong>
       ${asked.subagent && html`<span class="chip">Subagent</span>`}
       <${Urgency} asked=${asked} />
     </div>

@@ -6,6 +6,7 @@ import { icon } from "../ui/icon.js";
 /** @import { Asked } from "../types.js" */
 
 export const HEADINGS = { permission_request: "Permission requested", question: "Question", plan: "Plan ready" };
+export const REQUEST_ICONS = { permission_request: "shield", question: "message-circle-question-mark", plan: "list-checks" };
 
 /** @param {{until: number}} props */
 function TimeLeft({ until }) {

@@ -3,6 +3,7 @@ import { ApiError, api, get } from "../core/api.js";
 import { Cell } from "../core/cell.js";
 import { setClock } from "../core/clock.js";
 import { keepFresh } from "../core/fresh.js";
+import { gist, pastTense, verdict } from "./wording.js";
 /** @import { Answer, Asked, Decision, Pending } from "../types.js" */
 
 const RECEIPT_MS = 10_000;
@@ -15,37 +16,6 @@ export const receipt = new Cell(/** @type {{session: string, text: string} | nul
 const answering = new Set();
 /** Those that the server has confirmed, which a list read just before may still hold. */
 const answered = new Set();
-
-/**
- * @param {Asked | undefined} asked
- * @param {Answer["answer"]} answer
- */
-export function pastTense(asked, answer) {
-  if (asked?.kind === "plan" && answer === "allow") return "approved";
-  if (asked?.kind === "plan" && answer === "deny") return "sent back";
-  if (asked?.kind === "question" && answer === "allow") return "answered";
-  if (asked?.kind === "question" && answer === "deny") return "declined";
-  return { allow: "allowed", always: "always allowed", deny: "denied", timeout: "timed out", withdrawn: "withdrawn" }[
-    answer
-  ];
-}
-
-/**
- * Such as "Allowed by reviewer".
- * @param {Asked | undefined} asked
- * @param {Answer} settled
- */
-export function verdict(asked, { answer, by }) {
-  const what = pastTense(asked, answer).replace(/^./, (first) => first.toUpperCase());
-  if (answer === "timeout" || answer === "withdrawn") return what;
-  return `${what} ${by === "terminal" ? "in the terminal" : by === "rule" ? "by a rule" : `by ${by}`}`;
-}
-
-/** @param {Asked} asked */
-export function gist(asked) {
-  if (asked.kind === "permission_request") return asked.summary;
-  return asked.kind === "plan" ? "A plan" : (asked.questions[0]?.question ?? "A question");
-}
 
 /**
  * @param {Asked} asked

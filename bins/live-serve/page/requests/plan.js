@@ -1,9 +1,9 @@
 // The review sheet of a plan.
 import { html, useState } from "../core/view.js";
 import { Markdown } from "../text/markdown.js";
+import { problem, useAttempt } from "../ui/attempt.js";
 import { typed } from "../ui/fields.js";
 import { Sheet } from "../ui/sheet.js";
-import { problem, useAttempt } from "../ui/toasts.js";
 import { answer } from "./pending.js";
 import { Keys, shortcuts } from "./shortcuts.js";
 import { useSteady } from "./steady.js";

@@ -1,8 +1,8 @@
 // An agent's questions, answered in place.
 import { html, useId, useState } from "../core/view.js";
 import { visible } from "../text/visible.js";
+import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, typed } from "../ui/fields.js";
-import { problem, useAttempt } from "../ui/toasts.js";
 import { answer } from "./pending.js";
 import { useSteady } from "./steady.js";
 /** @import { EventOf, Question } from "../types.js" */
@@ -10,7 +10,7 @@ import { useSteady } from "./steady.js";
 /** @typedef {{chosen: string[], own: string}} Reply */
 
 /** @param {{question: Question, reply: Reply, onChange: (reply: Reply) => void}} props */
-function One({ question: { question, header, options, multiple }, reply: { chosen, own }, onChange }) {
+function QuestionField({ question: { question, header, options, multiple }, reply: { chosen, own }, onChange }) {
   const group = useId();
   /** @param {string} label */
   function toggle(label) {
@@ -41,7 +41,7 @@ export function Questions({ asked }) {
   const send = () => run(() => answer(asked, { answer: "allow", answers }));
   return html`<div class="questions">
       ${asked.questions.map(
-        (question, index) => html`<${One} question=${question} reply=${replies[index]}
+        (question, index) => html`<${QuestionField} question=${question} reply=${replies[index]}
           onChange=${(/** @type {Reply} */ reply) => setReplies((old) => old.with(index, reply))} />`,
       )}
     </div>

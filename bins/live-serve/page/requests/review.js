@@ -2,10 +2,10 @@
 import { useOnce } from "../core/fresh.js";
 import { html, useState } from "../core/view.js";
 import { visible } from "../text/visible.js";
+import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, typed } from "../ui/fields.js";
 import { Fold } from "../ui/fold.js";
 import { Sheet } from "../ui/sheet.js";
-import { problem, useAttempt } from "../ui/toasts.js";
 import { ruleText, Urgency } from "./labels.js";
 import { answer } from "./pending.js";
 import { Keys, shortcuts } from "./shortcuts.js";

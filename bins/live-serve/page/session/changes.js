@@ -6,9 +6,10 @@ import { Counts, Diff } from "../text/diff.js";
 import { plural, timeOfDay, within } from "../text/format.js";
 import { countChanges } from "../text/patch.js";
 import { visible } from "../text/visible.js";
+import { problem } from "../ui/attempt.js";
 import { Fold } from "../ui/fold.js";
 import { icon } from "../ui/icon.js";
-import { problem } from "../ui/toasts.js";
+import { Empty } from "../ui/section.js";
 /** @import { EventOf, Session } from "../types.js" */
 
 /** @typedef {EventOf<"file_diff"> & {added: number, removed: number}} Edit */
@@ -60,7 +61,7 @@ export function Changes({ session }) {
   return html`<div class="scroller" tabindex="0" role="region" aria-label="Changes">
     <div class="column stack">
       ${problem(error)}
-      ${edits?.length === 0 && html`<div class="empty"><p><b>No changes yet</b></p><p>The files that the agent edits appear here.</p></div>`}
+      ${edits?.length === 0 && html`<${Empty} title="No changes yet">The files that the agent edits appear here.<//>`}
       ${files.length > 0 && html`<div class="section-head"><h2>${plural(files.length, "file")} changed</h2><${Counts} ...${sum} /></div>`}
       ${list}
     </div>

@@ -2,9 +2,9 @@
 import { api } from "../core/api.js";
 import { go, route } from "../core/router.js";
 import { html, useState } from "../core/view.js";
+import { problem, useAttempt } from "../ui/attempt.js";
 import { typed } from "../ui/fields.js";
 import { Sheet } from "../ui/sheet.js";
-import { problem, useAttempt } from "../ui/toasts.js";
 /** @import { Children, Session } from "../types.js" */
 
 /** @typedef {{session: Session, onClose: () => void}} Props */

@@ -2,17 +2,17 @@
 import { api } from "../core/api.js";
 import { me } from "../core/identity.js";
 import { html, useState } from "../core/view.js";
+import { attempt } from "../ui/attempt.js";
 import { icon } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
 import { Menu } from "../ui/menu.js";
-import { attempt } from "../ui/toasts.js";
 /** @import { Children, Session } from "../types.js" */
 
 const Rename = lazy(() => import("./dialogs.js").then((module) => module.Rename));
 const End = lazy(() => import("./dialogs.js").then((module) => module.End));
 const Delete = lazy(() => import("./dialogs.js").then((module) => module.Delete));
 const Share = lazy(() => import("../settings/share.js").then((module) => module.Share));
-const HandOff = lazy(() => import("../inbox/start.js").then((module) => module.HandOff));
+const HandOff = lazy(() => import("../start/start.js").then((module) => module.HandOff));
 
 /** @param {{session: Session, label: string}} props */
 export function SessionMenu({ session, label }) {

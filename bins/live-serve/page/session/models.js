@@ -1,9 +1,10 @@
 // The picker behind `/model`.
 import { api, explain } from "../core/api.js";
 import { html, useState } from "../core/view.js";
-import { Choice, typed } from "../ui/fields.js";
+import { problem, useAttempt } from "../ui/attempt.js";
+import { Choice, TextField } from "../ui/fields.js";
 import { Sheet } from "../ui/sheet.js";
-import { problem, toast, useAttempt } from "../ui/toasts.js";
+import { toast } from "../ui/toasts.js";
 import { Effort, useCatalog } from "./catalog.js";
 /** @import { Session } from "../types.js" */
 
@@ -24,10 +25,7 @@ export function ModelPicker({ session, onClose }) {
   // In its own terminal, an agent keeps its effort to itself.
   const levels = (session.headless && models.find(({ id }) => id === name)?.efforts) || [];
   const footer = html`<div class="side-by-side">
-      <div class="field">
-        <label for="model-name">Model name</label>
-        <input id="model-name" required autocapitalize="off" spellcheck=${false} value=${name} onInput=${typed(setName)} />
-      </div>
+      <${TextField} label="Model name" required autocapitalize="off" spellcheck=${false} value=${name} onChange=${setName} />
       <${Effort} levels=${levels} value=${level} unset="Unchanged" onChange=${(/** @type {string} */ chosen) => setWanted({ name, level: chosen })} />
     </div>
     ${problem(error)}

@@ -16,7 +16,9 @@ const ignore = () => {};
  */
 export function usePresence(id) {
   useEffect(() => {
-    const say = (visible = !document.hidden) => api("POST", `/sessions/${id}/presence`, { visible }).catch(ignore);
+    // The last word has to outlive its tab.
+    const say = (visible = !document.hidden) =>
+      api("POST", `/sessions/${id}/presence`, { visible }, { keepalive: !visible }).catch(ignore);
     const stop = new AbortController();
     const timer = setInterval(() => document.hidden || say(), PRESENCE_MS);
     addEventListener("visibilitychange", () => say(), { signal: stop.signal });

@@ -2,20 +2,16 @@ import { useCell } from "../core/cell.js";
 import { useOnce } from "../core/fresh.js";
 import { online } from "../core/pulse.js";
 import { html } from "../core/view.js";
-import { dot, stateName } from "../inbox/row.js";
-import { agentName, compact } from "../text/format.js";
+import { agentName, capitalised, compact } from "../text/format.js";
 import { icon } from "../ui/icon.js";
+import { dot, stateName } from "./marks.js";
 /** @import { Session } from "../types.js" */
 
 const GATING = { every: "Gated", agent_rules: "Agent's rules", off: "Not gated" };
 
 /** @param {string} mode the agent's own name for it, such as `acceptEdits` or `plan (emulated)` */
 const modeName = (mode) =>
-  mode
-    .replace(/(?<=[a-z])(?=[A-Z])|_/g, " ")
-    .toLowerCase()
-    .replace(/^\w+(?=$| \()/, "$& mode")
-    .replace(/^./, (first) => first.toUpperCase());
+  capitalised(mode.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase()).replace(/^\w+(?=$| \()/, "$& mode");
 
 /** @param {{session: Session}} props */
 export function StatusLine({ session }) {
@@ -34,7 +30,7 @@ export function StatusLine({ session }) {
 export const Watchers = ({ names }) =>
   names.length > 1 &&
   html`<p class="watchers" title="Watching">
-    ${icon("eye")}<span class="unseen">Watching: </span><span class="one-line">${names.join(", ")}</span>
+    ${icon("eye")}<span class="screen-reader-only">Watching: </span><span class="one-line">${names.join(", ")}</span>
   </p>`;
 
 /** @param {{id: string, relation: string}} props */

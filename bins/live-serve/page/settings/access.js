@@ -4,7 +4,8 @@ import { useFresh } from "../core/fresh.js";
 import { me } from "../core/identity.js";
 import { html } from "../core/view.js";
 import { dateAndTime } from "../text/format.js";
-import { attempt, problem } from "../ui/toasts.js";
+import { attempt, problem } from "../ui/attempt.js";
+import { Section } from "../ui/section.js";
 /** @import { Access } from "../types.js" */
 
 /** @returns {{entries: Access[], error?: string}} */
@@ -36,10 +37,9 @@ export const AccessList = ({ entries }) => entries.length > 0 && html`<ul class=
 
 export function Devices() {
   const { entries, error } = useAccess();
-  return html`<section aria-labelledby="devices">
-    <div class="section-head"><h2 id="devices">Devices and links</h2></div>
+  return html`<${Section} title="Devices and links">
     ${problem(error)}
     <${AccessList} entries=${entries} />
     <p class="muted aside">To pair a phone, run <code>live phone</code> and scan the code.</p>
-  </section>`;
+  <//>`;
 }

@@ -1,9 +1,8 @@
 // Web Push for this device.
 import { api, get } from "../core/api.js";
-import { me } from "../core/identity.js";
 import { html, useEffect, useState } from "../core/view.js";
-import { problem, useAttempt } from "../ui/toasts.js";
-/** @import { Access } from "../types.js" */
+import { problem, useAttempt } from "../ui/attempt.js";
+import { Section } from "../ui/section.js";
 
 const SUPPORTED = "serviceWorker" in navigator && "PushManager" in window;
 
@@ -31,12 +30,7 @@ async function turnOff() {
 }
 
 /** On only if both ends agree: the server drops a subscription with its device, or when it is gone. */
-async function isOn() {
-  if (!SUPPORTED || !(await subscription())) return false;
-  /** @type {{devices: Access[]}} */
-  const { devices } = await get("/access");
-  return devices.some(({ id, push }) => push && id === me.value?.id);
-}
+const isOn = async () => SUPPORTED && Boolean(await subscription()) && (await get("/push")).subscribed;
 
 export function Notifications() {
   const [on, setOn] = useState(false);
@@ -46,8 +40,7 @@ export function Notifications() {
   const hint = SUPPORTED
     ? "When a request opens or a turn ends, even with this page closed."
     : "This browser offers no push here.";
-  return html`<section aria-labelledby="notifications">
-    <div class="section-head"><h2 id="notifications">Notifications</h2></div>
+  return html`<${Section} title="Notifications">
     <ul class="list">
       <li>
         <div class="entry"><b id="notify">Notify this device</b><small>${hint}</small></div>
@@ -60,5 +53,5 @@ export function Notifications() {
       <b>On an iPhone or iPad</b>, notifications need the installed app. In Safari, tap Share, then Add to Home Screen.
       Open live from there, paste a new link from <code>live phone</code>, and turn this on.
     </p>
-  </section>`;
+  <//>`;
 }

@@ -4,7 +4,8 @@ import { useFresh } from "../core/fresh.js";
 import { html } from "../core/view.js";
 import { ruleText } from "../requests/labels.js";
 import { baseName, dateAndTime } from "../text/format.js";
-import { attempt, problem } from "../ui/toasts.js";
+import { attempt, problem } from "../ui/attempt.js";
+import { Section } from "../ui/section.js";
 /** @import { Rule } from "../types.js" */
 
 /** @param {Rule} rule */
@@ -22,10 +23,9 @@ const row = ({ id, label, session, project, by, at }) =>
 
 export function Rules() {
   const { data, error } = useFresh("/rules");
-  return html`<section aria-labelledby="rules">
-    <div class="section-head"><h2 id="rules">Rules</h2></div>
+  return html`<${Section} title="Rules">
     ${problem(error)}
     ${data?.rules.length === 0 && html`<p class="card muted">No rules. <b>Always allow</b> makes one, and what it covers then runs without asking.</p>`}
     ${data?.rules.length > 0 && html`<ul class="list">${data.rules.map(row)}</ul>`}
-  </section>`;
+  <//>`;
 }

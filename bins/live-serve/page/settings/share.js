@@ -2,9 +2,9 @@
 import { api } from "../core/api.js";
 import { html, useState } from "../core/view.js";
 import { Code } from "../text/code.js";
-import { Choice, Select, typed } from "../ui/fields.js";
+import { problem, useAttempt } from "../ui/attempt.js";
+import { Choice, Select, TextField } from "../ui/fields.js";
 import { Sheet } from "../ui/sheet.js";
-import { problem, useAttempt } from "../ui/toasts.js";
 import { AccessList, useAccess } from "./access.js";
 /** @import { Session } from "../types.js" */
 
@@ -48,10 +48,7 @@ export function Share({ session, onClose }) {
     <div class="buttons"><button class="primary" aria-disabled=${busy}>Create link</button></div>`;
   return html`<${Sheet} title="Share this session" footer=${footer} onSubmit=${create} onClose=${onClose}>
     <div class="side-by-side">
-      <div class="field">
-        <label for="guest-name">Name</label>
-        <input id="guest-name" autofocus required placeholder="Who is it for?" value=${name} onInput=${typed(setName)} />
-      </div>
+      <${TextField} label="Name" autofocus required placeholder="Who is it for?" value=${name} onChange=${setName} />
       <${Select} label="Expires" value=${lifetime} options=${LIFETIMES} onChange=${setLifetime} />
     </div>
     <fieldset aria-label="Role">

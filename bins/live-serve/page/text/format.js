@@ -6,6 +6,9 @@ const AGENTS = JSON.parse(document.getElementById("agent-labels")?.textContent ?
 /** @param {string} agent */
 export const agentName = (agent) => (Object.hasOwn(AGENTS, agent) ? AGENTS[agent] : agent);
 
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** @param {string} path */
 export const baseName = (path) => path.split("/").findLast(Boolean) ?? path;
 

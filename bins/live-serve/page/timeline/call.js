@@ -1,7 +1,8 @@
 // A tool call, with who allowed it and what came of it.
 import { html } from "../core/view.js";
-import { gist, verdict } from "../requests/pending.js";
+import { REQUEST_ICONS } from "../requests/labels.js";
 import { Input, Subject } from "../requests/subject.js";
+import { gist, verdict } from "../requests/wording.js";
 import { Counts, Diff } from "../text/diff.js";
 import { plural, within } from "../text/format.js";
 import { Markdown } from "../text/markdown.js";
@@ -9,20 +10,13 @@ import { countChanges } from "../text/patch.js";
 import { visible } from "../text/visible.js";
 import { Fold } from "../ui/fold.js";
 import { icon } from "../ui/icon.js";
-import { callParts } from "./rows.js";
+import { callParts } from "./grouping.js";
 /** @import { LogEvent } from "../types.js" */
 
 /** A diff up to this size shows without opening its call. */
 const SHORT_DIFF = { lines: 40, chars: 8000 };
 const PREVIEW_LINES = 3;
-const ICONS = {
-  command: "terminal",
-  edit: "pencil",
-  read: "file-text",
-  other: "wrench",
-  question: "message-circle-question-mark",
-  plan: "list-checks",
-};
+const ICONS = { command: "terminal", edit: "pencil", read: "file-text", other: "wrench", ...REQUEST_ICONS };
 
 /** @param {string} text */
 function preview(text) {

@@ -6,8 +6,8 @@ import { online } from "../core/pulse.js";
 import { html } from "../core/view.js";
 import { discard, outbox } from "../session/outbox.js";
 import { timeOfDay } from "../text/format.js";
+import { attempt } from "../ui/attempt.js";
 import { CopyButton } from "../ui/copy.js";
-import { attempt } from "../ui/toasts.js";
 /** @import { Children, EventOf, LogEvent } from "../types.js" */
 /** @import { Surroundings } from "./row.js" */
 

@@ -8,7 +8,7 @@ import { icon } from "../ui/icon.js";
 import { Call } from "./call.js";
 import { Bubble, Message } from "./message.js";
 /** @import { Children, Line } from "../types.js" */
-/** @import { Row } from "./rows.js" */
+/** @import { Row } from "./grouping.js" */
 
 /**
  * @typedef {object} Surroundings

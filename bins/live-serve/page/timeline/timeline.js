@@ -5,9 +5,9 @@ import { html, useEffect, useMemo } from "../core/view.js";
 import { outbox } from "../session/outbox.js";
 import { Markdown } from "../text/markdown.js";
 import { icon } from "../ui/icon.js";
+import { toRows } from "./grouping.js";
 import { Unsent } from "./message.js";
 import { drawRows } from "./row.js";
-import { toRows } from "./rows.js";
 import { useScroll } from "./scroll.js";
 /** @import { Feed } from "../session/feed.js" */
 /** @import { LogEvent } from "../types.js" */
@@ -46,10 +46,10 @@ export function Timeline({ feed }) {
         ${rows}
         ${current && page?.streaming && html`<${Unfinished} text=${page.streaming} events=${feed.events} />`}
         <${Unsent} session=${id} events=${feed.events} />
-        ${current && reachable && page?.session.state === "working" && html`<div class="row pulse" aria-hidden="true"><i /><i /><i /></div>`}
+        ${current && reachable && page?.session.state === "working" && html`<div class="row working-dots" aria-hidden="true"><i /><i /><i /></div>`}
       </div>
     </div>
-    <p class="unseen" role="status">${finished && page?.session.state === "idle" && "The agent has finished its turn."}</p>
+    <p class="screen-reader-only" role="status">${finished && page?.session.state === "idle" && "The agent has finished its turn."}</p>
     ${!following && html`<button type="button" class="to-end" onClick=${toEnd}>${icon("arrow-down")}Jump to latest</button>`}
   </div>`;
 }

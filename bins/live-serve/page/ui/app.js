@@ -7,19 +7,20 @@ import { route } from "../core/router.js";
 import { html, useEffect } from "../core/view.js";
 import { Inbox } from "../inbox/inbox.js";
 import { Sidebar } from "../inbox/sidebar.js";
-import { gist, pending, watchPending } from "../requests/pending.js";
+import { pending, watchPending } from "../requests/pending.js";
+import { gist } from "../requests/wording.js";
 import { watchOutbox } from "../session/outbox.js";
 import { SessionView } from "../session/session.js";
 import { lazy } from "./lazy.js";
 import { Toasts } from "./toasts.js";
 
 const Settings = lazy(() => import("../settings/settings.js").then((module) => module.Settings));
-const NewSession = lazy(() => import("../inbox/start.js").then((module) => module.NewSession));
+const NewSession = lazy(() => import("../start/start.js").then((module) => module.NewSession));
 
 /** Speaks the newest request to a screen reader, wherever its focus is. */
 function Announcer() {
   const newest = useCell(pending)?.at(-1);
-  return html`<div class="unseen" aria-live="polite">${newest && `Waiting: ${gist(newest)}`}</div>`;
+  return html`<div class="screen-reader-only" aria-live="polite">${newest && `Waiting: ${gist(newest)}`}</div>`;
 }
 
 export function App() {

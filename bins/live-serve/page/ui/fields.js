@@ -10,6 +10,15 @@ import { icon } from "./icon.js";
 export const typed = (set) => (/** @type {{currentTarget: HTMLInputElement}} */ event) =>
   set(event.currentTarget.value);
 
+/** @param {{label: string, tag?: string, onChange: (value: string) => void}} props the rest go to the control */
+export function TextField({ label, tag = "input", onChange, ...control }) {
+  const id = useId();
+  return html`<div class="field">
+    <label for=${id}>${label}</label>
+    <${tag} id=${id} onInput=${typed(onChange)} ...${control} />
+  </div>`;
+}
+
 /** @param {{label: string, value: string, options: [string, string][], onChange: (value: string) => void}} props */
 export function Select({ label, value, options, onChange }) {
   const id = useId();

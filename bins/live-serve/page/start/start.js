@@ -2,14 +2,14 @@
 import { me } from "../core/identity.js";
 import { html } from "../core/view.js";
 import { Screen } from "../ui/screen.js";
+import { Empty } from "../ui/section.js";
 import { Sheet } from "../ui/sheet.js";
-import { useStartForm } from "./start-form.js";
+import { useStartForm } from "./form.js";
 /** @import { Session } from "../types.js" */
 
-const NO_FOLDERS = html`<div class="empty">
-  <p><b>No folder is open to the page</b></p>
-  <p>To start, resume and hand off sessions here, run <code>live daemon --dir FOLDER</code> on your computer.</p>
-</div>`;
+const NO_FOLDERS = html`<${Empty} title="No folder is open to the page">
+  To start, resume and hand off sessions here, run <code>live daemon --dir FOLDER</code> on your computer.
+<//>`;
 
 export function NewSession() {
   const { fields, footer, submit } = useStartForm();

@@ -3,12 +3,12 @@ import { useCell } from "../core/cell.js";
 import { refusal } from "../core/identity.js";
 import { go } from "../core/router.js";
 import { html, useState } from "../core/view.js";
+import { problem } from "./attempt.js";
 import { CopyButton } from "./copy.js";
 import { typed } from "./fields.js";
-import { problem } from "./toasts.js";
 
 export const Connecting = () =>
-  html`<main class="door">
+  html`<main class="signed-out">
     <span class="logo"></span>
     <h1>Offline</h1>
     <p role="status">live cannot be reached. This page keeps trying.</p>
@@ -27,7 +27,7 @@ export function SignedOut({ onLink }) {
     onLink(secret);
   }
   // An app on an iPhone's Home Screen has no address bar, and shares nothing with Safari.
-  return html`<main class="door">
+  return html`<main class="signed-out">
     <span class="logo"></span>
     <h1>Not signed in</h1>
     ${problem(useCell(refusal))}

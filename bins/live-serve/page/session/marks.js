@@ -1,4 +1,4 @@
-// How a session appears in a list.
+// A session's state, as lists and the status line show it.
 import { html } from "../core/view.js";
 /** @import { Session } from "../types.js" */
 

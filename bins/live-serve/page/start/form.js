@@ -7,8 +7,8 @@ import { recall, remember } from "../core/storage.js";
 import { html, useState } from "../core/view.js";
 import { Effort, useCatalog } from "../session/catalog.js";
 import { isWithin } from "../text/format.js";
-import { Choice, Select, typed } from "../ui/fields.js";
-import { problem, useAttempt } from "../ui/toasts.js";
+import { problem, useAttempt } from "../ui/attempt.js";
+import { Choice, Select, TextField } from "../ui/fields.js";
 import { Folder } from "./folder.js";
 /** @import { Session } from "../types.js" */
 
@@ -79,10 +79,8 @@ export function useStartForm(source) {
       remember("start", choices);
     });
 
-  const promptField = html`<div class="field">
-    <label for="first-prompt">${source ? "What to do next" : "First prompt"}</label>
-    <textarea id="first-prompt" rows="4" placeholder="Optional" value=${prompt} onInput=${typed(set("prompt"))} />
-  </div>`;
+  const promptField = html`<${TextField} tag="textarea" label=${source ? "What to do next" : "First prompt"}
+    rows="4" placeholder="Optional" value=${prompt} onChange=${set("prompt")} />`;
   const switches = html`<${Choice} type="checkbox" label="Plan mode" hint="The agent changes nothing until you approve its plan."
       checked=${form.plan} onChange=${() => set("plan")(!form.plan)} />
     <${Choice} type="checkbox" label="Skip permission prompts" hint="Its tools run without asking you."

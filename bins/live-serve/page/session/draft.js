@@ -1,0 +1,47 @@
+// The message that is being written, with its attachments. It survives a reload.
+import { api, explain } from "../core/api.js";
+import { recall, remember } from "../core/storage.js";
+import { useRef, useState } from "../core/view.js";
+import { toast } from "../ui/toasts.js";
+
+export const MAX_MESSAGE_BYTES = 256 * 1024;
+const UPLOAD_PATIENCE_MS = 300_000;
+
+/** @typedef {{text: string, paths: string[]}} Draft */
+
+/** @param {string} session */
+export function useDraft(session) {
+  const key = `draft.${session}`;
+  const [draft, setDraft] = useState(() => /** @type {Draft} */ (recall(key) ?? { text: "", paths: [] }));
+  /** An upload ends long after the drawing that began it, and two keys can come between two drawings. */
+  const latest = useRef(draft);
+  const [uploads, setUploads] = useState(0);
+
+  /** @param {Partial<Draft>} change */
+  function update(change) {
+    const { text, paths } = (latest.current = { ...latest.current, ...change });
+    setDraft(latest.current);
+    // One huge paste would fill the browser's storage, which unsent messages need.
+    if (text.length <= MAX_MESSAGE_BYTES) remember(key, (text || paths.length > 0) && latest.current);
+  }
+
+  /** @param {FileList | null} files */
+  async function attach(files) {
+    for (const file of [...(files ?? [])]) {
+      setUploads((count) => count + 1);
+      const address = `/sessions/${session}/attachments?name=${encodeURIComponent(file.name)}`;
+      await api("POST", address, file, { patience: UPLOAD_PATIENCE_MS }).then(
+        ({ path }) => update({ paths: [...latest.current.paths, path] }),
+        (error) => toast(`${file.name} was not attached. ${explain(error)}`),
+      );
+      setUploads((count) => count - 1);
+    }
+  }
+
+  function asMessage() {
+    const { text, paths } = latest.current;
+    return [text.trim(), ...paths.map((path) => `Attached: ${path}`)].filter(Boolean).join("\n");
+  }
+
+  return { ...draft, uploading: uploads > 0, update, attach, asMessage };
+}

@@ -1,0 +1,75 @@
+// Typing into a session's terminal.
+import { api, explain, isRefusal } from "../core/api.js";
+import { html, useRef, useState } from "../core/view.js";
+import { icon } from "../ui/icon.js";
+import { toast } from "../ui/toasts.js";
+import { bytesOf, namedKey, pasted, withControl } from "./keys.js";
+/** @import { Screen } from "../types.js" */
+
+/**
+ * Sends keys in order, and never twice: keys that may be lost are dropped with those behind them.
+ * @param {string} id
+ */
+function useKeyboard(id) {
+  const line = useRef({ waiting: "", busy: false }).current;
+  return async (/** @type {string} */ keys) => {
+    line.waiting += keys;
+    if (line.busy) return;
+    line.busy = true;
+    while (line.waiting) {
+      const text = line.waiting;
+      line.waiting = "";
+      await api("POST", `/sessions/${id}/keys`, { text }).catch((error) => {
+        line.waiting = "";
+        toast(`${isRefusal(error) ? "Not typed" : "Your last keys may be lost"}. ${explain(error)}`);
+      });
+    }
+    line.busy = false;
+  };
+}
+
+/** @param {{id: string, screen: Screen, field: {current: HTMLElement | null}}} props */
+export function Keyboard({ id, screen, field }) {
+  const type = useKeyboard(id);
+  const [control, setControl] = useState(false);
+  /** @param {{currentTarget: HTMLTextAreaElement, isComposing?: boolean}} event */
+  function onInput({ currentTarget: input, isComposing }) {
+    if (isComposing && !control) return;
+    type((control ? withControl(input.value) : input.value).replaceAll("\n", "\r"));
+    input.value = "";
+    setControl(false);
+  }
+  /** @param {KeyboardEvent} event */
+  function onKeyDown(event) {
+    const bytes = bytesOf(event, screen);
+    if (!bytes) return;
+    event.preventDefault();
+    type(bytes);
+  }
+  /** @param {ClipboardEvent} event */
+  function onPaste(event) {
+    event.preventDefault();
+    type(pasted(event.clipboardData?.getData("text") ?? "", screen));
+  }
+  /** @type {(name: string, face: unknown, label?: string) => unknown} */
+  const key = (name, face, label) =>
+    html`<button type="button" aria-label=${label} onClick=${() => type(namedKey(name, screen) ?? "")}>${face}</button>`;
+  const arrows = ["Left", "Down", "Up", "Right"].map((way) =>
+    key(`Arrow${way}`, icon(`arrow-${way.toLowerCase()}`), way),
+  );
+  function holdControl() {
+    setControl(!control);
+    field.current?.focus();
+  }
+  // A press on a key must not take the focus, or a phone would put its keyboard away.
+  return html`<div class="keyboard column">
+    <div class="keys" role="group" aria-label="Keys" onMouseDown=${(/** @type {Event} */ event) => event.preventDefault()}>
+      ${key("Escape", "Esc")}${key("Tab", "Tab")}
+      <button type="button" aria-pressed=${control} onClick=${holdControl}>Ctrl</button>
+      ${arrows}${key("Enter", "⏎", "Enter")}
+    </div>
+    <textarea ref=${field} rows="1" aria-label="Type into the terminal. Shift-Tab leaves it." placeholder="Type into the terminal"
+      autocapitalize="off" autocomplete="off" spellcheck=${false}
+      onInput=${onInput} oncompositionend=${onInput} onKeyDown=${onKeyDown} onPaste=${onPaste} />
+  </div>`;
+}
