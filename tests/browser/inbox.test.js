@@ -10,10 +10,11 @@ atBothSizes("the inbox answers every session's requests in place", async ({ worl
   if (size === DESK) assert.equal(await link(page, "Inbox").getAttribute("aria-current"), "page");
 
   const build = await first.askToRun("make build");
-  const deploy = await second.askToRun("make deploy");
+  const deploy = await second.askToRun("make deploy", { cwd: world.root });
   const elsewhere = await second.askToRun("make clean");
   await see(card(page, "make clean"), /[0-8]:\d\d left/);
   await see(card(page, "make build"), "First job");
+  assert.deepEqual(await page.locator(".request-summary small").allTextContents(), [`In ${world.root}`]);
   await until("the count in the title", async () => (await page.title()).startsWith("(3) "));
   await button(page, "Waiting for approval: 3").click();
   assert.equal(await page.locator("header").getByRole("link", { name: /job/ }).count(), 2);

@@ -133,7 +133,7 @@ interface Place {
 export type EventOf<Kind extends keyof Bodies> = { [K in Kind]: Place & { kind: K } & Bodies[K] }[Kind];
 export type LogEvent = EventOf<keyof Bodies>;
 export type Asked = EventOf<"permission_request" | "question" | "plan">;
-export type Pending = Asked & { title: string };
+export type Pending = Asked & { title: string; session_cwd: string; project: string | null };
 export type Answer = EventOf<"permission_answer">;
 
 export interface EventsPage {

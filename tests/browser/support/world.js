@@ -167,16 +167,17 @@ export class Session {
    * Asks the real gate as Claude Code's hook would, and waits until the request is open.
    * `reply` is what the gate then tells the agent.
    */
-  async ask(tool, input, { call = randomUUID(), env } = {}) {
+  async ask(tool, input, { cwd = this.cwd } = {}) {
+    const call = randomUUID();
     const dialog = ["AskUserQuestion", "ExitPlanMode"].includes(tool);
     const payload = {
       hook_event_name: dialog ? "PermissionRequest" : "PreToolUse",
       tool_name: tool,
       tool_input: input,
       tool_use_id: call,
-      cwd: this.cwd,
+      cwd,
     };
-    const options = { cwd: this.cwd, env: { ...this.inside.env, ...env }, input: JSON.stringify(payload) };
+    const options = { ...this.inside, input: JSON.stringify(payload) };
     const gate = this.world.run(["live-gate", "claude"], options);
     const isOurs = (event) => event.request && event.call === call;
     const { request } = await until("the request", async () => (await this.world.json("log", this.id)).find(isOurs));

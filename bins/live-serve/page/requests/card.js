@@ -1,6 +1,6 @@
 // One open request, in the inbox or above a session's message box.
 import { isOwner, me } from "../core/identity.js";
-import { html, useState } from "../core/view.js";
+import { html, useEffect, useState } from "../core/view.js";
 import { within } from "../text/format.js";
 import { visible } from "../text/visible.js";
 import { problem, useAttempt } from "../ui/attempt.js";
@@ -8,11 +8,12 @@ import { icon } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
 import { HEADINGS, REQUEST_ICONS, Urgency } from "./labels.js";
 import { answer } from "./pending.js";
-import { Review } from "./review.js";
 import { useSteady } from "./steady.js";
 import { gist } from "./wording.js";
-/** @import { Asked, Children, Decision } from "../types.js" */
+/** @import { Asked, Children, Decision, Pending } from "../types.js" */
 
+const loadReview = () => import("./review.js").then((module) => module.Review);
+const Review = lazy(loadReview);
 const Questions = lazy(() => import("./questions.js").then((module) => module.Questions));
 const PlanReview = lazy(() => import("./plan.js").then((module) => module.PlanReview));
 
@@ -27,7 +28,7 @@ function isShownWhole(asked) {
   return action.type === "read" && action.path === summary;
 }
 
-/** @param {{asked: Asked}} props */
+/** @param {{asked: Pending}} props */
 function Summary({ asked }) {
   if (asked.kind === "plan") return html`<p class="clamped">${asked.text.slice(0, 300).match(/[^#\s].*/)?.[0]}</p>`;
   if (asked.kind === "question") return html`<p>${gist(asked)}</p>`;
@@ -35,17 +36,21 @@ function Summary({ asked }) {
   // In another tool's input, it describes something else, such as the ticket to be filed.
   const description = isCommand && Object(asked.input).description;
   const summary = isCommand ? asked.summary : within(asked.summary, asked.cwd);
+  const elsewhere =
+    asked.cwd !== asked.session_cwd && html`<small>In ${visible(within(asked.cwd, asked.session_cwd))}</small>`;
   return html`${typeof description === "string" && html`<p class="clamped">${visible(description)}</p>`}
-    <p class="request-summary"><b>${visible(asked.tool)}</b> <code>${visible(summary)}</code></p>`;
+    <p class="request-summary"><b>${visible(asked.tool)}</b> <code>${visible(summary)}</code>${elsewhere}</p>`;
 }
 
-/** @param {{asked: Asked}} props */
+/** @param {{asked: Pending}} props */
 function Buttons({ asked }) {
   const [reviewing, setReviewing] = useState(false);
   const { ref, guard } = useSteady();
   const { busy, error, run } = useAttempt();
   const choose = (/** @type {Decision["answer"]} */ choice) =>
     guard(() => run(() => answer(asked, { answer: choice })), busy);
+  // Ahead of the tap. If it fails, the tap says so.
+  useEffect(() => void loadReview().catch(() => {}), []);
   const whole = isShownWhole(asked);
   return html`${problem(error)}
     <div class="buttons" ref=${ref}>
@@ -56,7 +61,7 @@ function Buttons({ asked }) {
     ${reviewing && html`<${asked.kind === "plan" ? PlanReview : Review} asked=${asked} onClose=${() => setReviewing(false)} />`}`;
 }
 
-/** @param {{asked: Asked, origin?: Children}} props */
+/** @param {{asked: Pending, origin?: Children}} props */
 export function RequestCard({ asked, origin }) {
   const risky = asked.kind === "permission_request" && asked.high_risk;
   const waiting = html`<p class="muted">Waiting for @${me.value?.owner} to approve · you can watch</p>`;

@@ -1,5 +1,4 @@
 // The review sheet of a tool call.
-import { useOnce } from "../core/fresh.js";
 import { html, useState } from "../core/view.js";
 import { visible } from "../text/visible.js";
 import { problem, useAttempt } from "../ui/attempt.js";
@@ -11,14 +10,14 @@ import { answer } from "./pending.js";
 import { Keys, shortcuts } from "./shortcuts.js";
 import { useSteady } from "./steady.js";
 import { Input, Subject } from "./subject.js";
-/** @import { Decision, EventOf } from "../types.js" */
+/** @import { Decision, EventOf, Pending } from "../types.js" */
 
+/** @typedef {Pending & EventOf<"permission_request">} Request */
 /** @typedef {{offer: number, scope: string}} Always */
 
-/** @param {{asked: EventOf<"permission_request">, always: Always, onChange: (always: Always) => void}} props */
+/** @param {{asked: Request, always: Always, onChange: (always: Always) => void}} props */
 function RuleChoice({ asked, always, onChange }) {
-  const project = useOnce(`/sessions/${asked.session}/events?last=1`).data?.session.project;
-  const scopes = project ? ["session", "project"] : ["session"];
+  const scopes = asked.project ? ["session", "project"] : ["session"];
   const choices = () => html`<fieldset>
       <legend>Rule</legend>
       ${asked.offers.map(
@@ -37,7 +36,7 @@ function RuleChoice({ asked, always, onChange }) {
   return html`<${Fold} class="rule-choice" summary=${summary} content=${choices} />`;
 }
 
-/** @param {{asked: EventOf<"permission_request">, onClose: () => void}} props */
+/** @param {{asked: Request, onClose: () => void}} props */
 export function Review({ asked, onClose }) {
   const [always, setAlways] = useState({ offer: 0, scope: "session" });
   const [reason, setReason] = useState("");

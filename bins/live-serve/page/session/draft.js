@@ -5,9 +5,21 @@ import { useRef, useState } from "../core/view.js";
 import { toast } from "../ui/toasts.js";
 
 export const MAX_MESSAGE_BYTES = 256 * 1024;
+const MAX_FILE_MIB = 25;
 const UPLOAD_PATIENCE_MS = 300_000;
 
 /** @typedef {{text: string, paths: string[]}} Draft */
+
+/**
+ * @param {string} session
+ * @param {File} file
+ */
+async function upload(session, file) {
+  // The server would hang up on it, and a browser that is still sending never reads the reason.
+  if (file.size > MAX_FILE_MIB << 20) throw new Error(`A file holds at most ${MAX_FILE_MIB} MiB.`);
+  const address = `/sessions/${session}/attachments?name=${encodeURIComponent(file.name)}`;
+  return api("POST", address, file, { patience: UPLOAD_PATIENCE_MS });
+}
 
 /** @param {string} session */
 export function useDraft(session) {
@@ -29,8 +41,7 @@ export function useDraft(session) {
   async function attach(files) {
     for (const file of [...(files ?? [])]) {
       setUploads((count) => count + 1);
-      const address = `/sessions/${session}/attachments?name=${encodeURIComponent(file.name)}`;
-      await api("POST", address, file, { patience: UPLOAD_PATIENCE_MS }).then(
+      await upload(session, file).then(
         ({ path }) => update({ paths: [...latest.current.paths, path] }),
         (error) => toast(`${file.name} was not attached. ${explain(error)}`),
       );
