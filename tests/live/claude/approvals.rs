@@ -1,7 +1,9 @@
+//! Permissions, questions and plans.
+
 use serde_json::json;
 
 use super::{Claude, MANUAL, allowlist};
-use crate::support::{field, of_kind};
+use crate::support::{field, of_kind, wait_until};
 
 #[test]
 fn answers_decide_what_happens_on_disk_and_no_second_prompt_appears() {
@@ -36,7 +38,7 @@ fn answers_decide_what_happens_on_disk_and_no_second_prompt_appears() {
     world.answer_next("allow");
     assert!(field(&world.answer_next("allow")["action"]["files"][0], "diff").ends_with(" keep\n-old\n+new\n"));
     world.answer_next("allow");
-    crate::support::wait_until("the turn to end", || {
+    wait_until("the turn to end", || {
         world.pending().iter().for_each(|request| drop(world.try_live(&["allow", field(request, "request")])));
         claude.count("turn_end") == 2
     });
@@ -136,7 +138,7 @@ fn with_agent_rules_only_what_claude_would_ask_is_asked_and_its_prompt_works_too
 /// Claude ignores keys in a dialog's first moments.
 fn press_until_settled(claude: &Claude, key: &str) {
     let before = claude.count("permission_answer");
-    crate::support::wait_until("the dialog to take the key", || {
+    wait_until("the dialog to take the key", || {
         if claude.terminal.screen().contains("❯ 1. ") {
             claude.terminal.keys(&[key]);
         }

@@ -30,7 +30,7 @@ fn plain_claude_is_recorded_gated_and_steered_and_its_keeper_ends_with_it() {
     claude.event("notice", "cleared");
     world.live(&["send", &claude.session, "[[run touch keeper-killed]]"]);
     world.wait_for_request();
-    world.processes_named("live").into_iter().for_each(|keeper| live::process::signal(keeper, Signal::KILL));
+    world.signal_named("live", Signal::KILL);
     claude.model.wait_for_text("approvals offline");
     assert!(!world.exists("keeper-killed"));
 

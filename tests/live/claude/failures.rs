@@ -6,11 +6,6 @@ use serde_json::json;
 use super::{Claude, MANUAL, allowlist};
 use crate::support::{Agent, World, bin, field, wait_until};
 
-fn kill(ids: Vec<i32>) {
-    assert!(!ids.is_empty());
-    ids.into_iter().for_each(|id| live::process::signal(id, Signal::KILL));
-}
-
 #[test]
 fn a_killed_gate_a_locked_log_a_missing_gate_and_a_killed_launcher_all_deny() {
     let claude = Claude::start_after(MANUAL, |world| {
@@ -27,7 +22,7 @@ fn a_killed_gate_a_locked_log_a_missing_gate_and_a_killed_launcher_all_deny() {
 
     claude.prompt("[[run touch gate-killed]]");
     world.wait_for_request();
-    kill(world.processes_named("live-gate"));
+    world.signal_named("live-gate", Signal::KILL);
     claude.turns(1);
     claude.event("permission_answer", "withdrawn");
 
@@ -47,7 +42,7 @@ fn a_killed_gate_a_locked_log_a_missing_gate_and_a_killed_launcher_all_deny() {
 
     claude.prompt("[[run touch launcher-killed]]");
     let request = world.wait_for_request();
-    kill(world.processes_named("live"));
+    world.signal_named("live", Signal::KILL);
     world.wait_for_state(&claude.session, "ended");
     world.try_live(&["allow", field(&request, "request")]).refused("settled already");
     wait_until("everything to end", || {

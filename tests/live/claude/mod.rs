@@ -9,7 +9,7 @@ mod steering;
 
 use serde_json::Value;
 
-use crate::support::{Agent, ScriptedModel, Tmux, World, field, wait_until};
+use crate::support::{Agent, ScriptedModel, Tmux, World, field, of_kind, wait_until};
 
 const MANUAL: &str = "live claude --permission-mode manual";
 
@@ -25,11 +25,10 @@ impl Claude {
         Self::start_after(command, |_| {})
     }
 
-    /// The popup has tests of its own; here it would take the keys.
     fn start_after(command: &str, prepare: impl FnOnce(&mut World)) -> Self {
         let mut world = World::new();
         let model = world.set_up(Agent::Claude);
-        prepare(world.set("LIVE_TMUX", "0"));
+        prepare(&mut world);
         let terminal = Tmux::bare(&world);
         terminal.run(command);
         terminal.wait_for_text(Agent::Claude.ready_text());
@@ -49,7 +48,7 @@ impl Claude {
     }
 
     fn count(&self, kind: &str) -> usize {
-        self.world.log(&self.session).iter().filter(|event| event["kind"] == kind).count()
+        of_kind(&self.world.log(&self.session), kind).len()
     }
 
     /// Waits until this many turns have ended, and gives the log.

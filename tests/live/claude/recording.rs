@@ -1,5 +1,7 @@
+//! What reaches the log, and in which order.
+
 use super::{Claude, story};
-use crate::support::{Agent, World, field, of_kind, texts};
+use crate::support::{Agent, World, field, of_kind, texts, wait_until};
 
 #[test]
 fn a_session_is_recorded_once_and_in_order_through_clear_compact_esc_and_errors() {
@@ -38,9 +40,7 @@ fn a_session_is_recorded_once_and_in_order_through_clear_compact_esc_and_errors(
     world.wait_for_state(&claude.session, "idle");
 
     claude.prompt("[[drip 1]] [[say one\ntwo\nthree\nfour five six seven eight nine ten a b c d e f g h i j k l m n o p q r s t]]");
-    crate::support::wait_until("a streaming reply", || {
-        world.store().note(&claude.session, "streaming").unwrap().is_some()
-    });
+    wait_until("a streaming reply", || world.store().note(&claude.session, "streaming").unwrap().is_some());
     terminal.keys(&["Escape"]);
     let events = claude.turns(3);
     assert_eq!(world.ls()[0]["state"], "idle");

@@ -3,13 +3,12 @@
 use serde_json::{Value, json};
 
 use super::story;
-use crate::support::{Finished, Running, World, field, json_lines, of_kind, repository, texts, wait_until};
+use crate::support::{Finished, Running, World, capture, field, json_lines, of_kind, texts, wait_until};
 
 /// A world whose commands all write to one running session.
 fn in_a_session() -> (World, String, Running) {
     let mut world = World::new();
-    let keeper = world.spawn(&["live", "--", "sleep", "600"]);
-    let session = world.session();
+    let (keeper, session) = world.idle_session();
     world.set("LIVE_SESSION", &session);
     (world, session, keeper)
 }
@@ -25,7 +24,7 @@ fn decision(gate: Finished) -> Value {
 #[test]
 fn the_captured_session_replays() {
     let (world, session, _keeper) = in_a_session();
-    let capture = std::fs::read_to_string(repository().join("tests/captures/claude/hooks.jsonl")).unwrap();
+    let capture = capture("claude/hooks.jsonl");
     for payload in capture.lines() {
         assert_eq!(world.run_with_input(&["live-hook", "claude"], payload).ok(), "");
     }
@@ -166,6 +165,20 @@ fn a_message_whose_hook_died_does_not_hold_up_the_next() {
     world.live(&["send", &session, "next"]);
     world.wait_for_event(&session, "message_failed", "");
     assert!(drop_in_hook(&mut world, prompt).contains("[owner] next"));
+}
+
+#[test]
+fn a_turn_that_began_before_an_interrupts_hook_ended_shows_as_working() {
+    let mut world = World::new();
+    let status = world.home.join(format!(".claude/sessions/{}.json", std::process::id()));
+    world.write(status, json!({"status": "busy", "statusUpdatedAt": live::clock::now()}).to_string());
+    let path = world.write("projects/t.jsonl", "");
+    for event in ["UserPromptSubmit", "Interrupt"] {
+        drop_in_hook(&mut world, json!({"hook_event_name": event, "prompt": "hi", "transcript_path": path}));
+    }
+    let session = world.session();
+    world.wait_for_event(&session, "turn_end", "");
+    world.wait_for_state(&session, "working");
 }
 
 #[test]

@@ -1,3 +1,5 @@
+//! Messages, interrupts and a change of model.
+
 use super::{Claude, MANUAL};
 use crate::support::{field, of_kind};
 

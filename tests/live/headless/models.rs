@@ -5,7 +5,6 @@ use std::sync::mpsc::{self, Receiver};
 use serde_json::{Value, json};
 
 use super::acp::*;
-use super::web::daemon;
 use super::{connect, heard, install_replay, play, replaying};
 use crate::support::{Agent, ScriptedModel, World, field};
 
@@ -64,7 +63,7 @@ fn a_list_is_kept_for_ten_minutes_and_outlasts_a_failure() {
 #[test]
 fn a_slow_agent_never_blocks_the_picker() {
     let world = replaying("goose", &listing("old"));
-    let (mut first, owner) = daemon(&world);
+    let (mut first, owner) = world.daemon();
     let fresh = owner.get("/api/models?agent=goose&wait=55");
     assert_eq!((&fresh["models"][0]["id"], &fresh["loading"]), (&json!("old"), &json!(false)));
     std::fs::rename(world.live_home.join("models"), world.root.join("aside")).unwrap();
@@ -75,7 +74,7 @@ fn a_slow_agent_never_blocks_the_picker() {
 
     age(&world, 10);
     play(&world, &[awaits("initialize")]);
-    let (_second, owner) = daemon(&world);
+    let (_second, owner) = world.daemon();
     let stale = owner.get("/api/models?agent=goose");
     assert_eq!((&stale["models"], &stale["loading"]), (&fresh["models"], &json!(true)));
 }

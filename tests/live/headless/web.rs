@@ -7,15 +7,9 @@ use serde_json::{Value, json};
 
 use super::acp::*;
 use super::{heard, play, replaying, wait_until_heard};
-use crate::support::{Client, Running, World, field, texts, wait_until};
+use crate::support::{Client, field, texts, wait_until};
 
 const START: &str = "/api/sessions";
-
-pub fn daemon(world: &World) -> (Running, Client) {
-    let daemon = world.spawn(&["live", "daemon", "--dir", "."]);
-    daemon.wait_for_text("serving");
-    (daemon, world.owner())
-}
 
 fn start(owner: &Client, wanted: Value) -> String {
     field(&owner.post(START, wanted)["session"], "id").into()
@@ -27,7 +21,7 @@ fn only_the_owner_starts_a_session_and_only_in_the_given_folders() {
     let (project, wanted) = (&world.project, |folder| json!({"folder": folder, "agent": "goose"}));
     world.owner().send("POST", START, wanted(project.clone())).refused(403, "live daemon --dir");
 
-    let (_daemon, owner) = daemon(&world);
+    let (_daemon, owner) = world.daemon();
     let sibling = world.write(world.root.join("project-2/file"), "").with_file_name("");
     symlink(&sibling, project.join("way-out")).unwrap();
     let file = world.write("inner/file", "");
@@ -54,7 +48,7 @@ fn only_the_owner_starts_a_session_and_only_in_the_given_folders() {
 #[test]
 fn no_text_of_the_page_becomes_a_flag_or_a_shell_word() {
     let world = replaying("goose", &opening(json!({})));
-    let (_daemon, owner) = daemon(&world);
+    let (_daemon, owner) = world.daemon();
     for name in ["agent", "model", "effort", "account", "handoff"] {
         for text in ["--skip-permissions", "a b", "$(touch made)", "../up"] {
             let mut wanted = json!({"folder": world.project, "agent": "goose"});
@@ -80,14 +74,14 @@ fn no_text_of_the_page_becomes_a_flag_or_a_shell_word() {
 fn a_session_outlives_the_server_and_is_resumed_from_the_page() {
     let call = json!({"toolCallId": "a", "kind": "execute", "title": "make"});
     let world = replaying("goose", &[opening(json!({})), asks(call), vec![says("built")], ends_turn()].concat());
-    let (mut first, owner) = daemon(&world);
+    let (mut first, owner) = world.daemon();
     let session = start(&owner, json!({"folder": world.project, "agent": "goose", "prompt": "build it"}));
     let shell = start(&owner, json!({"folder": world.project, "agent": "shell"}));
     let request = world.wait_for_request();
     first.signal(Signal::KILL);
     first.wait();
 
-    let (_second, owner) = daemon(&world);
+    let (_second, owner) = world.daemon();
     owner.post(&format!("/api/requests/{}/answer", field(&request, "request")), json!({"answer": "allow"}));
     world.wait_for_event(&session, "reply", "built");
     let keys = || owner.send("POST", &format!("{START}/{shell}/keys"), json!({"text": "touch typed\r"}));
@@ -110,7 +104,7 @@ fn skipping_the_prompts_runs_calls_unasked_but_not_ahead_of_a_plan() {
     let call = |id| asks(json!({"toolCallId": id, "kind": "execute", "title": "make"}));
     let steps = [opening(json!({})), call("early"), vec![says("the-plan")], ends_turn(), call("later")];
     let world = replaying("goose", &steps.concat());
-    let (_daemon, owner) = daemon(&world);
+    let (_daemon, owner) = world.daemon();
     start(
         &owner,
         json!({"folder": world.project, "agent": "goose", "prompt": "go", "plan": true, "skip_permissions": true}),

@@ -84,7 +84,7 @@ fn a_phone_pairs_answers_and_is_revoked_over_https() {
     running.iter().for_each(|id| live::process::signal(*id, rustix::process::Signal::KILL));
     wait_until("their end", || running.iter().all(|id| live::process::describe(*id).is_none()));
     let owner = world.owner();
-    wait_until("the front", || phone.try_send("GET", "/api/me", &[], b"").is_ok_and(|reply| reply.status == 200));
+    wait_for_answer(&phone);
 
     let poll = asking.poll(&phone);
     let device = world.try_live(&["phone", "--list", "--json"]).json().remove(0);

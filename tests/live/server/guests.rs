@@ -112,7 +112,7 @@ fn revoking_a_commenter_takes_its_rules_and_waiting_messages_along() {
     let world = World::new();
     let (scene, owner) = (world.scene("shared"), world.owner());
     let (commenter, share) = guest(&world, &scene.id, "commenter");
-    let mut gate = Running::start(world.command("live-gate").env("LIVE_SESSION", &scene.id).args(["--", "true"]));
+    let mut gate = world.gated(&scene.id, &["true"]);
     let request = world.wait_for_request();
     commenter.post(&format!("/api/requests/{}/answer", field(&request, "request")), json!({ "answer": "always" }));
     gate.wait().ok();
@@ -131,7 +131,7 @@ fn revoking_a_commenter_takes_its_rules_and_waiting_messages_along() {
 fn a_commenters_rule_ends_with_its_link() {
     let world = World::new();
     let scene = world.scene("shared");
-    let start = || Running::start(world.command("live-gate").env("LIVE_SESSION", &scene.id).args(["--", "true"]));
+    let start = || world.gated(&scene.id, &["true"]);
     let (commenter, mut gate) = (guest(&world, &scene.id, "commenter").0, start());
     let path = format!("/api/requests/{}/answer", field(&world.wait_for_request(), "request"));
     commenter.post(&path, json!({ "answer": "always" }));

@@ -7,10 +7,6 @@ use serde_json::{Value, json};
 
 use super::*;
 
-fn wait_for_answer(client: &Client) {
-    wait_until("the server", || client.try_send("GET", "/api/me", &[], b"").is_ok_and(|reply| reply.status == 200));
-}
-
 #[test]
 fn a_session_prints_a_link_with_no_secret_and_brings_a_killed_server_back() {
     let world = World::new();
@@ -81,7 +77,7 @@ fn an_upgrade_replaces_the_server_and_breaks_no_session() {
     let folder = world.root.join("installed here");
     std::fs::create_dir(&folder).unwrap();
     for name in ["live", "live-gate", "live-serve", "live-front"] {
-        world.command("cp").arg(bin(name)).arg(&folder).status().unwrap();
+        finish(world.command("cp").arg(bin(name)).arg(&folder), "").ok();
     }
     world.prepend_path(&folder);
     let upgrade = |world: &World, seconds| {
@@ -107,9 +103,8 @@ fn an_upgrade_replaces_the_server_and_breaks_no_session() {
     world.owner();
     assert_eq!(server_process(&world), new);
 
-    let daemon = world.spawn(&["live", "daemon", "--dir", "."]);
-    daemon.wait_for_text("serving");
-    wait_for_answer(&world.owner());
+    let (daemon, owner) = world.daemon();
+    wait_for_answer(&owner);
     let owner = upgrade(&world, 200);
     wait_until("the daemon's second start", || daemon.stderr().matches("serving").count() == 2);
     assert_eq!(server_process(&world), daemon.id());

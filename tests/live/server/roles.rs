@@ -22,9 +22,8 @@ const NOT_ONLY_FOR_THE_OWNER: &[&str] = &[
 fn every_route_holds_against_every_role() {
     let world = World::new();
     // Only a daemon lets even the owner start and resume sessions.
-    let daemon = world.spawn(&["live", "daemon", "--dir", "."]);
-    daemon.wait_for_text("serving");
-    let (mut shared, other, owner) = (ask(&world, "true"), ask(&world, "echo other"), world.owner());
+    let (_daemon, owner) = world.daemon();
+    let (mut shared, other) = (ask(&world, "true"), ask(&world, "echo other"));
     let (revoked, share) = guest(&world, &shared.session, "commenter");
     world.live(&["share", "--revoke", &share]);
     let [viewer, commenter] = ["viewer", "commenter"].map(|role| guest(&world, &shared.session, role).0);

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use ureq::http::Request;
 
-use super::{DEADLINE, World, field};
+use super::{DEADLINE, Running, World, field};
 
 #[derive(Clone)]
 pub struct Client {
@@ -25,6 +25,14 @@ impl World {
     pub fn owner(&self) -> Client {
         let printed = self.try_live(&["token", "--json"]).json().remove(0);
         Client::new(field(&printed, "url"), Some(field(&printed, "token")))
+    }
+
+    /// Starts `live daemon` for the project, and gives it with the owner's client.
+    #[track_caller]
+    pub fn daemon(&self) -> (Running, Client) {
+        let daemon = self.spawn(&["live", "daemon", "--dir", "."]);
+        daemon.wait_for_text("serving");
+        (daemon, self.owner())
     }
 
     /// What `live share --json` prints for a guest of this session, who is named `guest`.
