@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { atBothSizes, button, checkView, gone, review, see } from "./support/browser.js";
+import { atBothSizes, button, checkView, DESK, gone, pageTest, review, see } from "./support/browser.js";
 import { until } from "./support/world.js";
 
 atBothSizes("the review sheet shows all that would run, and takes each answer", async ({ world, open }) => {
@@ -94,6 +94,21 @@ atBothSizes("a request that arrives under a finger does not take its tap", async
   await page.locator("body[data-tapped]").waitFor({ state: "attached" });
   await button(page, "Deny").click();
   assert.equal((await next.reply).permissionDecision, "deny");
+});
+
+pageTest("buttons that a late question pushes down ignore taps again", DESK, async ({ world, open }) => {
+  const session = await world.session();
+  const page = await open();
+  const held = new Promise((resolve) => page.route("**/questions.js", resolve));
+  const question = { question: "Why?", header: "Reason", multiSelect: false, options: [] };
+  await session.ask("AskUserQuestion", { questions: [question] });
+  await session.askToRun("echo below");
+  await button(page, "Allow").click({ trial: true });
+  await button(page, "Allow").evaluate((allow) => {
+    new MutationObserver(() => (document.body.dataset.guarded = "yes")).observe(allow, { attributes: true });
+  });
+  await (await held).continue();
+  await page.locator("body[data-guarded]").waitFor({ state: "attached" });
 });
 
 atBothSizes("questions take choices and free text, and a plan can be sent back", async ({ world, open }) => {

@@ -67,7 +67,7 @@ export function RequestCard({ asked, origin }) {
   const waiting = html`<p class="muted">Waiting for @${me.value?.owner} to approve · you can watch</p>`;
   return html`<article class=${risky ? "request risky" : "request"} aria-label=${HEADINGS[asked.kind]}>
     <div class="request-head">
-      ${icon(REQUEST_ICONS[asked.kind])}<strong>${HEADINGS[asked.kind]}</strong>
+      ${icon(REQUEST_ICONS[asked.kind])}<strong class="one-line">${HEADINGS[asked.kind]}</strong>
       ${asked.subagent && html`<span class="chip">Subagent</span>`}
       <${Urgency} asked=${asked} />
     </div>

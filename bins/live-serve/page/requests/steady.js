@@ -14,6 +14,15 @@ export function useSteady() {
   const open = useCell(pending)?.map(({ request }) => request) ?? [];
   const [steady, setSteady] = useState(false);
   const seen = useRef({ top: Number.NaN, open, timer: 0, steady: false, pressedEarly: false }).current;
+  const [, redraw] = useState(0);
+
+  // A card above can grow by itself, as when its questions have loaded.
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => redraw((count) => count + 1));
+    const cards = ref.current?.closest("article")?.parentElement;
+    if (cards) observer.observe(cards);
+    return () => observer.disconnect();
+  }, []);
 
   useLayoutEffect(() => {
     // In a sheet they move only by the person's own doing.

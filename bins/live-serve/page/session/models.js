@@ -35,7 +35,7 @@ export function ModelPicker({ session, onClose }) {
     ${!unlisted && models.length === 0 && html`<p class="muted">${loading ? "Asking the agent…" : "This agent lists no models."}</p>`}
     <fieldset aria-label="Models">
       ${models.map(
-        ({ id, label }) => html`<${Choice} type="radio" name="model" label=${label} hint=${label.toLowerCase() !== id && id}
+        ({ id, label }) => html`<${Choice} type="radio" name="model" label=${label} hint=${!label.toLowerCase().startsWith(id) && id}
           checked=${id === name} onChange=${() => setName(id)} />`,
       )}
     </fieldset>

@@ -16,11 +16,7 @@ const LIFETIMES = [
 ];
 const ROLES = [
   ["viewer", "Viewer", "Watches, with secrets masked."],
-  [
-    "commenter",
-    "Commenter",
-    "Also sends messages and answers requests from live join, so can have commands run as you.",
-  ],
+  ["commenter", "Commenter", "Also sends messages, and can answer requests from a terminal. Allowed commands run as you."],
 ];
 
 /** @param {{session: Session, onClose: () => void}} props */

@@ -18,14 +18,15 @@ import { Bubble, Message } from "./message.js";
  */
 /** @typedef {{row: Row, surroundings: Surroundings}} Props */
 
-/** The rest of a longer terminal line, such as minified JSON, is drawn when it is asked for. */
+/** Of a longer terminal line, such as minified JSON, only the start is drawn until the rest is asked for. */
 const MAX_LINE_CHARS = 4000;
+const START_CHARS = 500;
 
 /** @param {{line: Line}} props */
 function LongLine({ line }) {
   const [whole, setWhole] = useState(false);
   if (whole) return styled(line);
-  return html`${line.text.slice(0, MAX_LINE_CHARS)}${"… "}
+  return html`${line.text.slice(0, START_CHARS)}${"… "}
     <button type="button" class="link" onClick=${() => setWhole(true)}>Show all ${plural(line.text.length, "character")}</button>`;
 }
 
