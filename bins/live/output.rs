@@ -41,7 +41,8 @@ pub fn behind(margin: &str, continued: &str, block: &str) -> String {
 pub fn end_with_reader() {
     std::thread::spawn(|| {
         let stdout = std::io::stdout();
-        let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
+        // macOS watches nothing unless an event is named.
+        let mut watched = [PollFd::new(&stdout, PollFlags::HUP)];
         let _ = rustix::io::retry_on_intr(|| rustix::event::poll(&mut watched, None));
         if watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
             std::process::exit(0);

@@ -5,7 +5,7 @@ use crate::text::is_listed;
 /// Programs that run whatever follows them, so that a rule for their name would cover everything.
 const RUNNERS: &str = "bash sh zsh dash ksh csh tcsh fish pwsh busybox env exec eval command builtin source . xargs find \
     time timeout nice ionice nohup setsid stdbuf flock strace watch parallel ssh python pypy node nodejs perl ruby php \
-    lua awk gawk npx bunx uvx";
+    lua awk gawk npx bunx uvx osascript open xcrun arch caffeinate script";
 /// Verbs that only hand over to the next word, as in `uv run pytest`.
 const RUNNING_VERBS: &[&str] = &["run", "exec", "x", "dlx"];
 
@@ -41,7 +41,7 @@ pub fn through_verb(mut words: Vec<String>) -> Vec<String> {
 /// Whether these first words leave it to the rest of a command what runs.
 pub fn runs_anything(words: &[String]) -> bool {
     let is_runner = |word: &String| {
-        let name = word.rsplit('/').next().unwrap_or(word);
+        let name = &word.rsplit('/').next().unwrap_or(word).to_lowercase();
         let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         is_listed(RUNNERS, name) || is_listed(RUNNERS, unversioned)
     };

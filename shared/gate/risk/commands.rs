@@ -22,7 +22,8 @@ const READING_COMMANDS: &[&str] = &["ls", "info", "log", "pending", "search", "a
 
 pub fn assess(source: &str, places: &Places) -> Risks {
     let mut reader = Reader { places: places.clone(), risks: Risks::new(), scripts_left: MAX_NESTED_SCRIPTS };
-    reader.risks.extend(STATE_WORDS.iter().any(|word| source.contains(word)).then_some(Risk::LiveState));
+    let names_state = |text: &str| STATE_WORDS.iter().any(|word| text.contains(word));
+    reader.risks.extend((names_state(source) || names_state(&source.to_lowercase())).then_some(Risk::LiveState));
     reader.script(source);
     reader.risks
 }
@@ -48,6 +49,7 @@ impl Reader<'_> {
                 Step::Command { words, group } => {
                     self.mentions(&words);
                     for (program, args) in programs(&words) {
+                        let program = program.as_str();
                         downloading.extend(matches!(program, "curl" | "wget").then_some(group));
                         executing.extend(runs_its_input(program, args).then_some(group));
                         self.program(program, args);
@@ -83,9 +85,10 @@ impl Reader<'_> {
 }
 
 /// The program that these words run, with its arguments. After a wrapper, each word might be one.
-fn programs(words: &[String]) -> impl Iterator<Item = (&str, &[String])> {
-    let name = |index: usize| words[index].rsplit('/').next().unwrap_or_default();
-    let wraps = !words.is_empty() && WRAPPERS.contains(&name(0));
+/// Its name is in lower case, since macOS runs `rm` for `RM`.
+fn programs(words: &[String]) -> impl Iterator<Item = (String, &[String])> {
+    let name = |index: usize| words[index].rsplit('/').next().unwrap_or_default().to_lowercase();
+    let wraps = !words.is_empty() && WRAPPERS.contains(&name(0).as_str());
     let count = words.len().min(if wraps { MAX_WRAPPER_WORDS } else { 1 });
     (0..count).map(move |index| (name(index), &words[index + 1..]))
 }

@@ -56,8 +56,8 @@ impl Places<'_> {
         }
         let real = paths::resolve(&self.cwd, path);
         // The owner sends attachments for the agent to read.
-        let state = real.starts_with(self.state) && !real.starts_with(self.state.join("attachments"));
-        let credential = is_credential(&real) || is_credential(Path::new(path));
+        let state = folded(&real).starts_with(folded(self.state)) && !real.starts_with(self.state.join("attachments"));
+        let credential = is_credential(&folded(&real)) || is_credential(&folded(Path::new(path)));
         [state.then_some(Risk::LiveState), credential.then_some(Risk::Credentials)].into_iter().flatten().collect()
     }
 
@@ -73,6 +73,12 @@ impl Places<'_> {
         }
         risks
     }
+}
+
+/// One spelling for all that macOS takes for the same file: it ignores case, and shows its data volume twice.
+fn folded(path: &Path) -> PathBuf {
+    let lower = path.to_string_lossy().to_lowercase();
+    lower.strip_prefix("/system/volumes/data").unwrap_or(&lower).into()
 }
 
 fn is_credential(path: &Path) -> bool {
