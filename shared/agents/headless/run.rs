@@ -32,6 +32,8 @@ impl Run {
     /// Starts the agent of a session that has begun.
     pub fn start(launch: Launch) -> Result<Self> {
         let (store, peer) = (Store::open(&launch.home)?, Peer::spawn(&launch)?);
+        // Each open request holds a few. The agent has started, and keeps the limit that it was given.
+        crate::process::raise_descriptor_limit();
         store.record(&launch.session, vec![Change::AgentPid(peer.pid())])?;
         Ok(Self {
             launch,

@@ -45,6 +45,37 @@ fn is_followed(agent: &str, samples: &[Value]) {
 }
 
 #[test]
+fn no_line_of_claudes_spoils_the_log() {
+    let blocks = json!([
+        {"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "done"}, {"type": "tool_use", "id": "1"},
+    ]);
+    let usage = json!({"input_tokens": 1, "cache_read_input_tokens": 2, "output_tokens": 3});
+    let message = json!({"id": "m", "content": blocks, "usage": usage, "stop_reason": "end_turn"});
+    is_followed(
+        "claude",
+        &[
+            json!({"type": "assistant", "uuid": "a", "timestamp": "2026-01-01T00:00:00Z", "message": message}),
+            json!({"type": "user", "uuid": "b", "message": {"content": "<bash-input>ls</bash-input>"}}),
+        ],
+    );
+}
+
+#[test]
+fn no_line_of_geminis_spoils_the_log() {
+    let call = json!({"id": "1", "name": "replace", "status": "error", "args": {"file_path": "a", "old_string": "b"},
+        "result": [{"functionResponse": {"response": {"error": "no"}}}]});
+    is_followed(
+        "gemini",
+        &[
+            json!({"type": "gemini", "id": "a", "content": [{"text": "done"}], "model": "m", "toolCalls": [call],
+            "thoughts": [{"subject": "hm", "description": "so"}], "tokens": {"input": 1, "output": 2, "thoughts": 3}}),
+            json!({"type": "gemini", "id": "b", "tokens": {"input": 1, "output": 2, "thoughts": 3}}),
+            json!({"type": "info", "id": "c", "content": "Request cancelled."}),
+        ],
+    );
+}
+
+#[test]
 fn no_line_of_antigravitys_spoils_the_log() {
     is_followed(
         "agy",

@@ -21,7 +21,8 @@ fn world_with(script: &str) -> World {
 /// Starts a session in whose first turn the agent runs `turn`.
 fn first_turn(turn: &str) -> (World, Running, String) {
     let world = world_with(&format!("{OPENING}\nread -r _\n{turn}\n{ENDING}"));
-    let launcher = spawn_capped(&world, "live flood");
+    // As few descriptors as macOS starts with.
+    let launcher = spawn_capped(&world, "sh -c 'ulimit -Sn 256; exec live flood'");
     launcher.wait_for_text("agent connected");
     let session = world.session();
     world.live(&["send", &session, "go"]);
@@ -63,4 +64,19 @@ fn a_very_long_reply_is_stored_in_parts() {
     });
     let parts = Vec::from_iter(texts(&world.log(&session), "reply").into_iter().map(str::len));
     assert_eq!(parts, [8_400_000, 1_600_000]);
+}
+
+#[test]
+fn requests_past_the_open_ones_are_denied() {
+    let call = json!({"toolCallId": "%s", "kind": "execute", "title": "make"});
+    let options = json!([{"optionId": "no", "kind": "reject_once"}]);
+    let ask =
+        json!({"id": "%s", "method": "session/request_permission", "params": {"toolCall": call, "options": options}});
+    let (world, _launcher, _) =
+        first_turn(&format!("for id in {{1..130}}; do printf '{ask}\\n' $id $id; done; cat > heard"));
+    let answers =
+        wait_for("two answers", || Some(whole_json_lines(&world.read("heard")?)).filter(|heard| heard.len() >= 2));
+    assert_eq!((&answers[0]["id"], &answers[1]["id"]), (&json!("129"), &json!("130")));
+    assert!(answers.iter().all(|answer| answer["result"]["outcome"]["optionId"] == "no"));
+    assert_eq!(world.wait_for_requests(128).len(), 128);
 }

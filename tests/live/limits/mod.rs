@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// Several times what the largest accepted input needs, and half of what the tests send.
-const MEMORY_CAP: &str = "ulimit -d 512000";
+/// Several times what the largest accepted input needs, and half of what the tests send. macOS has no such cap.
+const MEMORY_CAP: &str = if cfg!(target_os = "linux") { "ulimit -d 512000" } else { ":" };
 const GIGABYTE: &str = "head -c 1000000000 /dev/zero";
 
 #[track_caller]

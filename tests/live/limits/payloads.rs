@@ -61,3 +61,11 @@ fn a_transcript_is_read_past_an_overlong_line_and_never_from_a_device() {
     assert!(read.stderr.contains("longer than 64 MiB") && read.stdout.contains(r#""reply""#), "{read:?}");
     capped(&world, "live-tail-rollout --follow /dev/zero").refused("not a regular file");
 }
+
+#[test]
+fn half_an_emoji_loses_no_payload() {
+    let (world, scene) = in_a_scene();
+    world.write("prompt", r#"{"hook_event_name": "UserPromptSubmit", "prompt": "cut \ud83d"}"#);
+    capped(&world, "live-hook claude < prompt").ok();
+    assert_eq!(texts(&world.log(&scene.id), "prompt"), ["cut \u{fffd}"]);
+}

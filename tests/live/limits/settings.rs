@@ -57,3 +57,17 @@ fn with_too_many_priorities_gemini_keeps_its_own_prompts() {
     let run = capped(&world, "live gemini");
     assert!(run.stderr.contains("own prompts") && run.stderr.contains("over 990 priorities"), "{run:?}");
 }
+
+#[test]
+fn an_agents_endless_settings_or_version_do_not_keep_it_from_starting() {
+    let mut world = World::new();
+    for agent in ["claude", "gemini"] {
+        stand_in(&mut world, agent, r#"[ "$1" = --version ] && exec yes 9.0.0; echo started"#);
+        let folder = world.project.join(format!(".{agent}"));
+        std::fs::create_dir(&folder).unwrap();
+        std::os::unix::fs::symlink("/dev/zero", folder.join("settings.json")).unwrap();
+    }
+    assert_eq!(capped(&world, "live claude").ok(), "started\n");
+    let gemini = capped(&world, "live gemini");
+    assert!(gemini.stdout == "started\n" && gemini.stderr.contains("larger than 64 MiB"), "{gemini:?}");
+}
