@@ -10,20 +10,33 @@ use live::sync::locked;
 use crate::app::App;
 use crate::dispatch;
 
-/// Above all the requests in progress that `limits.rs` allows the guests and a token or two.
+/// Past this, the one that has been idle longest is closed. `limits.rs` lets guests keep far fewer busy.
 const MAX_CONNECTIONS: usize = 4096;
-/// Connections that carry no request with a token. Past this, the one that has gone longest without is closed.
-const MAX_UNPROVEN: usize = 256;
+/// Of those that have never shown a token. Past this, the oldest is closed.
+const MAX_STRANGERS: usize = 256;
 /// A connection gets this long to show its token. Newer ones wait meanwhile, in the system's queue.
 const GRACE: Duration = Duration::from_secs(1);
 const LOOK_AGAIN: Duration = Duration::from_millis(10);
 
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Stranger,
+    /// With a request that has a token.
+    Busy,
+    Idle,
+}
+
 struct Connection {
     stream: Arc<TcpStream>,
-    unproven_since: Mutex<Option<Instant>>,
+    /// What it is, and since when.
+    state: Mutex<(State, Instant)>,
 }
 
 impl Connection {
+    fn enter(&self, state: State) {
+        *locked(&self.state) = (state, Instant::now());
+    }
+
     fn serve(&self, app: &App) {
         let mut client = Some(Client::new(Timed::new(Arc::clone(&self.stream))));
         while let Some(mut request) = client.and_then(Client::next_request) {
@@ -31,12 +44,14 @@ impl Connection {
             let mut seat = None;
             let reply = dispatch::respond(app, &mut request, |access| {
                 seat = Some(app.limits.seat(access)?);
-                *locked(&self.unproven_since) = None;
+                self.enter(State::Busy);
                 Ok(())
             });
             let headers = reply.headers.iter().map(|(name, value)| (*name, value.as_str()));
             client = request.respond(reply.status, headers, (reply.body.len() as u64, &*reply.body));
-            locked(&self.unproven_since).get_or_insert_with(Instant::now);
+            if seat.is_some() {
+                self.enter(State::Idle);
+            }
         }
     }
 }
@@ -52,7 +67,7 @@ pub fn accept(app: Arc<App>, listener: TcpListener) {
             // Without it a reply on a kept-alive connection stalls for 40 ms.
             stream.set_nodelay(true)?;
             let connection =
-                Arc::new(Connection { stream: stream.into(), unproven_since: Some(Instant::now()).into() });
+                Arc::new(Connection { stream: stream.into(), state: (State::Stranger, Instant::now()).into() });
             open.push(Arc::downgrade(&connection));
             let app = Arc::clone(&app);
             std::thread::Builder::new().spawn(move || connection.serve(&app))
@@ -67,17 +82,23 @@ pub fn accept(app: Arc<App>, listener: TcpListener) {
 /// Whether another connection fits, if need be in the place of an old one.
 fn has_room(open: &mut Vec<Weak<Connection>>) -> bool {
     open.retain(|connection| connection.strong_count() > 0);
-    let since = |(index, connection): (usize, &Weak<Connection>)| {
-        let connection = connection.upgrade()?;
-        Some(((*locked(&connection.unproven_since))?, index, Arc::clone(&connection.stream)))
+    let in_state = |wanted: State| {
+        let all = open.iter().filter_map(Weak::upgrade).map(|connection| {
+            let (state, since) = *locked(&connection.state);
+            (state, since, connection)
+        });
+        all.filter(move |(state, ..)| *state == wanted)
     };
-    let unproven = Vec::from_iter(open.iter().enumerate().filter_map(since));
-    if unproven.len() < MAX_UNPROVEN && open.len() < MAX_CONNECTIONS {
+    let oldest = |wanted: State| in_state(wanted).min_by_key(|(_, since, _)| *since);
+    let closing = if in_state(State::Stranger).count() >= MAX_STRANGERS {
+        oldest(State::Stranger).filter(|(_, since, _)| since.elapsed() >= GRACE)
+    } else if open.len() >= MAX_CONNECTIONS {
+        oldest(State::Idle)
+    } else {
         return true;
-    }
-    let oldest = unproven.into_iter().min_by_key(|(since, ..)| *since);
-    let Some((_, index, stream)) = oldest.filter(|(since, ..)| since.elapsed() >= GRACE) else { return false };
-    let _ = stream.shutdown(Shutdown::Both);
-    open.swap_remove(index);
+    };
+    let Some((.., closing)) = closing else { return false };
+    let _ = closing.stream.shutdown(Shutdown::Both);
+    open.retain(|connection| connection.as_ptr() != Arc::as_ptr(&closing));
     true
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use ureq::http::StatusCode;
 
 use super::head::{self, RequestHead};
-use super::wire::IDLE_TIME;
+use super::wire::{IDLE_TIME, is_time_out};
 use super::{MAX_BODY_BYTES, Refused, Wire, refuse};
 
 /// From the first byte of a head to its last.
@@ -17,6 +17,8 @@ const BODY_TIME: Duration = Duration::from_secs(30);
 const MIN_BYTES_PER_SECOND: u64 = 8 << 10;
 /// Room for the marks between the chunks of a body, beyond the body's own size again.
 const CHUNK_MARK_BYTES: u64 = 64 << 10;
+/// Lets a small reply go out with its head, in one write.
+const SEND_BUFFER_BYTES: usize = 32 << 10;
 /// Closing with input unread resets the connection, and the client would never see why it was refused.
 const LINGER: Duration = Duration::from_secs(1);
 
@@ -109,6 +111,12 @@ impl Request {
         Ok(())
     }
 
+    /// Whether the client has closed its connection, once its body has been read.
+    pub fn is_abandoned(&mut self) -> bool {
+        self.client.allow(Duration::from_millis(1));
+        self.client.0.fill_buf().map_or_else(|error| !is_time_out(&error), <[u8]>::is_empty)
+    }
+
     /// Sends the reply, and gives the connection back if it can carry another request.
     pub fn respond<'a>(
         mut self,
@@ -122,7 +130,7 @@ impl Request {
         let date = httpdate::fmt_http_date(SystemTime::now());
         let first_lines = format!("HTTP/1.1 {}\r\nDate: {date}", StatusCode::from_u16(status).ok()?);
         self.client.allow_body(body_bytes + skipped.unwrap_or(0));
-        let mut out = BufWriter::new(self.client.0.get_mut());
+        let mut out = BufWriter::with_capacity(SEND_BUFFER_BYTES, self.client.0.get_mut());
         out.write_all(head::write(&first_lines, headers, body_bytes, is_last).as_bytes()).ok()?;
         copy_exactly(&mut body, &mut out, if self.head.method == "HEAD" { 0 } else { body_bytes }).ok()?;
         out.into_inner().ok()?.flush().ok()?;

@@ -12,7 +12,7 @@ use std::net::IpAddr;
 use ureq::http::Uri;
 
 pub use client::{Client, Request};
-pub use wire::{Timed, Wire};
+pub use wire::{Timed, Wire, is_time_out};
 
 /// The largest body of any request: an attachment's.
 pub const MAX_BODY_BYTES: usize = 25 << 20;

@@ -76,3 +76,7 @@ impl Wire for StreamOwned<ServerConnection, Timed> {
         self.flush()
     }
 }
+
+pub fn is_time_out(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::TimedOut | io::ErrorKind::WouldBlock)
+}

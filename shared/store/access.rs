@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use rusqlite::{Params, ToSql, params};
+use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
 use super::{Refusal, Store, Tx, json_column};
@@ -105,13 +105,6 @@ impl Store {
         })
     }
 
-    /// Ends a session's expired shares, and so their rules. With none it writes nothing.
-    pub(crate) fn drop_expired_guests(&self, session: &str) -> Result<()> {
-        let sql = "SELECT 1 FROM access JOIN sessions ON session = number WHERE sessions.id = ?1 AND expires_at <= ?2";
-        let expired = self.one(sql, params![session, clock::now()], |_| Ok(()))?;
-        expired.map_or(Ok(()), |()| self.write(|tx| tx.end_expired_access()))
-    }
-
     /// A code that signs one of the owner's devices in.
     pub fn new_code(&self) -> Result<String> {
         Ok(self.write(|tx| tx.grant(AccessKind::Code, Role::Owner, "", None, Some(CODE_LIFETIME)))?.1)
@@ -159,31 +152,23 @@ impl Store {
         self.write(|tx| tx.grant(AccessKind::Share, share.role, name, Some(tx.session_number(session)?), lifetime))
     }
 
-    /// Revokes the device, token or share whose id starts with `prefix`. A commenter's waiting messages go with it.
+    /// Revokes the device, token or share whose id starts with `prefix`. A commenter's rules and
+    /// waiting messages go with it, since they would have the agent act for the guest later on.
     pub fn revoke(&self, prefix: &str) -> Result<()> {
         self.write(|tx| {
             let id = tx.complete_id("access", "device, token or share", prefix)?;
             if let Some(Access { role: Role::Commenter, session: Some(session), name, .. }) = tx.access(&id)? {
+                let number = tx.session_number(&session)?;
+                tx.run("DELETE FROM rules WHERE session = ?1 AND made_by = ?2", params![number, name])?;
                 let theirs = tx.queued_messages(&session)?.into_iter().filter(|message| message.from == name);
                 tx.append(&session, theirs.map(|message| message.failed("its sender's link was revoked")))?;
             }
-            tx.end_access("id = ?1", id)
+            tx.run("DELETE FROM access WHERE id = ?1", [id]).map(drop)
         })
     }
 }
 
 impl Tx<'_> {
-    fn end_expired_access(&self) -> Result<()> {
-        self.end_access("expires_at <= ?1", clock::now())
-    }
-
-    /// A commenter's rules go too, since they would allow calls in the guest's name later on.
-    fn end_access(&self, condition: &str, value: impl ToSql) -> Result<()> {
-        let commenters = format!(r#"SELECT session, name FROM access WHERE role = '"commenter"' AND {condition}"#);
-        self.run(&format!("DELETE FROM rules WHERE (session, made_by) IN ({commenters})"), [&value])?;
-        self.run(&format!("DELETE FROM access WHERE {condition}"), [&value]).map(drop)
-    }
-
     fn grant(
         &self,
         kind: AccessKind,
@@ -193,7 +178,8 @@ impl Tx<'_> {
         lifetime: Option<Duration>,
     ) -> Result<(Access, String)> {
         let (id, secret, now) = (text::new_id(), secret::new()?, clock::now());
-        self.end_expired_access()?;
+        self.remove_lapsed_rules()?;
+        self.run("DELETE FROM access WHERE expires_at <= ?1", [now])?;
         self.run(
             "INSERT INTO access VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL, NULL)",
             params![

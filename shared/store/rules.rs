@@ -24,6 +24,11 @@ pub struct StoredRule {
 const SELECT: &str = "SELECT rules.id, sessions.id, rules.project, label, rule, made_by, made_at
     FROM rules LEFT JOIN sessions ON session = number";
 
+/// A guest's rule lapses once every link with which a commenter of that name could make it has expired.
+const LAPSED: &str = r#"EXISTS (SELECT 1 FROM access
+    WHERE access.session = rules.session AND name = made_by AND role = '"commenter"'
+    GROUP BY name HAVING min(coalesce(expires_at <= unixepoch('subsec') * 1000, FALSE)))"#;
+
 fn read(row: &Row) -> rusqlite::Result<StoredRule> {
     Ok(StoredRule {
         id: row.get(0)?,
@@ -39,12 +44,12 @@ fn read(row: &Row) -> rusqlite::Result<StoredRule> {
 impl Store {
     /// The rules of all projects and running sessions, oldest first.
     pub fn rules(&self) -> Result<Vec<StoredRule>> {
-        self.all(&format!("{SELECT} WHERE ended_at IS NULL ORDER BY made_at"), [], read)
+        self.all(&format!("{SELECT} WHERE ended_at IS NULL AND NOT {LAPSED} ORDER BY made_at"), [], read)
     }
 
     /// The rules that hold in a session: its own, and its project's.
     pub fn rules_for(&self, session: &str, project: Option<&str>) -> Result<Vec<StoredRule>> {
-        let sql = format!("{SELECT} WHERE sessions.id = ?1 OR rules.project = ?2 ORDER BY made_at");
+        let sql = format!("{SELECT} WHERE (sessions.id = ?1 OR rules.project = ?2) AND NOT {LAPSED} ORDER BY made_at");
         self.all(&sql, params![session, project], read)
     }
 }
@@ -57,6 +62,7 @@ impl Tx<'_> {
             Scope::Session => (Some(self.session_number(session)?), None),
             Scope::Project => (None, Some(self.session(session)?.project.ok_or_else(no_project)?)),
         };
+        self.remove_lapsed_rules()?;
         self.run(
             "INSERT INTO rules SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
              WHERE NOT EXISTS (SELECT 1 FROM rules WHERE session IS ?2 AND project IS ?3 AND rule = ?5)",
@@ -71,6 +77,11 @@ impl Tx<'_> {
             ],
         )
         .map(drop)
+    }
+
+    /// Comes before expired links are deleted, and before a rule is compared with those that there are.
+    pub(super) fn remove_lapsed_rules(&self) -> Result<()> {
+        self.run(&format!("DELETE FROM rules WHERE {LAPSED}"), []).map(drop)
     }
 
     /// Removes the rule whose id starts with `prefix`.

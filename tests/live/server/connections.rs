@@ -81,3 +81,21 @@ fn one_connection_carries_chunked_refused_and_pipelined_requests() {
     assert!(statuses == ["200", "401", "200", "200"] && !replies.contains("<html"), "{replies}");
     assert_eq!(texts(&world.log(&asking.session), "message"), ["hi"]);
 }
+
+#[test]
+fn a_guests_many_idle_connections_stay_open_and_hold_no_newcomer_up() {
+    live::process::raise_descriptor_limit();
+    let world = World::new();
+    let (asking, owner) = (ask(&world, "true"), capped_owner(&world));
+    let token = guest(&world, &asking.session, "viewer").0.token.unwrap();
+    let request = format!("GET /api/me HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\r\n");
+    let open = |_| {
+        let mut stream = send(&owner, &request);
+        assert!(status_line(&mut stream).contains(" 200 "));
+        stream
+    };
+    let mut idle = Vec::from_iter((0..300).map(open));
+    owner.get("/api/me");
+    idle[0].write_all(request.replace("1.1", "1.0").as_bytes()).unwrap();
+    assert!(std::io::read_to_string(&idle[0]).unwrap().contains(" 200 OK"));
+}

@@ -126,3 +126,15 @@ fn the_front_limits_headers_bodies_time_and_connections() {
     assert!(silent.iter_mut().all(|stream| status_line(stream).is_empty()));
     assert_eq!(front.client().send("GET", "/", Value::Null).status, 200);
 }
+
+#[test]
+fn a_poll_that_its_client_has_given_up_frees_its_place() {
+    let world = World::new();
+    let (front, asking, owner) = (Front::open(&world), ask(&world, "true"), world.owner());
+    let (path, token) = (asking.path("/events?after=99&wait=55"), owner.token.unwrap());
+    let mut poll = front
+        .try_raw(&format!("GET {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\r\n"))
+        .unwrap();
+    poll.sock.shutdown(std::net::Shutdown::Write).unwrap();
+    assert_eq!(status_line(&mut poll), "", "it is closed before the poll's end would bring a reply");
+}

@@ -128,7 +128,7 @@ fn revoking_a_commenter_takes_its_rules_and_waiting_messages_along() {
 }
 
 #[test]
-fn a_commenters_rule_ends_with_its_link() {
+fn a_commenters_rule_ends_with_its_last_link() {
     let world = World::new();
     let scene = world.scene("shared");
     let start = || world.gated(&scene.id, &["true"]);
@@ -136,9 +136,15 @@ fn a_commenters_rule_ends_with_its_link() {
     let path = format!("/api/requests/{}/answer", field(&world.wait_for_request(), "request"));
     commenter.post(&path, json!({ "answer": "always" }));
     gate.wait().ok();
+    let expire = |which: &str| {
+        world.store().write(|tx| tx.run(&format!("UPDATE access SET expires_at = 1 WHERE {which}"), [])).unwrap()
+    };
+    let renewed = guest(&world, &scene.id, "commenter").1;
+    expire(&format!("id != '{renewed}'"));
     start().wait().ok();
 
-    world.store().write(|tx| tx.run("UPDATE access SET expires_at = 1", [])).unwrap();
+    expire("TRUE");
+    assert_eq!(world.live(&["rules"]), "");
     let mut gate = start();
     world.answer_next("deny");
     assert_eq!(gate.wait().code, 77);
