@@ -59,7 +59,7 @@ export async function answer(asked, decision) {
   answering.add(request);
   try {
     await api("POST", `/requests/${request}/answer`, decision);
-    report(asked, `You answered: ${decision.answers?.join("; ") ?? pastTense(asked, decision.answer)}`);
+    report(asked, `You answered: ${decision.answers?.join("; ") ?? pastTense(asked, decision.answer)} · ${gist(asked)}`);
   } catch (error) {
     answering.delete(request);
     if (error instanceof ApiError && error.status === 0) throw new Error("Not confirmed: live cannot be reached.");
