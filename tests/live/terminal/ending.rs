@@ -66,7 +66,8 @@ fn whichever_process_is_killed_nothing_stays_and_the_terminal_is_usable() {
         "#!/bin/sh\nstty raw -echo; printf '\\33[?1049h\\33[?25l\\33[?1000hdrawn'; exec sleep 600",
     );
     // Unlike an interactive shell, a script does not mend the settings itself.
-    let script = "#!/bin/bash\nstty -g > before; live ./draw; until [ -e go ]; do read -t0.05; done; stty -g > after; echo over $1";
+    let script =
+        "#!/bin/bash\nstty -g > before; live ./draw; until [ -e go ]; do read -t1; done; stty -g > after; echo over $1";
     world.write_executable("outer", script);
     let terminal = Tmux::bare(&world);
     for victim in ["sleep", "live", "live-pty"] {

@@ -42,7 +42,7 @@ fn a_command_sees_the_real_size_settings_and_answers() {
         stty -g > inside; stty size; echo "name $(ls /missing 2>&1 | cut -d: -f1)"
         IFS= read -rs -d c -p $'\e[>c' answer; echo "terminal ${answer:3:2}"
         trap 'echo "now $(stty size)"' WINCH; echo waiting
-        until read -rsn1 -t0.1 key; do :; done; printf 'key %q\n' "$key"; exit 7"#,
+        until read -rsn1 -t1 key; do :; done; printf 'key %q\n' "$key"; exit 7"#,
     );
     let terminal = Tmux::bare(&world);
     terminal
