@@ -139,3 +139,16 @@ pageTest("ten tabs share one waiting connection, also after its tab closes", DES
   assert.equal((await asked.reply).permissionDecision, "allow");
   await Promise.all(tabs.map((tab) => see(tab, "Allowed by owner")));
 });
+
+pageTest("messages that version 0.1.0 left unsent go out in order", DESK, async ({ world, open }) => {
+  const session = await world.session();
+  const page = await open(session);
+  const unsent = ["one", "two"].map((text, index) => ({ id: String(9 - index), session: session.id, text }));
+  await page.evaluate((list) => localStorage.setItem("live.outbox.owner", JSON.stringify(list)), unsent);
+  await page.reload();
+  await until("both messages", async () => (await session.events("message")).length === 2);
+  assert.deepEqual(
+    (await session.events("message")).map(({ text }) => text),
+    ["one", "two"],
+  );
+});

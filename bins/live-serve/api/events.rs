@@ -28,12 +28,14 @@ pub fn page(call: &mut Call) -> Result<Reply> {
             Ok(has_news || version != known_version)
         })?;
     }
+    let wants_requests = call.query::<u8>("requests")? != Some(0);
     call.store()?.snapshot(|store| {
+        let requests = if wants_requests { store.open_requests_of(&id)? } else { Vec::new() };
         Reply::json(json!({
             "version": hub::session_version(store, presence, &id)?,
             "events": view::stretch(call, store, store.events_of_kind(&id, page, kind.as_deref())?)?,
             "session": view::session(call, store.session(&id)?)?,
-            "requests": view::events(call, store.open_requests_of(&id)?)?,
+            "requests": view::events(call, requests)?,
             "sent": view::sent_ids(store, &id)?,
             "streaming": view::streaming(call, store, &id)?,
             "watching": presence.watching(&id),

@@ -13,12 +13,16 @@ use crate::reply::Reply;
 use crate::view;
 
 pub fn pending(call: &mut Call) -> Result<Reply> {
+    // A request can hold megabytes, and the page asks again at every change of any session.
+    let known = call.query::<String>("known")?.unwrap_or_default();
     call.store()?.snapshot(|store| {
-        let open = call.guest_session().map_or_else(|| store.open_requests(), |id| store.open_requests_of(id))?;
         let mut requests = Vec::new();
-        for shown in view::events(call, open)? {
-            let mut request = serde_json::to_value(&shown)?;
-            let Session { title, cwd, project, .. } = view::session(call, store.session(&shown.event.session)?)?;
+        for event in call.guest_session().map_or_else(|| store.open_requests(), |id| store.open_requests_of(id))? {
+            let Session { title, cwd, project, .. } = view::session(call, store.session(&event.session)?)?;
+            let mut request = match event.content.body.request() {
+                Some((id, _)) if known.split(',').any(|known| known == id) => json!({ "request": id }),
+                _ => serde_json::to_value(view::events(call, vec![event])?.pop())?,
+            };
             (request["title"], request["session_cwd"], request["project"]) = (title.into(), cwd.into(), project.into());
             requests.push(request);
         }

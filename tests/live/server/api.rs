@@ -102,6 +102,9 @@ fn the_owner_answers_once_then_tidies_the_session() {
     let (mut asking, owner) = (ask(&world, "touch made"), world.owner());
     let pending = list(&owner.get("/api/pending"), "requests");
     assert!(pending[0]["request"] == asking.request && field(&pending[0], "title").contains("touch made"));
+    let known = list(&owner.get(&format!("/api/pending?known=other,{}", asking.request)), "requests").remove(0);
+    assert!(known["request"] == asking.request && known["title"] == pending[0]["title"] && known["input"].is_null());
+    assert_eq!(owner.get(&asking.path("/events?requests=0"))["requests"], json!([]));
     for _ in 0..2 {
         owner.post(&asking.path("/messages"), json!({ "id": "m/1", "text": "hello" }));
     }

@@ -7,6 +7,8 @@ import { gist, pastTense, verdict } from "./wording.js";
 /** @import { Answer, Asked, Decision, Pending } from "../types.js" */
 
 const RECEIPT_MS = 10_000;
+/** So many ids fit in an address that any proxy takes. */
+const MAX_KNOWN = 100;
 
 /** Oldest first; null until the server has said. */
 export const pending = new Cell(/** @type {Pending[] | null} */ (null));
@@ -37,11 +39,13 @@ async function reportSettled(asked) {
 
 export const watchPending = () =>
   keepFresh(async () => {
-    /** @type {{requests: Pending[], now: number}} */
-    const { requests, now } = await get("/pending");
-    setClock(now);
     const known = new Map(pending.value?.map((asked) => [asked.request, asked]));
-    const open = requests.filter(({ request }) => !answered.has(request));
+    /** @type {{requests: Pending[], now: number}} */
+    const { requests, now } = await get(`/pending?known=${[...known.keys()].slice(0, MAX_KNOWN)}`);
+    setClock(now);
+    const open = requests
+      .filter(({ request }) => !answered.has(request))
+      .map((asked) => ({ ...known.get(asked.request), ...asked }));
     pending.set(open);
     for (const { request } of open) known.delete(request);
     const gone = [...known.values()].findLast(({ request }) => !answering.has(request));

@@ -72,7 +72,7 @@ export class Feed extends Cell {
   }
 
   /** @type {(query: string) => Promise<EventsPage>} */
-  #read = (query) => get(`/sessions/${this.id}/events?${query}`);
+  #read = (query) => get(`/sessions/${this.id}/events?${query}&requests=0`);
 
   /**
    * @param {EventsPage} page

@@ -4,7 +4,7 @@ import { Cell } from "../core/cell.js";
 import { keepFresh } from "../core/fresh.js";
 import { isOwner, me } from "../core/identity.js";
 import { beat } from "../core/pulse.js";
-import { recallAll, remember } from "../core/storage.js";
+import { recall, recallAll, remember } from "../core/storage.js";
 
 /** @typedef {{id: string, session: string, text: string, place: number, refusal?: string}} Unsent */
 
@@ -39,8 +39,18 @@ export function send(session, text) {
   beat();
 }
 
+/** Version 0.1.0 of the page stored one list. */
+function migrate() {
+  const list = key().slice(0, -1);
+  /** @type {Unsent[]} */
+  const messages = recall(list) ?? [];
+  messages.forEach((message, index) => remember(key(message.id), { ...message, place: index - messages.length }));
+  remember(list, null);
+}
+
 export const watchOutbox = () =>
   keepFresh(async () => {
+    migrate();
     const next = () => reload().find((message) => !message.refusal);
     for (let message = next(); message; message = next()) {
       const { id, session, text } = message;
