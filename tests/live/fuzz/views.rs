@@ -32,8 +32,13 @@ fn events() -> Vec<Value> {
 fn any_event_is_shown_exported_and_summed_up_with_no_escape_let_through() {
     let world = World::new();
     let scene = world.scene("views");
-    for content in mutants(&events()).into_iter().flat_map(serde_json::from_value::<Content>) {
-        // The log refuses some, such as a second request with the same id.
+    for mut event in mutants(&events()) {
+        // Only `live` makes these ids.
+        if let Some(request) = event.get_mut("request") {
+            *request = live::text::new_id().into();
+        }
+        let Ok(content) = serde_json::from_value::<Content>(event) else { continue };
+        // The log refuses some, such as a second message with the same id.
         let _ = scene.store.write(|tx| tx.append(&scene.id, [NewEvent { content, ..NewEvent::notice("") }]));
     }
     let session = scene.end();
