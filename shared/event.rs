@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::call::Action;
 use crate::clock::{self, Millis};
+use crate::json::{items_of, text_of};
 use crate::rule::Offer;
 
 /// JSON readers stop at 128 levels, and the spool and the API wrap an event in a few of their own.
@@ -171,6 +172,17 @@ pub struct Question {
     /// Several options can be chosen. The answer joins their labels with `, `.
     #[serde(default)]
     pub multiple: bool,
+}
+
+impl Question {
+    /// From an agent's JSON with the same names. What is missing is empty, and one option can be chosen.
+    pub fn read(asked: &Value) -> Self {
+        let text = |value: &Value| text_of(value).to_owned();
+        let choice =
+            |option: &Value| Choice { label: text(&option["label"]), description: text(&option["description"]) };
+        let options = items_of(&asked["options"]).iter().map(choice).collect();
+        Self { question: text(&asked["question"]), header: text(&asked["header"]), options, multiple: false }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

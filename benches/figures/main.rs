@@ -58,5 +58,7 @@ fn report_ratio(what: &str, [ours, theirs]: [&[Duration]; 2], percent: usize, ta
 fn start_session(world: &World) -> (Running, String) {
     let launcher = world.spawn(&["live", "--", "sh", "-c", "echo $LIVE_SESSION; exec sleep 86400"]);
     let id = support::wait_for("a session", || launcher.stdout().lines().next().map(str::to_owned));
+    // Its one line is stored a moment later, and must not fall into a measurement.
+    world.wait_for_events(&id, "output", 1);
     (launcher, id)
 }

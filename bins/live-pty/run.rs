@@ -8,7 +8,7 @@ use std::thread;
 use anyhow::{Result, bail};
 use libc::{SIGCONT, SIGINT, SIGWINCH};
 use live::store::Store;
-use live::{lock as file_lock, signals, suspend};
+use live::{lock, signals, suspend};
 
 use crate::job::{Event, Job};
 use crate::leader::Leader;
@@ -43,7 +43,7 @@ pub fn command(options: &Options, place: &Place) -> Result<ExitStatus> {
     let outputs = start_pumps(&relay, taps, ended, &tell);
     if place.is_agent {
         let keeper = place.home.keeper_lock(&place.session);
-        forward(&tell, std::iter::once_with(move || file_lock::wait_for_release(&keeper)).map(|()| Event::HangUp));
+        forward(&tell, std::iter::once_with(move || lock::wait_for_release(&keeper)).map(|()| Event::HangUp));
     }
 
     let (status, done) = job.run(&events);
@@ -55,7 +55,7 @@ pub fn command(options: &Options, place: &Place) -> Result<ExitStatus> {
     let leader_status = leader.dismiss();
     recorder.finish();
     drop(listening);
-    if !file_lock::is_held(&place.home.keeper_lock(&place.session)) {
+    if !lock::is_held(&place.home.keeper_lock(&place.session)) {
         let _ = Store::open(&place.home).and_then(|store| store.reap());
     }
     if interrupted {

@@ -9,10 +9,10 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::Hooks;
-use crate::lines::{self, MAX_LINE_BYTES};
+use crate::lines::MAX_LINE_BYTES;
 use crate::lock::Lock;
 use crate::store::{Gating, Session, Store};
-use crate::{env, process, program};
+use crate::{env, json, process, program};
 
 /// Marks a hook that comes from the user's own settings, not from the launcher.
 pub const DROP_IN: &str = "--drop-in";
@@ -111,7 +111,7 @@ pub fn read_payload() -> Result<Value> {
     let mut bytes = Vec::new();
     stdin.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_to_end(&mut bytes).context("cannot read the payload")?;
     ensure!(bytes.len() <= MAX_LINE_BYTES, "the payload is larger than {} MiB", MAX_LINE_BYTES >> 20);
-    let payload = lines::parse(&bytes).context("the payload is not JSON")?;
+    let payload = json::parse(&bytes).context("the payload is not JSON")?;
     ensure!(payload.is_object(), "the payload is not a JSON object");
     Ok(payload)
 }

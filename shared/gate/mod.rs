@@ -44,7 +44,6 @@ impl<'a> Gate<'a> {
         let project = self.session.project.as_deref();
         let risks = risk::assess(call, project.map(Path::new), self.store.home());
         let high_risk = !risks.is_empty();
-
         let rules = self.store.rules_for(&self.session.id, project)?;
         let covering = rules.into_iter().find(|stored| stored.rule.covers(call, high_risk));
         let id = text::new_id();

@@ -102,7 +102,6 @@ impl Store {
         if claimable(self)?.is_empty() {
             return Ok(Vec::new());
         }
-
         self.write(|tx| {
             let claimed = claimable(tx)?;
             claimed.iter().try_for_each(|message| tx.move_message(session, &message.id, "queued", "sent").map(drop))?;

@@ -172,7 +172,9 @@ impl Conversation for Acp {
                 Ok(())
             }
             (Some(_), Some(_)) => self.ask_own(run, message),
-            (None, Some(id)) if self.turn.prompt.as_ref() == Some(id) => self.end_turn(run, message),
+            (None, Some(id)) if message.get("method").is_none() && self.turn.prompt.as_ref() == Some(id) => {
+                self.end_turn(run, message)
+            }
             _ => Ok(()),
         }
     }

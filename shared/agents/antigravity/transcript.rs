@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use crate::call;
 use crate::event::{Body, NewEvent};
-use crate::json::text_of;
-use crate::lines::{self, Tail};
+use crate::json::{self, text_of};
+use crate::lines::Tail;
 use crate::store::{CONVERSATION, Change, Store, TRANSCRIPT};
 use crate::typing;
 
@@ -60,7 +60,7 @@ pub fn end_turn(store: &Store, session: &str, reason: &str) -> Result<Vec<Change
 pub fn attach(conversation: &str, path: &Path) -> Result<Vec<Change>> {
     let mut newest = 0;
     Tail::new(path, 0).read(|offset, line| {
-        if lines::parse(line).is_ok_and(|step| is_prompt(&step)) {
+        if json::parse(line).is_ok_and(|step| is_prompt(&step)) {
             newest = offset;
         }
     })?;
@@ -77,7 +77,7 @@ pub fn catch_up(store: &Store, session: &str) -> Result<()> {
     let note = |name| store.note(session, name).map(Option::unwrap_or_default);
     let (conversation, offset) = (note(CONVERSATION)?, note(OFFSET)?.parse().unwrap_or(0));
     let (mut tail, mut steps) = (Tail::new(Path::new(&note(TRANSCRIPT)?), offset), Vec::<Value>::new());
-    let read = tail.read(|_, line| steps.extend(lines::parse(line).ok()));
+    let read = tail.read(|_, line| steps.extend(json::parse(line).ok()));
     if tail.offset == offset {
         return Ok(read?);
     }

@@ -56,7 +56,6 @@ pub fn deliver_at_boundary(hook: &Hook, mut changes: Vec<Change>) -> Recording {
     }
     // Context from `Stop` makes the turn go on.
     changes.retain(|change| !matches!(change, Change::Event(event) if event.content.body == Body::TurnEnd));
-
     let context = format!("Messages from people who are following this session:\n\n{}", messages.join("\n\n"));
     let reply = json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } });
     Recording { changes, stdout: reply.to_string() }

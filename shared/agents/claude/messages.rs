@@ -9,8 +9,8 @@ use super::tools;
 use crate::agents::Imported;
 use crate::call;
 use crate::event::{Body, NewEvent};
-use crate::json::{items_of, text_of};
-use crate::lines::{self, Tail};
+use crate::json::{self, items_of, text_of};
+use crate::lines::Tail;
 use crate::store::Change;
 
 /// The thinking, replies, calls and results in one message.
@@ -31,7 +31,6 @@ pub fn events(line: &Value, cwd: &Path) -> Vec<NewEvent> {
             }
             ("user", "tool_result") => {
                 let (id, output) = (text_of(&block["tool_use_id"]), tools::output(&block["content"]));
-
                 events.push(call::result(id, block["is_error"] != true, &output));
                 events.extend(tools::file_diff(id, line.get("tool_use_result").unwrap_or(&line["toolUseResult"])));
             }
@@ -66,7 +65,7 @@ pub fn import(config_dir: &Path, conversation: &str) -> Result<Option<Imported>>
     let Some(path) = paths.find(|path| path.is_file()) else { return Ok(None) };
     let (mut cwd, mut changes, mut in_turn) = (None::<PathBuf>, Vec::<Change>::new(), false);
     let read = Tail::new(&path, 0).read(|_, line| {
-        let Ok(line) = lines::parse(line) else { return };
+        let Ok(line) = json::parse(line) else { return };
         let Some(folder) = line["cwd"].as_str().filter(|_| line["isSidechain"] != true) else { return };
         let mut found = events(&line, cwd.get_or_insert_with(|| folder.into()));
         if let Some(text) = prompt(&line) {

@@ -136,7 +136,6 @@ fn batch_ends(hook: &Hook) -> Vec<Change> {
     for entry in items_of(&hook.payload["tool_calls"]) {
         let call = open_calls::described(hook, entry);
         let output = tools::output(&entry["tool_response"]);
-
         changes.push(call.event().into());
         changes.push(Change::AnsweredInTerminal { call: call.id.clone(), answer: Answer::Deny, answers: Vec::new() });
         changes.extend(failed(&call.id, &output, call.subagent));

@@ -180,7 +180,6 @@ impl Steering {
         match self.server.call("turn/start", protocol::turn(&self.thread()?, &[message.signed()], Some(client_id))) {
             Ok(started) => {
                 self.sent = Some((message.clone(), text_of(&started["turn"]["id"]).into()));
-
                 Ok(Delivery::Sent)
             }
             Err(error) if protocol::is_bad_moment(&error) => Ok(Delivery::Later),

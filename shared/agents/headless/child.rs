@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal};
 use serde_json::Value;
 
 use crate::sync::locked;
-use crate::{lines, process};
+use crate::{json, lines, process};
 
 /// How much of the end of stderr, and of stray text on stdout, goes into an error.
 const TAIL_BYTES: usize = 2000;
@@ -154,7 +154,7 @@ fn read_messages(stdout: impl Read, mut stray: Tail, hear: impl Fn(Output)) -> i
             }
             ended => return ended.map(drop),
         };
-        let (parsed, bytes) = (lines::parse(&line), line.len());
+        let (parsed, bytes) = (json::parse(&line), line.len());
         match parsed {
             Ok(message @ Value::Object(_)) => {
                 drop(line);

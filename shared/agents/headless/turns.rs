@@ -149,7 +149,6 @@ impl Turns {
         // Recorded here, so that it comes before the reply.
         self.run.record(message.delivered());
         self.run.save();
-
         Ok(Delivery::Delivered)
     }
 
