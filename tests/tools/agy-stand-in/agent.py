@@ -163,6 +163,9 @@ class Agent:
             self.hooks("PostToolUse", front, stepIdx=step, toolCall=call, error=output if status else "")
         self.add("MODEL", "GENERIC", output, status="ERROR" if status else "DONE")
         front.tool(step, name, args, output, bool(status))
+        # The scripted model would repeat a call sooner than any real one, and race `live` taking its rule back.
+        while self.has_rule(name, args) and not front.cancelled.wait(0.01):
+            pass
 
     def has_rule(self, name: str, args: Json) -> bool:
         grants = read_json(CONFIG / "projects" / f"{self.project}.json").get("permissionGrants", {})
