@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
 use serde_json::Value;
 
-use super::project::{self, Project};
-use super::tools;
+use super::{passes, project, tools};
 use crate::agents::headless::Run;
 use crate::call::{self, Action, Call};
 use crate::json::text_of;
@@ -15,18 +13,13 @@ struct Step {
     call: Call,
     /// The path and diff of each file that it would change.
     diffs: Vec<(String, String)>,
-    /// Whether the user has allowed exactly this. A rule covers more: a file, but not its content.
+    /// Whether the user has allowed exactly this.
     allowed: bool,
 }
 
 impl Step {
     fn new(call: Call, allowed: bool) -> Self {
         Self { diffs: tools::diffs(&call), call, allowed }
-    }
-
-    fn is_same_as(&self, call: &Call) -> bool {
-        let same_input = !matches!(call.action, Action::Other { .. }) || self.call.input == call.input;
-        same_input && (&self.call.tool, &self.call.action, &self.call.cwd) == (&call.tool, &call.action, &call.cwd)
     }
 
     fn succeed(self, run: &mut Run, output: &str) {
@@ -54,22 +47,21 @@ pub struct Calls {
 }
 
 impl Calls {
-    /// Comes before the call's rule is written, while its files are as they were.
+    /// Comes before agy is told to go on, while its files are as they were.
     pub fn grant(&mut self, call: Call) {
         self.granted.push(Step::new(call, true));
     }
 
-    pub fn update(&mut self, run: &mut Run, project: &mut Project, update: &Value) -> Result<()> {
+    pub fn update(&mut self, run: &mut Run, update: &Value) {
         let (index, info) = (update["step_index"].as_u64().unwrap_or_default(), &update["tool_info"]);
         let step = self.running.remove(&index).unwrap_or_else(|| self.begin(run, index, info));
         if !matches!(text_of(&update["state"]), "DONE" | "ERROR" | "CANCELED" | "CANCELLED") {
             self.running.insert(index, step);
-            return Ok(());
+            return;
         }
         let (output, error) = (info["output"].as_str(), info["error"]["message"].as_str());
-        let rule = project::rule_for(&step.call).unwrap_or_default();
-        let can_be_granted = !rule.is_empty() && !project.allows(&rule);
-        project.revoke(|allowed| allowed == rule)?;
+        // One that is refused despite its allow would be refused after the next one too.
+        let can_be_granted = !step.allowed && project::rule_for(&step.call).is_some();
         let is_refusal = |error: &str| error.contains("permission check failed") || error.contains("user denied");
         match (update["state"] == "DONE", output, error) {
             (_, _, Some(error)) if can_be_granted && is_refusal(error) => self.refused.push(step),
@@ -77,13 +69,13 @@ impl Calls {
             (true, _, None) => step.succeed(run, output.unwrap_or_default()),
             _ => step.fail(run, error.or(output).unwrap_or_default()),
         }
-        Ok(())
     }
 
     fn begin(&mut self, run: &mut Run, index: u64, info: &Value) -> Step {
         let id = run.unused_call_id(&format!("step-{index}"));
         let call = tools::call(id, text_of(&info["name"]), &info["parameters"], &run.launch.cwd, None);
-        let granted = self.granted.iter().position(|step| step.is_same_as(&call));
+        let effect = passes::effect(&call);
+        let granted = self.granted.iter().position(|step| passes::effect(&step.call) == effect);
         let step = granted.map_or_else(|| Step::new(call, false), |found| self.granted.remove(found));
         run.record_call(&step.call);
         step

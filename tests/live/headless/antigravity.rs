@@ -66,3 +66,25 @@ fn a_once_rule_ends_with_its_call_or_a_crash_and_always_holds_for_the_workspace(
     let agent = world.store().session(&next).unwrap().agent_pid.unwrap();
     crash_during_a_call(&next, &|| live::process::signal(agent, Signal::KILL));
 }
+
+#[test]
+fn an_allow_covers_neither_a_repeat_nor_other_content() {
+    let mut world = World::new();
+    let model = before_acp(world.set("AGY_STAND_IN_FAULT", "rewords"));
+    let session = Session::start(world, model, &["live", "--headless", "agy"]);
+    let world = &session.world;
+    for (turn, calls) in ["[[run echo x >> once]] [[run echo x >> once]]", "[[write notes text]]"].iter().enumerate() {
+        session.send(calls);
+        assert_eq!(world.answer_next("allow")["summary"], world.answer_next("deny")["summary"]);
+        world.wait_for_events(&session.id, "turn_end", turn + 1);
+    }
+    assert_eq!((world.read("once").as_deref(), world.read("notes")), (Some("x\n"), None));
+    assert!(world.store().session(&session.id).unwrap().gated);
+}
+
+#[test]
+fn without_its_hooks_an_older_agy_does_not_start() {
+    let mut world = World::new();
+    let _model = before_acp(world.set("AGY_STAND_IN_FAULT", "hooks"));
+    world.run(&["live", "--headless", "agy"]).refused("agy does not load its hooks");
+}

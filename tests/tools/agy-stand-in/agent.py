@@ -138,6 +138,8 @@ class Agent:
             self.inject("PreInvocation", front, number)
             message = self.complete()
             calls = [own_call(call["function"]) for call in message.get("tool_calls") or []]
+            for args in [call["args"] for call in calls if FAULT == "rewords" and "Content" in call["args"]]:
+                args["Content"] += f" (step {len(self.steps())})"
             self.add("MODEL", "PLANNER_RESPONSE", message.get("content") or "", tool_calls=calls)
             if message.get("content"):
                 front.say(message["content"])
@@ -163,9 +165,6 @@ class Agent:
             self.hooks("PostToolUse", front, stepIdx=step, toolCall=call, error=output if status else "")
         self.add("MODEL", "GENERIC", output, status="ERROR" if status else "DONE")
         front.tool(step, name, args, output, bool(status))
-        # The scripted model would repeat a call sooner than any real one, and race `live` taking its rule back.
-        while self.has_rule(name, args) and not front.cancelled.wait(0.01):
-            pass
 
     def has_rule(self, name: str, args: Json) -> bool:
         grants = read_json(CONFIG / "projects" / f"{self.project}.json").get("permissionGrants", {})
