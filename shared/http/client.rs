@@ -50,6 +50,7 @@ impl Client {
                 Some(Request { unread: head.body_bytes, head, client: self, holds_body_back })
             }
             Err(error) => {
+                let error = if error.downcast_ref().is_some_and(is_time_out) { too_slow("head") } else { error };
                 Request { head: RequestHead::default(), client: self, unread: None, holds_body_back: false }
                     .fail(&error);
                 None
@@ -106,7 +107,11 @@ impl Request {
                 io::copy(&mut chunks.take(limit + 1), to)
             }
         };
-        ensure!(copied.map_err(|_| refuse(400, "the request's body was cut off"))? <= limit, too_large());
+        let cut_off = |error| match is_time_out(&error) {
+            true => too_slow("body"),
+            false => refuse(400, "the request's body was cut off"),
+        };
+        ensure!(copied.map_err(cut_off)? <= limit, too_large());
         self.unread = Some(0);
         Ok(())
     }
@@ -149,6 +154,10 @@ impl Request {
         let body = serde_json::json!({ "error": error.to_string() }).to_string();
         self.respond(status, [("Content-Type", "application/json")], (body.len() as u64, body.as_bytes()))
     }
+}
+
+fn too_slow(part: &str) -> anyhow::Error {
+    refuse(408, format!("the request's {part} came too slowly"))
 }
 
 fn copy_exactly(from: &mut impl Read, to: &mut impl Write, bytes: u64) -> io::Result<()> {

@@ -83,6 +83,9 @@ impl Server {
         let reply = sent.and_then(|mut response| {
             Ok((response.status(), response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_vec()?))
         });
+        if let Err(ureq::Error::BodyExceedsLimit(_)) = reply {
+            bail!("{origin} sent a reply of more than {} MiB", MAX_REPLY_BYTES >> 20);
+        }
         let (status, reply) = reply.with_context(|| format!("cannot reach {origin}"))?;
         if status.is_success() {
             return serde_json::from_slice(&reply).with_context(|| format!("{origin} does not answer as live does"));

@@ -21,7 +21,7 @@ const STATE_WORDS: &[&str] = &["LIVE_HOME", "LIVE_SESSION", "live.db", ".livesho
 const READING_COMMANDS: &[&str] = &["ls", "info", "log", "pending", "search", "agents", "emit", "help"];
 
 pub fn assess(source: &str, places: &Places) -> Risks {
-    let mut reader = Reader { places: places.clone(), risks: Risks::new(), scripts_left: MAX_NESTED_SCRIPTS };
+    let mut reader = Reader { places: places.clone(), risks: Risks::new(), scripts_left: 1 + MAX_NESTED_SCRIPTS };
     let names_state = |text: &str| STATE_WORDS.iter().any(|word| text.contains(word));
     reader.risks.extend((names_state(source) || names_state(&source.to_lowercase())).then_some(Risk::LiveState));
     reader.script(source);

@@ -21,9 +21,11 @@ fn a_command_too_long_or_deep_to_check_is_high_risk_and_shown_whole() {
     let (world, scene) = in_a_scene();
     let long = |bytes: usize| format!("echo {}", "x".repeat(bytes - "echo ".len()));
     let deep = |levels| format!("{}true{}", "( ".repeat(levels), " )".repeat(levels));
-    for (command, checked) in
-        [(long(256 << 10), true), (long((256 << 10) + 1), false), (deep(190), true), (deep(200), false)]
-    {
+    let scripts = |count| "sh -c true; ".repeat(count);
+    let pipes = |count| format!("true{}", " | true".repeat(count));
+    let within = [long(256 << 10), deep(190), scripts(32), pipes(200)];
+    let past = [long((256 << 10) + 1), deep(200), scripts(33), pipes(2001)];
+    for (command, checked) in [within.map(|command| (command, true)), past.map(|command| (command, false))].concat() {
         let request = request(&world, &scene, "Bash", json!({"command": command}));
         assert_eq!((&request["high_risk"], request["risks"][0] == UNREADABLE), (&json!(!checked), !checked));
         assert!(request["action"]["command"] == command);
@@ -58,4 +60,16 @@ fn a_long_path_and_a_replacement_that_multiplies_are_asked_about() {
     world.write("file", "a\n".repeat(50_000));
     let edit = json!({"file_path": "file", "old_string": "a", "new_string": "b".repeat(50_000), "replace_all": true});
     assert!(field(&request(&world, &scene, "Edit", edit)["action"]["files"][0], "diff").len() < 100_000);
+}
+
+#[test]
+fn an_edit_whose_shortest_diff_is_costly_gets_a_correct_one() {
+    let (world, scene) = in_a_scene();
+    let mut random = fastrand::Rng::with_seed(1);
+    let [old, new] = [(); 2].map(|()| String::from_iter((0..200_000).map(|_| format!("{}\n", random.u16(..500)))));
+    world.write("file", &old);
+    let request = request(&world, &scene, "Edit", json!({"file_path": "file", "old_string": old, "new_string": new}));
+    world.write("diff", field(&request["action"]["files"][0], "diff"));
+    world.shell("git apply -p0 diff").ok();
+    assert!(world.read("file") == Some(new));
 }

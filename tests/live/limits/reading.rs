@@ -1,4 +1,4 @@
-//! Searching and summing up a session with very long events.
+//! Searching, summing up and joining a session with very long events.
 
 use super::*;
 
@@ -19,4 +19,18 @@ fn a_long_event_is_found_without_being_indexed_and_fits_in_a_briefing() {
 
     let briefing = capped(&world, &format!("live handoff {session}")).ok();
     assert!(briefing.len() < 7000 && briefing.contains("bytes left out") && briefing.contains("needle-in-noise"));
+}
+
+#[test]
+fn an_endless_reply_to_join_is_refused() {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let link = format!("http://{}/s/0123#token=any", server.server_addr());
+    std::thread::spawn(move || {
+        let zeros = std::fs::File::open("/dev/zero").unwrap();
+        let endless = tiny_http::Response::new(200.into(), Vec::new(), zeros, Some(1 << 40), None);
+        server.recv().unwrap().respond(endless.with_chunked_threshold(usize::MAX))
+    });
+    // The limit itself is above the usual cap.
+    let cap = MEMORY_CAP.replace("512000", "1200000");
+    World::new().shell(&format!("{cap}; live watch '{link}'")).refused("sent a reply of more than 512 MiB");
 }

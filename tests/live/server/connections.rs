@@ -99,3 +99,18 @@ fn a_guests_many_idle_connections_stay_open_and_hold_no_newcomer_up() {
     idle[0].write_all(request.replace("1.1", "1.0").as_bytes()).unwrap();
     assert!(std::io::read_to_string(&idle[0]).unwrap().contains(" 200 OK"));
 }
+
+#[test]
+fn a_head_that_trickles_in_is_refused_in_the_end() {
+    let world = World::new();
+    let owner = capped_owner(&world);
+    let mut stream = send(&owner, "GET / HTTP/1.1\r\nHost: localhost\r\nSlow: ");
+    let mut sending = stream.try_clone().unwrap();
+    std::thread::spawn(move || {
+        while sending.write_all(b"x").is_ok() {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+        }
+    });
+    assert!(status_line(&mut stream).contains(" 408 "));
+    owner.get("/api/me");
+}
