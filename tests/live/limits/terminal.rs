@@ -34,7 +34,7 @@ fn a_huge_terminal_is_recorded_as_a_smaller_one() {
     let world = World::new();
     let inner = "stty rows 60000 cols 60000; live -- sh -c 'stty size; exec sleep 600'";
     let _outer = spawn_capped(&world, &format!("live-pty --detached --no-rows -- sh -c {inner:?}"));
-    let session = wait_for("the inner session", || world.ls().first().filter(|_| world.ls().len() == 2).cloned());
+    let session = wait_for("the inner session", || world.ls().into_iter().rev().nth(1));
     world.wait_for_event(field(&session, "id"), "output", "60000 60000");
     let screen = terminal(&world, field(&session, "id")).screen().unwrap();
     assert_eq!((screen.cols, screen.lines.len()), (2000, 1000));
