@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use serde_json::Value;
 
-use super::{passes, project, tools};
+use super::guard::{self, Guard};
+use super::project::{self, Project};
+use super::tools;
 use crate::agents::headless::Run;
 use crate::call::{self, Action, Call};
 use crate::json::text_of;
@@ -47,21 +50,31 @@ pub struct Calls {
 }
 
 impl Calls {
-    /// Comes before agy is told to go on, while its files are as they were.
+    /// Comes before the call's rule is written, while its files are as they were.
     pub fn grant(&mut self, call: Call) {
         self.granted.push(Step::new(call, true));
     }
 
-    pub fn update(&mut self, run: &mut Run, update: &Value) {
+    pub fn update(
+        &mut self,
+        run: &mut Run,
+        project: &mut Project,
+        guard: Option<&Guard>,
+        update: &Value,
+    ) -> Result<()> {
         let (index, info) = (update["step_index"].as_u64().unwrap_or_default(), &update["tool_info"]);
-        let step = self.running.remove(&index).unwrap_or_else(|| self.begin(run, index, info));
+        let step = self.running.remove(&index).unwrap_or_else(|| {
+            let arguments = guard.and_then(|guard| guard.arguments(update));
+            self.begin(run, index, text_of(&info["name"]), arguments.as_ref().unwrap_or(&info["parameters"]))
+        });
         if !matches!(text_of(&update["state"]), "DONE" | "ERROR" | "CANCELED" | "CANCELLED") {
             self.running.insert(index, step);
-            return;
+            return Ok(());
         }
         let (output, error) = (info["output"].as_str(), info["error"]["message"].as_str());
-        // One that is refused despite its allow would be refused after the next one too.
-        let can_be_granted = !step.allowed && project::rule_for(&step.call).is_some();
+        let rule = project::rule_for(&step.call).unwrap_or_default();
+        let can_be_granted = !(rule.is_empty() || step.allowed && project.allows(&rule));
+        project.revoke(|allowed| allowed == rule)?;
         let is_refusal = |error: &str| error.contains("permission check failed") || error.contains("user denied");
         match (update["state"] == "DONE", output, error) {
             (_, _, Some(error)) if can_be_granted && is_refusal(error) => self.refused.push(step),
@@ -69,13 +82,14 @@ impl Calls {
             (true, _, None) => step.succeed(run, output.unwrap_or_default()),
             _ => step.fail(run, error.or(output).unwrap_or_default()),
         }
+        Ok(())
     }
 
-    fn begin(&mut self, run: &mut Run, index: u64, info: &Value) -> Step {
+    fn begin(&mut self, run: &mut Run, index: u64, tool: &str, input: &Value) -> Step {
         let id = run.unused_call_id(&format!("step-{index}"));
-        let call = tools::call(id, text_of(&info["name"]), &info["parameters"], &run.launch.cwd, None);
-        let effect = passes::effect(&call);
-        let granted = self.granted.iter().position(|step| passes::effect(&step.call) == effect);
+        let call = tools::call(id, tool, input, &run.launch.cwd, None);
+        let effect = guard::effect(&call);
+        let granted = self.granted.iter().position(|step| guard::effect(&step.call) == effect);
         let step = granted.map_or_else(|| Step::new(call, false), |found| self.granted.remove(found));
         run.record_call(&step.call);
         step

@@ -75,7 +75,8 @@ fn an_allow_covers_neither_a_repeat_nor_other_content() {
     let world = &session.world;
     for (turn, calls) in ["[[run echo x >> once]] [[run echo x >> once]]", "[[write notes text]]"].iter().enumerate() {
         session.send(calls);
-        assert_eq!(world.answer_next("allow")["summary"], world.answer_next("deny")["summary"]);
+        let (first, second) = (world.answer_next("allow"), world.answer_next("deny"));
+        assert_eq!((&first["summary"], first["action"] == second["action"]), (&second["summary"], turn == 0));
         world.wait_for_events(&session.id, "turn_end", turn + 1);
     }
     assert_eq!((world.read("once").as_deref(), world.read("notes")), (Some("x\n"), None));

@@ -26,7 +26,8 @@ class StreamJson(Front):
     def tool(self, step: int, name: str, args: Json, output: str | None = None, failed: bool = False) -> None:
         ending = {} if output is None else {"error": {"message": output}} if failed else {"output": output}
         state = "ACTIVE" if output is None else "ERROR" if failed else "DONE"
-        self.update(step_index=step, state=state, step_type="tool", tool_info={"name": name, "parameters": args, **ending})
+        abridged = {key: value for key, value in args.items() if key in ("CommandLine", "Path")}
+        self.update(step_index=step, state=state, step_type="tool", tool_info={"name": name, "parameters": abridged, **ending})
 
     def ask(self, step: int, name: str, args: Json) -> bool:
         error = f"permission check failed: user denied permission for {rule_for(name, args)}"
