@@ -16,7 +16,7 @@ const ROUNDS: usize = 400;
 const SETTLE: Duration = Duration::from_millis(10);
 
 pub fn start(world: &World, program: &Path, args: &[&str], session: &str, input: &str) -> Child {
-    let mut command = world.command(program);
+    let mut command = world.quick_command(program);
     command.args(args).env("LIVE_SESSION", session).stdin(Stdio::piped()).stdout(Stdio::null());
     command.stderr(Stdio::null());
     let mut child = command.spawn().unwrap();
@@ -38,13 +38,14 @@ pub fn measure() {
     let world = World::new();
     let (_launcher, session) = start_session(&world);
     let (store, owner) = (world.store(), world.owner());
-    let run = |program: &Path, payload: String| {
+    let run = |program: &Path, args: &[&str], payload: String| {
         std::thread::sleep(SETTLE);
-        timed(|| finish(start(&world, program, &["claude"], &session, &payload)))
+        timed(|| finish(start(&world, program, args, &session, &payload)))
     };
-    let mut baseline = || run(Path::new("/bin/true"), payload("PostToolUse", "ls"));
-    let mut hook = || run(&bin("live-hook"), payload("PostToolUse", "ls"));
-    let mut ruled = || run(&bin("live-gate"), payload("PreToolUse", "git status"));
+    // Given an argument, it would load the locale.
+    let mut baseline = || run(Path::new("/bin/true"), &[], payload("PostToolUse", "ls"));
+    let mut hook = || run(&bin("live-hook"), &["claude"], payload("PostToolUse", "ls"));
+    let mut ruled = || run(&bin("live-gate"), &["claude"], payload("PreToolUse", "git status"));
     let answer = |command: &str, answer: &str| {
         let gate = start(&world, &bin("live-gate"), &["claude"], &session, &payload("PreToolUse", command));
         let request = crate::support::wait_for("a request", || store.open_request_ids(&session).unwrap().pop());

@@ -108,8 +108,7 @@ impl World {
 
     /// A command in the project folder, with the clean environment and no stdin. Our executables are on its path.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
-        command.env_clear().envs(&self.env).current_dir(&self.project).stdin(Stdio::null());
+        let mut command = self.quick_command(program);
         // Under `nohup`, or as a script's background job, the tests inherit these as ignored.
         let heed_signals = || {
             for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT] {
@@ -120,6 +119,13 @@ impl World {
         };
         // SAFETY: `signal` may be called between fork and exec.
         unsafe { command.pre_exec(heed_signals) };
+        command
+    }
+
+    /// For timing. With no `pre_exec` it starts without a fork, which costs more than a small program's whole run.
+    pub fn quick_command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.env).current_dir(&self.project).stdin(Stdio::null());
         command
     }
 
