@@ -11,7 +11,7 @@ use super::{Agent, Launch, Profile, Purpose, Support, plain};
 use crate::endpoints::{Api, Endpoint};
 use crate::json::{items_of, text_of};
 use crate::keeper::Driver;
-use crate::{call, env};
+use crate::{call, env, lines};
 
 /// The tool that starts a subagent, which always runs in the mode `auto`.
 const DELEGATE: &str = "delegate";
@@ -99,7 +99,7 @@ fn only_chats(launch: &Launch) -> Result<bool> {
         (None, Some(config)) => PathBuf::from(config).join("goose"),
         (None, None) => env::user_home()?.join(".config/goose"),
     };
-    let settings = std::fs::read_to_string(folder.join("config.yaml")).unwrap_or_default();
+    let settings = lines::read_file(folder.join("config.yaml")).unwrap_or_default();
     let mode = settings.lines().find_map(|line| line.strip_prefix("GOOSE_MODE:")?.split_whitespace().next());
     Ok(mode.is_some_and(|mode| mode.trim_matches(['"', '\'']) == "chat"))
 }

@@ -11,9 +11,9 @@ use super::headless::{Conversation, Harness, HarnessProfile};
 use super::{Agent, Launch, Profile, Purpose, Support};
 use crate::endpoints::{Api, Endpoint};
 use crate::event::Question;
-use crate::home;
 use crate::keeper::Driver;
 use crate::store::Gating;
+use crate::{home, lines};
 
 /// Names the settings file of the lowest rank. Lists of rules are joined across all ranks.
 const DEFAULTS: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
@@ -103,7 +103,7 @@ fn make_it_ask(launch: &mut Launch) -> Result<()> {
     let system = PathBuf::from(launch.var("QWEN_CODE_SYSTEM_SETTINGS_PATH").unwrap_or(SYSTEM_SETTINGS.into()));
     let original = launch.var(DEFAULTS).map_or_else(|| system.with_file_name("system-defaults.json"), PathBuf::from);
     let extend = || -> Result<Value> {
-        let mut settings: Value = match std::fs::read_to_string(&original) {
+        let mut settings: Value = match lines::read_file(&original) {
             Err(error) if error.kind() == ErrorKind::NotFound => json!({}),
             text => jsonc_parser::parse_to_serde_value(&text?, &Default::default())?,
         };

@@ -1,7 +1,5 @@
 //! Goose, whose program is too large for every run of the tests.
 
-use serde_json::json;
-
 use crate::headless::{Harness, Session, conform};
 use crate::support::{ScriptedModel, World};
 
@@ -32,9 +30,7 @@ fn it_conforms() {
 #[test]
 fn it_takes_a_local_model_and_keeps_its_denials_and_starts_no_subagent() {
     let mut world = World::new();
-    let (usual, local) = (set_up(&mut world), ScriptedModel::start(&world));
-    let endpoint = json!({"name": "desk", "url": format!("http://127.0.0.1:{}", local.port)});
-    world.write(world.live_home.join("config.json"), json!({"endpoints": [endpoint]}).to_string());
+    let (usual, local) = (set_up(&mut world), crate::endpoint_named_desk(&world));
     let rules = "user:\n  always_allow: []\n  ask_before: []\n  never_allow: [write]\n";
     world.write(world.home.join(".config/goose/permission.yaml"), rules);
     let session = Session::start(world, local, &["live", "--headless", "--model", "coder@desk", "goose"]);

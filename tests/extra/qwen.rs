@@ -39,9 +39,7 @@ fn it_conforms() {
 #[test]
 fn it_is_picked_for_a_local_model_of_its_family_and_its_question_is_answered() {
     let mut world = World::new();
-    let (usual, local) = (set_up(&mut world), ScriptedModel::start(&world));
-    let endpoint = json!({"name": "desk", "url": format!("http://127.0.0.1:{}", local.port)});
-    world.write(world.live_home.join("config.json"), json!({"endpoints": [endpoint]}).to_string());
+    let (usual, local) = (set_up(&mut world), crate::endpoint_named_desk(&world));
     let mut session = Session::start(world, local, &["live", "--headless", "--model", "qwen3-coder@desk"]);
     assert_eq!(session.world.ls()[0]["agent"], "qwen");
 
