@@ -1,5 +1,7 @@
 //! A tool call, in terms that hold for every agent.
 
+mod loss;
+
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -50,7 +52,7 @@ pub enum Action {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileEdit {
     pub path: String,
     /// A unified diff of the change, when part of the file changes.
@@ -59,6 +61,30 @@ pub struct FileEdit {
     /// The whole new content, when the file is written anew.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub content: Option<String>,
+    /// Absent for a change in place. An agent sets only `Delete`; [`Call::shown_action`] finds the others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+    /// On the target of a move, its source. The source has an entry of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
+    /// The size of a file that is overwritten or deleted, if it is binary or too large for a diff.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lost_bytes: Option<u64>,
+}
+
+/// What an edit does to a file as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Create,
+    Overwrite,
+    Delete,
+}
+
+impl FileEdit {
+    pub fn new(path: impl Into<String>) -> Self {
+        Self { path: path.into(), ..Self::default() }
+    }
 }
 
 impl Call {
@@ -72,6 +98,14 @@ impl Call {
             Action::Other { subject } => subject.clone(),
         };
         text::one_line(&subject, SUMMARY_CHARS)
+    }
+
+    /// The action with what it would destroy. It reads files, so call it only when a person is asked.
+    pub fn shown_action(&self) -> Action {
+        match &self.action {
+            Action::Edit { files } => Action::Edit { files: loss::shown(files, &self.cwd) },
+            other => other.clone(),
+        }
     }
 
     /// The call's `tool_call` event. The log keeps one for each id, whoever reports it first.
@@ -105,6 +139,12 @@ pub fn replacement_diff(cwd: &Path, path: &str, old: &str, new: &str, everywhere
         .filter(|before| !old.is_empty() && before.contains(old) && (!everywhere || stays_small(before)));
     let after = before.as_ref().map(|before| before.replacen(old, new, if everywhere { usize::MAX } else { 1 }));
     text::unified_diff(path, before.as_deref().or(Some(old)), after.as_deref().unwrap_or(new))
+}
+
+/// The unified diff of a file that is removed.
+pub fn deletion_diff(path: &str, content: &str) -> String {
+    let diff = text::unified_diff(path, Some(content), "");
+    format!("--- {path}\n+++ /dev/null\n{}", diff.find("\n@@").map_or("", |start| &diff[start + 1..]))
 }
 
 /// What a file that is about to change holds now, if it is text and not too large to show.

@@ -53,7 +53,7 @@ impl<'a> Gate<'a> {
             tool: call.tool.clone(),
             summary: call.summary(),
             input: call.input.clone(),
-            action: call.action.clone(),
+            action: if covering.is_some() { call.action.clone() } else { call.shown_action() },
             cwd: call.cwd.to_string_lossy().into(),
             high_risk,
             risks,

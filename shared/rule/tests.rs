@@ -78,9 +78,7 @@ fn links_and_dots_never_lead_a_rule_out_of_the_project() {
     std::fs::create_dir(&project).unwrap();
     std::os::unix::fs::symlink("../absent", project.join("link")).unwrap();
     let read = |path: &str| call(Action::Read { path: path.into() }, &project);
-    let edit = |path: &str| {
-        call(Action::Edit { files: vec![FileEdit { path: path.into(), diff: None, content: None }] }, &project)
-    };
+    let edit = |path: &str| call(Action::Edit { files: vec![FileEdit::new(path)] }, &project);
     let (reads, edits) = (rules(&read("a"), &project).remove(0), rules(&edit("a"), &project));
     assert!(reads.covers(&read("src/../b"), false) && !reads.covers(&read(".env"), true));
     assert!(

@@ -23,7 +23,7 @@ fn asking(
     answer: impl FnOnce(),
 ) -> PermissionAnswer {
     let diff = live::text::unified_diff("a.txt", Some("old\n"), "new\n");
-    let files = vec![FileEdit { path: "a.txt".into(), diff: Some(diff), content: None }];
+    let files = vec![FileEdit { diff: Some(diff), ..FileEdit::new("a.txt") }];
     let (id, cwd) = (live::text::new_id(), world.project.clone());
     let call = Call { id, tool: "Edit".into(), input: json!({}), action: Action::Edit { files }, cwd, subagent: None };
     let (store, session) = (world.store(), session.to_owned());

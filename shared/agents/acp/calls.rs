@@ -120,7 +120,7 @@ impl ToolCall {
                 Some(Action::Command { command, unsandboxed: false })
             }
             "edit" => {
-                let edit = |path: &str, diff| FileEdit { path: path.into(), diff, content: None };
+                let edit = |path: &str, diff| FileEdit { diff, ..FileEdit::new(path) };
                 let mut files: Vec<_> = self.diffs().map(|(path, diff)| edit(path, Some(diff))).collect();
                 if files.is_empty() {
                     let content = self.argument(&["content"]).and_then(Value::as_str).map(str::to_owned);

@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{protocol, rollout, tools};
+use super::{patch, protocol, rollout, tools};
 use crate::agents::headless::{Run, Verdict};
-use crate::call::{Action, Call, FileEdit};
+use crate::call::{Action, Call, Effect, FileEdit};
 use crate::json::{items_of, text_of};
 use crate::text;
 
@@ -96,9 +96,9 @@ fn edits(change: &Value) -> Vec<FileEdit> {
         path,
         &json!({"type": kind["type"], "move_path": kind["move_path"], "content": body, "unified_diff": body}),
     );
-    let moved = kind["move_path"].as_str().map(|target| (target, format!("--- {path}\n+++ {target}\n")));
-    let edit = |(path, diff): (&str, String)| FileEdit { path: path.into(), diff: Some(diff), content: None };
-    [(path, diff)].into_iter().chain(moved).map(edit).collect()
+    let effect = (kind["type"] == "delete").then_some(Effect::Delete);
+    let moved = kind["move_path"].as_str().map(|target| patch::moved(path, target));
+    [FileEdit { diff: Some(diff), effect, ..FileEdit::new(path) }].into_iter().chain(moved).collect()
 }
 
 /// Never Codex's own "always": later calls would not be asked about.

@@ -5,10 +5,10 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::call::FileEdit;
-use crate::{paths, text};
+use crate::call::{Effect, FileEdit};
+use crate::paths;
 
-/// For one patch. A file past it is not read, so its hunks go unnumbered and its deletion shows no lines.
+/// For one patch. A file past it is not read, so its hunks go unnumbered.
 const MAX_READ_BYTES: u64 = 8 << 20;
 /// Past this many line comparisons in one file, the remaining hunks go unnumbered.
 const MAX_COMPARISONS: usize = 20_000_000;
@@ -30,18 +30,17 @@ pub fn edits(patch: &str, cwd: &Path) -> Vec<FileEdit> {
 }
 
 fn section(verb: &str, path: &str, body: &[&str], content: impl FnOnce() -> String) -> Vec<FileEdit> {
-    let changed = |path: &str, diff| FileEdit { path: path.into(), diff: Some(diff), content: None };
     let added: Option<String> = body.iter().map(|line| Some(format!("{}\n", line.strip_prefix('+')?))).collect();
     match (verb, added) {
-        ("Add", Some(added)) => vec![FileEdit { path: path.into(), diff: None, content: Some(added) }],
-        ("Delete", _) if body.is_empty() => vec![changed(path, deletion(path, &content()))],
+        ("Add", Some(added)) => vec![FileEdit { content: Some(added), ..FileEdit::new(path) }],
+        ("Delete", _) if body.is_empty() => vec![FileEdit { effect: Some(Effect::Delete), ..FileEdit::new(path) }],
         _ => {
             let (moves, body): (Vec<&str>, Vec<&str>) = body.iter().partition(|line| move_target(line).is_some());
             let hunks = hunks(&body, &content());
             let mut targets = moves.into_iter().filter_map(move_target).peekable();
-            let first = changed(path, format!("--- {path}\n+++ {}\n{hunks}", targets.peek().unwrap_or(&path)));
-            let moved = targets.map(|target| changed(target, format!("--- {path}\n+++ {target}\n")));
-            [first].into_iter().chain(moved).collect()
+            let diff = Some(format!("--- {path}\n+++ {}\n{hunks}", targets.peek().unwrap_or(&path)));
+            let source = FileEdit { diff, ..FileEdit::new(path) };
+            [source].into_iter().chain(targets.map(|target| moved(path, target))).collect()
         }
     }
 }
@@ -50,10 +49,10 @@ fn move_target(line: &str) -> Option<&str> {
     line.trim().strip_prefix("*** Move to: ")
 }
 
-/// The unified diff of a file that is removed.
-pub fn deletion(path: &str, content: &str) -> String {
-    let diff = text::unified_diff(path, Some(content), "");
-    format!("--- {path}\n+++ /dev/null\n{}", diff.find("\n@@").map_or("", |start| &diff[start + 1..]))
+/// The target's entry in a move. The changed lines go in the source's.
+pub fn moved(source: &str, target: &str) -> FileEdit {
+    let diff = Some(format!("--- {source}\n+++ {target}\n"));
+    FileEdit { diff, moved_from: Some(source.into()), ..FileEdit::new(target) }
 }
 
 fn read(cwd: &Path, path: &str, room: &mut u64) -> String {
@@ -115,16 +114,16 @@ mod tests {
     fn a_patch_becomes_numbered_diffs_that_name_every_file() {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("a"), "x\nfn one\nx\ny\nz\n").unwrap();
-        std::fs::write(folder.path().join("gone"), "bye\n").unwrap();
         let patch = "*** Begin Patch\n*** Update File: a\n*** Move to: /b\n@@ fn one\n-x\n+1\n+2\n@@\n y\n-z\n\
             *** Delete File: gone\n  *** Add File: new\n+hi\n*** End Patch\n";
-        let shown: Vec<_> = edits(patch, folder.path())
-            .into_iter()
-            .map(|edit| format!("{}: {}", edit.path, edit.diff.or(edit.content).unwrap()))
-            .collect();
-        let moved = "a: --- a\n+++ /b\n@@ -3,1 +3,2 @@ fn one\n-x\n+1\n+2\n@@ -4,2 +5,1 @@\n y\n-z\n";
-        let deleted = "gone: --- gone\n+++ /dev/null\n@@ -1 +0,0 @@\n-bye\n";
-        assert_eq!(shown, [moved, "/b: --- a\n+++ /b\n", deleted, "new: hi\n"]);
+        let changed = "--- a\n+++ /b\n@@ -3,1 +3,2 @@ fn one\n-x\n+1\n+2\n@@ -4,2 +5,1 @@\n y\n-z\n";
+        let golden = serde_json::json!([
+            {"path": "a", "diff": changed},
+            {"path": "/b", "diff": "--- a\n+++ /b\n", "moved_from": "a"},
+            {"path": "gone", "effect": "delete"},
+            {"path": "new", "content": "hi\n"},
+        ]);
+        assert_eq!(serde_json::json!(edits(patch, folder.path())), golden);
     }
 
     #[test]

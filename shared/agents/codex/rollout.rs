@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{legacy, patch, tools};
+use super::{legacy, tools};
 use crate::call::{self, Action, Call, FileEdit};
 use crate::event::{Body, NewEvent};
 use crate::json::{items_of, text_of};
@@ -167,7 +167,7 @@ fn command(id: &str, item: &Value) -> Vec<NewEvent> {
 fn file_change(id: &str, item: &Value) -> Vec<NewEvent> {
     let changes = item["changes"].as_object().into_iter().flatten();
     let diffs: Vec<(&String, String)> = changes.map(|(path, change)| (path, diff(path, change))).collect();
-    let files = diffs.iter().map(|(path, _)| FileEdit { path: (*path).clone(), diff: None, content: None }).collect();
+    let files = diffs.iter().map(|(path, _)| FileEdit::new(*path)).collect();
     let call = finished_call(id, tools::PATCH, json!({"changes": item["changes"]}));
     let (ok, output) = (item["status"] == "completed", [text_of(&item["stdout"]), text_of(&item["stderr"])].concat());
     let mut events = finished(&Call { action: Action::Edit { files }, ..call }, ok, &output);
@@ -180,7 +180,7 @@ pub(super) fn diff(path: &str, change: &Value) -> String {
     let (content, hunks) = (text_of(&change["content"]), text_of(&change["unified_diff"]));
     match text_of(&change["type"]) {
         "add" => text::unified_diff(path, None, content),
-        "delete" => patch::deletion(path, content),
+        "delete" => call::deletion_diff(path, content),
         _ => format!("--- {path}\n+++ {}\n{hunks}", change["move_path"].as_str().unwrap_or(path)),
     }
 }
