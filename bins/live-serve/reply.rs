@@ -12,8 +12,8 @@ use serde::Serialize;
 use serde_json::json;
 
 const JSON: &str = "application/json";
-/// Less than this fits in one packet anyway.
-const MIN_GZIP_BYTES: usize = 1024;
+/// Less than this gains nothing from compression.
+const MIN_GZIP_BYTES: usize = 256;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
