@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::call::Call;
+use crate::call::{Action, Call};
 use crate::doorbell::{Doorbell, HEARTBEAT};
 use crate::event::{Answer, Body, NewEvent, PermissionAnswer, PermissionRequest, Question};
 use crate::lock::Lock;
@@ -18,6 +18,15 @@ use crate::store::{Change, Session, Store};
 use crate::{clock, env, rule, text};
 
 const KEEPER_DEAD: &str = "the live process of this session has ended";
+
+/// What only an agent's module can tell about a call.
+#[derive(Default)]
+pub struct AgentFacts {
+    /// Whether the caller is in plan mode, where that is newer than the session's mode.
+    pub plan_mode: Option<bool>,
+    /// A High risk label.
+    pub risk: Option<&'static str>,
+}
 
 pub struct Gate<'a> {
     store: &'a Store,
@@ -41,11 +50,20 @@ impl<'a> Gate<'a> {
     /// Records the call and waits for its answer, which a rule may give at once.
     /// `context` is stored first, in the same transaction.
     pub fn ask(&self, call: &Call, context: Vec<Change>) -> Result<PermissionAnswer> {
+        self.ask_knowing(call, AgentFacts::default(), context)
+    }
+
+    /// The same as [`Gate::ask`], for an agent's module that knows more than the call says.
+    pub fn ask_knowing(&self, call: &Call, facts: AgentFacts, context: Vec<Change>) -> Result<PermissionAnswer> {
         let project = self.session.project.as_deref();
-        let risks = risk::assess(call, project.map(Path::new), self.store.home());
+        let mut risks = risk::assess(call, project.map(Path::new), self.store.home());
+        risks.extend(facts.risk.map(String::from));
         let high_risk = !risks.is_empty();
+        // No rule outranks plan mode, so there a person decides on anything but a read.
+        let planning = facts.plan_mode.unwrap_or_else(|| self.session.is_planning());
+        let rules_apply = !planning || matches!(call.action, Action::Read { .. });
         let rules = self.store.rules_for(&self.session.id, project)?;
-        let covering = rules.into_iter().find(|stored| stored.rule.covers(call, high_risk));
+        let covering = rules.into_iter().find(|stored| rules_apply && stored.rule.covers(call, high_risk));
         let id = text::new_id();
         let request = Body::PermissionRequest(Box::new(PermissionRequest {
             request: id.clone(),

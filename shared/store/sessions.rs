@@ -79,6 +79,12 @@ pub struct Session {
     pub agent_pid: Option<i32>,
 }
 
+impl Session {
+    pub fn is_planning(&self) -> bool {
+        self.permission_mode.as_deref().is_some_and(|mode| mode.starts_with("plan"))
+    }
+}
+
 pub struct NewSession {
     pub title: Option<String>,
     pub agent: String,

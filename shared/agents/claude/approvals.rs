@@ -11,12 +11,13 @@ use super::{open_calls, record, tools};
 use crate::agents::Hook;
 use crate::agents::hook_run::AGENT_RULES;
 use crate::call::Call;
-use crate::event::Answer;
-use crate::gate::{self, Gate};
+use crate::event::{Answer, PermissionAnswer};
+use crate::gate::{self, AgentFacts, Gate};
 use crate::json::text_of;
-use crate::store::Store;
+use crate::store::{Change, Store};
 use crate::text;
 
+const RUNS_ELSEWHERE: &str = "starts an agent on another machine, where live cannot ask";
 const REWRITTEN: &str = "live: this is not the call that was approved; another hook may have changed it. \
     With hooks that rewrite calls, run `live --agent-rules claude`";
 
@@ -34,14 +35,14 @@ pub fn decide(hook: &Hook, gate: &Gate) -> Result<Value> {
         }
         "PreToolUse" => {
             let context = record::call_begins(hook, &call);
-            let answer = gate.ask(&tools::with_preview(call), context)?;
+            let answer = ask(hook, gate, call, context)?;
             Ok(match answer.answer.allows() {
                 true => pre_tool_use("allow", &format!("Allowed by {}", answer.by)),
                 false => pre_tool_use("deny", &gate::denial(&answer)),
             })
         }
         "PermissionRequest" if is_dialog(&call.tool) || hook.args.iter().any(|arg| arg == AGENT_RULES) => {
-            ask_beside_dialog(gate, identify(hook, store, call)?)
+            ask_beside_dialog(hook, gate, identify(hook, store, call)?)
         }
         "PermissionRequest" if was_allowed(hook, store, &call)? => Ok(permission(json!({ "behavior": "allow" }))),
         "PermissionRequest" => Ok(denied(REWRITTEN)),
@@ -63,7 +64,15 @@ fn is_dialog(tool: &str) -> bool {
     tool == tools::QUESTION || tool == tools::PLAN
 }
 
-fn ask_beside_dialog(gate: &Gate, call: Call) -> Result<Value> {
+fn ask(hook: &Hook, gate: &Gate, call: Call, context: Vec<Change>) -> Result<PermissionAnswer> {
+    // A subagent has a mode of its own, and must also respect the main agent's.
+    let inherited = call.subagent.is_some() && gate.session().is_planning();
+    let plan_mode = hook.payload["permission_mode"].as_str().map(|mode| mode == "plan" || inherited);
+    let facts = AgentFacts { plan_mode, risk: tools::runs_elsewhere(&call).then_some(RUNS_ELSEWHERE) };
+    gate.ask_knowing(&tools::with_preview(call), facts, context)
+}
+
+fn ask_beside_dialog(hook: &Hook, gate: &Gate, call: Call) -> Result<Value> {
     // Claude takes a question or a plan as answered only when the input comes back with the allow.
     let mut allow = json!({ "behavior": "allow" });
     let answer = match call.tool.as_str() {
@@ -76,7 +85,7 @@ fn ask_beside_dialog(gate: &Gate, call: Call) -> Result<Value> {
             allow["updatedInput"] = call.input.clone();
             gate.ask_plan(&call, text_of(&call.input["plan"]).into())?
         }
-        _ => gate.ask(&tools::with_preview(call), Vec::new())?,
+        _ => ask(hook, gate, call, Vec::new())?,
     };
     Ok(match answer.answer {
         Answer::Allow | Answer::Always => permission(allow),
