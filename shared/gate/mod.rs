@@ -1,7 +1,7 @@
 //! Asking for an answer and waiting for it. Every error from here must be treated as a denial.
 
 pub mod guard;
-mod risk;
+pub(crate) mod risk;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

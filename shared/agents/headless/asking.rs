@@ -115,9 +115,9 @@ impl Asking {
 impl Run {
     pub fn ask(&mut self, call: Call, request: Value) {
         let acts = matches!(call.action, Action::Command { .. } | Action::Edit { .. });
-        // Skipping the prompts does not waive plan mode.
-        let ahead_of_plan = acts && self.planning() != Planning::Off;
-        if ahead_of_plan && self.planning() == Planning::Emulated {
+        // Skipping the prompts does not waive plan mode, and any tool but a read may change something.
+        let ahead_of_plan = self.planning() != Planning::Off && !matches!(call.action, Action::Read { .. });
+        if acts && self.planning() == Planning::Emulated {
             self.deny_for_plan(call, request);
         } else if self.launch.skip_permissions && !ahead_of_plan {
             self.record_call(&call);
