@@ -91,7 +91,10 @@ impl Call {
     /// One line that says what the call is about.
     pub fn summary(&self) -> String {
         let subject = match &self.action {
-            Action::Command { command, .. } => command.clone(),
+            // Joined by spaces, two commands would read as one.
+            Action::Command { command, .. } => {
+                command.lines().filter(|line| !line.trim().is_empty()).collect::<Vec<_>>().join(" ⏎ ")
+            }
             Action::Edit { files } => files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>().join(", "),
             Action::Read { path } => path.clone(),
             Action::Other { subject } if subject.is_empty() => self.input.to_string(),

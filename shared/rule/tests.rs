@@ -45,12 +45,48 @@ fn a_wider_rule_names_what_runs() {
         Some(Rule::CommandsStarting { words, .. }) => words.join(" "),
         _ => String::new(),
     };
-    assert_eq!(widened("aws s3 ls"), "aws s3");
     assert_eq!(widened("uv run --frozen pytest -q"), "uv run --frozen pytest");
     assert_eq!(widened("sleep 5"), "sleep");
-    for runner in ["/usr/bin/python3.12 x.py", "npx tsc", "uv run python x.py"] {
-        assert_eq!(widened(runner), "", "{runner}");
+    assert_eq!(widened("go test -run Name ./..."), "go test");
+    for unknown in
+        ["/usr/bin/python3.12 x.py", "npx tsc", "uv run python x.py", "aws s3 ls", "git checkout main", "./ls"]
+    {
+        assert_eq!(widened(unknown), "", "{unknown}");
     }
+}
+
+#[test]
+fn a_wider_rule_covers_no_form_that_writes_deletes_or_runs_a_program() {
+    // The shown command, the rule that release 0.2.0 made of it, and what neither that nor today's may cover.
+    let samples: &[(&str, &str, &[&str])] = &[
+        (
+            "sed -n 1p f.txt",
+            "sed -n",
+            &["-i 9p f", "-ni 9p f", "1p f --in-place", "'w out' f", "'1e rm x;p' f", "1p -f x"],
+        ),
+        ("git checkout main", "git checkout", &["-- .", ".", "-f main", "file"]),
+        ("git branch", "git branch", &["-D old", "new"]),
+        ("git diff", "git diff", &["--output=f", "--outp f", "--ext-diff"]),
+        ("git grep x", "git grep", &["-Orm x", "--open-files-in-pager=rm x"]),
+        ("git ./x", "git", &["status", "-c core.pager=x log"]),
+        ("git commit -m x", "git commit", &["--amend"]),
+        ("rg x.y", "rg", &["--pre rm x", "-z x"]),
+        ("sort a.txt", "sort", &["-o a b"]),
+        ("uniq a.txt", "uniq", &["a b"]),
+        ("cargo clippy", "cargo clippy", &["--fix", "--config build.rustc=x"]),
+        ("pytest a.py", "pytest", &["--basetemp=src", "@more"]),
+        ("aws s3 ls", "aws s3", &["rm s3://bucket"]),
+    ];
+    for (shown, start, endings) in samples {
+        let stored = Rule::CommandsStarting { words: plain_words(start).unwrap(), project: "/p".into() };
+        for rule in rules(&command(shown), Path::new("/p")).into_iter().chain([stored]) {
+            for ending in *endings {
+                assert!(!rule.covers(&command(&format!("{start} {ending}")), false), "{start} {ending}: {rule:?}");
+            }
+        }
+    }
+    let printing = rules(&command("sed -n 1p f"), Path::new("/p")).remove(1);
+    assert!(printing.covers(&command("sed -n '20,40p' src/main.rs"), false));
 }
 
 #[test]
@@ -61,8 +97,9 @@ fn whatever_a_wider_rule_covers_the_shell_reads_as_one_command_with_those_words(
         "!",
     ];
     let mut random = fastrand::Rng::with_seed(7);
-    let commands = (0..4000)
-        .map(|_| (0..random.usize(1..7)).fold("printf ok".to_owned(), |text, _| text + random.choice(pieces).unwrap()));
+    let commands = (0..4000).map(|_| {
+        (0..random.usize(1..7)).fold("printf ok ".to_owned(), |text, _| text + random.choice(pieces).unwrap())
+    });
     let covered: Vec<_> = commands.filter(|text| wider.covers(&command(text), false)).collect();
     assert!(covered.len() > 50);
     // The real shell is the judge: a function in place of the program reports each call.

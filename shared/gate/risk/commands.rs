@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::places::Places;
 use super::shell::{self, Step};
-use super::{Risk, Risks};
+use super::{Risk, Risks, discards};
 use crate::paths;
 
 /// Programs that run another, named somewhere among their arguments.
@@ -70,11 +70,17 @@ impl Reader<'_> {
     fn program(&mut self, program: &str, args: &[String]) {
         let operands: Vec<&str> = args.iter().map(String::as_str).filter(|arg| !arg.starts_with('-')).collect();
         self.risks.extend(danger(program, args, &operands));
+        self.risks.extend(discards::find(program, args, &self.places.cwd));
         let found: Vec<_> =
             written(program, args, &operands).into_iter().flat_map(|path| self.places.write(path)).collect();
         self.risks.extend(found);
         match program {
             "cd" | "pushd" => self.places.cwd = paths::resolve(&self.places.cwd, operands.first().unwrap_or(&"~")),
+            "git" if operands.starts_with(&["submodule", "foreach"]) => {
+                let script =
+                    args.iter().skip_while(|arg| *arg != "foreach").skip(1).skip_while(|arg| arg.starts_with('-'));
+                self.script(&script.cloned().collect::<Vec<_>>().join(" "));
+            }
             "eval" => self.script(&args.join(" ")),
             _ if SHELLS.contains(&program) && has_flag(args, "c", "--command") => {
                 self.script(operands.first().unwrap_or(&""))
@@ -111,8 +117,7 @@ fn danger(program: &str, args: &[String], operands: &[&str]) -> Option<Risk> {
         "sudo" | "doas" | "su" | "pkexec" => Some(Risk::Sudo),
         "rm" if has_flag(args, "rR", "--recursive") => Some(Risk::RecursiveDelete),
         "find" if given("-delete") => Some(Risk::RecursiveDelete),
-        "git" if given("clean") && forced() => Some(Risk::RecursiveDelete),
-        "git" if given("reset") && given("--hard") => Some(Risk::DiscardsWork),
+        "rsync" if args.iter().any(|arg| arg.starts_with("--del")) => Some(Risk::RecursiveDelete),
         "git"
             if given("push") && (forced() || given("--mirror") || operands.iter().any(|arg| arg.starts_with('+'))) =>
         {

@@ -57,7 +57,7 @@ impl Places<'_> {
         let real = paths::resolve(&self.cwd, path);
         // The owner sends attachments for the agent to read.
         let state = folded(&real).starts_with(folded(self.state)) && !real.starts_with(self.state.join("attachments"));
-        let credential = is_credential(&folded(&real)) || is_credential(&folded(Path::new(path)));
+        let credential = is_credential(&folded(&real)) || names_credentials(path);
         [state.then_some(Risk::LiveState), credential.then_some(Risk::Credentials)].into_iter().flatten().collect()
     }
 
@@ -79,6 +79,11 @@ impl Places<'_> {
 fn folded(path: &Path) -> PathBuf {
     let lower = path.to_string_lossy().to_lowercase();
     lower.strip_prefix("/system/volumes/data").unwrap_or(&lower).into()
+}
+
+/// Whether a path, as it is written, is one where credentials are kept.
+pub fn names_credentials(path: &str) -> bool {
+    is_credential(&folded(Path::new(path)))
 }
 
 fn is_credential(path: &Path) -> bool {
