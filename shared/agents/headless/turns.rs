@@ -159,7 +159,8 @@ impl Turns {
             self.must_end_by = self.must_end_by.or(Some(Instant::now() + self.patience()));
             self.conversation.interrupt(&mut self.run)?;
         }
+        let stopped = self.conversation.stop_subagents(&mut self.run);
         self.run.withdraw_where(|_, _| true);
-        Ok(())
+        stopped
     }
 }
