@@ -1,6 +1,8 @@
 //! Looking at other processes, and starting ones that outlive this one.
 
+use std::ffi::{OsStr, OsString};
 use std::io::{ErrorKind, Read, Seek, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Output, Stdio};
 use std::thread::JoinHandle;
@@ -52,6 +54,34 @@ pub fn describe(id: i32) -> Option<Process> {
     let name: Vec<u8> = info.pbsi_comm.iter().map(|byte| *byte as u8).take_while(|byte| *byte != 0).collect();
     let running = id > 0 && written == size && info.pbsi_status != libc::SZOMB;
     running.then(|| Process { id, parent: info.pbsi_ppid as i32, name: String::from_utf8_lossy(&name).into() })
+}
+
+/// The variables that a process of this user started with. Empty if the system does not tell.
+pub fn environment(id: i32) -> Vec<(OsString, OsString)> {
+    let variable = |entry: &[u8]| {
+        let equals = entry.iter().position(|byte| *byte == b'=')?;
+        Some((OsStr::from_bytes(&entry[..equals]).into(), OsStr::from_bytes(&entry[equals + 1..]).into()))
+    };
+    environment_block(id).unwrap_or_default().split(|byte| *byte == 0).filter_map(variable).collect()
+}
+
+#[cfg(target_os = "linux")]
+fn environment_block(id: i32) -> Option<Vec<u8>> {
+    std::fs::read(format!("/proc/{id}/environ")).ok()
+}
+
+/// The arguments come first in it, and one with `=` is taken for a variable too.
+#[cfg(target_os = "macos")]
+fn environment_block(id: i32) -> Option<Vec<u8>> {
+    const MAX_BYTES: usize = 1 << 20;
+    let (mut name, mut block, mut length) =
+        ([libc::CTL_KERN, libc::KERN_PROCARGS2, id], vec![0u8; MAX_BYTES], MAX_BYTES);
+    // SAFETY: the call writes no more than `length` bytes to `block`, and then sets `length` to their number.
+    let status = unsafe {
+        libc::sysctl(name.as_mut_ptr(), 3, block.as_mut_ptr().cast(), &raw mut length, std::ptr::null_mut(), 0)
+    };
+    block.truncate(length);
+    (status == 0).then_some(block)
 }
 
 /// Sends a signal to a process, which may have ended already.

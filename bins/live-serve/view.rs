@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use live::event::{Body, Event};
-use live::mask::{self, Masker};
-use live::store::{self, Page, Session, Store};
+use live::mask::{Masker, handoff};
+use live::store::{self, Session, Store};
 use serde::Serialize;
 
 use crate::call::Call;
@@ -17,44 +17,69 @@ pub struct Shown {
     pub masked: bool,
 }
 
-/// Events that stand alone, such as requests.
-pub fn events(call: &Call, events: Vec<Event>) -> Result<Vec<Shown>> {
-    show(call, events, Masker::default())
+/// One session, as one caller sees it.
+pub struct View<'a> {
+    store: &'a Store,
+    session: String,
+    /// `None` for the owner.
+    masker: Option<Masker<'a>>,
+    handoff: handoff::Filter,
 }
 
-/// A stretch of a session's log, which may start in the middle of a secret that spans terminal rows.
-pub fn stretch(call: &Call, store: &Store, events: Vec<Event>) -> Result<Vec<Shown>> {
-    let mut masker = Masker::default();
-    let is_row = |event: &Event| matches!(event.content.body, Body::Output { .. });
-    if !call.is_owner() && events.iter().any(is_row) {
-        let before = Page::Before { seq: events[0].seq, count: mask::CONTEXT_EVENTS };
-        for row in store.events(&events[0].session, before)?.iter().filter(|event| is_row(event)) {
-            masker.event(row)?;
-        }
+impl<'a> View<'a> {
+    pub fn of(call: &Call, store: &'a Store, session: &str) -> Result<Self> {
+        let masker = (!call.is_owner()).then(|| Masker::of(store, session)).transpose()?;
+        Ok(Self { store, session: session.into(), masker, handoff: handoff::Filter::default() })
     }
-    show(call, events, masker)
+
+    /// Give it terminal rows in order.
+    pub fn event(&mut self, event: Event) -> Result<Shown> {
+        let Some(masker) = &mut self.masker else { return Ok(Shown { event, masked: false }) };
+        let mut shown = event.clone();
+        self.handoff.hide(&mut shown.content.body);
+        let shown = masker.event(&shown)?;
+        Ok(Shown { masked: shown != event, event: shown })
+    }
+
+    pub fn events(&mut self, events: Vec<Event>) -> Result<Vec<Shown>> {
+        events.into_iter().map(|event| self.event(event)).collect()
+    }
+
+    /// A stretch of the log, which may start in the middle of a secret or briefing that spans terminal rows.
+    pub fn stretch(&mut self, events: Vec<Event>) -> Result<Vec<Shown>> {
+        let is_row = |event: &Event| matches!(event.content.body, Body::Output { .. });
+        if let Some(masker) = self.masker.as_mut().filter(|_| events.iter().any(is_row)) {
+            masker.start_at(&events[0])?;
+            self.handoff = handoff::Filter::at(self.store, &self.session, events[0].seq)?;
+        }
+        self.events(events)
+    }
+
+    pub fn session(&self) -> Result<Session> {
+        let session = self.store.session(&self.session)?;
+        let Some(masker) = &self.masker else { return Ok(session) };
+        let mut shown = Session { handoff_from: None, handoff_to: Vec::new(), ..masker.session(&session)? };
+        if let Some(title) = handoff::title(self.store, masker, &session, &shown.command)? {
+            shown.title = title;
+        }
+        Ok(shown)
+    }
+
+    /// The reply that the agent is still writing.
+    pub fn streaming(&self) -> Result<Option<String>> {
+        let text = self.store.note(&self.session, store::STREAMING)?;
+        let Some(masker) = &self.masker else { return Ok(text) };
+        Ok(text.map(|text| masker.unfinished_text(&handoff::without_briefing(&text))))
+    }
 }
 
-fn show(call: &Call, events: Vec<Event>, mut masker: Masker) -> Result<Vec<Shown>> {
-    let one = |event: Event| {
-        let masked = (!call.is_owner()).then(|| masker.event(&event)).transpose()?.filter(|masked| *masked != event);
-        Ok(Shown { masked: masked.is_some(), event: masked.unwrap_or(event) })
-    };
-    events.into_iter().map(one).collect()
+pub fn events(call: &Call, events: Vec<Event>) -> Result<Vec<Shown>> {
+    let Some(first) = events.first() else { return Ok(Vec::new()) };
+    View::of(call, &*call.store()?, &first.session)?.events(events)
 }
 
 pub fn session(call: &Call, session: Session) -> Result<Session> {
-    if call.is_owner() {
-        return Ok(session);
-    }
-    // A guest learns nothing of other sessions.
-    Ok(Session { handoff_from: None, handoff_to: Vec::new(), ..mask::session(&session)? })
-}
-
-/// The reply that the agent is still writing.
-pub fn streaming(call: &Call, store: &Store, session: &str) -> Result<Option<String>> {
-    let text = store.note(session, store::STREAMING)?;
-    Ok(if call.is_owner() { text } else { text.as_deref().map(mask::unfinished_text) })
+    if call.is_owner() { Ok(session) } else { View::of(call, &*call.store()?, &session.id)?.session() }
 }
 
 /// The messages that the agent holds in its own queue, and that can no longer be withdrawn.

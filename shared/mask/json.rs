@@ -3,78 +3,94 @@
 use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{MASK, patterns, text};
-
-/// How the names of fields and options end whose value is a secret, whatever it looks like.
-#[rustfmt::skip]
-const SECRET_NAMES: &[&str] = &[
-    "password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey", "privatekey", "secretkey",
-    "authorization", "cookie", "credentials",
-];
-/// The same for environment variables. A `sort_key` is no secret, but a `STRIPE_KEY` is.
-const SECRET_VARIABLES: &[&str] = &["_KEY", "_PASS", "_PWD"];
+use super::environment::Known;
+use super::lines::Lines;
+use super::names::{self, Hint};
+use super::{MASK, credentials, value};
 
 /// Masks every string inside a value.
-pub fn all<T: Serialize + DeserializeOwned>(value: &T) -> Result<T> {
+pub fn all<T: Serialize + DeserializeOwned>(value: &T, known: &Known) -> Result<T> {
     let mut value = serde_json::to_value(value)?;
-    mask(&mut value, false);
+    mask(&mut value, Hint::None, known);
     Ok(serde_json::from_value(value)?)
 }
 
-fn mask(value: &mut Value, is_secret: bool) {
+fn mask(value: &mut Value, hint: Hint, known: &Known) {
     match value {
-        Value::Number(_) if is_secret => *value = MASK.into(),
-        Value::String(string) if is_secret && !string.is_empty() => *string = MASK.into(),
-        Value::String(string) => *string = text(string),
+        Value::Number(number) if value::is_secret_literal(hint, &number.to_string()) && hint == Hint::Strong => {
+            *value = MASK.into();
+        }
+        Value::String(string) if value::is_secret_literal(hint, string) => *string = MASK.into(),
+        Value::String(string) => *string = Lines::default().text(string, known),
         Value::Array(items) => {
-            let is_option =
-                |item: &Value| item.as_str().is_some_and(|word| word.starts_with("--") && names_secret(word));
-            let options = Vec::from_iter(items.iter().map(is_option));
-            mask_as_command(items);
-            for (item, follows_option) in items.iter_mut().zip([false].into_iter().chain(options)) {
-                mask(item, is_secret || follows_option);
+            let of_flag = |item: &Value| {
+                let flag = item.as_str().filter(|word| word.starts_with('-') && !word.contains(['=', ' ']));
+                flag.map_or(Hint::None, names::hint)
+            };
+            let flags = Vec::from_iter(items.iter().map(of_flag));
+            let as_command = as_command(items, known);
+            for (item, flag) in items.iter_mut().zip([Hint::None].into_iter().chain(flags)) {
+                let is_flag = item.as_str().is_some_and(|word| word.starts_with("--"));
+                mask(item, if is_flag { hint } else { hint.max(flag) }, known);
+            }
+            for (index, shown) in as_command {
+                items[index] = shown.into();
             }
         }
         Value::Object(fields) => {
-            let is_secret_pair =
-                ["name", "key"].iter().filter_map(|name| fields.get(*name)?.as_str()).any(names_secret);
+            let (label, is_of_credentials) = (label(fields), names_credentials_file(fields));
             for (name, mut field) in std::mem::take(fields) {
-                mask(&mut field, is_secret || names_secret(&name) || is_secret_pair && name == "value");
-                fields.insert(text(&name), field);
+                if is_of_credentials && credentials::is_text_field(&name) {
+                    mask_whole(&mut field);
+                }
+                let of_pair = if names::last_word(&name) == "value" { label } else { Hint::None };
+                mask(&mut field, hint.max(names::hint(&name)).max(of_pair), known);
+                fields.insert(Lines::default().text(&name, known), field);
             }
         }
         _ => {}
     }
 }
 
-/// The words of a command show a secret only together, as in `curl`, `-u`, `admin:…`.
-fn mask_as_command(items: &mut [Value]) {
-    let mut words: Vec<&mut String> = Vec::new();
-    words.extend(items.iter_mut().filter_map(|item| match item {
-        Value::String(word) if !word.contains('\n') => Some(word),
-        _ => None,
-    }));
-    let mut secrets = patterns::find(&Vec::from_iter(words.iter().map(|word| word.as_str())).join(" "));
+/// What the `name` of a pair says about its `value`.
+fn label(fields: &Map<String, Value>) -> Hint {
+    let labels = fields.iter().filter(|(name, _)| matches!(&*names::last_word(name), "name" | "key"));
+    labels.filter_map(|(_, label)| label.as_str()).map(names::hint).max().unwrap_or_default()
+}
+
+/// Whether this is an edit or diff of a file of credentials, whose text is then in the other fields.
+fn names_credentials_file(fields: &Map<String, Value>) -> bool {
+    let mut paths = fields.iter().filter(|(name, _)| matches!(&*names::last_word(name), "path" | "file" | "filename"));
+    paths.any(|(_, path)| path.as_str().is_some_and(credentials::is_file))
+}
+
+fn mask_whole(value: &mut Value) {
+    match value {
+        Value::String(string) if !string.is_empty() => *string = MASK.into(),
+        Value::Array(items) => items.iter_mut().for_each(mask_whole),
+        Value::Object(fields) => fields.values_mut().for_each(mask_whole),
+        _ => {}
+    }
+}
+
+/// The words that show a secret only beside the others, as in `curl`, `-u`, `admin:…`, each with its index.
+fn as_command(items: &[Value], known: &Known) -> Vec<(usize, String)> {
+    let words = items.iter().enumerate().filter_map(|(index, item)| Some((index, item.as_str()?)));
+    let words = Vec::from_iter(words.filter(|(_, word)| !word.contains('\n')));
+    let mut secrets = Lines::alone(&Vec::from_iter(words.iter().map(|(_, word)| *word)).join(" "), known);
     secrets.sort_by_key(|secret| secret.start);
-    let (mut secrets, mut start) = (secrets.into_iter().peekable(), 0);
-    for word in words {
+    let (mut secrets, mut start, mut masked) = (secrets.into_iter().peekable(), 0, Vec::new());
+    for (index, word) in words {
         let end = start + word.len();
         // An unquoted secret ends with its word, even if that has spaces.
         let first = secrets.peek().filter(|secret| secret.start < end).map(|secret| secret.start.saturating_sub(start));
-        let known_alone = || !patterns::find(word).is_empty() && !word.starts_with('-');
-        if let Some(first) = first.filter(|_| !known_alone()) {
-            word.replace_range(first.., MASK);
+        if let Some(first) = first.filter(|_| word.starts_with('-') || Lines::alone(word, known).is_empty()) {
+            masked.push((index, [&word[..first], MASK].concat()));
         }
         while secrets.next_if(|secret| secret.start < end).is_some() {}
         start = end + 1;
     }
-}
-
-fn names_secret(name: &str) -> bool {
-    let plain = name.to_ascii_lowercase().replace(['_', '-'], "");
-    !name.contains(['=', ' '])
-        && (SECRET_NAMES.iter().any(|secret| plain.ends_with(secret))
-            || SECRET_VARIABLES.iter().any(|secret| name.ends_with(secret)))
+    masked
 }

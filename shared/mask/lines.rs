@@ -2,10 +2,17 @@
 
 use std::ops::Range;
 
-use super::{MASK, patterns};
+use super::credentials::Quoted;
+use super::environment::Known;
+use super::flags::Flags;
+use super::named::Named;
+use super::plain::Plain;
+use super::{MASK, patterns, random};
 
 /// A wrapped secret is followed back this far.
 const MAX_CARRY_BYTES: usize = 4096;
+/// A shorter word at a line's end is not taken for the start of a random token that goes on below.
+const MIN_WRAPPED_BYTES: usize = 16;
 /// A private key has this many lines with no key material in a row: two headers and a blank.
 const KEY_GRACE_LINES: u8 = 4;
 const FULL_KEY_LINE: usize = 64;
@@ -22,27 +29,58 @@ pub struct Lines {
     /// Above zero inside a private key.
     key_grace: u8,
     after_key_material: bool,
+    /// How many lines have been read.
+    count: usize,
+    named: Named,
+    flags: Flags,
+    quoted: Quoted,
 }
 
 impl Lines {
-    pub fn text(&mut self, text: &str) -> String {
-        let lines = Vec::from_iter(text.split('\n'));
+    pub fn text(&mut self, text: &str, known: &Known) -> String {
+        let (lines, first) = (Vec::from_iter(text.split('\n')), self.count);
         let is_gap = |index: Option<usize>| lines.get(index?).filter(|line| line.ends_with(LEFT_OUT));
-        let masked = lines.iter().enumerate().map(|(index, line)| {
-            let mut secrets = self.secrets(line);
+        let mut found = vec![Vec::new(); lines.len()];
+        for (index, line) in lines.iter().enumerate() {
+            let plain = Plain::of(line.trim_end());
+            for (number, secret) in self.named.find(self.count, &plain.text) {
+                match number.checked_sub(first) {
+                    Some(earlier) if earlier < index => found[earlier].push(Plain::of(lines[earlier]).place(secret)),
+                    Some(_) => found[index].push(plain.place(secret)),
+                    // That row has been sent.
+                    None => {}
+                }
+            }
+            self.count += 1;
+            let secrets = &mut found[index];
+            secrets.extend(self.secrets(line, &plain, known));
             // A word that the gap has cut may be either end of a secret, and no longer looks like one.
             secrets.extend(is_gap(index.checked_sub(1)).map(|_| 0..line.len() - line.trim_start_matches(in_key).len()));
             secrets.extend(is_gap(Some(index + 1)).map(|_| line.trim_end_matches(in_key).len()..line.len()));
-            cover(line, secrets)
-        });
-        Vec::from_iter(masked).join("\n")
+            secrets.extend(is_gap(Some(index + 1)).and_then(|_| known.cut_short(line)).map(|start| start..line.len()));
+        }
+        Vec::from_iter(lines.iter().zip(found).map(|(line, secrets)| cover(line, secrets))).join("\n")
     }
 
-    fn secrets(&mut self, line: &str) -> Vec<Range<usize>> {
-        let mut secrets = patterns::find(line.trim_end());
+    /// Where the secrets are in a line that has no others around it. The ranges may overlap.
+    pub fn alone(line: &str, known: &Known) -> Vec<Range<usize>> {
+        let mut secrets = unnamed(line, known);
+        secrets.extend(Named::default().find(0, line).into_iter().map(|(_, secret)| secret));
+        secrets.extend(Flags::default().find(line));
+        secrets
+    }
+
+    fn secrets(&mut self, line: &str, plain: &Plain, known: &Known) -> Vec<Range<usize>> {
+        let mut secrets = unnamed(&plain.text, known);
+        secrets.extend(self.flags.find(&plain.text).into_iter().chain(self.quoted.find(&plain.text)));
+        secrets = secrets.into_iter().map(|secret| plain.place(secret)).collect();
+        // What looked like an escape may be part of a secret.
+        if plain.has_decoded {
+            secrets.extend(Self::alone(line.trim_end(), known));
+        }
         let material = key_material(line, self.after_key_material);
         self.after_key_material = material.as_ref().is_some_and(|found| found.len() >= FULL_KEY_LINE - 1);
-        secrets.extend([self.private_key(line), self.wrapped_rest(line), material].into_iter().flatten());
+        secrets.extend([self.private_key(line), self.wrapped_rest(line, known), material].into_iter().flatten());
         secrets.extend(qr_rows(line));
         secrets
     }
@@ -77,7 +115,7 @@ impl Lines {
     }
 
     /// The start of a line, if it goes on with a secret that the line before began.
-    fn wrapped_rest(&mut self, line: &str) -> Option<Range<usize>> {
+    fn wrapped_rest(&mut self, line: &str, known: &Known) -> Option<Range<usize>> {
         let is_edge = |c: char| c.is_whitespace() || c == '│';
         let words = line.trim_matches(is_edge);
         let indent = line.len() - line.trim_start_matches(is_edge).len();
@@ -86,7 +124,15 @@ impl Lines {
         self.carry.push_str(first);
         // An ordinary word after a secret is more likely the next line than the secret's end.
         let random = first.len() >= 16 || first.chars().skip(1).any(|c| c.is_ascii_digit() || c.is_ascii_uppercase());
-        let joined = if random && carried > 0 { patterns::find(&self.carry) } else { Vec::new() };
+        let mut joined = if random && carried > 0 { patterns::find(&self.carry) } else { Vec::new() };
+        joined.extend(known.find(&self.carry));
+        if carried >= MIN_WRAPPED_BYTES
+            && first.len() < carried
+            && !first.starts_with(['+', '-'])
+            && random::is_odd(first)
+        {
+            joined.extend(random::find(&self.carry));
+        }
         let rest = joined.iter().filter(|secret| secret.start < carried && secret.end > carried);
         let rest = rest.map(|secret| secret.end - carried).max().map(|length| indent..indent + length);
         // Only a line that is all one word can be the middle of a secret.
@@ -97,6 +143,13 @@ impl Lines {
         // `NAME=…` starts something new.
         rest.filter(|_| !first.trim_end_matches('=').contains('='))
     }
+}
+
+/// The secrets that need no name or flag beside them.
+fn unnamed(line: &str, known: &Known) -> Vec<Range<usize>> {
+    let mut secrets = [patterns::find(line), random::find(line), known.find(line)].concat();
+    secrets.extend(line.match_indices('…').filter_map(|(cut, _)| Some(known.cut_short(&line[..cut])?..cut)));
+    secrets
 }
 
 /// `text` with a mask in place of these parts. They may overlap.

@@ -1,7 +1,7 @@
-//! What secrets look like.
+//! Secrets with a shape of their own: keys with a known start, and logins in URLs and headers.
 
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use regex_lite::Regex;
 
@@ -20,7 +20,6 @@ const fn pattern(cues: &'static [&'static str], regex: &'static str, sample: &'s
     Pattern { cues, regex, sample }
 }
 
-const NAMES: &[&str] = &["pass", "pwd", "secret", "token", "key", "credential"];
 /// Stands in for what a title or summary has cut from a key, so that the key's pattern still finds its start.
 const CUT_REST: &str = "A0A0A0A0A0A0A0A0A0A0A0A0A0A0A0A0.A0A0A0A0A0A0A0A0";
 /// A secret that is longer than this before its cut matches as it is.
@@ -46,24 +45,12 @@ pub const PATTERNS: &[Pattern] = &[
     pattern(&["eyj"], r"\beyJ[\w-]{8,}\.[\w.-]{8,}", "jwt <eyJ·hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.R2d2C3poBb8>"),
     // Secrets known by where they stand. A summary may end, with `…`, before the `@`.
     pattern(&["://"], r#"://[^\s/:@"']*:([^\s/"']+)[@…]"#, "postgres://app:<p@ss:w0rd>@db.example/app"),
+    pattern(&["@tcp(", "@unix("], r#"\w:([^\s:"']+)@(?:tcp|unix)\("#, "app:<swordfish>@tcp(db:3306)/app"),
     pattern(&["://"], r"://([\w-]{20,})[@…]", "https://<R2d2C3poBb8R2d2C3poBb8>@git.example/repo"),
     pattern(&["authorization", "cookie"], r#"(?i)(?:authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token)|\bcookie:)\s+([^\s"'$][^"']*)"#, "-H 'Authorization: Basic <dXNlcjpwYXNz>'"),
     pattern(&["bearer"], r"(?i)\bbearer\s+([\w.~+/=-]{20,})", "Bearer <R2d2C3poBb8R2d2C3poBb8>"),
-    pattern(&["curl"], r#"\s(?:-u|--user)[ =]?["']?[^\s:"']+:([^\s"'$][^\s"']*)"#, "curl -u admin:<hunter2> https://example.com"),
-    pattern(&["mysql", "mariadb", "sshpass"], r#"(?:\s-p|sshpass -p )["']?([^\s"'$][^\s"']*)"#, "mysql -u root -p<hunter2> app"),
-    pattern(NAMES, r#"(?i)--[\w-]*(?:password|passphrase|secret|token|(?:api|access|secret|private)-?key)[ =](?:"([^"$][^"]*)|'([^']+)|([^\s"'$<-]\S*))"#, "login --password <hunter2> --verbose"),
-    pattern(NAMES, r#"(?:PASSWORD|PASSWD|_PASS|_PWD|PASSPHRASE|SECRET|TOKEN|_KEY|APIKEY|CREDENTIALS)(?:_[A-Z0-9_]*)?=\\?(?:"([^"$][^"]*)|'([^']+)|([^\s"'$=\\]\S*))"#, "export DB_PASSWORD=<correct-horse>"),
-    pattern(NAMES, r#"(?:PASSWORD|_PASS|_PWD|SECRET|TOKEN|_KEY)(?:_[A-Z0-9_]*)?["']?(?: *: *| += +)(?:"([^"$][^"]{3,})|'([^']{4,})|([\w+/=~!@#%^*-]{8,})(?:\s|$))"#, "STRIPE_KEY: <correct-horse>"),
-    pattern(NAMES, r#"(?i)"(?:name|key)": ?"[\w-]*(?:password|secret|token|[_-]key|_pass)", ?"value": ?"([^"]+)"#, r#"{"name": "DB_PASSWORD", "value": "<swordfish>"}"#),
-    pattern(NAMES, r"(?i)\x3c[\w-]*(?:password|secret|token|apikey)\x3e([^\x3c$]+)\x3c/", "‹password›<swordfish>‹/password›"),
-    pattern(&["key"], r#"(?i)(?:\bx-[\w-]*key|api[_-]?key|client-key-data)["']?: *([\w+/=-]{16,})"#, "X-Api-Key: <RtdtCtpoBbeRtdtCtpoBbe>"),
     pattern(&["auth"], r#"(?:"auth": ?"|\b_auth(?:Token)? ?= ?)([\w+/=-]{8,})"#, r#"{"auth": "<dXNlcjpwYXNz>"}"#),
     pattern(&["login"], r"\blogin +\S+ +password +(\S+)", "machine git.example login app password <swordfish>"),
-    pattern(NAMES, r#"(?i)(?:passw(?:or)?d|passphrase|secret|token|(?:api|access|secret|private|account)[_-]?key)\\?["']?\s*(?::|=>?|:=)\s*\\?(?:"([^"$][^"]{3,})|'([^']{4,}))"#, r#"{"client_secret": "<correct horse>"}"#),
-    // With no quotes it takes a digit to tell a secret from code, such as `token = next_token`.
-    pattern(NAMES, r"(?i)(?:passw(?:or)?d|secret|token|(?:api|access|secret|private|account)[_-]?key)\x22?\s*[:=]\s*([\w+/.~!@#%^*-]{3,}\d[\w+/=.~!@#%^*-]*|[\w+/~!@#%^*-]{0,2}\d[\w+/=.~!@#%^*-]{5,})", "aws_secret_access_key = <wJalrXUtnFEMI/K7MDENG/bPxRfiCY>"),
-    pattern(&["passw"], r#"(?i)passw(?:or)?d(?:=([^\s"'$&;=(),]+)|: +([^\s"'$]*[^\s"',;:{(])(?:\s|$))"#, "host=db password=<swordfish> user=app"),
-    pattern(&["key=", "token=", "secret=", "sig=", "signature="], r"(?i)[?&][\w-]*(?:key|token|secret|sig|signature)=([\w%+/=.~-]{8,})", "https://example.com/a?b=1&sig=<RtdtCtpo%2FBbe>&c=2"),
 ];
 
 /// Where the secrets in one line are. The ranges may overlap.
@@ -74,31 +61,8 @@ pub fn find(line: &str) -> Vec<Range<usize>> {
         let completed = find_whole(&format!("{}{CUT_REST}", &line[from..cut]));
         secrets.extend(completed.iter().filter(|found| from + found.end > cut).map(|found| from + found.start..cut));
     }
-    if let Some((plain, places)) = without_escapes(line) {
-        let found = find_whole(&plain).into_iter().filter(|found| !found.is_empty());
-        secrets.extend(found.map(|found| places[found.start]..places[found.end - 1] + 1));
-    }
     secrets.retain(|secret| !secret.is_empty());
     secrets
-}
-
-/// The line without colours, and with a space for each `\n`, `\t` or `%20`, if it has any. Those would join a
-/// key to the word before it, or part it from its name. Also gives where each byte stood in `line`.
-fn without_escapes(line: &str) -> Option<(String, Vec<usize>)> {
-    static ESCAPE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\x1b\[[\d;:]*[mK]|\\[nrt]|%(?:20|22|3[ADad])").expect("the tests use it"));
-    if !line.contains(['\x1b', '\\', '%']) {
-        return None;
-    }
-    let (mut plain, mut places, mut done) = (String::new(), Vec::new(), 0);
-    for escape in ESCAPE.find_iter(line) {
-        let end = escape.start() + usize::from(!escape.as_str().starts_with('\x1b'));
-        plain.extend([&line[done..escape.start()], &" "[..end - escape.start()]]);
-        places.extend(done..end);
-        done = escape.end();
-    }
-    places.extend(done..line.len());
-    (done > 0).then(|| (plain + &line[done..], places))
 }
 
 fn find_whole(line: &str) -> Vec<Range<usize>> {

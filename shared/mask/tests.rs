@@ -3,6 +3,7 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::patterns::PATTERNS;
+use super::rates::{KINDS, TUNED, planted, shows};
 use super::*;
 use crate::call::{Action, Call};
 use crate::event::{NewEvent, Span};
@@ -49,7 +50,7 @@ fn each_pattern_finds_the_secret_in_its_sample() {
 fn ordinary_text_is_left_alone() {
     let ordinary = "let token = lexer.next_token();\n    password: String,\nexport API_KEY=$API_KEY\n\
         https://example.com:8080/a@b\ngit checkout task-management-for-the-new-dashboard\n\
-        e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855\n[████████████        ] 60%\n\
+        sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855\n[████████████        ] 60%\n\
         Counting tokens…\nconst MAX_KEY: usize = 3;\nprintf 'a key\\n' 100%20\n▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀\nmax_tokens=4096\n-----BEGIN PUBLIC KEY-----\r\n";
     assert_eq!(text(ordinary), ordinary);
     assert_eq!(text("TOKEN=abc\nPATH_2=/bin\nDone"), "TOKEN=[masked]\nPATH_2=/bin\nDone");
@@ -139,7 +140,7 @@ fn every_string_of_an_event_is_masked() {
     let spans = vec![Span { start: 6, end: 9, sgr: "1".into() }];
     let masked = Masker::default().event(&event(Body::Output { text: "TOKEN=abc".into(), spans })).unwrap();
     assert_eq!(masked.content.body, Body::Output { text: "TOKEN=[masked]".into(), spans: vec![] });
-    assert_eq!(unfinished_text("the key is sk-ant-R2d2"), "the key is ");
+    assert_eq!(Masker::default().unfinished_text("the key is sk-ant-R2d2"), "the key is ");
 }
 
 /// Keys with a known start, each with a random rest.
@@ -188,5 +189,85 @@ fn a_secret_known_by_its_place_in_the_input_is_in_no_other_field() {
             let shown = serde_json::to_string(&Masker::default().event(&event(body)).unwrap()).unwrap();
             assert!(["swordfish", "4711", "digest"].iter().all(|secret| !shown.contains(secret)), "{shown}");
         }
+    }
+}
+
+#[test]
+fn a_value_is_masked_by_its_key_flag_or_neighbour_in_any_syntax() {
+    let mut rng = Rng::with_seed(5);
+    for (shape, (_, make)) in TUNED.lines().flat_map(|shape| KINDS.map(|kind| (shape, kind))) {
+        let secret = make(&mut rng);
+        let source = planted(shape, &secret);
+        for form in [source.clone(), format!("+{}", source.replace('\n', "\n+")), source.replace('\n', "\r\n") + "\r\n"]
+        {
+            assert!(!shows(&text(&form), &secret), "{}", text(&form));
+        }
+    }
+    let pair = ["- name: DB_PASS", "  value: swordfish", "- name: DB_HOST", "  value: db"];
+    assert_eq!(masked_rows(pair), [pair[0], "  value: [masked]", pair[2], pair[3]]);
+    assert_eq!(text("passphrase: correct horse battery"), "passphrase: [masked]");
+}
+
+#[test]
+fn code_that_handles_secrets_and_harmless_tokens_stay_readable() {
+    let lines = [
+        "self.password = password",
+        "password = os.environ[\"DB_PASSWORD\"]",
+        "connect(user=user, password=config.password)",
+        "def login(name: str, password: str = None):",
+        "print(\"token: \" + token + \"!\")",
+        "password_file = \"secrets.txt\"",
+        "fields = [\"password\", \"username\"]",
+        "password: ${{ secrets.DB_PASSWORD }}",
+        "{ key: \"name\", sort_key: \"created_at\", max_tokens: 4096 }",
+        "password: The password of the account",
+        "docker run -u 1000:1000 -p 8080:80 app && mkdir -p build",
+        "PWD=/home/me/app",
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "/tmp/job-5b1e7c52-90d4-4f0e-8a37-2c6f1d9be804/x86_64-unknown-linux-gnu/libserde-1949cf8c6b5b557f.rlib",
+        "\"integrity\": \"sha512-S7LmUoguRQsq3IHIZ0Xhm5jjCDqH6uUQbumuj5CnrIFDk+RyBW/dWuqzEiV4mPaB==\"",
+        "checksum = \"e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855\"",
+        "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855  empty.txt",
+        "XMLHttpRequestUpload getElementsByTagNameNS",
+    ];
+    assert_eq!(lines.map(text), lines);
+}
+
+#[test]
+fn a_random_token_needs_no_name() {
+    assert_eq!(text("GET /v1/q7Zx2KpV9wLm4TfB8nRc/status"), "GET /v1/[masked]/status");
+    assert_eq!(text("use 8e73b0f7da0e6452c810f32b809079e5 or xK9#mP2$vL8@qR5w"), "use [masked] or [masked]");
+}
+
+#[test]
+fn lines_of_a_credentials_file_are_masked_in_searches_diffs_and_edits() {
+    assert_eq!(text("./.env:3:A=plain\nsrc/a.rs:3:A=plain"), "./.env:[masked]\nsrc/a.rs:3:A=plain");
+    let diff = |path: &str, line: &str| format!("--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n+{line}\n");
+    assert_eq!(
+        text(&(diff(".env", "A=plain") + &diff("a.rs", "A=plain"))),
+        diff(".env", MASK) + &diff("a.rs", "A=plain")
+    );
+    let write = json!({"file_path": "/p/.env", "content": "A=plain"});
+    assert_eq!(json::all(&write, &Known::default()).unwrap(), json!({"file_path": "/p/.env", "content": MASK}));
+}
+
+#[test]
+fn a_call_reads_credentials_by_a_path_or_a_command_that_prints_them() {
+    let reads = |command: &str| credentials::are_in_reach(&json!({"command": command, "description": "see .env"}));
+    let reading = ["cat .env", "python -c \"print(open('.env').read())\"", "ls; gh auth token", "echo $DB_PASS"];
+    let others = ["cat .env.example", "grep -r process.env src", "gh auth status", "echo $PWD"];
+    assert_eq!((reading.map(reads), others.map(reads)), ([true; 4], [false; 4]));
+}
+
+#[test]
+fn no_mix_of_syntax_panics() {
+    let mut rng = Rng::with_seed(6);
+    let pieces = Vec::from_iter(
+        "password|name|value|auth|-p|-u|mysql|echo|-stdin|é|語| | |\n|\n  |:|=|\"|'|`|\\|\\n|(|[|<|>|</|,|;|&|…|%22|\x1b[m|a1|$|- "
+            .split('|'),
+    );
+    for _ in 0..4000 {
+        let source = String::from_iter((0..rng.usize(..24)).map(|_| pieces[rng.usize(..pieces.len())]));
+        assert_eq!(text(&source).matches('\n').count(), source.matches('\n').count(), "{source:?}");
     }
 }

@@ -19,6 +19,7 @@ mod help;
 mod install;
 mod join;
 mod limits;
+mod masking;
 mod popup;
 mod recipes;
 mod search;

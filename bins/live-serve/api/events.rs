@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::call::Call;
+use crate::hub;
 use crate::reply::Reply;
-use crate::{hub, view};
+use crate::view::{self, View};
 
 const MAX_PRESENCE_BYTES: usize = 1024;
 
@@ -31,13 +32,14 @@ pub fn page(call: &mut Call) -> Result<Reply> {
     let wants_requests = call.query::<u8>("requests")? != Some(0);
     call.store()?.snapshot(|store| {
         let requests = if wants_requests { store.open_requests_of(&id)? } else { Vec::new() };
+        let mut view = View::of(call, store, &id)?;
         Reply::json(json!({
             "version": hub::session_version(store, presence, &id)?,
-            "events": view::stretch(call, store, store.events_of_kind(&id, page, kind.as_deref())?)?,
-            "session": view::session(call, store.session(&id)?)?,
-            "requests": view::events(call, requests)?,
+            "events": view.stretch(store.events_of_kind(&id, page, kind.as_deref())?)?,
+            "session": view.session()?,
+            "requests": view.events(requests)?,
             "sent": view::sent_ids(store, &id)?,
-            "streaming": view::streaming(call, store, &id)?,
+            "streaming": view.streaming()?,
             "watching": presence.watching(&id),
             "now": clock::now(),
         }))

@@ -1,14 +1,13 @@
 //! Listing, renaming, archiving and deleting sessions.
 
 use anyhow::Result;
-use live::mask::Masker;
 use live::store::{self, Hit, Session, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::call::Call;
 use crate::reply::Reply;
-use crate::view;
+use crate::view::View;
 
 const PAGE_SESSIONS: usize = 50;
 
@@ -24,8 +23,9 @@ struct Listed {
 pub fn list(call: &mut Call) -> Result<Reply> {
     let (store, query) = (call.store()?, call.query::<String>("q")?.filter(|query| !query.trim().is_empty()));
     if let Some(id) = call.guest_session() {
-        let session = view::session(call, store.session(id)?)?;
-        let matches = query.map_or(Ok(true), |query| guest_finds(&store, &session, &query))?;
+        let mut view = View::of(call, &store, id)?;
+        let session = view.session()?;
+        let matches = query.map_or(Ok(true), |query| guest_finds(&store, &mut view, &session, &query))?;
         return Reply::json(json!({ "sessions": Vec::from_iter(matches.then_some(session)), "more": false }));
     }
     let archived = call.query::<u8>("archived")?.is_some_and(|archived| archived > 0);
@@ -52,15 +52,15 @@ pub fn list(call: &mut Call) -> Result<Reply> {
 }
 
 /// Searches only what the guest can see. Whether the index matches would give a secret away, letter by letter.
-fn guest_finds(store: &Store, masked: &Session, query: &str) -> Result<bool> {
+fn guest_finds(store: &Store, view: &mut View, masked: &Session, query: &str) -> Result<bool> {
     let query = query.to_lowercase();
     let matches = |text: &str| {
         let text = text.to_lowercase();
         query.split_whitespace().all(|word| text.contains(word))
     };
-    let (mut masker, mut found) = (Masker::default(), matches(&masked.title));
+    let mut found = matches(&masked.title);
     store.each_event(&masked.id, 0, |event| {
-        found = found || matches(&store::searchable(masker.event(&event)?.content.body));
+        found = found || matches(&store::searchable(view.event(event)?.event.content.body));
         Ok(())
     })?;
     Ok(found)

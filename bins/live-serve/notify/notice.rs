@@ -3,7 +3,7 @@
 use anyhow::Result;
 use live::clock::Millis;
 use live::event::{Body, Event};
-use live::mask::{self, Masker};
+use live::mask::Masker;
 use live::server::Address;
 use live::store::{Page, Session, Store};
 use live::text;
@@ -37,7 +37,8 @@ pub struct Notice {
 
 impl Notice {
     pub fn new(app: &App, store: &Store, session: &Session, event: &Event) -> Result<Self> {
-        let (event, session, mut expires_at) = (&Masker::default().event(event)?, mask::session(session)?, None);
+        let mut masker = Masker::of(store, &session.id)?;
+        let (event, session, mut expires_at) = (&masker.event(event)?, masker.session(session)?, None);
         let (headline, body) = match &event.content.body {
             Body::PermissionRequest(asked) => {
                 expires_at = Some(asked.expires_at);
@@ -51,7 +52,8 @@ impl Notice {
             Body::Plan { text, .. } => ("Plan to review", text.clone()),
             _ => (
                 "Finished",
-                last_reply(store, event)?.unwrap_or_else(|| format!("{} has ended its turn", session.agent)),
+                last_reply(store, event)?
+                    .map_or_else(|| format!("{} has ended its turn", session.agent), |reply| masker.text(&reply)),
             ),
         };
         let fit = |words: &str, chars| text::visible(&text::one_line(words, chars));
@@ -74,7 +76,7 @@ fn last_reply(store: &Store, end: &Event) -> Result<Option<String>> {
     let main =
         before.into_iter().rev().filter(|event| event.content.subagent.is_none()).map(|event| event.content.body);
     Ok(main.take_while(|body| !matches!(body, Body::Prompt { .. } | Body::TurnEnd)).find_map(|body| match body {
-        Body::Reply { text } => Some(mask::text(&text)),
+        Body::Reply { text } => Some(text),
         _ => None,
     }))
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use live::home::Home;
 use live::keeper::Keeper;
 use live::store::{Change, Gating, NewSession, Store};
-use live::{agents, process};
+use live::{agents, mask, process};
 use rustix::process::Signal;
 
 use crate::popup;
@@ -32,7 +32,10 @@ pub fn run(Args { agent, pid, cwd, gated, agent_rules }: Args) -> Result<()> {
     let mut keeper = Keeper::claim(&store, None)?;
     let gating = Gating::chosen(!gated && !agent_rules, agent_rules);
     keeper.begin(&store, &NewSession { title: None, command: vec![agent.clone()], agent, cwd, gating })?;
-    store.write(|tx| tx.apply(keeper.session(), vec![Change::AgentPid(pid)]))?;
+    // Gemini CLI keeps secret variables from its hooks, and so from us.
+    let mut changes = mask::fingerprints(keeper.session(), process::environment(pid));
+    changes.push(Change::AgentPid(pid));
+    store.write(|tx| tx.apply(keeper.session(), &changes))?;
     keeper.serve(hooks.drop_in_driver(), move || process::signal(pid, Signal::TERM))?;
     println!("{}", keeper.session());
     popup::start(store.home(), keeper.session(), popup::Place::Beside);

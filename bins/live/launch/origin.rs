@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use live::agents::Launch;
 use live::event::NewEvent;
+use live::mask::Masker;
+use live::mask::handoff::{HANDED_FROM, HANDED_TO, INHERITED_TITLE};
 use live::store::{CONVERSATION, Change, Session, Store};
 use live::{program, text};
 
@@ -31,6 +33,7 @@ impl Resume {
 
 pub struct Handoff {
     from: Session,
+    masked_title: String,
     pub briefing: String,
 }
 
@@ -38,23 +41,24 @@ impl Handoff {
     pub fn from(store: &Store, prefix: &str) -> Result<Self> {
         store.snapshot(|store| {
             let from = store.find_session(prefix)?;
-            Ok(Self { briefing: briefing::of(store, &from)?, from })
+            let masked_title = Masker::of(store, &from.id)?.session(&from)?.title;
+            Ok(Self { briefing: briefing::of(store, &from)?, masked_title, from })
         })
     }
 
-    pub fn link(&self, store: &Store, launch: &Launch, agent: &str) -> Result<()> {
+    pub fn link(&self, store: &Store, launch: &Launch, agent: &str, is_titled: bool) -> Result<()> {
         let (from, to) = (&self.from, &launch.session);
-        let taken = format!("Handed over from {} (session {})", from.agent, text::short_id(&from.id));
+        let taken = format!("{HANDED_FROM}{} (session {})", from.agent, text::short_id(&from.id));
         let elsewhere = (launch.cwd.to_string_lossy() != from.cwd).then(|| format!(", which ran in {}", from.cwd));
         let taken = taken + &elsewhere.unwrap_or_default();
         program::say(&taken);
         store.write(|tx| {
             tx.link_handoff(&from.id, to)?;
-            tx.name_untitled(to, &from.title)?;
-            tx.append(
-                &from.id,
-                [NewEvent::notice(format!("Handed over to {agent} (session {})", text::short_id(to)))],
-            )?;
+            // Masked, since this session's log cannot tell which parts of it are secrets.
+            tx.name_untitled(to, &self.masked_title)?;
+            let title = Some(tx.session(to)?.title).filter(|_| !is_titled);
+            tx.set_note(to, INHERITED_TITLE, Some(&title.map(text::digest).unwrap_or_default()))?;
+            tx.append(&from.id, [NewEvent::notice(format!("{HANDED_TO}{agent} (session {})", text::short_id(to)))])?;
             tx.append(to, [NewEvent::notice(taken)])
         })
     }

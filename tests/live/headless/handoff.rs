@@ -35,7 +35,8 @@ fn a_briefing_says_what_was_wanted_changed_failed_and_denied() {
     let briefing = world.live(&["handoff", &scene.id]);
     let expected = "## Goal\n\nFix the parser\n\n## Files changed\n\n- parse.rs (+2 -1)\n\n\
         ## What failed\n\n- Bash: cargo test\n  1 test failed\n\n## What was denied\n\nNone.\n\n\
-        ## Latest turns\n\nUser: Fix the parser\n- Bash: cargo test\nAgent: One is left\n";
+        ## Latest turns\n\nUser: Fix the parser\n- Bash: cargo test\nAgent: One is left\n\n\
+        (End of the handoff briefing)\n";
     assert!(briefing.ends_with(expected), "{briefing}");
     assert_eq!(world.live(&["handoff", &scene.end()]), briefing);
 }

@@ -6,7 +6,8 @@ use super::*;
 fn a_long_event_is_found_without_being_indexed_and_fits_in_a_briefing() {
     let (world, mut random) = (World::new(), fastrand::Rng::with_seed(1));
     let scene = world.scene("long");
-    let noise = String::from_iter((0..300_000).map(|_| random.alphanumeric()));
+    // In short words, since a briefing masks a long random one.
+    let noise = String::from_iter((0..300_000).map(|at| if at % 12 == 0 { ' ' } else { random.alphanumeric() }));
     let replies = ["the first".into(), format!("{noise} needle-in-noise"), "the last".into()];
     scene.add(replies.map(|text: String| json!({"kind": "reply", "text": text})));
     let session = scene.end();
