@@ -8,7 +8,7 @@ use crate::text::is_listed;
 
 /// Programs, or words of their commands, and the flags that take a secret after them.
 const FLAGS: &[(&str, &str)] = &[
-    ("redis-cli valkey-cli keydb-cli redis-benchmark", "-a"),
+    ("redis-cli valkey-cli keydb-cli redis-benchmark http https xh", "-a"),
     ("login sshpass mongo mongosh mongodump mongorestore cqlsh cypher-shell 7z 7za rar unrar", "-p"),
     ("sqlcmd bcp isql zip unzip ipmitool mosquitto_pub mosquitto_sub", "-P"),
     ("ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd add-generic-password", "-w"),
@@ -23,7 +23,7 @@ const JOINED_ONLY: &str = "mysql mysqldump mysqladmin mariadb mariadb-dump";
 const USER_FLAGS: &str = "-u -U --user --username --proxy-user --auth";
 /// A command with one of these takes a password from the `echo` that is piped to it, or as its last word.
 const READERS: &[&str] = &["-stdin", "sudo -S", "chpasswd", "--with-token", "| passwd", "secret create"];
-const LAST_WORD: &[&str] = &["htpasswd -", "rabbitmqctl add_user", "rabbitmqctl change_password"];
+const LAST_WORD: &[&str] = &["htpasswd -", "rabbitmqctl add_user", "rabbitmqctl change_password", "vault login "];
 
 /// Reads line after line, since a command goes on after a backslash.
 #[derive(Default)]
@@ -51,17 +51,18 @@ impl Flags {
                 continue;
             }
             last = Some(range.clone());
+            // It may follow a folder, a diff's sign or a search's line number.
+            let program = word.rsplit(['/', ':', '+', '→']).next().unwrap_or(word);
+            let program = if range.start == 0 { program.trim_start_matches('-') } else { program };
+            self.note_program(program);
             let next = || next_word(line, range.end);
             let secret = match word {
                 "|" | "||" | "&&" | ";" => {
                     *self = Self::default();
                     None
                 }
-                "echo" | "printf" | "<<<" if is_piped => next(),
-                _ if !word.starts_with('-') => {
-                    self.note_program(word.rsplit('/').next().unwrap_or(word));
-                    None
-                }
+                _ if is_piped && matches!(program, "echo" | "printf" | "<<<") => next(),
+                _ if !word.starts_with('-') => None,
                 _ if is_listed(USER_FLAGS, word) => {
                     self.has_user = true;
                     next().and_then(|login| password_of(line, login))

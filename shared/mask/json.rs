@@ -86,8 +86,9 @@ fn as_command(items: &[Value], known: &Known) -> Vec<(usize, String)> {
         let end = start + word.len();
         // An unquoted secret ends with its word, even if that has spaces.
         let first = secrets.peek().filter(|secret| secret.start < end).map(|secret| secret.start.saturating_sub(start));
-        if let Some(first) = first.filter(|_| word.starts_with('-') || Lines::alone(word, known).is_empty()) {
-            masked.push((index, [&word[..first], MASK].concat()));
+        let shows_alone = |first: usize| Lines::alone(word, known).iter().any(|secret| secret.start <= first);
+        if let Some(first) = first.filter(|first| word.starts_with('-') || !shows_alone(*first)) {
+            masked.push((index, Lines::default().text(&word[..first], known) + MASK));
         }
         while secrets.next_if(|secret| secret.start < end).is_some() {}
         start = end + 1;

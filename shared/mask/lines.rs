@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::columns::Columns;
 use super::credentials::Quoted;
 use super::environment::Known;
 use super::flags::Flags;
@@ -33,6 +34,7 @@ pub struct Lines {
     count: usize,
     named: Named,
     flags: Flags,
+    columns: Columns,
     quoted: Quoted,
 }
 
@@ -73,6 +75,7 @@ impl Lines {
     fn secrets(&mut self, line: &str, plain: &Plain, known: &Known) -> Vec<Range<usize>> {
         let mut secrets = unnamed(&plain.text, known);
         secrets.extend(self.flags.find(&plain.text).into_iter().chain(self.quoted.find(&plain.text)));
+        secrets.extend(self.columns.find(&plain.text));
         secrets = secrets.into_iter().map(|secret| plain.place(secret)).collect();
         // What looked like an escape may be part of a secret.
         if plain.has_decoded {

@@ -7,6 +7,8 @@ use super::random;
 use super::value::{self, Link, Value};
 use crate::text::is_listed;
 
+/// Calls and tuples that take a user and then a password.
+const LOGINS: &str = "auth authenticate login credential credentials";
 const MAX_LINES_APART: usize = 4;
 const MAX_BLOCK_LINES: usize = 40;
 /// How far into a call's arguments or a list its texts are looked for.
@@ -73,7 +75,9 @@ impl Named {
         let mut found = Vec::from_iter(self.lone_value(line).map(|secret| (number, secret)));
         let (inherited, mut done) = (if self.block.is_some() { Hint::Strong } else { Hint::None }, 0);
         for range in random::runs(line, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)) {
-            if range.start < done {
+            // A diff's sign starts no flag.
+            let range = range.start + usize::from(range.start == 0 && line.starts_with('-'))..range.end;
+            if range.start < done || !line[range.clone()].contains(char::is_alphabetic) {
                 continue;
             }
             let name = &line[range.clone()];
@@ -163,7 +167,7 @@ fn trusted(hint: Hint, line: &str, range: &Range<usize>, value: &Value) -> Hint 
     let is_word = names::word_ranges(name).count() == 1 && !names::is_variable(name);
     let is_sure = match value.link {
         Link::Comma => {
-            let is_argument = before.trim_end_matches(['"', '\'', '\\']).ends_with('(');
+            let is_argument = before.trim_end_matches(['"', '\'', '\\', '#']).ends_with(['(', '{']);
             (is_argument || name.starts_with('-')) && !value.text.starts_with('-')
         }
         // `requirepass swordfish` is a setting, and `the password field` is not.
@@ -172,7 +176,9 @@ fn trusted(hint: Hint, line: &str, range: &Range<usize>, value: &Value) -> Hint 
             let is_cited = ["`", "/ ", "* ", "# "].iter().any(|mark| before.ends_with(mark));
             let is_setting = (is_first || !is_word) && !is_cited && !value.text.ends_with('.');
             let has_verb = !line[range.end..value.range.start].trim().is_empty();
-            value.ends_line() && if has_verb { name.ends_with("assword") } else { is_setting }
+            let is_given = names::last_word(name) == "password"
+                && (has_verb && value.ends_line() || before.ends_with(" with ") && !names::is_about(value.text));
+            is_given || is_setting && !has_verb && value.ends_line()
         }
         Link::Space => !is_word || !value.text.contains(' '),
         _ => true,
@@ -183,7 +189,7 @@ fn trusted(hint: Hint, line: &str, range: &Range<usize>, value: &Value) -> Hint 
 /// The texts of a list or call that holds secrets: all in `api_keys = [A, B]`, the last in `login(USER, PASSWORD)`.
 fn listed(hint: Hint, name: &str, line: &str, value: &Value) -> Vec<Range<usize>> {
     let opening = value.range.start.saturating_sub(if value.quoted { 2 } else { 0 });
-    let is_login = is_listed("auth login credential credentials", &names::last_word(name));
+    let is_login = is_listed(LOGINS, &names::last_word(name));
     let (mut texts, mut at) = (Vec::new(), opening + 1);
     if hint == Hint::None || !matches!(line.as_bytes().get(opening), Some(b'(' | b'[')) || value.quoted && !is_login {
         return Vec::new();

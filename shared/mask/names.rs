@@ -46,6 +46,8 @@ pub fn hint(name: &str) -> Hint {
         match hint {
             Hint::None => hint,
             _ if after.last().is_some_and(|word| is_listed(ABOUT, word)) => Hint::None,
+            // A lexer's `token.value`.
+            _ if words[at] == "token" && name.contains("oken.") => Hint::Weak,
             _ if after.iter().all(|word| is_listed(SAME, word)) || in_variable && after.len() <= 2 => hint,
             _ => Hint::Weak,
         }
@@ -58,6 +60,8 @@ fn word_hint(before: &str, word: &str, in_variable: bool) -> Hint {
         &["password", "passwd", "passphrase", "secret", "apikey", "accesskey", "secretkey", "privatekey", "privkey"];
     match word {
         "key" | "token" | "pass" if is_listed(ORDINARY, before) => Hint::None,
+        "word" | "phrase" if before == "pass" => Hint::Strong,
+        "string" if before == "secure" => Hint::Strong,
         "key" if is_listed(SECRET_KEYS, before) || in_variable && !before.is_empty() => Hint::Strong,
         "pw" | "pwd" | "pswd" | "psw" | "psk" | "passcode" | "passkey" | "passwords" | "secrets" | "credential"
         | "credentials" | "cred" | "creds" | "authorization" | "mnemonic" | "passwort" | "masterauth" | "rootpw"

@@ -46,6 +46,8 @@ pub const PATTERNS: &[Pattern] = &[
     // Secrets known by where they stand. A summary may end, with `…`, before the `@`.
     pattern(&["://"], r#"://[^\s/:@"']*:([^\s/"']+)[@…]"#, "postgres://app:<p@ss:w0rd>@db.example/app"),
     pattern(&["@tcp(", "@unix("], r#"\w:([^\s:"']+)@(?:tcp|unix)\("#, "app:<swordfish>@tcp(db:3306)/app"),
+    pattern(&["oracle:", "sqlplus"], r"(?:oracle:\w+:|sqlplus(?: -\w+)* )\w+/([^\s@]+)", "sqlplus app/<swordfish>@db"),
+    pattern(&["values"], r"(?i)(?:passw|secret|token|api_?key)[^()]*\) *values *\(([^)]+')", "INSERT INTO users (password) VALUES (<'swordfish'>)"),
     pattern(&["://"], r"://([\w-]{20,})[@…]", "https://<R2d2C3poBb8R2d2C3poBb8>@git.example/repo"),
     pattern(&["authorization", "cookie"], r#"(?i)(?:authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token)|\bcookie:)\s+([^\s"'$][^"']*)"#, "-H 'Authorization: Basic <dXNlcjpwYXNz>'"),
     pattern(&["bearer"], r"(?i)\bbearer\s+([\w.~+/=-]{20,})", "Bearer <R2d2C3poBb8R2d2C3poBb8>"),

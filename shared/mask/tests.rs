@@ -194,15 +194,20 @@ fn a_secret_known_by_its_place_in_the_input_is_in_no_other_field() {
 
 #[test]
 fn a_value_is_masked_by_its_key_flag_or_neighbour_in_any_syntax() {
-    let mut rng = Rng::with_seed(5);
+    let (mut rng, mut missed) = (Rng::with_seed(5), Vec::new());
     for (shape, (_, make)) in TUNED.lines().flat_map(|shape| KINDS.map(|kind| (shape, kind))) {
         let secret = make(&mut rng);
         let source = planted(shape, &secret);
-        for form in [source.clone(), format!("+{}", source.replace('\n', "\n+")), source.replace('\n', "\r\n") + "\r\n"]
-        {
-            assert!(!shows(&text(&form), &secret), "{}", text(&form));
+        for form in [
+            source.clone(),
+            format!("+{}", source.replace('\n', "\n+")),
+            format!("-{}", source.replace('\n', "\n-")),
+            source.replace('\n', "\r\n") + "\r\n",
+        ] {
+            missed.extend(Some(text(&form)).filter(|shown| shows(shown, &secret)));
         }
     }
+    assert!(missed.is_empty(), "{missed:#?}");
     let pair = ["- name: DB_PASS", "  value: swordfish", "- name: DB_HOST", "  value: db"];
     assert_eq!(masked_rows(pair), [pair[0], "  value: [masked]", pair[2], pair[3]]);
     assert_eq!(text("passphrase: correct horse battery"), "passphrase: [masked]");
@@ -235,7 +240,7 @@ fn code_that_handles_secrets_and_harmless_tokens_stay_readable() {
 
 #[test]
 fn a_random_token_needs_no_name() {
-    assert_eq!(text("GET /v1/q7Zx2KpV9wLm4TfB8nRc/status"), "GET /v1/[masked]/status");
+    assert_eq!(text("GET /hooks/q7Zx2KpV9wLm4TfB8nRc/status"), "GET /hooks/[masked]/status");
     assert_eq!(text("use 8e73b0f7da0e6452c810f32b809079e5 or xK9#mP2$vL8@qR5w"), "use [masked] or [masked]");
 }
 

@@ -128,7 +128,7 @@ fn link(line: &str, name: &Range<usize>) -> Option<(Link, usize)> {
     } else if let Some(rest) = strip(&[">"]).filter(|_| line[..name.start].ends_with(['<', ':']) || was_quoted) {
         (Link::Tight, rest)
     } else if let Some(rest) = strip(&[","]) {
-        (was_quoted.then_some(Link::Comma)?, rest)
+        ((was_quoted || line[..name.start].ends_with('{')).then_some(Link::Comma)?, rest)
     } else if !is_spaced {
         return None;
     } else if line[name.clone()].starts_with('-') {
@@ -213,6 +213,8 @@ impl<'a> Value<'a> {
             }
             // Markdown's emphasis, or a pointer.
             (false, Link::Space) if self.text.starts_with('*') || self.text.ends_with("**") => false,
+            // People choose passwords, but not tokens.
+            (false, Link::Equals) if name.ends_with("token") && !random::is_odd(self.text) => false,
             (false, Link::Equals | Link::Colon) if hint == Hint::Weak && self.rest.starts_with([',', ';']) => false,
             (false, _) => is_secret_literal(hint, self.text.trim_end_matches(['!', '.'])) && !self.is_code(name),
         };
@@ -261,7 +263,7 @@ impl<'a> Value<'a> {
                 || is_listed(SENTENCE_STARTS, &word.to_ascii_lowercase())
                 || names::hint(word) > Hint::None
         };
-        (self.link != Link::Space && !words().any(is_prose)).then_some(more.len())
+        if self.link == Link::Space { Some(0) } else { (!words().any(is_prose)).then_some(more.len()) }
     }
 
     pub fn ends_line(&self) -> bool {

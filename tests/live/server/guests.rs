@@ -17,8 +17,8 @@ fn guests_get_no_secret_by_any_route_and_the_owner_gets_them_all() {
     let world = World::new();
     let (asking, owner) = (ask(&world, &format!("deploy sk-{SECRET}")), world.owner());
     let (commenter, _) = guest(&world, &asking.session, "commenter");
-    let diff = format!("+++ .env\n+DB_PASSWORD={SECRET}\n");
-    asking.record(&world, [Body::FileDiff { call: "c".into(), path: ".env".into(), diff }]);
+    let diff = format!("+++ run.sh\n+DB_PASSWORD={SECRET}\n");
+    asking.record(&world, [Body::FileDiff { call: "c".into(), path: "run.sh".into(), diff }]);
     let kind = "OPENSSH PRIVATE KEY";
     asking.record(&world, rows(&format!("-----BEGIN {kind}-----\n{SECRET}\n{SECRET}\n-----END {kind}-----")));
     let streamed = Change::note(STREAMING, format!("using sk-{SECRET} and sk-{}", &SECRET[..12]));
