@@ -91,10 +91,7 @@ impl Call {
     /// One line that says what the call is about.
     pub fn summary(&self) -> String {
         let subject = match &self.action {
-            // Joined by spaces, two commands would read as one.
-            Action::Command { command, .. } => {
-                command.lines().filter(|line| !line.trim().is_empty()).collect::<Vec<_>>().join(" ⏎ ")
-            }
+            Action::Command { command, .. } => marked_lines(command),
             Action::Edit { files } => files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>().join(", "),
             Action::Read { path } => path.clone(),
             Action::Other { subject } if subject.is_empty() => self.input.to_string(),
@@ -121,6 +118,11 @@ impl Call {
         };
         NewEvent::new(body).once(format!("call:{}", self.id)).subagent(self.subagent.clone())
     }
+}
+
+/// A command on one line. Joined by spaces alone, two commands would read as one.
+pub fn marked_lines(command: &str) -> String {
+    command.lines().filter(|line| !line.trim().is_empty()).collect::<Vec<_>>().join(" ⏎ ")
 }
 
 /// The `tool_result` event of a call, stored once and shortened if long.

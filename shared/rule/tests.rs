@@ -26,6 +26,13 @@ fn the_narrow_rule_is_one_command_in_one_folder() {
 }
 
 #[test]
+fn two_commands_never_read_as_one() {
+    let call = command("git log -1\n\n\nmv a b");
+    assert_eq!(call.summary(), "git log -1 ⏎ mv a b");
+    assert!(offers(&call, None, false)[0].label.contains(&call.summary()));
+}
+
+#[test]
 fn a_wider_rule_stops_at_its_words_and_at_high_risk() {
     let wider = rules(&command("git status"), Path::new("/p")).remove(1);
     assert!(wider.covers(&command("git status -s 'a b'"), false));

@@ -6,25 +6,26 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::protocol::COMMAND;
 use super::{patch, protocol, rollout, tools};
 use crate::agents::headless::{Run, Verdict};
-use crate::call::{Action, Call, Effect, FileEdit};
+use crate::call::{self, Action, Call, Effect, FileEdit};
+use crate::event::NewEvent;
 use crate::json::{items_of, text_of};
 use crate::text;
 
-const COMMAND: &str = "item/commandExecution/requestApproval";
 const FILES: &str = "item/fileChange/requestApproval";
 const PERMISSIONS: &str = "item/permissions/requestApproval";
 const ELICITATION: &str = "mcpServer/elicitation/request";
 
-/// The file changes that have started. A request to approve one holds only its id.
+/// The file changes and MCP calls that have started. A request to approve one says less than its item.
 #[derive(Default)]
 pub struct Approvals(HashMap<String, Value>);
 
 impl Approvals {
     pub fn started(&mut self, item: &Value) {
-        if item["type"] == "fileChange" {
-            self.0.insert(text_of(&item["id"]).into(), item["changes"].clone());
+        if item["type"] == "fileChange" || item["type"] == "mcpToolCall" {
+            self.0.insert(text_of(&item["id"]).into(), item.clone());
         }
     }
 
@@ -54,38 +55,66 @@ impl Approvals {
     fn call(&self, method: &str, params: &Value, cwd: &Path) -> Option<Call> {
         let id = params["itemId"].as_str().map_or_else(text::new_id, Into::into);
         let with = |tool: &str, input: Value, action| Call { action, ..tools::call(&id, tool, input, cwd) };
-        let other = |tool: &str, subject: &Value| {
-            with(tool, params.clone(), Action::Other { subject: text_of(subject).into() })
-        };
         match method {
             protocol::QUESTIONS => Some(protocol::question_call(params, cwd)),
-            COMMAND if params["networkApprovalContext"].is_object() => {
-                Some(other("network_access", &params["networkApprovalContext"]["host"]))
-            }
-            COMMAND => {
-                let line = params["command"].as_str()?;
-                let argv = shlex::split(line).unwrap_or_default();
-                let command = match argv.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
-                    wrapped @ [_, "-c" | "-lc", _] => tools::script(wrapped),
-                    _ => line.into(),
-                };
-                let input = json!({"command": command, "description": params["reason"]});
-                // Codex does not say why it asks, and an allow takes a command out of the sandbox if it wants that.
-                Some(with(tools::SHELL, input, Action::Command { command, unsandboxed: true }))
-            }
+            COMMAND => command(&id, params, cwd),
             FILES => {
-                let changes = self.0.get(&id)?;
+                let changes = &self.0.get(&id)?["changes"];
                 let files = items_of(changes).iter().flat_map(edits).collect();
                 Some(with(tools::PATCH, json!({"changes": changes}), Action::Edit { files }))
             }
-            PERMISSIONS => Some(other("request_permissions", &json!(params["permissions"].to_string()))),
-            _ => (params["_meta"]["codex_approval_kind"] == "mcp_tool_call").then(|| {
-                let input = json!({"request": params["message"], "arguments": params["_meta"]["tool_params"]});
-                let tool = format!("mcp__{}", text_of(&params["serverName"]));
-                with(&tool, input, Action::Other { subject: text_of(&params["message"]).into() })
-            }),
+            PERMISSIONS => {
+                let subject = params["permissions"].to_string();
+                Some(with("request_permissions", params.clone(), Action::Other { subject }))
+            }
+            _ if params["_meta"]["codex_approval_kind"] == "mcp_tool_call" => self.mcp_call(params, cwd),
+            _ => None,
         }
     }
+
+    /// The request has no id, and that of an older Codex does not name its tool.
+    fn mcp_call(&self, params: &Value, cwd: &Path) -> Option<Call> {
+        let fits = |item: &Value, field: &str, asked: &Value| asked.is_null() || item[field] == *asked;
+        let started = self.0.values().filter(|item| {
+            item["server"] == params["serverName"]
+                && fits(item, "tool", &params["_meta"]["tool_name"])
+                && fits(item, "arguments", &params["_meta"]["tool_params"])
+        });
+        let mut calls = started
+            .map(|item| tools::call(text_of(&item["id"]), &tools::mcp_name(item), item["arguments"].clone(), cwd));
+        let call = calls.next()?;
+        calls.all(|other| other.tool == call.tool && other.input == call.input).then_some(call)
+    }
+}
+
+/// The call in a [`COMMAND`] request: a command, or a connection that a running command wants to make.
+pub fn command(id: &str, params: &Value, cwd: &Path) -> Option<Call> {
+    let connection = &params["networkApprovalContext"];
+    if let Some(host) = connection["host"].as_str() {
+        // With the host in the tool's name, no rule covers another host.
+        let call = tools::call(id, &format!("network:{host}"), connection.clone(), cwd);
+        let subject = format!("connect to {host} ({})", text_of(&connection["protocol"]));
+        return Some(Call { action: Action::Other { subject }, ..call });
+    }
+    let line = params["command"].as_str()?;
+    let argv = shlex::split(line).unwrap_or_default();
+    let command = match argv.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+        wrapped @ [_, "-c" | "-lc", _] => tools::script(wrapped),
+        _ => line.into(),
+    };
+    let call = tools::call(id, tools::SHELL, json!({"command": command, "description": params["reason"]}), cwd);
+    // Codex does not say why it asks, and an allow takes a command out of the sandbox if it wants that.
+    Some(Call { action: Action::Command { command, unsandboxed: true }, ..call })
+}
+
+/// The result of a request that is no item of the rollout, such as a connection.
+pub fn result(call: &Call, verdict: &Verdict) -> NewEvent {
+    let text = match verdict {
+        Verdict::Allowed { .. } => "Allowed",
+        Verdict::Denied { why, .. } => why,
+        Verdict::Withdrawn => "The request was withdrawn",
+    };
+    call::result(&call.id, verdict.allows(), text).subagent(call.subagent.clone())
 }
 
 /// A move names both of its files.
@@ -144,5 +173,40 @@ mod tests {
             {"type": "other", "subject": "Which database?"},
         ]);
         assert_eq!(json!(shown), golden);
+    }
+
+    fn offers(call: &Call) -> Vec<crate::rule::Offer> {
+        crate::rule::offers(call, Some(Path::new("/p")), false)
+    }
+
+    #[test]
+    fn a_rule_for_a_connection_covers_that_host_alone() {
+        let connect = |id: &str, host: &str| {
+            let params = json!({"itemId": id, "networkApprovalContext": {"host": host, "protocol": "https"}});
+            Approvals::default().call(COMMAND, &params, Path::new("/p")).unwrap()
+        };
+        let escalation = command("4", &json!({"command": "curl a.test"}), Path::new("/p")).unwrap();
+        let covered =
+            |call: &Call| offers(&connect("1", "a.test")).iter().filter(|offer| offer.rule.covers(call, false)).count();
+        assert_eq!([&connect("2", "a.test"), &connect("3", "b.test"), &escalation].map(covered), [2, 0, 0]);
+    }
+
+    #[test]
+    fn an_mcp_call_is_named_by_its_tool_or_declined() {
+        let mut approvals = Approvals::default();
+        for tool in ["look", "erase"] {
+            approvals.started(
+                &json!({"type": "mcpToolCall", "id": tool, "server": "db", "tool": tool, "arguments": {"a": 1}}),
+            );
+        }
+        let named = |approvals: &Approvals, tool: Option<&str>| {
+            let meta = json!({"codex_approval_kind": "mcp_tool_call", "tool_name": tool, "tool_params": {"a": 1}});
+            approvals
+                .call(ELICITATION, &json!({"serverName": "db", "_meta": meta}), Path::new("/p"))
+                .map(|call| call.tool)
+        };
+        assert_eq!((named(&approvals, Some("look")).unwrap(), named(&approvals, None)), ("mcp__db__look".into(), None));
+        approvals.completed(&json!({"id": "look"}));
+        assert_eq!(named(&approvals, None).unwrap(), "mcp__db__erase");
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::approvals::{self, Approvals};
 use super::unfinished::Unfinished;
 use super::wiring::Wiring;
-use super::{follow, protocol, rollout, terminal};
+use super::{follow, late, orders, protocol, rollout, terminal};
 use crate::agents::Launch;
 use crate::agents::headless::{Asked, Conversation, Model, Peer, Planning, Run, Verdict};
 use crate::event::{Body, NewEvent};
@@ -47,13 +47,16 @@ impl Thread {
         Self { options, wiring, first_prompt, id, path, turn, ended, model, effort, models, unseen, approvals, calls }
     }
 
-    fn prove_gate(&self, run: &mut Run) {
+    fn prove_gate(&self, run: &mut Run) -> Result<()> {
         let listed = run.peer.call("hooks/list", json!({}));
-        if let (Err(fault), Gating::Every) = (listed.and_then(|listed| self.wiring.check(&listed)), run.launch.gating) {
+        let Err(fault) = listed.and_then(|listed| self.wiring.check(&listed)) else { return Ok(()) };
+        ensure!(!run.launch.plan, "nothing would hold Codex to plan mode: {fault:#}");
+        if run.launch.gating == Gating::Every {
             run.launch.gating = Gating::Off;
             run.record(Change::Gating(Gating::Off));
             run.notice(terminal::own_prompts(format_args!("{fault:#}")));
         }
+        Ok(())
     }
 
     /// Stores what is new, but for what [`Run`] stores in its own way.
@@ -121,8 +124,9 @@ impl Conversation for Thread {
         let account = run.peer.call("account/read", json!({}))?;
         let signed_in = account["requiresOpenaiAuth"] != true || !account["account"].is_null();
         ensure!(signed_in, "codex is not signed in: run `live codex login`, with the same --account if there is one");
-        self.prove_gate(run);
+        self.prove_gate(run)?;
         let mut options = self.options.take();
+        let provider = options["modelProvider"].clone();
         let opened = match &run.launch.resume {
             Some(id) => {
                 (options["threadId"], options["excludeTurns"]) = (json!(id), json!(true));
@@ -130,6 +134,11 @@ impl Conversation for Thread {
             }
             None => run.peer.call("thread/start", options)?,
         };
+        ensure!(
+            provider.is_null() || opened["modelProvider"] == provider,
+            "Codex would send this conversation to its provider {}, not to the endpoint",
+            opened["modelProvider"]
+        );
         (self.id, self.path) = (protocol::thread_id(&opened["thread"])?, text_of(&opened["thread"]["path"]).into());
         (self.model, self.effort) = (opened["model"].clone(), opened["reasoningEffort"].clone());
         let earlier = follow::one(&run.store, &run.launch.session, &self.path, None)?;
@@ -222,23 +231,28 @@ impl Conversation for Thread {
         if let (Verdict::Denied { why, explained: true }, false) =
             (&verdict, asked.request["method"] == protocol::QUESTIONS)
         {
-            let text = format!("About your {} call ({}). {why}", asked.call.tool, asked.call.summary());
+            let text = late::about(&asked.call, why);
             if !self.steer(run, &text)? {
                 run.follow_up(text);
             }
+        }
+        if asked.request["params"]["networkApprovalContext"].is_object() {
+            run.record(approvals::result(&asked.call, &verdict));
         }
         run.peer.respond(&asked.request, approvals::response(&asked.request, &verdict))
     }
 
     fn interrupt(&mut self, run: &mut Run) -> Result<()> {
-        match run.peer.call("turn/interrupt", json!({"threadId": self.id, "turnId": self.turn})) {
-            Err(error) if !protocol::is_bad_moment(&error) => Err(error),
-            _ => Ok(()),
-        }
+        protocol::interrupt(|method, params| run.peer.call(method, params), &json!(self.id), &self.turn)
+    }
+
+    fn stop_subagents(&mut self, run: &mut Run) -> Result<()> {
+        orders::stop_threads(|method, params| run.peer.call(method, params))
     }
 
     /// The next turn takes the model and the effort.
     fn switch_model(&mut self, run: &mut Run, name: &str) -> Result<()> {
+        orders::switch_model(|method, params| run.peer.call(method, params), &self.id, name)?;
         self.model = json!(name);
         let model = self.models.iter().find(|model| model.id == name);
         if model.is_some_and(|model| !model.efforts.iter().any(|level| self.effort == **level)) {

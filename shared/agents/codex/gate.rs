@@ -7,12 +7,13 @@ use anyhow::{Context, Result, bail, ensure};
 use rustix::event::{PollFd, PollFlags};
 use serde_json::{Value, json};
 
-use super::{hooks, tools, wiring};
+use super::{hooks, late, tools, wiring};
 use crate::agents::{Hook, Reply};
 use crate::call::{self, Action, Call};
 use crate::event::Body;
-use crate::gate::{self, Gate};
-use crate::store::{Page, Store};
+use crate::gate::{self, AgentFacts, Gate};
+use crate::json::text_of;
+use crate::store::{Change, Page, Store};
 use crate::{doorbell, text};
 
 /// How far back the start of a call is looked for. One that is not found is asked about afresh.
@@ -24,12 +25,21 @@ pub fn decide(hook: &Hook, gate: &Gate) -> Result<Reply> {
     ensure!(!call.tool.is_empty() && !call.input.is_null(), "the payload names no tool and input");
     match hook.text("hook_event_name") {
         "PreToolUse" => ensure!(!call.id.is_empty(), "the payload has no tool_use_id"),
+        // Only the server's own request tells a connection from a command that gives these words as its reason.
+        "PermissionRequest" if connection(&call).is_some() && has_arg(hook, wiring::SERVER) => {
+            return Ok(abstain(hook.payload));
+        }
         "PermissionRequest" => {
             call.id = started_as(store, hook.session, &call)?.unwrap_or_else(text::new_id);
             let shown_whole = call.tool == tools::PATCH || call.tool.starts_with("mcp__");
+            let connection = connection(&call);
             match &mut call.action {
                 // Codex does not say why it asks, and an allow takes a command out of the sandbox if it wants that.
-                Action::Command { unsandboxed, .. } => *unsandboxed = true,
+                Action::Command { command, unsandboxed } => {
+                    *unsandboxed = true;
+                    // As a comment, the host is shown and becomes part of a rule.
+                    command.extend(connection.map(|words| format!("\n# {words}")));
+                }
                 _ if shown_whole && store.allow_of(hook.session, &call.id)?.is_some() => {
                     return Ok(allow(hook.payload));
                 }
@@ -39,13 +49,19 @@ pub fn decide(hook: &Hook, gate: &Gate) -> Result<Reply> {
         other => bail!("{other:?} is not an event that the gate knows"),
     }
     let mut context = hooks::catch_up(hook);
-    if only_talks(hook, &call) {
+    let planning = is_planning(store, hook.session, &context)?;
+    let held_by_plan = planning && !matches!(call.action, Action::Read { .. });
+    if only_talks(hook, &call) || (has_arg(hook, wiring::PLAN_ONLY) && !held_by_plan) {
         context.push(call.event().into());
         store.record(hook.session, context)?;
         return Ok(allow(hook.payload));
     }
     abandon_with_wrapper(gate, store);
-    let answer = gate.ask(&call, context)?;
+    let mark = late::Mark::new(hook.text("transcript_path"));
+    let answer = gate.ask_knowing(&call, AgentFacts { plan_mode: Some(planning), ..AgentFacts::default() }, context)?;
+    if let Err(error) = mark.tell_if_missed(store, hook.session, &call, &answer) {
+        store.home().log(format_args!("session {}: cannot tell Codex of an answer: {error:#}", hook.session));
+    }
     if answer.answer.allows() {
         return Ok(allow(hook.payload));
     }
@@ -55,10 +71,31 @@ pub fn decide(hook: &Hook, gate: &Gate) -> Result<Reply> {
     Ok(deny(hook.payload, &reason))
 }
 
+fn has_arg(hook: &Hook, name: &str) -> bool {
+    hook.args.iter().any(|arg| arg == name)
+}
+
+/// The words of a network prompt, such as `network-access https://example.com:443`.
+fn connection(call: &Call) -> Option<String> {
+    let description = text_of(&call.input["description"]);
+    let is_prompt = call.tool == tools::SHELL && description.starts_with("network-access ");
+    is_prompt.then(|| text::one_line(description, usize::MAX))
+}
+
+/// A payload's `permission_mode` says `default` in plan mode too. The mode is in the rollout, of which
+/// `unsaved` is the newest part.
+fn is_planning(store: &Store, session: &str, unsaved: &[Change]) -> Result<bool> {
+    let newest = unsaved.iter().rev().find_map(|change| match change {
+        Change::PermissionMode(mode) => Some(mode == "plan"),
+        _ => None,
+    });
+    newest.map_or_else(|| Ok(store.session(session)?.is_planning()), Ok)
+}
+
 /// Asking the user a question, and fetching the viewers' messages, need no approval.
 fn only_talks(hook: &Hook, call: &Call) -> bool {
     let poll = format!("mcp__{}__poll_viewer_messages", wiring::CHANNEL_SERVER);
-    call.tool == tools::QUESTION || (call.tool == poll && hook.args.iter().any(|arg| arg == wiring::CHANNEL))
+    call.tool == tools::QUESTION || (call.tool == poll && has_arg(hook, wiring::CHANNEL))
 }
 
 /// The id of the newest unfinished call with the same input. `PermissionRequest` carries none.

@@ -19,6 +19,8 @@ use crate::text::is_listed;
 const TRANSLATED: &str =
     "ask-for-approval dangerously-bypass-approvals-and-sandbox model no-daemon sandbox search yolo";
 const KEY_VARIABLE: &str = "LIVE_ENDPOINT_KEY";
+/// The provider that stands for the endpoint of a `MODEL@ENDPOINT`.
+const PROVIDER: &str = "liveshortly";
 
 impl Harness for Codex {
     fn profile(&self) -> &'static HarnessProfile {
@@ -57,11 +59,17 @@ impl Harness for Codex {
         // With no `cwd` it takes the server's, and leaves the folder's trust as the user has set it.
         let options = json!({
             "model": launch.model.as_deref().or(value("model")),
+            // A resumed thread would keep its own provider, whatever the settings say.
+            "modelProvider": launch.env.iter().any(|(name, _)| name == KEY_VARIABLE).then_some(PROVIDER),
             "sandbox": if args.drops_sandbox() { Some("danger-full-access") } else { value("sandbox") },
             "approvalPolicy": if launch.skip_permissions || args.never_asks() { Some("never") } else { value("ask-for-approval") },
         });
-        // Where Codex's own rules are to decide, its questions come over the protocol.
-        let wiring = Wiring::new(if launch.gating == Gating::Every { Gating::Every } else { Gating::Off }, &[])?;
+        let wiring = match launch.gating {
+            Gating::Every => Wiring::new(Gating::Every, &[wiring::SERVER])?,
+            _ if launch.plan => Wiring::for_plan_mode()?,
+            // Where Codex's own rules are to decide, its questions come over the protocol.
+            _ => Wiring::new(Gating::Off, &[])?,
+        };
         let search = wiring::settings(args.flag("search").map(|_| r#"web_search="live""#.into()));
         let words = wiring.flags().into_iter().chain(search).chain(args.settings()).chain(["app-server".into()]);
         launch.args = words.map(Into::into).collect();
@@ -69,13 +77,17 @@ impl Harness for Codex {
     }
 
     fn use_endpoint(&self, launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {
+        let args = Args::parse(&launch.words());
+        if let Some(flag) = args.other_provider().map(|flag| args.spelling(flag)).or(args.elsewhere()) {
+            bail!("`{flag}` would take the conversation past the endpoint {}; drop one of the two", endpoint.name);
+        }
         launch.set_env(KEY_VARIABLE, endpoint.key()?);
         let (name, url) = (wiring::quote(&endpoint.name), wiring::quote(&endpoint.openai_base()));
         let provider =
             format!(r#"name = {name}, base_url = {url}, wire_api = "responses", env_key = "{KEY_VARIABLE}""#);
         launch.prepend(wiring::settings([
-            format!("model_providers.liveshortly={{ {provider} }}"),
-            r#"model_provider="liveshortly""#.into(),
+            format!("model_providers.{PROVIDER}={{ {provider} }}"),
+            format!(r#"model_provider="{PROVIDER}""#),
             // The model's commands would inherit the key.
             format!(r#"shell_environment_policy.set.{KEY_VARIABLE}="""#),
         ]));

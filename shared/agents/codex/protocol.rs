@@ -12,6 +12,7 @@ use crate::call::Call;
 use crate::json::{items_of, text_of};
 
 pub const QUESTIONS: &str = "item/tool/requestUserInput";
+pub const COMMAND: &str = "item/commandExecution/requestApproval";
 
 /// The parameters of `initialize`. The server leaves out the notifications in `unwanted`.
 pub fn hello(unwanted: &[&str]) -> Value {
@@ -55,6 +56,18 @@ pub fn mode(plan: bool, model: &Value, effort: &Value) -> Value {
 pub fn is_bad_moment(error: &anyhow::Error) -> bool {
     let about_turn = |message: &str| ["steer", "active turn", "activeturn"].iter().any(|word| message.contains(word));
     error.downcast_ref::<RpcError>().is_some_and(|refusal| about_turn(&refusal.message.to_lowercase()))
+}
+
+/// Asks for a turn to end. With no `turn` it is whichever is running. A turn that has ended is no error.
+pub fn interrupt(mut call: impl FnMut(&str, Value) -> Result<Value>, thread: &Value, turn: &str) -> Result<()> {
+    match call("turn/interrupt", json!({"threadId": thread, "turnId": turn})) {
+        Err(error) if !is_bad_moment(&error) => Err(error),
+        _ => Ok(()),
+    }
+}
+
+pub fn is_subagent(thread: &Value) -> bool {
+    !thread["parentThreadId"].is_null() || !thread["source"]["subAgent"].is_null()
 }
 
 pub fn thread_id(thread: &Value) -> Result<String> {

@@ -135,7 +135,7 @@ impl Rollout<'_> {
             ("CommandExecution", _) => command(id, item),
             ("FileChange", _) => file_change(id, item),
             ("McpToolCall", _) => {
-                let tool = format!("mcp__{}__{}", text_of(&item["server"]), text_of(&item["tool"]));
+                let tool = tools::mcp_name(item);
                 let output = tools::text_blocks(&item["result"]["content"]) + text_of(&item["error"]["message"]);
                 finished(&finished_call(id, &tool, item["arguments"].clone()), item["status"] == "completed", &output)
             }

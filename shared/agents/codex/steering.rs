@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use anyhow::{Context as _, Result, bail};
 use serde_json::{Value, json};
 
-use super::questions::Questions;
+use super::dialogs::Dialogs;
 use super::server::Server;
-use super::{follow, protocol, rollout};
+use super::{follow, orders, protocol, rollout};
 use crate::event::Body;
 use crate::json::text_of;
 use crate::keeper::{Context, Delivery};
@@ -25,7 +25,7 @@ pub struct Steering {
     prompted: Option<String>,
     /// The message that waits for its receipt, and the turn that it joined.
     sent: Option<(Message, String)>,
-    questions: Questions,
+    dialogs: Dialogs,
     announced: bool,
 }
 
@@ -38,7 +38,7 @@ pub struct Opening {
 
 impl Steering {
     pub fn new(server: Server, opening: Option<Opening>) -> Self {
-        let (threads, questions) = Default::default();
+        let (threads, dialogs) = Default::default();
         Self {
             server,
             opening,
@@ -47,7 +47,7 @@ impl Steering {
             subscribed: None,
             prompted: None,
             sent: None,
-            questions,
+            dialogs,
             announced: false,
         }
     }
@@ -83,9 +83,13 @@ impl Steering {
                 self.look_up(context, id)
             }
             "thread/status/changed" if self.is_current(id) => self.subscribe(id),
-            protocol::QUESTIONS => self.questions.ask(context, message, self.server.writer.clone()),
+            protocol::QUESTIONS | protocol::COMMAND => self.dialogs.ask(context, message, self.server.writer.clone()),
+            "serverRequest/resolved" => {
+                self.dialogs.resolved(&params["requestId"]);
+                Ok(())
+            }
             "turn/completed" => {
-                self.questions.abandon(id);
+                self.dialogs.abandon(id);
                 Ok(())
             }
             _ => Ok(()),
@@ -105,8 +109,7 @@ impl Steering {
 
     fn meet(&mut self, context: &Context, thread: &Value) -> Result<()> {
         let id = protocol::thread_id(thread)?;
-        let is_main =
-            thread["ephemeral"] != true && thread["parentThreadId"].is_null() && thread["source"]["subAgent"].is_null();
+        let is_main = thread["ephemeral"] != true && !protocol::is_subagent(thread);
         self.threads.insert(id.clone(), is_main);
         if !is_main {
             return Ok(());
@@ -188,13 +191,17 @@ impl Steering {
     }
 
     pub fn interrupt(&mut self) -> Result<()> {
-        let Some(thread) = &self.current else { return Ok(()) };
-        // With no id it ends whichever turn is running, and does nothing if none is.
-        self.server.call("turn/interrupt", json!({"threadId": thread, "turnId": ""})).map(drop)
+        let mut call = |method: &str, params| self.server.call(method, params);
+        // A turn that has only just started does not show as active yet.
+        if let Some(thread) = &self.current {
+            protocol::interrupt(&mut call, &json!(thread), "")?;
+        }
+        orders::stop_threads(call)
     }
 
     pub fn switch_model(&mut self, context: &Context, name: &str) -> Result<()> {
-        self.server.call("thread/settings/update", json!({"threadId": self.thread()?, "model": name}))?;
+        let thread = self.thread()?;
+        orders::switch_model(|method, params| self.server.call(method, params), &thread, name)?;
         context.record(vec![Body::Model { model: name.into() }.into()])
     }
 }

@@ -116,7 +116,7 @@ fn attach(launch: &mut Launch, args: &Args, hooks: Option<Gating>) -> Result<Opt
     let no_server = match args.in_process() {
         Some(flag) => format!("`{}` rules out a private app server", args.spelling(flag)),
         None => {
-            let wiring = wiring(if channel { &[] } else { &[wiring::MESSAGES] })?;
+            let wiring = wiring(if channel { &[wiring::SERVER] } else { &[wiring::SERVER, wiring::MESSAGES] })?;
             let flags = [own_flags(&wiring), inherited_trust(launch), args.settings().collect()].concat();
             match Server::start(launch, &flags) {
                 Ok(mut server) => {

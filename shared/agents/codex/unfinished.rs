@@ -39,6 +39,12 @@ impl Unfinished {
         });
         let Ok(seq) = read else { return };
         self.seq = seq;
+        // A request can outlast its turn too, and the call still runs if it is allowed.
+        for request in run.store.open_requests_of(&run.launch.session).unwrap_or_default() {
+            if let Body::PermissionRequest(asked) = request.content.body {
+                open.remove(&asked.call);
+            }
+        }
         for id in open.iter().filter(|id| !self.running.contains(*id)) {
             run.record(call::result(id, false, "No result: Codex did not run it"));
         }

@@ -18,6 +18,13 @@ pub const MESSAGES: &str = "--messages";
 /// Tells `live-gate` that the MCP server named [`CHANNEL_SERVER`] is ours.
 pub const CHANNEL: &str = "--channel";
 pub const CHANNEL_SERVER: &str = "liveshortly";
+/// Tells `live-gate` that the keeper hears the app server's requests, and so can take one that the hook leaves.
+pub const SERVER: &str = "--server";
+/// Tells `live-gate` to ask only while the session is in plan mode.
+pub const PLAN_ONLY: &str = "--plan-only";
+
+/// How long Codex waits for a script before it returns to the model without the result. Its own is 30 s.
+const SCRIPT_WAIT: &str = "code_mode.default_exec_yield_time_ms";
 
 const FLAGS_SOURCE: &str = "/<session-flags>/config.toml";
 const EVENTS: &[(&str, &str)] = &[
@@ -91,6 +98,19 @@ impl Wiring {
         Ok(Self { gating, handlers: handlers.collect() })
     }
 
+    /// The hooks of an ungated session that starts in plan mode, which Codex itself only asks the model to respect.
+    pub fn for_plan_mode() -> Result<Self> {
+        let mut handlers = Self::new(Gating::Every, &[PLAN_ONLY])?.handlers;
+        handlers.retain(|hook| hook.event != "PermissionRequest");
+        Ok(Self { gating: Gating::Off, handlers })
+    }
+
+    /// The setting, without its table, that makes Codex wait for a script as long as a gate may hold it.
+    fn script_wait(&self) -> Option<String> {
+        let gate = self.handlers.iter().find(|hook| hook.gates)?;
+        Some(format!("{SCRIPT_WAIT} = {}", gate.timeout.saturating_mul(1000)))
+    }
+
     pub fn flags(&self) -> Vec<String> {
         // `enabled` outranks a hook that was switched off in `/hooks`.
         let trust = |hook: &Handler| {
@@ -99,6 +119,7 @@ impl Wiring {
         let state = format!("hooks.state={{ {} }}", self.handlers.iter().map(trust).collect::<Vec<_>>().join(", "));
         let hooks = self.handlers.iter().map(|hook| format!("hooks.{}=[{{ hooks = [{}] }}]", hook.event, hook.toml()));
         let mut flags = settings(hooks.chain([state, "features.hooks=true".into()]));
+        flags.extend(settings(self.script_wait().map(|wait| format!("features.{wait}"))));
         if self.gating == Gating::Every {
             // `--disable` fails on a Codex that does not know the feature, but another after a subcommand replaces it.
             flags.extend(["--disable".into(), TTY_FEATURE.into()]);
@@ -146,7 +167,11 @@ pub fn drop_in(gating: Gating, config: &Path) -> Result<String> {
     if gating == Gating::Every {
         writeln!(toml, "{mark}{TTY_FEATURE} = false # no hook sees what is typed into a running command")?;
     }
-    for hook in Wiring::new(gating, &[drop_in_flags(gating), &[MESSAGES]].concat())?.handlers {
+    let wiring = Wiring::new(gating, &[drop_in_flags(gating), &[MESSAGES]].concat())?;
+    if let Some(wait) = wiring.script_wait().filter(|_| present["features"]["code_mode"].is_null()) {
+        writeln!(toml, "{mark}{wait} # the model waits for an answer")?;
+    }
+    for hook in wiring.handlers {
         let groups = items_of(&present["hooks"][hook.event]);
         let ours = groups.iter().position(|group| text_of(&group["hooks"][0]["command"]).contains(DROP_IN));
         let key = quote(&hook.key(&config.to_string_lossy(), ours.unwrap_or(groups.len())));

@@ -48,7 +48,7 @@ impl Verdict {
         matches!(self, Self::Allowed { .. })
     }
 
-    fn of(answer: Result<PermissionAnswer>) -> Self {
+    pub fn of(answer: Result<PermissionAnswer>) -> Self {
         match answer {
             Ok(given) if given.answer.allows() => {
                 Self::Allowed { always: given.answer == Answer::Always, answers: given.answers }

@@ -82,3 +82,23 @@ fn hook_payloads_give_the_golden_requests_and_a_broken_one_is_refused() {
         assert_eq!(replay.hook("live-hook", broken).ok(), "");
     }
 }
+
+#[test]
+fn with_no_server_a_rule_for_a_network_prompt_covers_no_other_host_and_no_escalation() {
+    let (world, description) = (World::new(), "network-access https://a.test:443");
+    let scene = world.scene("network");
+    let prompt = |description: &str| {
+        let input = serde_json::json!({"command": "./fetch", "description": description});
+        let payload = serde_json::json!({"hook_event_name": "PermissionRequest", "cwd": world.project, "tool_name": "Bash", "tool_input": input});
+        world.write("payload", payload.to_string());
+        world.spawn(&["sh", "-c", &format!("LIVE_SESSION={} live-gate codex < payload", scene.id)])
+    };
+    let mut first = prompt(description);
+    assert!(field(&world.answer_next("always"), "summary").contains("a.test"));
+    assert!(first.wait().ok().contains("allow") && prompt(description).wait().ok().contains("allow"));
+    for other in ["network-access https://b.test:443", "it needs to write elsewhere"] {
+        let mut asking = prompt(other);
+        world.answer_next("deny");
+        assert!(asking.wait().ok().contains("deny"));
+    }
+}

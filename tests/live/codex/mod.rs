@@ -2,6 +2,7 @@
 
 mod captures;
 mod channel;
+mod guards;
 mod headless;
 mod terminal;
 mod wiring;

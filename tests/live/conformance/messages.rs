@@ -66,7 +66,9 @@ pub fn over_a_dialog(run: &Run) {
 /// Whichever way a message got in, it is a `message` and a `message_delivered`, and its text is nowhere else.
 pub fn look_the_same_in_the_log(run: &Run) {
     let log = run.log();
-    let messages = of_kind(&log, "message");
+    let mut messages = of_kind(&log, "message");
+    // `live` itself tells a model of an answer that it has stopped waiting for.
+    messages.retain(|message| message["from"] != "live");
     assert!(!messages.is_empty());
     for message in messages {
         let start = field(message, "text").split(['\n', '[']).next().unwrap().trim();
