@@ -33,13 +33,13 @@ impl Disk<'_> {
             return file;
         }
         file.effect = Some(if deletes { Effect::Delete } else { Effect::Overwrite });
-        let diff = self.read(&target).and_then(|before| {
+        let diff = self.read(&target).map(|before| {
             if deletes {
-                return Some(deletion_diff(&file.path, &before));
+                return deletion_diff(&file.path, &before);
             }
             // A change to the moved text is shown with the source. If the source is unreadable, every line goes.
             let after = written.or_else(|| self.read(&source?)).unwrap_or_default();
-            Some(text::unified_diff(&file.path, Some(&before), &after))
+            text::unified_diff(&file.path, Some(&before), &after)
         });
         match diff {
             Some(diff) => (file.diff, file.content) = (Some(diff), None),
