@@ -38,7 +38,7 @@ impl Flags {
     pub fn find(&mut self, line: &str) -> Vec<Range<usize>> {
         let mut secrets = Vec::new();
         let [is_piped, ends_with_secret] = [READERS, LAST_WORD].map(|cues| cues.iter().any(|cue| line.contains(cue)));
-        let has_flag = line.starts_with('-') || [" -", "\"-", "'-"].iter().any(|start| line.contains(start));
+        let has_flag = line.starts_with('-') || [" -", "\"-", "'-", " /p:"].iter().any(|start| line.contains(start));
         if !has_flag && !line.ends_with('\\') && !is_piped && !ends_with_secret {
             *self = Self::default();
             return secrets;
@@ -62,6 +62,8 @@ impl Flags {
                     None
                 }
                 _ if is_piped && matches!(program, "echo" | "printf" | "<<<") => next(),
+                // Windows' style.
+                _ if word.starts_with("/p:") && !word.contains('=') => Some(range.start + "/p:".len()..range.end),
                 _ if !word.starts_with('-') => None,
                 _ if is_listed(USER_FLAGS, word) => {
                     self.has_user = true;

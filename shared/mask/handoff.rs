@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Masker;
-use crate::event::Body;
+use crate::event::{Body, Event};
 use crate::store::{Page, Session, Store};
 use crate::text;
 
@@ -21,17 +21,19 @@ const HIDDEN: &str = "[handoff briefing]";
 /// A terminal adds frames and indentation to a briefing. Its rows stay hidden this far if its end is not seen.
 const MAX_SHOWN_BYTES: usize = 2 * MAX_BRIEFING_BYTES;
 
+fn took_over(store: &Store, session: &Session) -> Result<bool> {
+    // The notice is still there when the other session has been deleted.
+    let says_so = |event: &Event| matches!(&event.content.body, Body::Notice { text } if text.starts_with(HANDED_FROM));
+    Ok(session.handoff_from.is_some() || super::opening(store, &session.id)?.iter().any(says_so))
+}
+
 /// The title for a guest, if the session's own may be that of the one before it: its first prompt, or its command.
 pub fn title(store: &Store, masker: &Masker, session: &Session, masked_command: &[String]) -> Result<Option<String>> {
-    let opening = Vec::from_iter(super::opening(store, &session.id)?.into_iter().map(|event| event.content.body));
-    // The notice is still there when the other session has been deleted.
-    let says_so = |body: &Body| matches!(body, Body::Notice { text } if text.starts_with(HANDED_FROM));
-    let took_over = session.handoff_from.is_some() || opening.iter().any(says_so);
     let inherited = store.note(&session.id, INHERITED_TITLE)?;
-    if !took_over || inherited.is_some_and(|digest| digest != text::digest(&session.title)) {
+    if !took_over(store, session)? || inherited.is_some_and(|digest| digest != text::digest(&session.title)) {
         return Ok(None);
     }
-    let first_prompt = opening.iter().find_map(|body| match body {
+    let first_prompt = super::opening(store, &session.id)?.iter().find_map(|event| match &event.content.body {
         Body::Prompt { text } | Body::Message { text, .. } => Some(masker.text(&without_briefing(text))),
         _ => None,
     });
@@ -54,6 +56,9 @@ pub struct Filter {
 impl Filter {
     /// A filter that has seen the rows before `seq`, as far back as a briefing can reach.
     pub fn at(store: &Store, session: &str, mut seq: i64) -> Result<Self> {
+        if !took_over(store, &store.session(session)?)? {
+            return Ok(Self::default());
+        }
         let mut bytes_left = MAX_SHOWN_BYTES;
         loop {
             let page = store.events_of_kind(session, Page::Before { seq, count: usize::MAX }, Some("output"))?;

@@ -10,6 +10,10 @@ use crate::text::is_listed;
 /// Calls and tuples that take a user and then a password.
 const LOGINS: &str = "auth authenticate login credential credentials";
 const MAX_LINES_APART: usize = 4;
+/// Words in the names of other calls that take a secret.
+const TAKERS: &str = "connect connection bind sign encrypt decrypt unlock";
+/// This far after a secret's name or such a call, any text that looks like a secret is one.
+const NEAR_BYTES: usize = 64;
 const MAX_BLOCK_LINES: usize = 40;
 /// How far into a call's arguments or a list its texts are looked for.
 const MAX_LIST_BYTES: usize = 400;
@@ -42,7 +46,7 @@ impl Role {
         match &*names::last_word(name) {
             "name" | "key" => Some(Self::Label),
             "variable" | "type" | "id" | "field" | "header" | "label" => Some(Self::SideLabel),
-            "value" | "val" | "default" | "string" => Some(Self::Value),
+            "value" | "val" | "default" | "string" | "plaintext" => Some(Self::Value),
             _ => None,
         }
     }
@@ -74,6 +78,7 @@ impl Named {
         self.block = self.block.take().filter(is_inside);
         let mut found = Vec::from_iter(self.lone_value(line).map(|secret| (number, secret)));
         let (inherited, mut done) = (if self.block.is_some() { Hint::Strong } else { Hint::None }, 0);
+        let mut near_until = 0;
         for range in random::runs(line, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)) {
             // A diff's sign starts no flag.
             let range = range.start + usize::from(range.start == 0 && line.starts_with('-'))..range.end;
@@ -82,6 +87,18 @@ impl Named {
             }
             let name = &line[range.clone()];
             let (own, role) = (self.hint(line, &range), Role::of(name));
+            let is_quoted = line[..range.start].ends_with(['"', '\'']);
+            if is_quoted && own == Hint::None && range.start < near_until {
+                let text = value::at(line, range.start - 1, Link::Code);
+                found.extend(text.secret(Hint::Weak, "").map(|secret| (number, secret)));
+            }
+            if own == Hint::Strong || line[range.end..].starts_with('(') && takes_secrets(name) {
+                near_until = range.end + NEAR_BYTES;
+            }
+            // Such as `add_argument("--password", default=…)`.
+            if own == Hint::Strong && is_quoted && name.starts_with("--") {
+                self.half_pair = Some((number, Half::Label(own)));
+            }
             if own == Hint::None && inherited == Hint::None && role.is_none() {
                 continue;
             }
@@ -161,6 +178,11 @@ impl Named {
     }
 }
 
+fn takes_secrets(call: &str) -> bool {
+    let mut words = names::word_ranges(call).map(|word| call[word].to_ascii_lowercase());
+    words.any(|word| is_listed(TAKERS, &word) || is_listed(LOGINS, &word))
+}
+
 /// The hint that is left where a name may be just a word of a sentence, or an item of a list.
 fn trusted(hint: Hint, line: &str, range: &Range<usize>, value: &Value) -> Hint {
     let (name, before) = (&line[range.clone()], &line[..range.start]);
@@ -168,7 +190,8 @@ fn trusted(hint: Hint, line: &str, range: &Range<usize>, value: &Value) -> Hint 
     let is_sure = match value.link {
         Link::Comma => {
             let is_argument = before.trim_end_matches(['"', '\'', '\\', '#']).ends_with(['(', '{']);
-            (is_argument || name.starts_with('-')) && !value.text.starts_with('-')
+            let is_pair = ["[[\"", "], [\"", "[['", "], ['"].iter().any(|start| before.ends_with(start));
+            (is_argument || is_pair || name.starts_with('-')) && !value.text.starts_with('-')
         }
         // `requirepass swordfish` is a setting, and `the password field` is not.
         Link::Space if !value.quoted => {

@@ -22,7 +22,7 @@ const ORDINARY: &str = "public pub sort cache primary foreign partition storage 
     meta ctrl alt shift arrow max min next prev previous last first current start end eof cancel cancellation \
     render compiler single multi second";
 const NO_PASSWORDS: &str = "bypass compass surpass overpass trespass encompass subpass lowpass highpass bandpass \
-    askpass getpass sshpass";
+    askpass getpass";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hint {
@@ -60,12 +60,13 @@ fn word_hint(before: &str, word: &str, in_variable: bool) -> Hint {
         &["password", "passwd", "passphrase", "secret", "apikey", "accesskey", "secretkey", "privatekey", "privkey"];
     match word {
         "key" | "token" | "pass" if is_listed(ORDINARY, before) => Hint::None,
+        "sshpass" if !in_variable => Hint::None,
         "word" | "phrase" if before == "pass" => Hint::Strong,
         "string" if before == "secure" => Hint::Strong,
         "key" if is_listed(SECRET_KEYS, before) || in_variable && !before.is_empty() => Hint::Strong,
         "pw" | "pwd" | "pswd" | "psw" | "psk" | "passcode" | "passkey" | "passwords" | "secrets" | "credential"
-        | "credentials" | "cred" | "creds" | "authorization" | "mnemonic" | "passwort" | "masterauth" | "rootpw"
-        | "bindpw" | "passin" | "passout" | "pin" | "otp" | "totp" | "cvv" | "cvc" => Hint::Strong,
+        | "credentials" | "cred" | "creds" | "authorization" | "mnemonic" | "passwort" | "authtok" | "masterauth"
+        | "rootpw" | "bindpw" | "passin" | "passout" | "pin" | "otp" | "totp" | "cvv" | "cvc" => Hint::Strong,
         "auth" | "pat" | "salt" if in_variable && !before.is_empty() => Hint::Strong,
         "key" | "keys" | "tokens" | "auth" | "login" | "pat" | "salt" | "pepper" | "seed" | "sig" | "signature"
         | "bearer" | "cookie" | "jwt" | "hmac" | "sessionid" | "sid" => Hint::Weak,

@@ -14,6 +14,8 @@ const MIN_TOKEN_BYTES: usize = 16;
 const MIN_PASSWORD_BYTES: usize = 12;
 /// The sum of [`oddity`] from which a stretch counts as random.
 const RANDOM: i32 = 14;
+/// Few names are both long and have digits, so less will do for those.
+const RANDOM_WITH_DIGITS: i32 = 10;
 /// Shorter hexadecimal is an address, a colour, a short commit id or a build's suffix.
 const MIN_HEX_DIGITS: usize = 24;
 const COMMIT_DIGITS: usize = 40;
@@ -100,7 +102,11 @@ fn in_run(run: &str, has_digests: bool) -> Vec<Range<usize>> {
         let has_both_cases = text.iter().any(u8::is_ascii_uppercase) && text.iter().any(u8::is_ascii_lowercase);
         // Names such as `vld1q_u8_x4` are odd too, but come in short pieces.
         let has_long_piece = stretch.iter().any(|piece| piece.len() >= if has_both_cases { 8 } else { 14 });
-        let needed = RANDOM.max(i32::try_from(text.len() / 4).unwrap_or(i32::MAX));
+        let is_one_token = |piece: &Range<usize>| {
+            piece.len() >= MIN_TOKEN_BYTES && run[piece.clone()].contains(|c: char| c.is_ascii_digit())
+        };
+        let needed = if stretch.iter().any(is_one_token) { RANDOM_WITH_DIGITS } else { RANDOM };
+        let needed = needed.max(i32::try_from(text.len() / 4).unwrap_or(i32::MAX));
         (whole.len() >= MIN_TOKEN_BYTES && has_long_piece && score(text) >= needed).then_some(whole)
     });
     stretches.chain(pieces.iter().filter(is_secret_hex).cloned()).collect()

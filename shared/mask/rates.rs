@@ -9,7 +9,7 @@ use super::text;
 
 /// One shape a line. `§` is the secret, and `⏎` a line break.
 pub const TUNED: &str = include_str!("shapes/tuned.txt");
-/// Written after the rules were finished. Move a shape to the other file before fitting a rule to it.
+/// Written after the rules, to measure them. Rules that are fitted to these need a new set.
 const HELD_OUT: &str = include_str!("shapes/held-out.txt");
 const SOURCE_ENDINGS: &[&str] = &["rs", "py", "js", "ts", "c", "h", "sh", "md", "toml", "json", "yml", "yaml"];
 const FILES_PER_FOLDER: usize = 500;
@@ -104,5 +104,31 @@ fn measure() {
             }
             println!("{set}, {kind}: missed: {}", percent(missed, shapes.lines().count() * draws));
         }
+    }
+}
+
+#[test]
+#[ignore = "a measurement"]
+fn measure_growth() {
+    let units = [
+        "token=",
+        "a_key=(",
+        "\"password\">",
+        "pass:\\\"",
+        "-u a -p ",
+        "name:a,value:",
+        "aZ9",
+        "sk-…",
+        "://a:",
+        "pw|",
+        "a\n",
+    ];
+    for unit in units {
+        let seconds = [50_000, 400_000].map(|bytes| {
+            let (hostile, started) = (unit.repeat(bytes / unit.len()), std::time::Instant::now());
+            text(&hostile);
+            started.elapsed().as_secs_f64()
+        });
+        println!("{unit:?}: 8 times the text takes {:.1} times as long ({:.2} s)", seconds[1] / seconds[0], seconds[1]);
     }
 }

@@ -10,6 +10,7 @@ use crate::text::is_listed;
 const LOOK_AHEAD_BYTES: usize = 160;
 /// A value with no quotes is read this far. The rest of a longer secret is masked for looking random.
 const MAX_BARE_BYTES: usize = 256;
+const CDATA: &str = "<![CDATA[";
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 /// Values that are a language's own words.
 const KEYWORDS: &str = "true false yes no on off none null nil undefined void unknown any never str string int \
@@ -50,7 +51,8 @@ pub struct Value<'a> {
 pub fn after<'a>(line: &'a str, name: &Range<usize>) -> Option<Value<'a>> {
     let (link, start) = link(line, name)?;
     if line[..start].ends_with('>') && link == Link::Tight {
-        let length = ahead(line, start).find("</")?;
+        let start = start + if line[start..].starts_with(CDATA) { CDATA.len() } else { 0 };
+        let length = ["]]>", "</"].iter().filter_map(|end| ahead(line, start).find(end)).min()?;
         return Some(Value::new(line, start..start + length, link, true));
     }
     Some(at(line, start, link))
@@ -108,7 +110,7 @@ fn link(line: &str, name: &Range<usize>) -> Option<(Link, usize)> {
     let strip = |signs: &[&str]| signs.iter().find_map(|known| sign.strip_prefix(known));
     let (link, rest) = if sign.starts_with("::") || sign.starts_with("://") {
         return None;
-    } else if let Some(rest) = strip(&["===", "!==", "==", "!=", "||=", "||", "??", "or ", "to ", "("]) {
+    } else if let Some(rest) = strip(&["===", "!==", "==", "!=", "||=", "||", "??", "or ", "to ", "(", "{"]) {
         (Link::Code, rest)
     } else if let Some(rest) = strip(&[":=", "=>", "?=", "+=", "<-"]) {
         (Link::Equals, rest)
@@ -134,7 +136,7 @@ fn link(line: &str, name: &Range<usize>) -> Option<(Link, usize)> {
     } else if line[name.clone()].starts_with('-') {
         (Link::Tight, Some(sign).filter(|value| !value.starts_with('-'))?)
     } else {
-        let after_verb = strip(&["is: ", "is ", "was "]).unwrap_or(sign);
+        let after_verb = strip(&["is: ", "is ", "was ", "- "]).unwrap_or(sign);
         after_type(sign).map_or((Link::Space, after_verb), |rest| (Link::Code, rest))
     };
     // `NAME= next` has no value.
@@ -249,7 +251,8 @@ impl<'a> Value<'a> {
 
     /// The length of the further words of a passphrase with no quotes. `None` if they make a sentence or expression.
     fn more_words(&self) -> Option<usize> {
-        let ends = [" #", "  ", "\t", " |", " │", " //"].iter().filter_map(|end| self.rest.find(end));
+        let ends =
+            [" #", "  ", "\t", " |", " │", " //", " }", " ]", " (", " ;"].iter().filter_map(|end| self.rest.find(end));
         let more = self.rest[..ends.min().unwrap_or(self.rest.len())].trim_end();
         let Some(next) = more.split(' ').nth(1).filter(|_| more.starts_with(' ') && self.link != Link::Tight) else {
             return Some(0);
