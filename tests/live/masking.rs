@@ -9,7 +9,7 @@ use crate::support::*;
 const PHRASE: &str = "plain garden words";
 
 fn viewer(world: &World, session: &str) -> Client {
-    let shared = world.try_live(&["share", session, "--json"]).json().remove(0);
+    let shared = world.share(session, "viewer");
     Client::new(field(&shared, "url"), Some(field(&shared, "token")))
 }
 
@@ -21,7 +21,7 @@ fn guest_sees(world: &World, session: &str, query: &str) -> Value {
 fn assert_hidden(world: &World, session: &str, secret: &str) {
     let guests = guest_sees(world, session, "").to_string();
     for shown in [guests, world.live(&["export", session, "--json"]), world.live(&["handoff", session])] {
-        assert!(!shown.contains(secret) && shown.contains("[masked]"), "{shown}");
+        assert!(!shown.contains(secret), "{shown}");
     }
     assert!(world.live(&["log", session, "--json"]).contains(secret));
 }
@@ -114,4 +114,27 @@ fn nothing_of_the_other_session_of_a_handoff_reaches_a_guest() {
     assert_eq!(viewer.get("/api/sessions?q=merger")["sessions"], json!([]));
     world.store().write(|tx| tx.rename_session(&second, "For the guest")).unwrap();
     assert_eq!(viewer.get("/api/sessions")["sessions"][0]["title"], "For the guest");
+}
+
+#[test]
+fn a_real_agent_started_from_the_page_shows_a_guest_neither_its_variables_nor_its_credentials() {
+    let mut world = World::new();
+    let _model = world.set_up(Agent::Claude);
+    world.set("SMTP_PASS", PHRASE).write(".env", "COLOUR=turquoise\n");
+    world.write("show", "echo \"it is $SMTP_PASS\"");
+    let (_daemon, owner) = world.daemon();
+    let prompt = "[[run sh show]] [[run cat .env]]";
+    let wanted = json!({"folder": world.project, "agent": "claude", "prompt": prompt});
+    let session = field(&owner.post("/api/sessions", wanted)["session"], "id").to_owned();
+    world.answer_next("allow");
+    world.answer_next("allow");
+    world.wait_for_events(&session, "turn_end", 1);
+    assert_hidden(&world, &session, PHRASE);
+    assert_hidden(&world, &session, "turquoise");
+    let shown = guest_sees(&world, &session, "")["events"].take();
+    let masked = shown.as_array().unwrap().iter().filter(|event| event["masked"] == true);
+    assert_eq!(
+        Vec::from_iter(masked.map(|event| &event["text"])),
+        ["it is [masked]", "[masked] (the call read credentials)"]
+    );
 }

@@ -50,6 +50,7 @@ impl Notice {
                 ("Question", questions.first().map(|first| first.question.clone()).unwrap_or_default())
             }
             Body::Plan { text, .. } => ("Plan to review", text.clone()),
+            Body::Notice { text } => ("Alert", text.clone()),
             _ => (
                 "Finished",
                 last_reply(store, event)?
@@ -58,11 +59,16 @@ impl Notice {
         };
         let fit = |words: &str, chars| text::visible(&text::one_line(words, chars));
         let request = event.content.body.request().map(|(id, _)| id.to_owned());
+        let tag = match &event.content.body {
+            // The turn's end that follows an alert must not replace it.
+            Body::Notice { .. } => format!("{}:{}", session.id, event.seq),
+            _ => request.clone().unwrap_or_else(|| session.id.clone()),
+        };
         Ok(Self {
             title: format!("{headline} · {}", fit(&session.title, TITLE_CHARS)),
             body: fit(&body, BODY_CHARS),
             url: Address::widest(&app.home, &app.server).page(Some(&session.id)),
-            tag: request.clone().unwrap_or_else(|| session.id.clone()),
+            tag,
             kind: serde_json::to_value(event)?["kind"].take(),
             session: session.id.clone(),
             request,
