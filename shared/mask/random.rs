@@ -24,11 +24,11 @@ const PASSWORD_SYMBOLS: &[u8] = b"!@#$%^&*";
 /// What an integrity hash, an id of a model's API or a temporary folder of macOS starts with, in lower case.
 #[rustfmt::skip]
 const HARMLESS_STARTS: &[&str] = &[
-    "sha1-", "sha256-", "sha384-", "sha512-", "sha256=", "toolu_", "call_", "msg_", "req_", "resp_", "chatcmpl-",
+    "sha1-", "sha256-", "sha384-", "sha512-", "toolu_", "call_", "msg_", "req_", "resp_", "chatcmpl-",
     "/var/folders/", "/private/var/folders/",
 ];
 /// The same for what stands just before one.
-const HARMLESS_LABELS: &[&str] = &["sha256:", "sha512:", "h1:"];
+const HARMLESS_LABELS: &[&str] = &["sha256:", "sha256=", "sha512:", "h1:"];
 /// On a line with one of these, hexadecimal is a digest.
 const DIGEST_WORDS: &[&str] =
     &["sha1", "sha2", "sha3", "sha5", "sha-", "md5", "hash", "checksum", "sum ", "digest", "etag", "blake"];
@@ -36,7 +36,7 @@ const DIGEST_WORDS: &[&str] =
 pub fn find(line: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     let mut has_digests = None;
-    let in_token = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=_-".contains(&byte);
+    let in_token = |byte: u8| byte.is_ascii_alphanumeric() || b"+/_-".contains(&byte);
     for run in runs(line, in_token).filter(|run| run.len() >= MIN_TOKEN_BYTES && !is_harmless(line, run)) {
         let has_digests = *has_digests.get_or_insert_with(|| is_about_digests(line));
         let found = in_run(&without_uuids(&line[run.clone()]), has_digests);

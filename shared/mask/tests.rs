@@ -241,6 +241,7 @@ fn code_that_handles_secrets_and_harmless_tokens_stay_readable() {
 #[test]
 fn a_random_token_needs_no_name() {
     assert_eq!(text("GET /hooks/q7Zx2KpV9wLm4TfB8nRc/status"), "GET /hooks/[masked]/status");
+    assert_eq!(text("DB_X=q7Zx2KpV9wLm4TfB8nRc"), "DB_X=[masked]");
     assert_eq!(text("use 8e73b0f7da0e6452c810f32b809079e5 or xK9#mP2$vL8@qR5w"), "use [masked] or [masked]");
 }
 
