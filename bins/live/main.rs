@@ -8,6 +8,7 @@ mod launch;
 mod output;
 mod popup;
 mod render;
+mod typed;
 
 use std::process::ExitCode;
 

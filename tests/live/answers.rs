@@ -84,6 +84,21 @@ fn one_bad_id_does_not_keep_the_other_requests_from_their_answer() {
 }
 
 #[test]
+fn words_after_the_ids_are_a_denials_reason_and_stop_an_allow() {
+    let world = World::new();
+    let scene = world.scene("words");
+    let asking = [world.gated(&scene.id, &["true"]), world.gated(&scene.id, &["false"])];
+    let open = world.wait_for_requests(2);
+    let [first, second] = [0, 1].map(|index| &field(&open[index], "request")[..6]);
+    world.try_live(&["allow", first, "only", "in", "staging"]).refused("nothing was allowed");
+    let short = &first[..1];
+    world.live(&["deny", first, second, short, "use", "staging"]);
+    for mut gate in asking {
+        assert!(gate.wait().stderr.contains(&format!("Denied by owner: {short} use staging")));
+    }
+}
+
+#[test]
 fn a_gated_session_cannot_answer_or_delete() {
     let mut world = World::new();
     let scene = world.scene("gated");

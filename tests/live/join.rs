@@ -8,7 +8,7 @@ use live::gate::Gate;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{Tmux, World, field, finish, wait_until};
+use crate::support::{Tmux, World, field, finish, texts, wait_until};
 
 fn emit(world: &World, session: &str, text: &str) {
     let event = json!({"kind": "reply", "text": text}).to_string();
@@ -50,6 +50,9 @@ fn join_answers_the_request_that_was_meant_and_keeps_the_line_being_typed() {
     terminal.keys(&["Enter"]);
     terminal.wait_for_text("#1 came while you were typing");
 
+    terminal.run("y");
+    terminal.wait_for_text("not sent, and #1 still waits");
+
     let mut second = world.gated(&session, &["touch", "second"]);
     terminal.wait_for_text("/allow #2, /deny #2");
     terminal.run("/allow");
@@ -64,6 +67,7 @@ fn join_answers_the_request_that_was_meant_and_keeps_the_line_being_typed() {
     // Lines that arrive in one burst, as over a slow connection, are all kept.
     terminal.keys(&["first of two", "Enter", "carry on", "Enter"]);
     assert_eq!(world.wait_for_event(&session, "message", "carry on")["from"], "owner");
+    assert!(!texts(&world.log(&session), "message").contains(&"y"));
     world.live(&["stop", &session]);
     assert!(terminal.wait_for_text("left with 0").contains(" end"));
 }
@@ -115,6 +119,27 @@ fn join_shows_diffs_and_answers_questions_and_plans() {
         },
     );
     assert_eq!((plan.answer, plan.reason.as_deref()), (Answer::Deny, Some("two coats")));
+}
+
+#[test]
+fn live_answer_takes_the_numbers_that_pending_shows() {
+    let world = World::new();
+    let scene = world.scene("asking");
+    let options = json!([{"label": "red"}, {"label": "green"}]);
+    let questions = json!([{"question": "Which?", "options": options}, {"question": "How many?"}]);
+    let questions = serde_json::from_value(questions).unwrap();
+    let asked = asking(
+        &world,
+        &scene.id,
+        |gate, call| gate.ask_questions(call, questions),
+        || {
+            let request = world.wait_for_request();
+            assert!(world.live(&["pending"]).contains("2. green"));
+            world.try_live(&["answer", field(&request, "request"), "3", "2"]).refused("there is no option 3");
+            world.live(&["answer", field(&request, "request"), "2", "2"]);
+        },
+    );
+    assert_eq!(asked.answers, ["green", "2"]);
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! Open requests, their answers, and the rules that answers have made.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use live::clock;
 use live::http::refuse;
 use live::mask::Masker;
 use live::rule::Scope;
-use live::store::{Decision, Session};
+use live::store::{Decision, MAX_MESSAGE_BYTES, Message, Session};
 use serde_json::json;
 
 use crate::call::Call;
@@ -31,7 +31,7 @@ pub fn pending(call: &mut Call) -> Result<Reply> {
 }
 
 pub fn answer(call: &mut Call) -> Result<Reply> {
-    let decision: Decision = call.json()?;
+    let mut decision: Decision = call.json()?;
     let store = call.store()?;
     let request = store.find_request(call.param("request"))?;
     if !call.is_owner() {
@@ -45,7 +45,18 @@ pub fn answer(call: &mut Call) -> Result<Reply> {
     }
     // Sending the body may have taken a while.
     call.recheck_access(&store)?;
-    Reply::json(store.answer(&request, decision, &call.name())?)
+    // Agents take a reason only with a denial, so an approval's comment follows as a message.
+    let comment = decision.reason.take_if(|text| decision.answer.allows() && !text.trim().is_empty());
+    ensure!(
+        comment.as_ref().is_none_or(|text| text.len() <= MAX_MESSAGE_BYTES),
+        refuse(413, format!("a comment holds at most {MAX_MESSAGE_BYTES} bytes"))
+    );
+    let answer = store.answer(&request, decision, &call.name())?;
+    if let Some(text) = comment {
+        let message = Message { id: format!("comment-{}", answer.request), from: call.name(), text };
+        store.send(&request.session, message).context("allowed, but the comment was not sent")?;
+    }
+    Reply::json(answer)
 }
 
 pub fn rules(call: &mut Call) -> Result<Reply> {

@@ -1,11 +1,18 @@
 //! `live allow`, `always`, `deny` and `answer`.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use live::event::{Answer, Body, PermissionAnswer};
 use live::gate::guard;
 use live::rule::Scope;
-use live::store::Decision;
+use live::store::{Decision, Store};
 use live::{env, program};
+
+use crate::typed;
+
+/// Among other words, a shorter one such as `a` or `add` is not taken for an id, even if one starts so.
+const MIN_ID_AMONG_WORDS: usize = 4;
+/// The length of the ids that `live pending` prints.
+const SHORT_ID: usize = 8;
 
 /// Allow a tool call once, or approve a plan
 #[derive(clap::Args)]
@@ -34,9 +41,11 @@ pub struct Always {
 
 /// Deny a tool call, or send a plan back
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  live deny 3f2a --reason 'use the staging database'")]
+#[command(after_help = "Examples:
+  live deny 3f2a use the staging database
+  live deny 3f2a 9c41 --reason 'not today'")]
 pub struct Deny {
-    /// The request, or a unique prefix of its id, from `live pending`
+    /// The request, or a unique prefix of its id, from `live pending`. Words after the ids are the reason
     #[arg(value_name = "REQUEST", required = true)]
     requests: Vec<String>,
     /// What the agent is told
@@ -46,46 +55,79 @@ pub struct Deny {
 
 /// Answer an agent's questions
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  live answer 3f2a Postgres 'Yes, with a migration'")]
+#[command(after_help = "Examples:
+  live answer 3f2a 2                             the second option
+  live answer 3f2a 1,3 'Yes, with a migration'   two questions")]
 pub struct Texts {
     /// The request, or a unique prefix of its id, from `live pending`
     request: String,
-    /// One text for each question: an option's label, or your own words
+    /// One text for each question: an option's number or label, or your own words
     #[arg(value_name = "TEXT", required = true, allow_hyphen_values = true)]
     answers: Vec<String>,
 }
 
 pub fn allow(Allow { requests }: Allow) -> Result<()> {
-    decide("live allow", &requests, Decision::new(Answer::Allow))
+    let store = open("live allow")?;
+    // The words may be a condition, as in `live allow 3f2a but not in production`.
+    if let (_, [word, ..]) = split_ids(&store, &requests) {
+        bail!("nothing was allowed: no request matches {word}, and `live allow` takes no comment");
+    }
+    decide(&store, &requests, |_| Ok(Decision::new(Answer::Allow)))
 }
 
 pub fn always(Always { request, offer, project }: Always) -> Result<()> {
     let scope = if project { Scope::Project } else { Scope::Session };
-    decide(
-        "live always",
-        &[request],
-        Decision { offer: usize::from(offer) - 1, scope, ..Decision::new(Answer::Always) },
-    )
+    let decision = Decision { offer: usize::from(offer) - 1, scope, ..Decision::new(Answer::Always) };
+    decide(&open("live always")?, &[request], |_| Ok(decision.clone()))
 }
 
 pub fn deny(Deny { requests, reason }: Deny) -> Result<()> {
-    decide("live deny", &requests, Decision { reason, ..Decision::new(Answer::Deny) })
+    let store = open("live deny")?;
+    let (ids, reason) = match split_ids(&store, &requests) {
+        (ids, words @ [_, ..]) if reason.is_none() => (ids, Some(words.join(" "))),
+        _ => (&requests[..], reason),
+    };
+    decide(&store, ids, |_| Ok(Decision { reason: reason.clone(), ..Decision::new(Answer::Deny) }))
 }
 
 pub fn texts(Texts { request, answers }: Texts) -> Result<()> {
-    decide("live answer", &[request], Decision { answers, ..Decision::new(Answer::Allow) })
+    decide(&open("live answer")?, &[request], |request| {
+        let answers = match request {
+            Body::Question { questions, .. } if questions.len() == answers.len() => {
+                questions.iter().zip(&answers).map(|(asked, text)| typed::choose(asked, text)).collect::<Result<_>>()?
+            }
+            // The store refuses these, with the cause.
+            _ => answers.clone(),
+        };
+        Ok(Decision { answers, ..Decision::new(Answer::Allow) })
+    })
 }
 
-fn decide(command: &str, requests: &[String], decision: Decision) -> Result<()> {
+fn open(command: &str) -> Result<Store> {
     let store = super::open()?;
     guard::require_outside_gated_session(&store, command)?;
+    Ok(store)
+}
+
+/// Splits arguments into the ids at their start, of which there is at least one, and the words after those.
+fn split_ids<'a>(store: &Store, arguments: &'a [String]) -> (&'a [String], &'a [String]) {
+    let is_known = |word: &String| store.find_request(word).is_ok();
+    let has_id_form = |word: &String| word.len() >= SHORT_ID && word.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    let is_id = |word: &&String| has_id_form(word) || (word.len() >= MIN_ID_AMONG_WORDS && is_known(word));
+    let later = &arguments[1..];
+    let ids = if later.iter().all(is_known) { later.len() } else { later.iter().take_while(is_id).count() };
+    arguments.split_at(1 + ids)
+}
+
+fn decide(store: &Store, requests: &[String], decision: impl Fn(&Body) -> Result<Decision>) -> Result<()> {
     super::for_each(requests, |prefix| {
         let request = store.find_request(prefix).map_err(|error| match store.find_session(prefix) {
             Ok(_) => anyhow!("{error:#}; that is a session's id, and `live pending` gives those of requests"),
             Err(_) => error,
         })?;
-        let answer = store.answer(&request, decision.clone(), &env::owner_name())?;
-        confirm(&request.content.body, &answer, decision.scope);
+        let decision = decision(&request.content.body)?;
+        let scope = decision.scope;
+        confirm(&request.content.body, &store.answer(&request, decision, &env::owner_name())?, scope);
         Ok(())
     })
 }
@@ -94,6 +136,9 @@ fn confirm(request: &Body, answer: &PermissionAnswer, scope: Scope) {
     match &answer.answers[..] {
         [] => program::say(format_args!("{} {}", answer.answer.past_tense(), crate::render::headline(request))),
         answers => program::say(format_args!("answered: {}", answers.join("; "))),
+    }
+    if let Some(reason) = &answer.reason {
+        program::say(format_args!("reason: {reason}"));
     }
     if let Some(rule) = &answer.rule {
         let lasting = if scope == Scope::Project { "project" } else { "session" };

@@ -8,8 +8,8 @@ use live::event::{Body, Event};
 use live::store::Store;
 use live::{clock, text};
 
-use crate::output;
 use crate::render::{self, BOLD, DIM, YELLOW, paint};
+use crate::{output, typed};
 
 /// Show the open requests, questions and plans of all sessions
 #[derive(clap::Args)]
@@ -52,21 +52,22 @@ fn describe(store: &Store, event: &Event) -> Result<String> {
     let (id, session) = (text::short_id(request), store.session(&event.session)?);
     let mut place = vec![format!("{} ({})", text::one_line(&session.title, 50), text::short_id(&session.id))];
     place.extend(event.content.subagent.iter().map(|name| format!("subagent {}", text::one_line(name, 24))));
+    place.push(output::folder(if let Body::PermissionRequest(asked) = body { &asked.cwd } else { &session.cwd }));
     let (what, answers) = match body {
         Body::PermissionRequest(asked) => {
-            place.push(output::folder(&asked.cwd));
             place.push(format!("{} left", render::span(asked.expires_at - clock::now())));
             let labels = asked.offers.iter().map(|offer| offer.label.replace('\n', " "));
             let offers = labels.enumerate().map(|(index, label)| match index {
                 0 => format!("\nlive always {id}            for {label}"),
                 _ => format!("\nlive always {id} --offer {}  for {label}", index + 1),
             });
-            (asked.tool.as_str(), format!("live allow {id}, or live deny {id}{}", offers.collect::<String>()))
+            (asked.tool.as_str(), format!("live allow {id}, or live deny {id} [REASON]{}", offers.collect::<String>()))
         }
         Body::Question { questions, .. } => {
-            ("Question", format!("live answer {id}{}", " TEXT".repeat(questions.len())))
+            let form = |question| if typed::is_numbered(question) { " NUMBER|TEXT" } else { " TEXT" };
+            ("Question", format!("live answer {id}{}", questions.iter().map(form).collect::<String>()))
         }
-        _ => ("Plan", format!("live allow {id}, or live deny {id} --reason TEXT")),
+        _ => ("Plan", format!("live allow {id}, or live deny {id} COMMENT")),
     };
     // The bar sets what the agent wrote apart from our own lines, which it could otherwise imitate.
     let bar = paint(YELLOW, "  │ ");

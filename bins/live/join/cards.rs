@@ -11,6 +11,8 @@ use crate::output;
 use crate::render::{self, BOLD, DIM, PLAIN, YELLOW, paint};
 
 const MARGIN: &str = "   ";
+/// A higher request may have scrolled out of a terminal of 24 rows.
+const ROWS_IN_SIGHT: usize = 18;
 
 pub const HELP: &str = "   TEXT             a message for the agent (start it with // to send one /)
    /allow           allow the call, or approve the plan
@@ -70,7 +72,7 @@ pub fn request(shown: &Shown, session: &Session, has_a_say: bool, several: bool)
         Body::Plan { .. } => {
             ("a plan's approval", render::request(body), format!("/allow{number} or /deny{number} COMMENT"))
         }
-        _ => ("an answer", question(shown), format!("/answer{number} with a number or your own words")),
+        _ => ("an answer", question(shown), format!("/answer{number} with an option or your own words")),
     };
     let heading = paint(YELLOW.bold(), &format!("⌐ waiting for {wanted}"));
     let at = paint(DIM, &render::local_time(shown.request.at, "%H:%M:%S"));
@@ -79,8 +81,14 @@ pub fn request(shown: &Shown, session: &Session, has_a_say: bool, several: bool)
         (false, true) => " — part of this is masked, so only the owner can answer".into(),
         (false, false) => String::new(),
     };
+    let mut content = quoted(&content);
+    let rows = content.lines().count();
+    if rows > ROWS_IN_SIGHT {
+        let start = text::one_line(&render::headline(body), 40);
+        content += &note(YELLOW.bold(), &format!("↑ {rows} lines in all; read from the start: {start}"));
+    }
     let waiting = note(YELLOW, &format!("⏸ the agent is waiting{how}"));
-    format!("\n {heading} {at} {}\n{}{waiting}\n", paint(BOLD, &format!("#{}", shown.number)), quoted(&content))
+    format!("\n {heading} {at} {}\n{content}{waiting}\n", paint(BOLD, &format!("#{}", shown.number)))
 }
 
 pub fn reminder(shown: &Shown) -> String {
@@ -95,9 +103,5 @@ fn question(shown: &Shown) -> String {
     let (done, all) = (shown.answers.len(), shown.questions());
     let Some(question) = all.get(done) else { return String::new() };
     let place = if all.len() > 1 { format!(" ({} of {})", done + 1, all.len()) } else { String::new() };
-    let many = if question.multiple { " (one or more)" } else { "" };
-    let options = question.options.iter().zip(1..).map(|(option, number)| {
-        format!("\n{number}. {}  {}", paint(PLAIN, &option.label), paint(DIM, &option.description))
-    });
-    paint(BOLD, &question.question) + &paint(DIM, &(place + many)) + &options.collect::<String>()
+    paint(BOLD, &question.question) + &paint(DIM, &place) + &render::options(question)
 }

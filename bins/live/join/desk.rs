@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use live::event::{Body, Event, Question};
 
 use super::source::Open;
+use crate::typed;
 
 /// After a request was settled elsewhere, a person may still be answering it for this long.
 const REACTION: Duration = Duration::from_secs(3);
@@ -66,11 +67,29 @@ impl Desk {
         self.open.retain(|shown| shown.number != number);
     }
 
+    /// Whether a line begun at `begun` may still be about a request that someone else has settled.
+    fn is_stale(&self, begun: Instant) -> bool {
+        self.settled_elsewhere.is_some_and(|at| at + REACTION > begun)
+    }
+
+    /// Refuses a message such as `y`, which was meant to answer a request.
+    pub fn check_message(&self, line: &str, begun: Instant) -> Result<()> {
+        if !typed::is_bare_answer(line) {
+            return Ok(());
+        }
+        let Some(Shown { number, .. }) = self.open.first() else {
+            ensure!(!self.is_stale(begun), "not sent: the request was just settled elsewhere");
+            return Ok(());
+        };
+        let how = if self.open[0].questions().is_empty() { "/allow or /deny" } else { "/answer" };
+        bail!("not sent, and #{number} still waits: answer it with {how}, or write a longer message")
+    }
+
     /// The request that a line begun at `begun` is about. It is never one that came later, or
     /// one that has just taken the place of another.
     pub fn target(&mut self, number: Option<usize>, begun: Instant) -> Result<&mut Shown> {
         let numbers = self.open.iter().map(|shown| format!("#{}", shown.number)).collect::<Vec<_>>().join(", ");
-        let replaced = self.settled_elsewhere.is_some_and(|at| at + REACTION > begun);
+        let replaced = self.is_stale(begun);
         let shown = match (number, &mut self.open[..]) {
             (Some(number), open) => open
                 .iter_mut()
@@ -84,16 +103,6 @@ impl Desk {
         ensure!(shown.at <= begun, "#{} came while you were typing; read it, then answer again", shown.number);
         Ok(shown)
     }
-}
-
-/// An answer to a question: the labels of options given by their numbers, or else the person's own words.
-pub fn choose(question: &Question, text: &str) -> Result<String> {
-    ensure!(!text.is_empty(), "add an option's number, or your own words");
-    let label = |word: &str| Some(question.options.get(word.parse::<usize>().ok()?.checked_sub(1)?)?.label.as_str());
-    let labels: Option<Vec<_>> = text.split([',', ' ']).filter(|word| !word.is_empty()).map(label).collect();
-    let Some(labels) = labels.filter(|labels| !labels.is_empty()) else { return Ok(text.into()) };
-    ensure!(question.multiple || labels.len() == 1, "this question takes one option");
-    Ok(labels.join(", "))
 }
 
 #[cfg(test)]

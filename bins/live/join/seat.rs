@@ -9,12 +9,12 @@ use live::event::{Answer, Body};
 use live::store::{Decision, State};
 use live::text;
 
-use super::desk::{self, Desk};
+use super::desk::Desk;
 use super::prompt::{Chip, Prompt};
 use super::source::{self, Source, Update};
 use super::{Input, cards};
-use crate::output;
 use crate::render::{DIM, GREEN, LateEvents, RED, Timeline, paint};
+use crate::{output, typed};
 
 pub struct Seat<'a> {
     source: &'a dyn Source,
@@ -128,6 +128,7 @@ impl<'a> Seat<'a> {
                 bail!("there is no command {command}; see /help")
             }
             _ => {
+                self.desk.check_message(line, begun)?;
                 self.outbox.push_back((text::new_id(), line.strip_prefix("//").map_or(line, |_| &line[1..]).into()));
                 let refused = if self.offline { String::new() } else { self.send_outbox() };
                 let kept =
@@ -162,7 +163,7 @@ impl<'a> Seat<'a> {
         let decision = match (command, shown.questions().get(shown.answers.len())) {
             ("/deny", _) => Decision { reason: Some(rest.into()), ..Decision::new(Answer::Deny) },
             ("/answer", Some(question)) => {
-                let choice = desk::choose(question, rest)?;
+                let choice = typed::choose(question, rest).context("not answered")?;
                 shown.answers.push(choice);
                 if shown.answers.len() < shown.questions().len() {
                     return Ok(cards::next_question(shown));

@@ -120,6 +120,7 @@ impl<'a> Popup<'a> {
     fn show(&mut self, request: &Event) -> Result<()> {
         let mut view = View::default();
         let mut dialog = Dialog::new(request.content.body.clone(), self.now());
+        dialog.unread = view::must_be_read(&request.content.body);
         while self.open.iter().any(|open| open.seq == request.seq) && !self.is_ending() {
             dialog.over_own_prompt = self.is_over_own_prompt();
             let now = self.now();
@@ -131,7 +132,12 @@ impl<'a> Popup<'a> {
                 holding: !self.report.held.is_empty(),
                 recallable: live::popup::can_recall(self.store.home(), &self.session.id),
             };
-            draw(&view.draw(&dialog, &status, size()));
+            let mut frame = view.draw(&dialog, &status, size());
+            if dialog.unread && view.shows_end() {
+                dialog.unread = false;
+                frame = view.draw(&dialog, &status, size());
+            }
+            draw(&frame);
             self.wait([dialog.next_change(now), self.keyboard.flush_at()].into_iter().flatten().min())?;
             let (now, mut effects) = (self.now(), Vec::new());
             for press in self.keyboard.read(now) {
@@ -141,17 +147,27 @@ impl<'a> Popup<'a> {
             if self.keyboard.flush_at().is_none() && !self.is_ending() {
                 effects.extend(dialog.tick(now));
             }
-            self.carry_out(effects, request, &mut view)?;
+            if self.carry_out(effects, request, &mut view)? {
+                return Ok(());
+            }
             if self.report.dismissed.is_some() {
                 break;
             }
         }
         // A lone key was meant for this request, whoever settled it first.
-        let undecided = if self.is_ending() { dialog.leave([]) } else { Vec::new() };
-        self.carry_out(undecided, request, &mut view)
+        let undecided = if self.is_ending() { dialog.leave([]) } else { Vec::from_iter(dialog.give_up_comment()) };
+        // The agent's own prompt may still be on screen, and would swallow the comment.
+        if dialog.over_own_prompt
+            && let [Effect::Draft(press @ Press { key: Key::Paste, .. })] = &undecided[..]
+        {
+            press.edit(&mut self.report.held);
+            return Ok(());
+        }
+        self.carry_out(undecided, request, &mut view).map(drop)
     }
 
-    fn carry_out(&mut self, effects: Vec<Effect>, request: &Event, view: &mut View) -> Result<()> {
+    /// Says whether an answer among the effects settled the request.
+    fn carry_out(&mut self, effects: Vec<Effect>, request: &Event, view: &mut View) -> Result<bool> {
         let (mut draft, mut decided) = (Vec::new(), None);
         for effect in effects {
             match effect {
@@ -162,14 +178,12 @@ impl<'a> Popup<'a> {
             }
         }
         self.pass_on(draft);
-        if let Some(decision) = decided {
-            view.problem = match self.store.answer(request, decision, &env::owner_name()) {
-                Err(error) if !matches!(error.downcast_ref(), Some(Refusal::TooLate(_))) => Some(format!("{error:#}")),
-                _ => None,
-            };
-            self.refresh()?;
-        }
-        Ok(())
+        let Some(decision) = decided else { return Ok(false) };
+        let failure = self.store.answer(request, decision, &env::owner_name()).err();
+        let is_news = |error: &&anyhow::Error| !matches!(error.downcast_ref(), Some(Refusal::TooLate(_)));
+        view.problem = failure.as_ref().filter(is_news).map(|error| format!("{error:#}"));
+        self.refresh()?;
+        Ok(failure.is_none())
     }
 
     fn is_over_own_prompt(&self) -> bool {

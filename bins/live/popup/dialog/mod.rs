@@ -1,19 +1,22 @@
 //! What keys do in the popup. It is told the keys and the time, and touches nothing.
 //!
 //! The popup opens over someone who may be typing, so a key is taken for the popup only if it stands
-//! alone: a pause before it, and nothing after it for a moment. Every other key belongs to the draft.
+//! alone: a pause before it, and nothing after it for a moment. Every other key belongs to the draft,
+//! except an Enter that would send the agent a bare `y` or `yes`.
 
 mod form;
+mod line;
 #[cfg(test)]
 mod tests;
 
 use live::clock::Millis;
 use live::event::{Answer, Body};
-use live::keys::{Key, Press};
+use live::keys::{Key, PASTE_END, PASTE_START, Press};
 use live::rule::Scope;
 use live::store::Decision;
 
 pub use form::Form;
+use line::Line;
 
 /// How long the popup is on screen before a key counts, and how long nothing may follow that key.
 pub const PAUSE: Millis = 400;
@@ -47,6 +50,7 @@ enum Choice {
     Go(Stage),
     Pick(usize),
     FinishQuestion,
+    ReadOn,
     StepAside,
 }
 
@@ -58,6 +62,9 @@ pub struct Dialog {
     pub over_own_prompt: bool,
     /// The last key went to the draft.
     pub typing: bool,
+    /// The end of the command has not been on screen yet, so it cannot be allowed.
+    pub unread: bool,
+    pub line: Line,
     counts_from: Millis,
     /// A key that counts unless another follows by this time.
     pending: Option<(Press, Choice, Millis)>,
@@ -74,6 +81,8 @@ impl Dialog {
             form: Form::new(questions),
             over_own_prompt: false,
             typing: false,
+            unread: false,
+            line: Line::default(),
             counts_from: now + PAUSE,
             pending: None,
             unconfirmed: None,
@@ -104,6 +113,9 @@ impl Dialog {
                 return self.finish_writing(text).into_iter().collect();
             }
             (_, Stage::Writing(text)) => press.edit(text),
+            // Habit adds Enter to an answer. It changes nothing, and confirms nothing.
+            (Key::Enter, Stage::ConfirmingRisk | Stage::ConfirmingRule { .. }) => {}
+            (Key::Enter, _) if matches!(self.pending, Some((Press { key: Key::Char(_), .. }, ..))) => {}
             _ if self.pending.is_some() || (self.typing && now < self.counts_from) => {
                 return self.type_into_draft(press, now);
             }
@@ -145,21 +157,34 @@ impl Dialog {
             }
             Choice::Pick(option) => return self.form.pick(option).map(Effect::Answer),
             Choice::FinishQuestion => return self.form.finish(None).map(Effect::Answer),
+            Choice::ReadOn => return Some(Effect::Scroll(Key::PageDown)),
             Choice::StepAside => return Some(Effect::Dismiss),
         }
         None
     }
 
+    /// Gives the draft a comment that was begun and can no longer be sent.
+    pub fn give_up_comment(&mut self) -> Option<Effect> {
+        let Stage::Writing(text) = std::mem::replace(&mut self.stage, Stage::Choosing) else { return None };
+        (!text.is_empty())
+            .then(|| Effect::Draft(Press { key: Key::Paste, raw: [PASTE_START, &text, PASTE_END].concat() }))
+    }
+
     /// Gives back the keys that were still undecided, followed by `then`.
     pub fn leave(&mut self, then: impl IntoIterator<Item = Effect>) -> Vec<Effect> {
-        let undecided = [self.unconfirmed.take(), self.pending.take().map(|(press, ..)| press)];
-        undecided.into_iter().flatten().map(Effect::Draft).chain(then).collect()
+        self.take_undecided().map(Effect::Draft).chain(self.give_up_comment()).chain(then).collect()
+    }
+
+    fn take_undecided(&mut self) -> impl Iterator<Item = Press> + use<> {
+        [self.unconfirmed.take(), self.pending.take().map(|(press, ..)| press)].into_iter().flatten()
     }
 
     fn type_into_draft(&mut self, press: Press, now: Millis) -> Vec<Effect> {
+        let after_pause = now >= self.counts_from;
         (self.stage, self.typing, self.counts_from) = (Stage::Choosing, true, now + PAUSE_AFTER_TYPING);
         self.form.cursor = None;
-        self.leave([Effect::Draft(press)])
+        let presses: Vec<_> = self.take_undecided().chain([press]).collect();
+        presses.into_iter().flat_map(|press| self.line.pass(press, after_pause)).map(Effect::Draft).collect()
     }
 
     /// Handles the keys that only change what is selected, and says whether this was one.
@@ -179,7 +204,7 @@ impl Dialog {
     fn choice(&self, key: Key) -> Option<Choice> {
         let write = Choice::Go(Stage::Writing(String::new()));
         Some(match (&self.stage, &self.request, key) {
-            // Never Enter: `y` and Enter is just what people type at an agent.
+            (_, _, Key::Char('y' | 'a')) if self.unread => Choice::ReadOn,
             (Stage::ConfirmingRisk, _, Key::Char('y')) => Choice::Answer(Answer::Allow),
             (Stage::ConfirmingRule { .. }, _, Key::Char('y')) => Choice::Answer(Answer::Always),
             (Stage::ConfirmingRisk | Stage::ConfirmingRule { .. }, _, Key::Char('n')) => Choice::Go(Stage::Choosing),

@@ -86,6 +86,11 @@ fn typing_at_any_ordinary_pace_arrives_whole_and_answers_nothing() {
     for round in 0..600 {
         let mut script: Vec<_> = (0..20).map(|_| (random.i64(0..PAUSE), keys[random.usize(..keys.len())])).collect();
         script[0].0 = random.i64(0..3000);
+        // A line that is only an answer, such as `y`, has a test of its own.
+        script = script
+            .into_iter()
+            .flat_map(|step| (step.1 == "\r").then_some((step.0, "é")).into_iter().chain([step]))
+            .collect();
         let mut dialog = Dialog::new([command(false), command(true), questions(), plan()][round % 4].clone(), 0);
         dialog.over_own_prompt = random.bool();
         let outcome = play_on(dialog, &script);
@@ -95,13 +100,31 @@ fn typing_at_any_ordinary_pace_arrives_whole_and_answers_nothing() {
 }
 
 #[test]
+fn enter_never_sends_the_agent_a_bare_answer() {
+    for (high_risk, script, answer, draft) in [
+        (false, &[(900, "y"), (80, "\r")][..], Some(Answer::Allow), ""),
+        (false, &[(900, "n\r\r")], Some(Answer::Deny), ""),
+        (false, &[(900, "a\r"), (900, "y\r")], Some(Answer::Always), ""),
+        (true, &[(900, "y\r"), (900, "\r")], None, ""),
+        (true, &[(900, "y\r"), (900, "y\r")], Some(Answer::Allow), ""),
+        (false, &[(900, "yes\r")], None, "yes\x7f\x7f\x7f"),
+        // So early, it may be the end of a longer word, which has to stay.
+        (false, &[(100, "y\r"), (100, "y\r\r")], None, "yy"),
+        (false, &[(900, "yes, but later\r")], None, "yes, but later\r"),
+    ] {
+        let outcome = play(command(high_risk), script);
+        assert_eq!((outcome.answer(), outcome.draft.as_str()), (answer, draft), "{script:?}");
+    }
+}
+
+#[test]
 fn always_and_high_risk_need_a_second_key() {
     assert_eq!(play(command(false), &[(900, "a")]).answer(), None);
     assert_eq!(play(command(true), &[(900, "y")]).answer(), None);
     assert_eq!(play(command(true), &[(900, "y"), (900, "y")]).answer(), Some(Answer::Allow));
     assert_eq!(play(command(true), &[(900, "n")]).answer(), Some(Answer::Deny));
-    let slow = play(command(true), &[(900, "y"), (900, "\r"), (900, "a"), (900, "y"), (100, "e")]);
-    assert_eq!((slow.answer(), slow.draft.as_str()), (None, "y\raye"));
+    let slow = play(command(true), &[(900, "y"), (900, "\r"), (900, "y"), (100, "e")]);
+    assert_eq!((slow.answer(), slow.draft.as_str()), (None, "yye"));
     let back = play(command(false), &[(900, "a"), (900, "n")]);
     assert_eq!((back.answer(), back.draft.as_str()), (None, ""));
 }

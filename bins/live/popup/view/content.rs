@@ -7,7 +7,7 @@ use live::rule::Scope;
 use super::rows::Rows;
 use super::{Status, WARNING};
 use crate::popup::dialog::{Dialog, Form, Stage};
-use crate::render::{self, BOLD, CYAN, DIM, PLAIN};
+use crate::render::{self, BOLD, CYAN, DIM, PLAIN, YELLOW};
 
 /// Adds the request, and gives the row of the option under the cursor, if there is one.
 pub fn request(rows: &mut Rows, request: &Body, form: &Form) -> Option<usize> {
@@ -17,7 +17,9 @@ pub fn request(rows: &mut Rows, request: &Body, form: &Form) -> Option<usize> {
             rows.code(&render::paint(DIM, &format!("in {}", asked.cwd)));
         }
         Body::Plan { text, .. } => {
-            text.lines().for_each(|line| rows.prose(if line.starts_with('#') { BOLD } else { PLAIN }, line));
+            render::unpadded(text)
+                .lines()
+                .for_each(|line| rows.prose(if line.starts_with('#') { BOLD } else { PLAIN }, line));
         }
         _ => return question(rows, form),
     }
@@ -64,6 +66,9 @@ pub fn prompt(rows: &mut Rows, dialog: &Dialog) {
             };
             rows.prose(CYAN, &format!("{label}: {text}▏"));
         }
+        _ if dialog.line.was_held_back() => {
+            rows.prose(YELLOW, "Not sent to the agent, and not an answer. Press one of the keys below.");
+        }
         _ => {}
     }
 }
@@ -72,7 +77,7 @@ pub fn prompt(rows: &mut Rows, dialog: &Dialog) {
 pub fn keys(dialog: &Dialog, status: &Status) -> Vec<(&'static str, String)> {
     let multiple = dialog.form.current().is_some_and(|question| question.multiple);
     let keys: &[(&str, &str)] = match (&dialog.stage, &dialog.request) {
-        (Stage::Writing(_), _) => &[("Enter", "send"), ("Esc", "back")],
+        (Stage::Writing(_), _) => &[("Enter", "send"), ("Esc", "discard")],
         (Stage::ConfirmingRisk, _) => &[("y", "confirm"), ("n", "back")],
         (Stage::ConfirmingRule { .. }, _) => &[("y", "confirm"), ("Tab", "another rule"), ("n", "back")],
         (_, Body::Plan { .. }) => &[("y", "approve"), ("n", "send back")],
@@ -80,6 +85,7 @@ pub fn keys(dialog: &Dialog, status: &Status) -> Vec<(&'static str, String)> {
             &[("1-9", "tick"), ("Enter", "done"), ("t", "type an answer"), ("n", "decline")]
         }
         (_, Body::Question { .. }) => &[("1-9", "choose"), ("t", "type an answer"), ("n", "decline")],
+        _ if dialog.unread => &[("↓", "read to the end to allow"), ("n", "deny"), ("r", "deny with a reason")],
         _ => &[("y", "allow"), ("a", "always"), ("n", "deny"), ("r", "deny with a reason")],
     };
     let mut keys: Vec<_> = keys.iter().map(|(key, meaning)| (*key, (*meaning).to_owned())).collect();

@@ -5,6 +5,7 @@ mod rows;
 
 use anstream::adapter::strip_str;
 use anstyle::Style;
+use live::call::Action;
 use live::event::{Body, Event};
 use live::keys::Key;
 use live::store::Session;
@@ -37,6 +38,11 @@ pub fn fits((columns, rows): (u16, u16)) -> bool {
     columns >= 30 && rows >= 10
 }
 
+/// Whether a request can be allowed only once its end has been on screen. Any line of a command can do anything.
+pub fn must_be_read(request: &Body) -> bool {
+    matches!(request, Body::PermissionRequest(asked) if matches!(asked.action, Action::Command { .. }))
+}
+
 /// The rows that show a request whole.
 pub fn wanted_height(request: &Body, columns: u16) -> u16 {
     let height = |form: Form| {
@@ -66,6 +72,11 @@ pub struct View {
 }
 
 impl View {
+    /// Whether the last drawing showed the request's last row.
+    pub fn shows_end(&self) -> bool {
+        self.top + self.window >= self.body.len()
+    }
+
     pub fn scroll(&mut self, key: Key) {
         let page = self.window.saturating_sub(1).max(1);
         let top = match key {
@@ -121,7 +132,7 @@ impl View {
         content::prompt(&mut rows, dialog);
         let mut keys = vec![(0, String::new())];
         for (key, meaning) in content::keys(dialog, status) {
-            let needed = key.len() + meaning.width() + 1;
+            let needed = key.width() + meaning.width() + 1;
             if keys.last().is_some_and(|(used, _)| *used > 0 && used + needed > width) {
                 keys.push((0, String::new()));
             }
@@ -134,7 +145,7 @@ impl View {
         let counting = status.ready || matches!(dialog.stage, Stage::Writing(_));
         let mut keys: Vec<_> =
             keys.into_iter().map(|(_, line)| if counting { line.trim_end().into() } else { String::new() }).collect();
-        if dialog.typing && !counting {
+        if dialog.typing && !counting && !dialog.line.was_held_back() {
             let note = content::while_typing(status);
             keys[0] = paint(DIM, &note[..rows::fitting(note, width)]);
         }
