@@ -30,24 +30,24 @@ const STYLES: &[File] = files![
 const FIRST_MODULES: &[File] = files![
     "core/api.js", "core/cell.js", "core/clock.js", "core/fresh.js", "core/identity.js", "core/pulse.js",
     "core/router.js", "core/storage.js", "core/view.js", "inbox/inbox.js", "inbox/sessions.js", "inbox/sidebar.js",
-    "main.js", "requests/bar.js", "requests/bell.js", "requests/card.js", "requests/labels.js", "requests/pending.js",
-    "requests/steady.js", "requests/subject.js", "requests/wording.js", "session/composer.js", "session/draft.js",
+    "main.js", "requests/bar.js", "requests/bell.js", "requests/card.js", "requests/comments.js", "requests/effects.js",
+    "requests/labels.js", "requests/pending.js", "requests/wording.js", "session/composer.js", "session/draft.js",
     "session/feed.js", "session/marks.js", "session/menu.js", "session/outbox.js", "session/presence.js",
     "session/session.js", "session/status.js", "text/code.js", "text/diff.js", "text/format.js", "text/lexer.js",
     "text/markdown.js", "text/patch.js", "text/styled.js", "text/syntax.js", "text/visible.js", "timeline/call.js",
     "timeline/grouping.js", "timeline/message.js", "timeline/row.js", "timeline/scroll.js", "timeline/timeline.js",
     "ui/app.js", "ui/attempt.js", "ui/copy.js", "ui/fields.js", "ui/fold.js", "ui/icon.js", "ui/lazy.js", "ui/menu.js",
-    "ui/screen.js", "ui/section.js", "ui/signed-out.js", "ui/toasts.js", "vendor/hooks.js", "vendor/htm.js",
-    "vendor/lucide.js", "vendor/marked.js", "vendor/preact.js",
+    "ui/screen.js", "ui/section.js", "ui/signed-out.js", "ui/steady.js", "ui/toasts.js", "vendor/hooks.js",
+    "vendor/htm.js", "vendor/lucide.js", "vendor/marked.js", "vendor/preact.js",
 ];
 
 #[rustfmt::skip]
 const LATER_MODULES: &[File] = files![
-    "requests/plan.js", "requests/questions.js", "requests/review.js", "requests/shortcuts.js", "session/catalog.js",
-    "session/changes.js", "session/dialogs.js", "session/keyboard.js", "session/keys.js", "session/models.js",
-    "session/terminal.js", "settings/access.js", "settings/notifications.js", "settings/rules.js",
-    "settings/settings.js", "settings/share.js", "start/folder.js", "start/form.js", "start/start.js", "ui/sheet.js",
-    "vendor/highlight.js",
+    "requests/plan.js", "requests/questions.js", "requests/review.js", "requests/shortcuts.js", "requests/subject.js",
+    "requests/unread.js", "session/catalog.js", "session/changes.js", "session/dialogs.js", "session/keyboard.js",
+    "session/keys.js", "session/models.js", "session/terminal.js", "settings/access.js", "settings/notifications.js",
+    "settings/rules.js", "settings/settings.js", "settings/share.js", "start/folder.js", "start/form.js",
+    "start/start.js", "text/exact.js", "text/padding.js", "ui/sheet.js", "vendor/highlight.js",
 ];
 
 /// Browsers and installed apps remember these addresses, so they hold no digest.

@@ -20,6 +20,7 @@ atBothSizes("the review sheet shows all that would run, and takes each answer", 
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), command);
   await checkView(page);
   await sheet.getByRole("textbox").fill("use make clean");
+  await sheet.locator(".sheet-body").focus();
   await page.keyboard.press("Control+Backspace");
   assert.match((await risky.reply).permissionDecisionReason, /Denied by owner: use make clean/);
   await see(page, "You answered: denied");

@@ -56,6 +56,9 @@ export interface FileEdit {
   path: string;
   diff?: string;
   content?: string;
+  effect?: "create" | "overwrite" | "delete";
+  moved_from?: string;
+  lost_bytes?: number;
 }
 
 export type Action =

@@ -5,6 +5,7 @@ import { html } from "../core/view.js";
 import { Receipt } from "../requests/bar.js";
 import { RequestCard } from "../requests/card.js";
 import { pending } from "../requests/pending.js";
+import { visible } from "../text/visible.js";
 import { IconButton, icon } from "../ui/icon.js";
 import { Screen } from "../ui/screen.js";
 import { Section } from "../ui/section.js";
@@ -13,7 +14,10 @@ import { Sessions } from "./sessions.js";
 function Waiting() {
   const [open, reachable] = [useCell(pending), useCell(online)];
   const cards = open?.map((asked) => {
-    const origin = html`<a class="origin one-line" href=${`/s/${asked.session}`}>${asked.title}</a>`;
+    const origin = html`<div class="origin">
+      <a class="one-line" href=${`/s/${asked.session}`}>${asked.title}</a>
+      <span>${visible(asked.session_cwd)}</span>
+    </div>`;
     return html`<${RequestCard} key=${asked.request} asked=${asked} origin=${origin} />`;
   });
   const calm = reachable ? "Nothing needs you right now." : "Nothing needed you when live was last reached.";

@@ -1,6 +1,7 @@
 // The sessions that wait for an answer, from any screen.
 import { useCell } from "../core/cell.js";
 import { html } from "../core/view.js";
+import { baseName } from "../text/format.js";
 import { Menu } from "../ui/menu.js";
 import { pending } from "./pending.js";
 import { gist } from "./wording.js";
@@ -12,7 +13,7 @@ export function Bell() {
     ([session, [first, ...more]]) =>
       first &&
       html`<a href=${`/s/${session}`}>
-        <span class="two-lines"><b>${first.title}</b><small>${gist(first)}</small></span>
+        <span class="two-lines"><b>${first.title}</b><small>${baseName(first.session_cwd)} · ${gist(first)}</small></span>
         ${more.length > 0 && html`<span class="chip">+${more.length}</span>`}
       </a>`,
   );

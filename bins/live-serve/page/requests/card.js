@@ -1,16 +1,21 @@
 // One open request, in the inbox or above a session's message box.
 import { isOwner, me } from "../core/identity.js";
 import { html, useEffect, useState } from "../core/view.js";
-import { within } from "../text/format.js";
+import { plural, within } from "../text/format.js";
 import { visible } from "../text/visible.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { icon } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
+import { SteadyButton } from "../ui/steady.js";
+import { useComment } from "./comments.js";
+import { Losses } from "./effects.js";
 import { HEADINGS, REQUEST_ICONS, Urgency } from "./labels.js";
 import { answer } from "./pending.js";
-import { useSteady } from "./steady.js";
 import { gist } from "./wording.js";
 /** @import { Asked, Children, Decision, Pending } from "../types.js" */
+
+const MAX_LINES = 3;
+const MAX_LINE_CHARS = 200;
 
 const loadReview = () => import("./review.js").then((module) => module.Review);
 const Review = lazy(loadReview);
@@ -28,35 +33,48 @@ function isShownWhole(asked) {
   return action.type === "read" && action.path === summary;
 }
 
+/**
+ * The first lines of a command that has several. Its summary would join them.
+ * @param {string} command
+ */
+function firstLines(command) {
+  const lines = command.split("\n").flatMap((line) => line.replace(/[ \t]+/g, " ").trim() || []);
+  const more = lines.length - MAX_LINES;
+  const first = lines.slice(0, MAX_LINES).map((line) => html`<code class="one-line">${visible(line.slice(0, MAX_LINE_CHARS))}</code>`);
+  return lines.length > 1 && [first, more > 0 && html`<small>+ ${plural(more, "line")}</small>`];
+}
+
 /** @param {{asked: Pending}} props */
 function Summary({ asked }) {
-  if (asked.kind === "plan") return html`<p class="clamped">${asked.text.slice(0, 300).match(/[^#\s].*/)?.[0]}</p>`;
+  if (asked.kind === "plan") return html`<p class="clamped">${visible(asked.text.slice(0, 300).match(/[^#\s].*/)?.[0] ?? "")}</p>`;
   if (asked.kind === "question") return html`<p>${gist(asked)}</p>`;
   const isCommand = asked.action.type === "command";
   // In another tool's input, it describes something else, such as the ticket to be filed.
   const description = isCommand && Object(asked.input).description;
   const summary = isCommand ? asked.summary : within(asked.summary, asked.cwd);
+  const lines = asked.action.type === "command" && firstLines(asked.action.command);
   const elsewhere =
     asked.cwd !== asked.session_cwd && html`<small>In ${visible(within(asked.cwd, asked.session_cwd))}</small>`;
   return html`${typeof description === "string" && html`<p class="clamped">${visible(description)}</p>`}
-    <p class="request-summary"><b>${visible(asked.tool)}</b> <code>${visible(summary)}</code>${elsewhere}</p>`;
+    <${Losses} ...${asked} limit=${MAX_LINES} />
+    <p class="request-summary"><b>${visible(asked.tool)}</b> ${lines || html`<code>${visible(summary)}</code>`}${elsewhere}</p>`;
 }
 
 /** @param {{asked: Pending}} props */
 function Buttons({ asked }) {
   const [reviewing, setReviewing] = useState(false);
-  const { ref, guard } = useSteady();
+  const reason = useComment(asked);
   const { busy, error, run } = useAttempt();
-  const choose = (/** @type {Decision["answer"]} */ choice) =>
-    guard(() => run(() => answer(asked, { answer: choice })), busy);
+  const choose = (/** @type {Decision["answer"]} */ choice) => () => run(() => answer(asked, { answer: choice, reason }));
   // Ahead of the tap. If it fails, the tap says so.
   useEffect(() => void loadReview().catch(() => {}), []);
   const whole = isShownWhole(asked);
   return html`${problem(error)}
-    <div class="buttons" ref=${ref}>
-      ${asked.kind !== "plan" && !reviewing && html`<button ...${choose("deny")}>Deny</button>`}
+    ${reason.trim() && !reviewing && html`<small class="clamped">With your comment: ${reason}</small>`}
+    <div class="buttons">
+      ${asked.kind !== "plan" && !reviewing && html`<${SteadyButton} unready=${busy} onClick=${choose("deny")}>Deny<//>`}
       <button type="button" class=${whole ? "" : "primary"} onClick=${() => setReviewing(true)}>Review</button>
-      ${whole && !reviewing && html`<button class="primary" ...${choose("allow")}>Allow</button>`}
+      ${whole && !reviewing && html`<${SteadyButton} class="primary" unready=${busy} onClick=${choose("allow")}>Allow<//>`}
     </div>
     ${reviewing && html`<${asked.kind === "plan" ? PlanReview : Review} asked=${asked} onClose=${() => setReviewing(false)} />`}`;
 }

@@ -3,6 +3,7 @@ import { ApiError, api, get } from "../core/api.js";
 import { Cell } from "../core/cell.js";
 import { setClock } from "../core/clock.js";
 import { keepFresh } from "../core/fresh.js";
+import { rescueComment } from "./comments.js";
 import { gist, pastTense, verdict } from "./wording.js";
 /** @import { Answer, Asked, Decision, Pending } from "../types.js" */
 
@@ -48,7 +49,9 @@ export const watchPending = () =>
       .map((asked) => ({ ...known.get(asked.request), ...asked }));
     pending.set(open);
     for (const { request } of open) known.delete(request);
-    const gone = [...known.values()].findLast(({ request }) => !answering.has(request));
+    const settledElsewhere = [...known.values()].filter(({ request }) => !answering.has(request));
+    settledElsewhere.forEach(rescueComment);
+    const gone = settledElsewhere.at(-1);
     // Its session may have been deleted with it.
     if (gone) reportSettled(gone).catch(() => {});
   });
@@ -66,9 +69,12 @@ export async function answer(asked, decision) {
     report(asked, `You answered: ${decision.answers?.join("; ") ?? pastTense(asked, decision.answer)} · ${gist(asked)}`);
   } catch (error) {
     answering.delete(request);
+    // It closed while the answer was on its way.
+    if (!pending.value?.some((other) => other.request === request)) rescueComment(asked);
     if (error instanceof ApiError && error.status === 0) throw new Error("Not confirmed: live cannot be reached.");
     if (!(error instanceof ApiError && error.status === 409)) throw error;
     report(asked, `Too late: ${error.message}`);
+    rescueComment(asked);
   }
   answered.add(request);
   pending.set(pending.value?.filter((other) => other.request !== request) ?? null);

@@ -1,29 +1,29 @@
 // The review sheet of a plan.
-import { html, useState } from "../core/view.js";
-import { Markdown } from "../text/markdown.js";
+import { html } from "../core/view.js";
+import { ExactMarkdown } from "../text/exact.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { typed } from "../ui/fields.js";
 import { Sheet } from "../ui/sheet.js";
+import { SteadyButton } from "../ui/steady.js";
+import { setComment, useComment } from "./comments.js";
 import { answer } from "./pending.js";
 import { Keys, shortcuts } from "./shortcuts.js";
-import { useSteady } from "./steady.js";
 /** @import { EventOf } from "../types.js" */
 
 /** @param {{asked: EventOf<"plan">, onClose: () => void}} props */
 export function PlanReview({ asked, onClose }) {
-  const [reason, setReason] = useState("");
+  const reason = useComment(asked);
   const { busy, error, run } = useAttempt();
-  const { ref, guard } = useSteady();
-  const approve = () => run(() => answer(asked, { answer: "allow" }));
+  const approve = () => run(() => answer(asked, { answer: "allow", reason }));
   const sendBack = () => run(() => answer(asked, { answer: "deny", reason }));
-  const footer = html`<textarea rows="2" aria-label="Comment" placeholder="What should change, if you send it back?"
-      value=${reason} onInput=${typed(setReason)} />
+  const footer = html`<textarea rows="2" aria-label="Comment" placeholder="A comment. The agent gets it with either answer."
+      value=${reason} onInput=${typed((text) => setComment(asked, text))} />
     ${problem(error)}
-    <div class="buttons" ref=${ref}>
-      <button ...${guard(sendBack, busy)}>Send back<${Keys} of="deny" /></button>
-      <button class="primary" ...${guard(approve, busy)}>Approve<${Keys} of="allow" /></button>
+    <div class="buttons">
+      <${SteadyButton} unready=${busy} onClick=${sendBack}>Send back<${Keys} of="deny" /><//>
+      <${SteadyButton} class="primary" unready=${busy} onClick=${approve}>Approve<${Keys} of="allow" /><//>
     </div>`;
   return html`<${Sheet} wide title="Review plan" footer=${footer} onClose=${onClose} onKeyDown=${shortcuts(approve, sendBack)}>
-    <${Markdown} exact text=${asked.text} />
+    <${ExactMarkdown} text=${asked.text} />
   <//>`;
 }

@@ -1,10 +1,11 @@
 // An agent's questions, answered in place.
-import { html, useId, useState } from "../core/view.js";
+import { html, useEffect, useId, useState } from "../core/view.js";
 import { visible } from "../text/visible.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, typed } from "../ui/fields.js";
+import { SteadyButton } from "../ui/steady.js";
+import { setComment } from "./comments.js";
 import { answer } from "./pending.js";
-import { useSteady } from "./steady.js";
 /** @import { EventOf, Question } from "../types.js" */
 
 /** @typedef {{chosen: string[], own: string}} Reply */
@@ -36,7 +37,9 @@ export function Questions({ asked }) {
     asked.questions.map(() => /** @type {Reply} */ ({ chosen: [], own: "" })),
   );
   const { busy, error, run } = useAttempt();
-  const { ref, guard } = useSteady();
+  const reason = replies.flatMap(({ own }) => own.trim() || []).join("\n");
+  useEffect(() => setComment(asked, reason), [reason]);
+  const decline = () => run(() => answer(asked, { answer: "deny", reason }));
   const answers = replies.map(({ chosen, own }) => [...chosen, own.trim()].filter(Boolean).join(", "));
   const send = () => run(() => answer(asked, { answer: "allow", answers }));
   return html`<div class="questions">
@@ -46,8 +49,8 @@ export function Questions({ asked }) {
       )}
     </div>
     ${problem(error)}
-    <div class="buttons" ref=${ref}>
-      <button ...${guard(() => run(() => answer(asked, { answer: "deny" })), busy)}>Decline</button>
-      <button class="primary" ...${guard(send, busy || answers.includes(""))}>Send answer</button>
+    <div class="buttons">
+      <${SteadyButton} unready=${busy} onClick=${decline}>Decline<//>
+      <${SteadyButton} class="primary" unready=${busy || answers.includes("")} onClick=${send}>Send answer<//>
     </div>`;
 }

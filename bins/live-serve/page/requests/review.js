@@ -5,11 +5,14 @@ import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, typed } from "../ui/fields.js";
 import { Fold } from "../ui/fold.js";
 import { Sheet } from "../ui/sheet.js";
+import { SteadyButton } from "../ui/steady.js";
+import { setComment, useComment } from "./comments.js";
+import { Losses } from "./effects.js";
 import { ruleText, Urgency } from "./labels.js";
 import { answer } from "./pending.js";
 import { Keys, shortcuts } from "./shortcuts.js";
-import { useSteady } from "./steady.js";
 import { Input, Subject } from "./subject.js";
+import { useUnread } from "./unread.js";
 /** @import { Decision, EventOf, Pending } from "../types.js" */
 
 /** @typedef {Pending & EventOf<"permission_request">} Request */
@@ -39,41 +42,43 @@ function RuleChoice({ asked, always, onChange }) {
 /** @param {{asked: Request, onClose: () => void}} props */
 export function Review({ asked, onClose }) {
   const [always, setAlways] = useState({ offer: 0, scope: "session" });
-  const [reason, setReason] = useState("");
+  const reason = useComment(asked);
   const { busy, error, run } = useAttempt();
-  const { ref, guard } = useSteady();
-  const decide = (/** @type {Decision} */ decision) => () => run(() => answer(asked, decision));
-  const [allow, deny] = [decide({ answer: "allow" }), decide({ answer: "deny", reason })];
+  const { unread, readOn, end, prompt } = useUnread(asked.action.type === "command");
+  const decide = (/** @type {Decision} */ decision) => () => run(() => answer(asked, { ...decision, reason }));
+  const [allow, deny] = [decide({ answer: "allow" }), decide({ answer: "deny" })];
   const { action, risks } = asked;
 
   // The rule is in the footer, so that it is in sight however long the call is.
-  const footer = html`${asked.offers.length > 0 && html`<${RuleChoice} asked=${asked} always=${always} onChange=${setAlways} />`}
-    <input aria-label="Reason for denying" placeholder="If you deny, tell the agent why"
-      value=${reason} onInput=${typed(setReason)} />
+  const footer = html`${prompt}
+    ${asked.offers.length > 0 && html`<${RuleChoice} asked=${asked} always=${always} onChange=${setAlways} />`}
+    <input aria-label="Reason for denying, or a comment" placeholder="A reason or comment for the agent"
+      value=${reason} onInput=${typed((text) => setComment(asked, text))} />
     ${problem(error)}
-    <div class="buttons answers" ref=${ref}>
-      <button class="danger" ...${guard(deny, busy)} aria-keyshortcuts="Meta+Backspace Control+Backspace">
+    <div class="buttons answers">
+      <${SteadyButton} class="danger" unready=${busy} onClick=${deny} aria-keyshortcuts="Meta+Backspace Control+Backspace">
         Deny<${Keys} of="deny" />
-      </button>
+      <//>
       ${
         asked.offers.length > 0 &&
-        html`<button class="always" ...${guard(decide({ answer: "always", ...always }), busy)}>
+        html`<${SteadyButton} class="always" unready=${busy || unread} onClick=${decide({ answer: "always", ...always })}>
           Always allow for this ${always.scope}
-        </button>`
+        <//>`
       }
-      <button class="primary" ...${guard(allow, busy)} aria-keyshortcuts="Meta+Enter Control+Enter">
+      <${SteadyButton} class="primary" unready=${busy || unread} onClick=${allow} aria-keyshortcuts="Meta+Enter Control+Enter">
         Allow<${Keys} of="allow" />
-      </button>
+      <//>
     </div>`;
 
   return html`<${Sheet} wide title=${`Review ${asked.tool}`} beside=${html`<${Urgency} asked=${asked} />`}
-    footer=${footer} onClose=${onClose} onKeyDown=${shortcuts(allow, deny)}>
+    footer=${footer} onClose=${onClose} onKeyDown=${shortcuts(unread ? readOn : allow, deny)}>
     ${risks.length > 0 && html`<ul class="risks" aria-label="Why it is High risk">${risks.map((risk) => html`<li class="sentence">${visible(risk)}</li>`)}</ul>`}
-    <${Subject} ...${asked} />
+    <${Losses} ...${asked} />
     <p class="muted">
       In <code>${visible(asked.cwd)}</code>
       ${action.type === "command" && action.unsandboxed && html`, <b>outside the agent's sandbox</b>`}
     </p>
+    <${Subject} ...${asked} />${end}
     ${
       (action.type === "command" || action.type === "edit") &&
       html`<${Fold} summary="The tool's whole input" content=${() => html`<${Input} input=${asked.input} />`} />`

@@ -1,4 +1,4 @@
-// ⌘⏎ or Ctrl-Enter allows, and ⌘⌫ or Ctrl-Backspace denies.
+// ⌘⏎ or Ctrl-Enter allows, and ⌘⌫ or Ctrl-Backspace denies. In a text field, these keys are the field's.
 import { html } from "../core/view.js";
 
 const MODIFIER = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl ";
@@ -13,6 +13,7 @@ export const Keys = ({ of }) => html`<kbd aria-hidden="true">${MODIFIER}${of ===
 export const shortcuts = (allow, deny) => (/** @type {KeyboardEvent} */ event) => {
   const act = { Enter: allow, Backspace: deny }[event.key];
   if (!act || !(event.metaKey || event.ctrlKey) || event.repeat) return;
+  if (event.target instanceof Element && event.target.matches(":read-write")) return;
   event.preventDefault();
   act();
 };

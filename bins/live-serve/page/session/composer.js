@@ -7,6 +7,7 @@ import { attempt, problem, useAttempt } from "../ui/attempt.js";
 import { typed } from "../ui/fields.js";
 import { IconButton, icon } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
+import { SteadyButton } from "../ui/steady.js";
 import { toast } from "../ui/toasts.js";
 import { MAX_MESSAGE_BYTES, useDraft } from "./draft.js";
 import { send } from "./outbox.js";
@@ -69,9 +70,9 @@ function MessageBox({ session }) {
   }
 
   const attachments = paths.map(
-    (path) => html`<span class="attachment">
+    (path) => html`<span class="attachment" key=${path}>
       <span class="one-line">${baseName(path)}</span>
-      <${IconButton} name="x" label=${`Remove ${baseName(path)}`} onClick=${() => update({ paths: paths.filter((other) => other !== path) })} />
+      <${IconButton} tag=${SteadyButton} name="x" label=${`Remove ${baseName(path)}`} onClick=${() => update({ paths: paths.filter((other) => other !== path) })} />
     </span>`,
   );
   const busy = session.state === "working" || session.state === "blocked";
@@ -87,8 +88,8 @@ function MessageBox({ session }) {
       ${isOwner() && html`<${IconButton} name="paperclip" label="Attach a file" onClick=${() => chooser.current?.click()} />`}
       <textarea ref=${field} rows="1" aria-label="Message" placeholder=${`Message ${agentName(session.agent)}`} value=${text}
         onInput=${typed((value) => update({ text: value }))} onKeyDown=${onKeyDown} />
-      ${busy && isOwner() && html`<${IconButton} class="icon-button stop" name="square" label="Stop" onClick=${() => attempt(api("POST", `${base}/interrupt`))} />`}
-      <${IconButton} class="icon-button send" type="submit" name="arrow-up" label="Send" disabled=${uploading || !(text.trim() || paths.length)} />
+      ${busy && isOwner() && html`<${IconButton} tag=${SteadyButton} class="icon-button stop" name="square" label="Stop" onClick=${() => attempt(api("POST", `${base}/interrupt`))} />`}
+      <${IconButton} tag=${SteadyButton} class="icon-button send" type="submit" name="arrow-up" label="Send" disabled=${uploading || !(text.trim() || paths.length)} />
     </form>
     ${picking && html`<${ModelPicker} session=${session} onClose=${() => setPicking(false)} />`}`;
 }
@@ -100,7 +101,7 @@ function Ended({ session }) {
   return html`${problem(error)}
     <div class="composer closed">
       <p>This session has ended.</p>
-      ${me.value?.can_start && session.resumable && html`<button type="button" aria-disabled=${busy} onClick=${resume}>${icon("play")}Resume</button>`}
+      ${me.value?.can_start && session.resumable && html`<${SteadyButton} unready=${busy} onClick=${resume}>${icon("play")}Resume<//>`}
     </div>`;
 }
 

@@ -5,6 +5,7 @@ import { html, useState } from "../core/view.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { typed } from "../ui/fields.js";
 import { Sheet } from "../ui/sheet.js";
+import { SteadyButton } from "../ui/steady.js";
 /** @import { Children, Session } from "../types.js" */
 
 /** @typedef {{session: Session, onClose: () => void}} Props */
@@ -15,7 +16,7 @@ function Confirm({ title, verb, danger, act, onClose, children }) {
   const footer = html`${problem(error)}
     <div class="buttons">
       <button type="button" onClick=${onClose}>Cancel</button>
-      <button class=${danger ? "danger" : "primary"} aria-disabled=${busy}>${verb}</button>
+      <${SteadyButton} type="submit" class=${danger ? "danger" : "primary"} unready=${busy}>${verb}<//>
     </div>`;
   return html`<${Sheet} title=${title} footer=${footer} onClose=${onClose} onSubmit=${() => run(() => act().then(onClose))}>
     ${children}

@@ -1,7 +1,7 @@
 // The message that is being written, with its attachments. It survives a reload.
 import { api, explain } from "../core/api.js";
 import { recall, remember } from "../core/storage.js";
-import { useRef, useState } from "../core/view.js";
+import { useEffect, useRef, useState } from "../core/view.js";
 import { toast } from "../ui/toasts.js";
 
 export const MAX_MESSAGE_BYTES = 256 * 1024;
@@ -21,10 +21,24 @@ async function upload(session, file) {
   return api("POST", address, file, { patience: UPLOAD_PATIENCE_MS });
 }
 
+/** @type {(session: string) => Draft} */
+const stored = (session) => recall(`draft.${session}`) ?? { text: "", paths: [] };
+/** The message box on screen, by session. @type {Map<string, (added: string) => void>} */
+const boxes = new Map();
+/** @type {(text: string, added: string) => string} */
+const joined = (text, added) => (text ? `${text}\n${added}` : added);
+
+/** @type {(session: string, added: string) => void} */
+export function addToDraft(session, added) {
+  const [box, draft] = [boxes.get(session), stored(session)];
+  if (box) box(added);
+  else remember(`draft.${session}`, { ...draft, text: joined(draft.text, added) });
+}
+
 /** @param {string} session */
 export function useDraft(session) {
   const key = `draft.${session}`;
-  const [draft, setDraft] = useState(() => /** @type {Draft} */ (recall(key) ?? { text: "", paths: [] }));
+  const [draft, setDraft] = useState(() => stored(session));
   /** An upload ends long after the drawing that began it, and two keys can come between two drawings. */
   const latest = useRef(draft);
   const [uploads, setUploads] = useState(0);
@@ -36,6 +50,11 @@ export function useDraft(session) {
     // One huge paste would fill the browser's storage, which unsent messages need.
     if (text.length <= MAX_MESSAGE_BYTES) remember(key, (text || paths.length > 0) && latest.current);
   }
+
+  useEffect(() => {
+    boxes.set(session, (added) => update({ text: joined(latest.current.text, added) }));
+    return () => void boxes.delete(session);
+  }, [session]);
 
   /** @param {FileList | null} files */
   async function attach(files) {

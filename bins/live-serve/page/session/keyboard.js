@@ -2,6 +2,7 @@
 import { api, explain, isRefusal } from "../core/api.js";
 import { html, useRef, useState } from "../core/view.js";
 import { icon } from "../ui/icon.js";
+import { SteadyButton } from "../ui/steady.js";
 import { toast } from "../ui/toasts.js";
 import { bytesOf, namedKey, pasted, withControl } from "./keys.js";
 /** @import { Screen } from "../types.js" */
@@ -53,7 +54,7 @@ export function Keyboard({ id, screen, field }) {
   }
   /** @type {(name: string, face: unknown, label?: string) => unknown} */
   const key = (name, face, label) =>
-    html`<button type="button" aria-label=${label} onClick=${() => type(namedKey(name, screen) ?? "")}>${face}</button>`;
+    html`<${SteadyButton} aria-label=${label} onClick=${() => type(namedKey(name, screen) ?? "")}>${face}<//>`;
   const arrows = ["Left", "Down", "Up", "Right"].map((way) =>
     key(`Arrow${way}`, icon(`arrow-${way.toLowerCase()}`), way),
   );

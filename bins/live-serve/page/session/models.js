@@ -4,6 +4,7 @@ import { html, useState } from "../core/view.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, TextField } from "../ui/fields.js";
 import { Sheet } from "../ui/sheet.js";
+import { SteadyButton } from "../ui/steady.js";
 import { toast } from "../ui/toasts.js";
 import { Effort, useCatalog } from "./catalog.js";
 /** @import { Session } from "../types.js" */
@@ -29,7 +30,7 @@ export function ModelPicker({ session, onClose }) {
       <${Effort} levels=${levels} value=${level} unset="Unchanged" onChange=${(/** @type {string} */ chosen) => setWanted({ name, level: chosen })} />
     </div>
     ${problem(error)}
-    <div class="buttons"><button class="primary" aria-disabled=${busy}>Switch model</button></div>`;
+    <div class="buttons"><${SteadyButton} type="submit" class="primary" unready=${busy}>Switch model<//></div>`;
   return html`<${Sheet} title="Model" footer=${footer} onSubmit=${choose} onClose=${onClose}>
     ${unlisted && problem(explain(unlisted))}
     ${!unlisted && models.length === 0 && html`<p class="muted">${loading ? "Asking the agent…" : "This agent lists no models."}</p>`}

@@ -6,6 +6,7 @@ import { html } from "../core/view.js";
 import { dateAndTime } from "../text/format.js";
 import { attempt, problem } from "../ui/attempt.js";
 import { Section } from "../ui/section.js";
+import { SteadyButton } from "../ui/steady.js";
 /** @import { Access } from "../types.js" */
 
 /** @returns {{entries: Access[], error?: string}} */
@@ -25,10 +26,10 @@ function row({ id, name, role, session, made_at, expires_at }) {
         ${expires_at ? ` · until ${dateAndTime(expires_at)}` : ` · since ${dateAndTime(made_at)}`}
       </small>
     </div>
-    <button type="button" class="small" aria-label=${current ? undefined : `Revoke ${name}`}
+    <${SteadyButton} class="small" aria-label=${current ? undefined : `Revoke ${name}`}
       onClick=${() => attempt(api("DELETE", `/access/${id}`), current ? undefined : `${name} can no longer get in`)}>
       ${current ? "Sign out" : "Revoke"}
-    </button>
+    <//>
   </li>`;
 }
 

@@ -3,6 +3,7 @@ import { api, get } from "../core/api.js";
 import { html, useEffect, useState } from "../core/view.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Section } from "../ui/section.js";
+import { SteadyButton } from "../ui/steady.js";
 
 const SUPPORTED = "serviceWorker" in navigator && "PushManager" in window;
 
@@ -44,8 +45,8 @@ export function Notifications() {
     <ul class="list">
       <li>
         <div class="entry"><b id="notify">Notify this device</b><small>${hint}</small></div>
-        <button type="button" class="switch" role="switch" aria-labelledby="notify" aria-checked=${on}
-          disabled=${!SUPPORTED} aria-disabled=${busy} onClick=${toggle}></button>
+        <${SteadyButton} class="switch" role="switch" aria-labelledby="notify" aria-checked=${on}
+          disabled=${!SUPPORTED} unready=${busy} onClick=${toggle} />
       </li>
     </ul>
     ${problem(error)}

@@ -6,6 +6,7 @@ import { ruleText } from "../requests/labels.js";
 import { baseName, dateAndTime } from "../text/format.js";
 import { attempt, problem } from "../ui/attempt.js";
 import { Section } from "../ui/section.js";
+import { SteadyButton } from "../ui/steady.js";
 /** @import { Rule } from "../types.js" */
 
 /** @param {Rule} rule */
@@ -17,8 +18,8 @@ const row = ({ id, label, session, project, by, at }) =>
         ${project ? `Project ${baseName(project)}` : html`<a href=${`/s/${session}`}>One session</a>`} · ${by} · ${dateAndTime(at)}
       </small>
     </div>
-    <button type="button" class="small" aria-describedby=${`rule-${id}`}
-      onClick=${() => attempt(api("DELETE", `/rules/${id}`), "Rule removed")}>Remove</button>
+    <${SteadyButton} class="small" aria-describedby=${`rule-${id}`}
+      onClick=${() => attempt(api("DELETE", `/rules/${id}`), "Rule removed")}>Remove<//>
   </li>`;
 
 export function Rules() {

@@ -5,6 +5,7 @@ import { Code } from "../text/code.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, Select, TextField } from "../ui/fields.js";
 import { Sheet } from "../ui/sheet.js";
+import { SteadyButton } from "../ui/steady.js";
 import { AccessList, useAccess } from "./access.js";
 /** @import { Session } from "../types.js" */
 
@@ -41,7 +42,7 @@ export function Share({ session, onClose }) {
   const footer = html`<div role="status">${made.link && html`<${Code} label=${`Link for ${made.name}, shown only once`} text=${made.link} />`}</div>
     ${local && html`<p class="muted">It opens on this computer alone until you run <code>live phone</code>.</p>`}
     ${problem(error)}
-    <div class="buttons"><button class="primary" aria-disabled=${busy}>Create link</button></div>`;
+    <div class="buttons"><${SteadyButton} type="submit" class="primary" unready=${busy}>Create link<//></div>`;
   return html`<${Sheet} title="Share this session" footer=${footer} onSubmit=${create} onClose=${onClose}>
     <div class="side-by-side">
       <${TextField} label="Name" autofocus required placeholder="Who is it for?" value=${name} onChange=${setName} />

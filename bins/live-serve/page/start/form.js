@@ -9,6 +9,7 @@ import { Effort, useCatalog } from "../session/catalog.js";
 import { isWithin } from "../text/format.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, Select, TextField } from "../ui/fields.js";
+import { SteadyButton } from "../ui/steady.js";
 import { Folder } from "./folder.js";
 /** @import { Session } from "../types.js" */
 
@@ -98,7 +99,7 @@ export function useStartForm(source) {
     : problem(unavailable);
   const footer = html`${problem(error)}
     <div class="buttons">
-      <button class="primary" disabled=${busy || !agent}>${busy ? "Starting…" : source ? "Hand off" : "Start session"}</button>
+      <${SteadyButton} type="submit" class="primary" disabled=${busy || !agent}>${busy ? "Starting…" : source ? "Hand off" : "Start session"}<//>
     </div>`;
   return { fields, footer, submit };
 }

@@ -13,21 +13,25 @@ const MAX_LINK_CHARS = 8000;
 const ENTITIES = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&nbsp;": "\u00a0" };
 
 /** @type {(href: string, label: Children) => Children} */
-const link = (href, label) =>
+export const link = (href, label) =>
   href.length <= MAX_LINK_CHARS && /^(https?:\/\/|mailto:)/i.test(href)
     ? html`<a href=${href} title=${href} target="_blank" rel="noopener noreferrer">${label}</a>`
     : label;
 
+/** @typedef {(token: Token, before?: Token, after?: Token) => Children} Override draws a token its own way, or not at all */
+
 /**
  * @param {Token[]} tokens
- * @param {(text: string) => Children} plain
+ * @param {Override} [override]
  * @returns {Children}
  */
-function draw(tokens, plain) {
-  const inner = (/** @type {{tokens?: Token[]}} */ parent) => draw(parent.tokens ?? [], plain);
+function draw(tokens, override) {
+  const inner = (/** @type {{tokens?: Token[]}} */ parent) => draw(parent.tokens ?? [], override);
   /** @type {(tag: string, cells: Cell[]) => Children} */
   const row = (tag, cells) => html`<tr>${cells.map((cell) => h(tag, { class: cell.align }, inner(cell)))}</tr>`;
-  return tokens.map((token) => {
+  return tokens.map((token, index) => {
+    const own = override?.(token, tokens[index - 1], tokens[index + 1]);
+    if (own) return own;
     switch (token.type) {
       case "space":
         return null;
@@ -47,11 +51,11 @@ function draw(tokens, plain) {
       case "codespan":
         return h("code", null, visible(token.text));
       case "code":
-        return html`<${Code} text=${token.text} language=${token.lang?.split(/\s/)[0]} scrolls=${plain !== visible} />`;
+        return html`<${Code} text=${token.text} language=${token.lang?.split(/\s/)[0]} scrolls />`;
       case "link":
         return link(token.href, inner(token));
       case "image":
-        return link(token.href, ["Image: ", plain(token.text || token.href)]);
+        return link(token.href, ["Image: ", token.text || token.href]);
       case "list": {
         const items = token.items.map((item) => h("li", null, inner(item)));
         return token.ordered ? h("ol", { start: token.start }, items) : h("ul", null, items);
@@ -64,21 +68,19 @@ function draw(tokens, plain) {
           <tbody>${token.rows.map((cells) => row("td", cells))}</tbody>
         </table></div>`;
       case "text":
-        return token.tokens ? inner(token) : plain(token.text.replace(/&#?\w+;/g, (name) => ENTITIES[name] ?? name));
+        return token.tokens ? inner(token) : token.text.replace(/&#?\w+;/g, (name) => ENTITIES[name] ?? name);
       case "escape":
         return token.text;
       default:
-        return html`<span class="as-written">${plain(token.raw)}</span>`;
+        return html`<span class="as-written">${token.raw}</span>`;
     }
   });
 }
 
-/** @param {{text: string, exact?: boolean}} props `exact` names hidden characters, for text that is being approved */
-export function Markdown({ text, exact = false }) {
+/** @param {{text: string, override?: Override}} props */
+export function Markdown({ text, override }) {
   return useMemo(() => {
-    const plain = exact ? visible : String;
     const tokens = lex(text);
-    if (!tokens) return html`<div class="markdown as-written">${plain(text)}</div>`;
-    return html`<div class="markdown">${draw(tokens, plain)}</div>`;
-  }, [text, exact]);
+    return html`<div class=${tokens ? "markdown" : "markdown as-written"}>${tokens ? draw(tokens, override) : override ? visible(text) : text}</div>`;
+  }, [text]);
 }

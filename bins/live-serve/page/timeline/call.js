@@ -1,17 +1,19 @@
 // A tool call, with who allowed it and what came of it.
 import { html } from "../core/view.js";
 import { REQUEST_ICONS } from "../requests/labels.js";
-import { Input, Subject } from "../requests/subject.js";
 import { gist, verdict } from "../requests/wording.js";
 import { Counts, Diff } from "../text/diff.js";
 import { plural, within } from "../text/format.js";
-import { Markdown } from "../text/markdown.js";
 import { countChanges } from "../text/patch.js";
 import { visible } from "../text/visible.js";
 import { Fold } from "../ui/fold.js";
 import { icon } from "../ui/icon.js";
+import { lazy } from "../ui/lazy.js";
 import { callParts } from "./grouping.js";
 /** @import { LogEvent } from "../types.js" */
+
+const Subject = lazy(() => import("../requests/subject.js").then((module) => module.Subject));
+const ExactMarkdown = lazy(() => import("../text/exact.js").then((module) => module.ExactMarkdown));
 
 /** A diff up to this size shows without opening its call. */
 const SHORT_DIFF = { lines: 40, chars: 8000 };
@@ -55,9 +57,9 @@ export function Call({ parts, cwd }) {
     ({ path, diff }) => html`<${Diff} label=${!named && visible(within(path, cwd))} path=${path} diff=${diff} />`,
   );
   const content = () => html`
-    ${asked?.kind === "plan" && html`<div class="card"><${Markdown} text=${asked.text} /></div>`}
+    ${asked?.kind === "plan" && html`<div class="card"><${ExactMarkdown} text=${asked.text} /></div>`}
     ${asked?.kind === "question" && asked.questions.map(({ question }, index) => html`<p>${question} <b>${answer?.answers?.[index]}</b></p>`)}
-    ${drawn.length > 0 ? drawn : request ? html`<${Subject} ...${request} />` : !spoken && call && html`<${Input} input=${call.input} />`}
+    ${drawn.length > 0 ? drawn : request ? html`<${Subject} ...${request} />` : !spoken && call && html`<${Subject} input=${call.input} />`}
     ${answer?.rule && html`<p class="muted">Rule: ${answer.rule}</p>`}
     ${result?.text && html`<div class="block"><pre class="result" tabindex="0">${result.text}</pre></div>`}`;
 

@@ -8,6 +8,7 @@ import { discard, outbox } from "../session/outbox.js";
 import { timeOfDay } from "../text/format.js";
 import { attempt } from "../ui/attempt.js";
 import { CopyButton } from "../ui/copy.js";
+import { SteadyButton } from "../ui/steady.js";
 /** @import { Children, EventOf, LogEvent } from "../types.js" */
 /** @import { Surroundings } from "./row.js" */
 
@@ -22,7 +23,7 @@ export function Message({ event: { session, message, from, text, at }, receipt, 
   /** @type {Children} */
   let state =
     current &&
-    html`<span>Queued</span>${mayWithdraw && html`<button type="button" class="link" onClick=${withdraw}>Withdraw</button>`}`;
+    html`<span>Queued</span>${mayWithdraw && html`<${SteadyButton} class="link" onClick=${withdraw}>Withdraw<//>`}`;
   if (sent.includes(message)) state = html`<span>Queued in the agent</span>`;
   if (receipt?.kind === "message_delivered") state = html`<span>Delivered</span>`;
   if (receipt?.kind === "message_withdrawn") state = html`<span>Withdrawn</span>`;
@@ -43,7 +44,7 @@ export function Unsent({ session, events }) {
         ${
           refusal
             ? html`<span class="bad">Failed: ${refusal}</span><${CopyButton} text=${text} />
-                <button type="button" class="link" onClick=${() => discard(id)}>Discard</button>`
+                <${SteadyButton} class="link" onClick=${() => discard(id)}>Discard<//>`
             : html`<span>${reachable ? "Sending…" : "Not sent yet. It goes when live is back."}</span>`
         }
       <//></div>`,

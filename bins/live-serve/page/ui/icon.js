@@ -7,10 +7,10 @@ export const icon = (name) =>
     ${icons[name]?.map(([tag, attributes]) => h(tag, attributes))}
   </svg>`;
 
-/** @param {{name: string, label: string, href?: string}} props the rest go to the button or link */
-export const IconButton = ({ name, label, ...rest }) =>
+/** @param {{name: string, label: string, href?: string, tag?: unknown}} props the rest go to the button or link */
+export const IconButton = ({ name, label, tag = "button", ...rest }) =>
   h(
-    rest.href ? "a" : "button",
+    rest.href ? "a" : tag,
     { class: "icon-button", type: rest.href ? undefined : "button", "aria-label": label, title: label, ...rest },
     icon(name),
   );
