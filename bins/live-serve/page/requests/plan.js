@@ -1,6 +1,7 @@
 // The review sheet of a plan.
 import { html } from "../core/view.js";
 import { ExactMarkdown } from "../text/exact.js";
+import { visible } from "../text/visible.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { typed } from "../ui/fields.js";
 import { Sheet } from "../ui/sheet.js";
@@ -8,9 +9,9 @@ import { SteadyButton } from "../ui/steady.js";
 import { setComment, useComment } from "./comments.js";
 import { answer } from "./pending.js";
 import { Keys, shortcuts } from "./shortcuts.js";
-/** @import { EventOf } from "../types.js" */
+/** @import { EventOf, Pending } from "../types.js" */
 
-/** @param {{asked: EventOf<"plan">, onClose: () => void}} props */
+/** @param {{asked: Pending & EventOf<"plan">, onClose: () => void}} props */
 export function PlanReview({ asked, onClose }) {
   const reason = useComment(asked);
   const { busy, error, run } = useAttempt();
@@ -24,6 +25,7 @@ export function PlanReview({ asked, onClose }) {
       <${SteadyButton} class="primary" unready=${busy} onClick=${approve}>Approve<${Keys} of="allow" /><//>
     </div>`;
   return html`<${Sheet} wide title="Review plan" footer=${footer} onClose=${onClose} onKeyDown=${shortcuts(approve, sendBack)}>
+    <p class="muted">In <code>${visible(asked.session_cwd)}</code></p>
     <${ExactMarkdown} text=${asked.text} />
   <//>`;
 }
