@@ -123,7 +123,8 @@ pageTest("Claude Code's plan is sent back with a comment, then approved", PHONE,
   await button(sheet, "Send back").click();
   await model.reached("add a way back");
   sheet = await review(page, "Two");
+  await sheet.getByRole("textbox", { name: "Comment" }).fill("start with the tests");
   await button(sheet, "Approve").click();
-  await model.reached("User has approved");
+  await model.reached("User has approved", "start with the tests");
   await gone(page.getByText("Plan mode", { exact: true }));
 });

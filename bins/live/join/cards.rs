@@ -86,6 +86,9 @@ pub fn request(shown: &Shown, session: &Session, has_a_say: bool, several: bool)
     if rows > ROWS_IN_SIGHT {
         let start = text::one_line(&render::headline(body), 40);
         content += &note(YELLOW.bold(), &format!("↑ {rows} lines in all; read from the start: {start}"));
+        if let Body::PermissionRequest(asked) = body {
+            content.extend(render::warnings(asked).iter().map(|warning| quoted(warning)));
+        }
     }
     let waiting = note(YELLOW, &format!("⏸ the agent is waiting{how}"));
     format!("\n {heading} {at} {}\n{content}{waiting}\n", paint(BOLD, &format!("#{}", shown.number)))

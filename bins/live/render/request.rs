@@ -52,11 +52,15 @@ pub fn request(request: &Body) -> String {
     }
 }
 
+/// A line for each reason that a call is High risk, and for each file that it destroys.
+pub fn warnings(asked: &PermissionRequest) -> Vec<String> {
+    let files = if let Action::Edit { files } = &asked.action { &files[..] } else { &[] };
+    let risks = asked.risks.iter().map(|risk| paint(RED.bold(), &format!("High risk: {risk}")));
+    risks.chain(edit::losses(files)).collect()
+}
+
 fn tool_call(asked: &PermissionRequest) -> String {
-    let mut lines: Vec<_> = asked.risks.iter().map(|risk| paint(RED.bold(), &format!("High risk: {risk}"))).collect();
-    if let Action::Edit { files } = &asked.action {
-        lines.extend(edit::losses(files));
-    }
+    let mut lines = warnings(asked);
     // The arguments that the command or diff does not show, such as a time-out.
     let others = |shown: &dyn Fn(&Value) -> bool| -> Vec<String> {
         let arguments = asked.input.as_object().into_iter().flatten().filter(|(_, value)| !shown(value));
