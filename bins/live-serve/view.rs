@@ -73,15 +73,6 @@ impl<'a> View<'a> {
     }
 }
 
-pub fn events(call: &Call, events: Vec<Event>) -> Result<Vec<Shown>> {
-    let Some(first) = events.first() else { return Ok(Vec::new()) };
-    View::of(call, &*call.store()?, &first.session)?.events(events)
-}
-
-pub fn session(call: &Call, session: Session) -> Result<Session> {
-    if call.is_owner() { Ok(session) } else { View::of(call, &*call.store()?, &session.id)?.session() }
-}
-
 /// The messages that the agent holds in its own queue, and that can no longer be withdrawn.
 pub fn sent_ids(store: &Store, session: &str) -> Result<Vec<String>> {
     Ok(store.sent_messages(session)?.into_iter().map(|message| message.id).collect())

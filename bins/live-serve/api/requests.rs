@@ -3,14 +3,13 @@
 use anyhow::{Context, Result, ensure};
 use live::clock;
 use live::http::refuse;
-use live::mask::Masker;
 use live::rule::Scope;
 use live::store::{Decision, MAX_MESSAGE_BYTES, Message, Session};
 use serde_json::json;
 
 use crate::call::Call;
 use crate::reply::Reply;
-use crate::view;
+use crate::view::View;
 
 pub fn pending(call: &mut Call) -> Result<Reply> {
     // A request can hold megabytes, and the page asks again at every change of any session.
@@ -18,10 +17,11 @@ pub fn pending(call: &mut Call) -> Result<Reply> {
     call.store()?.snapshot(|store| {
         let mut requests = Vec::new();
         for event in call.guest_session().map_or_else(|| store.open_requests(), |id| store.open_requests_of(id))? {
-            let Session { title, cwd, project, .. } = view::session(call, store.session(&event.session)?)?;
+            let mut view = View::of(call, store, &event.session)?;
+            let Session { title, cwd, project, .. } = view.session()?;
             let mut request = match event.content.body.request() {
                 Some((id, _)) if known.split(',').any(|known| known == id) => json!({ "request": id }),
-                _ => serde_json::to_value(view::events(call, vec![event])?.pop())?,
+                _ => serde_json::to_value(view.event(event)?)?,
             };
             (request["title"], request["session_cwd"], request["project"]) = (title.into(), cwd.into(), project.into());
             requests.push(request);
@@ -36,7 +36,7 @@ pub fn answer(call: &mut Call) -> Result<Reply> {
     let request = store.find_request(call.param("request"))?;
     if !call.is_owner() {
         ensure!(
-            Masker::default().event(&request)? == request,
+            !View::of(call, &store, &request.session)?.event(request.clone())?.masked,
             refuse(403, "part of this request is masked, so only the owner can answer it")
         );
         ensure!(decision.scope == Scope::Session, refuse(403, "a guest's rule lasts for the session only"));
