@@ -88,7 +88,7 @@ interface Bodies {
   prompt: { text: string };
   reply: { text: string };
   thinking: { text: string };
-  notice: { text: string };
+  notice: { text: string; alert?: boolean };
   output: Line;
   tool_call: { call: string; tool: string; summary: string; input: unknown };
   tool_result: { call: string; ok: boolean; text: string };

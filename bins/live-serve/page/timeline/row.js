@@ -53,6 +53,7 @@ function draw({ row: { event, parts, rows }, surroundings }) {
     case "output":
       return event.text.length > MAX_LINE_CHARS ? html`<${LongLine} line=${event} />` : styled(event);
     case "notice":
+      if (event.alert) return html`<p class="notice alert" role="alert">${icon("triangle-exclamation-point")}${event.text}</p>`;
       return html`<p class="notice">${event.text}</p>`;
     case "session_start":
       return marker(`${agentName(event.agent)} ${event.seq > 1 ? "resumed" : "started"} · ${dateAndTime(event.at)}`);
