@@ -34,6 +34,9 @@ pub struct Content {
     pub before: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subagent: Option<String>,
+    /// Marks a notice that the owner must see at once.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub alert: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,6 +103,9 @@ pub enum Body {
         message: String,
         from: String,
         text: String,
+        /// False for a message from a guest, from the agent or from `live` itself.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        by_owner: bool,
     },
     MessageDelivered {
         message: String,
@@ -267,11 +273,17 @@ pub struct NewEvent {
 
 impl NewEvent {
     pub fn new(body: Body) -> Self {
-        Self { at: clock::now(), key: None, content: Content { body, before: None, subagent: None } }
+        Self { at: clock::now(), key: None, content: Content { body, before: None, subagent: None, alert: false } }
     }
 
     pub fn notice(text: impl Into<String>) -> Self {
         Self::new(Body::Notice { text: text.into() })
+    }
+
+    pub fn alert(text: impl Into<String>) -> Self {
+        let mut event = Self::notice(text);
+        event.content.alert = true;
+        event
     }
 
     /// Says, once, that part of an agent's file could not be read.

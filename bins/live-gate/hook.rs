@@ -45,14 +45,16 @@ fn decide(run: &HookRun, payload: &Value) -> Result<Reply> {
     let session = match run.wired_session() {
         Some(session) => session,
         None => match run.place(&store, payload)? {
-            Place::BesideLauncher(session) if session.gated => return Ok(run.hooks.abstain(payload)),
+            Place::BesideLauncher(session) if session.wired_gating != Gating::Off => {
+                return Ok(run.hooks.abstain(payload));
+            }
             // The user's own settings ask for a gate, and `live` never takes a guard away.
             Place::BesideLauncher(session) => {
                 store.write(|tx| tx.apply(&session.id, vec![Change::note(GATED_BY_DROP_IN, "")]))?;
                 session.id
             }
             Place::Own(session) => {
-                if !store.session(&session)?.gated {
+                if store.session(&session)?.wired_gating == Gating::Off {
                     let gating = Gating::chosen(false, run.args.iter().any(|arg| arg == hook_run::AGENT_RULES));
                     store.write(|tx| tx.apply(&session, vec![Change::Gating(gating)]))?;
                 }

@@ -80,7 +80,7 @@ fn type_stdin(options: &Options, keyboard: &dyn Keyboard) -> Result<()> {
         let text = if options.verbatim {
             text
         } else {
-            typing::without_mentions(&Message { id: String::new(), from: from.clone(), text }.signed())
+            typing::without_mentions(&Message { id: String::new(), from: from.clone(), text, by_owner: true }.signed())
         };
         loop {
             match look(&mut typist, keyboard, options.verbatim)? {

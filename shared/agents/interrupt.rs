@@ -1,26 +1,36 @@
-//! Waiting for an interrupt to take effect.
+//! Waiting for an order to take effect. An order succeeds only once its effect is seen.
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::keeper::Context;
 use crate::store::State;
 
-const PATIENCE: Duration = Duration::from_secs(5);
-const LOOK_AGAIN: Duration = Duration::from_millis(50);
+pub const TIMEOUT: Duration = Duration::from_secs(10);
+pub const NOT_STOPPED: &str = "the agent was told to stop, but its turn has not ended";
+
+const POLL: Duration = Duration::from_millis(40);
 
 pub fn is_idle(context: &Context) -> Result<bool> {
     Ok(context.store.session(&context.session)?.state == State::Idle)
 }
 
+/// Says whether `is_seen` came true in time.
+pub fn wait_until(timeout: Duration, mut is_seen: impl FnMut() -> Result<bool>) -> Result<bool> {
+    let started = Instant::now();
+    while !is_seen()? {
+        if started.elapsed() >= timeout {
+            return Ok(false);
+        }
+        std::thread::sleep(POLL);
+    }
+    Ok(true)
+}
+
 /// Calls `follow` until the turn has ended. The keeper withdraws the open requests next, and one that is
 /// withdrawn before the agent has stopped is a denial to it, after which the turn would go on.
 pub fn await_turn_end(context: &Context, mut follow: impl FnMut() -> Result<()>) -> Result<()> {
-    let started = Instant::now();
-    while !is_idle(context)? && started.elapsed() < PATIENCE {
-        std::thread::sleep(LOOK_AGAIN);
-        follow()?;
-    }
+    ensure!(wait_until(TIMEOUT, || follow().and_then(|()| is_idle(context)))?, NOT_STOPPED);
     Ok(())
 }

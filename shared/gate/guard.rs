@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use crate::store::{GATED_BY_DROP_IN, Store};
+use crate::store::{GATED_BY_DROP_IN, Gating, Store};
 use crate::{env, process, text};
 
 /// Refuses inside a gated session. Call it first in whatever answers a request or hands out access.
@@ -11,7 +11,7 @@ pub fn require_outside_gated_session(store: &Store, what: &str) -> Result<()> {
     let named = env::session();
     let mut ancestors = None;
     for session in store.running_sessions()? {
-        if !session.gated && store.note(&session.id, GATED_BY_DROP_IN)?.is_none() {
+        if session.wired_gating == Gating::Off && store.note(&session.id, GATED_BY_DROP_IN)?.is_none() {
             continue;
         }
         // The variable alone would miss drop-in hooks, `env -u` and a nested `live`.

@@ -17,6 +17,8 @@ use crate::lock::Lock;
 use crate::store::{Change, Session, Store};
 use crate::{clock, env, rule, text};
 
+/// What the agent shows when a hook ends its turn for the tripwire.
+pub const TRIPPED: &str = "live: this call ran without an allow, so the turn ends and the session is no longer gated";
 const KEEPER_DEAD: &str = "the live process of this session has ended";
 
 /// What only an agent's module can tell about a call.
@@ -82,7 +84,7 @@ impl<'a> Gate<'a> {
             return self.wait(call, request, context, Some(self.timeout));
         };
         let answer = PermissionAnswer { rule: Some(stored.label), ..PermissionAnswer::new(&id, Answer::Allow, "rule") };
-        let mut changes = with_request(context, call, request);
+        let mut changes = self.with_request(context, call, request);
         changes.push(NewEvent::new(Body::PermissionAnswer(answer.clone())).subagent(call.subagent.clone()).into());
         self.store.write(|tx| tx.apply(&self.session.id, changes))?;
         Ok(answer)
@@ -112,7 +114,7 @@ impl<'a> Gate<'a> {
         let deadline = timeout.map(|timeout| Instant::now() + timeout);
         store.write(|tx| {
             tx.running_session(session).context(KEEPER_DEAD)?;
-            tx.apply(session, with_request(context, call, request))
+            tx.apply(session, self.with_request(context, call, request))
         })?;
         // A keeper that asks for itself cannot outlive itself, and would leave a thread for each request.
         if !crate::keeper::is_kept_here(session) {
@@ -138,11 +140,12 @@ impl<'a> Gate<'a> {
             return Ok(store.write(|tx| tx.settle(closing))?.answer);
         }
     }
-}
 
-fn with_request(mut changes: Vec<Change>, call: &Call, request: Body) -> Vec<Change> {
-    changes.extend([call.event().into(), NewEvent::new(request).subagent(call.subagent.clone()).into()]);
-    changes
+    fn with_request(&self, mut changes: Vec<Change>, call: &Call, request: Body) -> Vec<Change> {
+        changes.extend((!self.session.gated).then_some(Change::GateWorks));
+        changes.extend([call.event().into(), NewEvent::new(request).subagent(call.subagent.clone()).into()]);
+        changes
+    }
 }
 
 /// Shows other processes that this one still waits for an answer.

@@ -4,13 +4,15 @@ use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{Context, Delivery, Driver};
+use crate::config::Config;
 use crate::doorbell::{Doorbell, HEARTBEAT};
 use crate::event::NewEvent;
-use crate::lock;
+use crate::start::Choices;
 use crate::store::Order;
+use crate::{endpoints, lock, text};
 
 /// How soon a queued message, or a duty that failed, is tried again.
 const RETRY: Duration = Duration::from_millis(250);
@@ -85,7 +87,7 @@ fn obey(context: &Context, driver: &mut dyn Driver, stop: &mut impl FnMut(), obe
     for (id, order) in store.waiting_orders(session)?.into_iter().filter(|(id, _)| obeyed.insert(*id)) {
         let result = match &order {
             Order::Interrupt => driver.interrupt(context),
-            Order::Model { name } => driver.switch_model(context, name),
+            Order::Model { name } => model_here(context, name).and_then(|name| driver.switch_model(context, name)),
             Order::Effort { level } => driver.set_effort(context, level),
             // The end of the session closes this order.
             Order::Stop => {
@@ -101,6 +103,21 @@ fn obey(context: &Context, driver: &mut dyn Driver, stop: &mut impl FnMut(), obe
         })?;
     }
     Ok(())
+}
+
+/// A model's name without its endpoint. Only a start can point the agent at another endpoint.
+fn model_here<'a>(context: &Context, name: &'a str) -> Result<&'a str> {
+    let config = Config::load(context.store.home())?;
+    let Some((model, wanted)) = endpoints::split(&config, name) else { return Ok(name) };
+    let started_on = Choices::of(&context.store, &context.session)?.endpoint_model;
+    let own = started_on.and_then(|named| endpoints::split(&config, &named).map(|(_, endpoint)| endpoint.name));
+    ensure!(
+        own.as_ref() == Some(&wanted.name),
+        "this session does not run on {}; stop it, then run `live resume {} --model {name}`",
+        wanted.name,
+        text::short_id(&context.session)
+    );
+    Ok(model)
 }
 
 fn deliver(context: &Context, driver: &mut dyn Driver) -> Result<Option<Duration>> {

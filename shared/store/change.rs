@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Gating, Refusal, Store, Tx, spool};
+use crate::call::Call;
 use crate::event::{Answer, Body, NewEvent, PermissionAnswer};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +20,17 @@ pub enum Change {
     Working(bool),
     PermissionMode(String),
     Gating(Gating),
+    /// The agent has shown that it runs the gate, so the session may show as gated.
+    GateWorks,
+    /// A call that should have asked has run. Without an allow in the log, that is a [`Change::Bypassed`].
+    Ran {
+        call: String,
+        shown: String,
+    },
+    /// A call has got past the gate.
+    Bypassed {
+        shown: String,
+    },
     /// The process that the agent's tools descend from.
     AgentPid(i32),
     /// The person answered this call in the agent's own prompt.
@@ -51,9 +63,21 @@ impl Change {
         Self::Note { name: name.into(), value: None }
     }
 
+    pub fn ran(call: &Call) -> Self {
+        Self::Ran { call: call.id.clone(), shown: shown(call) }
+    }
+
+    pub fn bypassed(call: &Call) -> Self {
+        Self::Bypassed { shown: shown(call) }
+    }
+
     fn event(&self) -> Option<&NewEvent> {
         if let Self::Event(event) = self { Some(event) } else { None }
     }
+}
+
+fn shown(call: &Call) -> String {
+    format!("{}: {}", call.tool, call.summary())
 }
 
 impl From<NewEvent> for Change {
@@ -106,6 +130,9 @@ impl Tx<'_> {
             Change::Working(working) => self.update_session(session, "working = ?2", working),
             Change::PermissionMode(mode) => self.update_session(session, "permission_mode = ?2", mode),
             Change::Gating(gating) => self.update_session(session, "gating = ?2", serde_json::to_string(gating)?),
+            Change::GateWorks => self.confirm_gate(session),
+            Change::Ran { call, .. } if self.allow_of(session, call)?.is_some() => Ok(()),
+            Change::Ran { shown, .. } | Change::Bypassed { shown } => self.report_bypass(session, shown),
             Change::AgentPid(pid) => self.update_session(session, "agent_pid = ?2", pid),
             Change::AnsweredInTerminal { call, answer, answers } => {
                 for event in self.open_requests_of(session)? {

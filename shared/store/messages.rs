@@ -16,6 +16,8 @@ pub struct Message {
     pub id: String,
     pub from: String,
     pub text: String,
+    /// False for a message from a guest, from the agent or from `live` itself.
+    pub by_owner: bool,
 }
 
 impl Message {
@@ -37,7 +39,7 @@ impl Message {
 impl Store {
     /// Stores a message for the agent. A repeat of its id is stored once.
     pub fn send(&self, session: &str, message: Message) -> Result<()> {
-        let Message { id, from, text } = message;
+        let Message { id, from, text, by_owner } = message;
         ensure!(!text.trim().is_empty(), Refusal::Invalid("the message is empty".into()));
         ensure!(
             text.len() <= MAX_MESSAGE_BYTES,
@@ -65,7 +67,8 @@ impl Store {
                 waiting < MAX_WAITING as i64,
                 Refusal::TooLarge(format!("{MAX_WAITING} messages are waiting already"))
             );
-            tx.append(session, [NewEvent::new(Body::Message { message: id, from: text::one_line(&from, 64), text })])
+            let from = text::one_line(&from, 64);
+            tx.append(session, [NewEvent::new(Body::Message { message: id, from, text, by_owner })])
         })
     }
 
@@ -85,7 +88,7 @@ impl Store {
             self.events_in("SELECT event FROM messages WHERE session = ?1 AND state = ?2", params![number, state])?;
         events.sort_by_key(|event| event.seq);
         let messages = events.into_iter().filter_map(|event| match event.content.body {
-            Body::Message { message, from, text } => Some(Message { id: message, from, text }),
+            Body::Message { message, from, text, by_owner } => Some(Message { id: message, from, text, by_owner }),
             _ => None,
         });
         Ok(messages.collect())

@@ -11,9 +11,11 @@ pub const CONVERSATION: &str = "conversation";
 /// The file in which the agent keeps the conversation.
 pub const TRANSCRIPT: &str = "transcript";
 /// The process that runs the agent's tools, where that is a server beside the agent's own process.
-pub const TOOL_HOST: &str = "tool_host";
+pub const TOOL_HOST: &str = "run:tool_host";
 /// Marks a session that was launched with no gate, but has one from the user's drop-in hooks.
-pub const GATED_BY_DROP_IN: &str = "gated_by_drop_in";
+pub const GATED_BY_DROP_IN: &str = "run:gated_by_drop_in";
+/// Notes whose name starts with this are about one process of the agent, and go when the session ends.
+const FOR_ONE_RUN: &str = "run:";
 /// The reply so far. Viewers see it until the whole `reply` is stored, which removes it.
 pub const STREAMING: &str = "streaming";
 
@@ -50,6 +52,10 @@ impl Tx<'_> {
             self.touch(session);
         }
         Ok(())
+    }
+
+    pub(super) fn forget_run_notes(&self, session: &str) -> Result<()> {
+        self.notes(session, FOR_ONE_RUN)?.iter().try_for_each(|(name, _)| self.set_note(session, name, None))
     }
 
     /// Stores a reply that was cut off while it streamed.

@@ -40,10 +40,7 @@ impl Store {
         let bell = Doorbell::for_session(&self.home, session)?;
         let id = self.write(|tx| {
             tx.running_session(session)?;
-            let values = params![tx.session_number(session)?, serde_json::to_string(order)?];
-            tx.run("INSERT INTO orders (session, content) VALUES (?1, ?2)", values)?;
-            tx.touch(session);
-            Ok(tx.sql().last_insert_rowid())
+            tx.queue_order(session, order)
         })?;
         let deadline = Instant::now() + ORDER_PATIENCE;
         let outcome = loop {
@@ -72,6 +69,13 @@ impl Store {
 }
 
 impl Tx<'_> {
+    pub(super) fn queue_order(&self, session: &str, order: &Order) -> Result<i64> {
+        let values = params![self.session_number(session)?, serde_json::to_string(order)?];
+        self.run("INSERT INTO orders (session, content) VALUES (?1, ?2)", values)?;
+        self.touch(session);
+        Ok(self.sql().last_insert_rowid())
+    }
+
     pub fn close_order(&self, session: &str, id: i64, result: &Result<()>) -> Result<()> {
         let outcome = result.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default();
         self.touch(session);

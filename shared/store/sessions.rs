@@ -6,33 +6,12 @@ use anyhow::Result;
 use rusqlite::{Params, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Refusal, Store, Tx, json_column};
+use super::{Gating, Refusal, Store, Tx, json_column};
 use crate::clock::{self, Millis};
 use crate::event::{Body, NewEvent};
 use crate::{paths, text};
 
 pub(super) const TITLE_CHARS: usize = 80;
-
-/// Which tool calls wait for an answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Gating {
-    Every,
-    /// Those that the agent would have asked about itself.
-    AgentRules,
-    Off,
-}
-
-impl Gating {
-    /// What `--no-permissions` and `--agent-rules` ask for.
-    pub fn chosen(no_permissions: bool, agent_rules: bool) -> Self {
-        match (no_permissions, agent_rules) {
-            (true, _) => Self::Off,
-            (false, true) => Self::AgentRules,
-            (false, false) => Self::Every,
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -54,7 +33,11 @@ pub struct Session {
     pub project: Option<String>,
     pub state: State,
     pub gated: bool,
+    /// `Off` until the gate has been seen to work, and after a call has got past it.
     pub gating: Gating,
+    /// The gate that was put in place, whether or not it holds.
+    #[serde(skip)]
+    pub wired_gating: Gating,
     pub started_at: Millis,
     pub updated_at: Millis,
     pub ended_at: Option<Millis>,
@@ -98,12 +81,14 @@ const SELECT: &str = "SELECT id, title, agent, command, cwd, project, gating, st
     EXISTS (SELECT 1 FROM requests INDEXED BY open_requests WHERE session = number AND answer_event IS NULL),
     handoff_from, (SELECT json_group_array(later.id) FROM sessions AS later WHERE later.handoff_from = sessions.id),
     EXISTS (SELECT 1 FROM notes WHERE notes.session = sessions.number AND notes.name = 'conversation'),
-    EXISTS (SELECT 1 FROM notes WHERE notes.session = sessions.number AND notes.name = 'start' AND value ->> 'headless')
+    EXISTS (SELECT 1 FROM notes WHERE notes.session = sessions.number AND notes.name = 'start' AND value ->> 'headless'),
+    EXISTS (SELECT 1 FROM notes WHERE notes.session = sessions.number AND notes.name = 'gate_doubt')
     FROM sessions";
 
 fn read(row: &Row) -> rusqlite::Result<Session> {
     let command: Vec<String> = json_column(row, 3)?;
-    let gating = json_column(row, 6)?;
+    let wired_gating = json_column(row, 6)?;
+    let gating = if row.get(25)? { Gating::Off } else { wired_gating };
     let ended_at: Option<Millis> = row.get(9)?;
     let state = match (ended_at, row.get(20)?, row.get(19)?) {
         (Some(_), _, _) => State::Ended,
@@ -121,6 +106,7 @@ fn read(row: &Row) -> rusqlite::Result<Session> {
         state,
         gated: gating != Gating::Off,
         gating,
+        wired_gating,
         started_at: row.get(7)?,
         updated_at: row.get(8)?,
         ended_at,
@@ -202,6 +188,7 @@ impl Tx<'_> {
                 clock::now(),
             ],
         )?;
+        self.expect_gate(id, new.gating)?;
         let gated = new.gating != Gating::Off;
         let body =
             Body::SessionStart { agent: new.agent.clone(), command: new.command.clone(), cwd: cwd.into(), gated };
@@ -217,8 +204,7 @@ impl Tx<'_> {
         self.fail_waiting_messages(id, "the session ended")?;
         self.fail_waiting_orders(id, "the session ended")?;
         self.keep_streamed_reply(id)?;
-        self.set_note(id, super::TOOL_HOST, None)?;
-        self.set_note(id, super::GATED_BY_DROP_IN, None)?;
+        self.forget_run_notes(id)?;
         self.append(id, [NewEvent::new(Body::SessionEnd { exit_code })])
     }
 

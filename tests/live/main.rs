@@ -28,4 +28,5 @@ mod settings_files;
 mod setup;
 mod stored_formats;
 mod terminal;
+mod tripwire;
 mod viewing;

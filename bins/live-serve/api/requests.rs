@@ -53,7 +53,8 @@ pub fn answer(call: &mut Call) -> Result<Reply> {
     );
     let answer = store.answer(&request, decision, &call.name())?;
     if let Some(text) = comment {
-        let message = Message { id: format!("comment-{}", answer.request), from: call.name(), text };
+        let message =
+            Message { id: format!("comment-{}", answer.request), from: call.name(), text, by_owner: call.is_owner() };
         store.send(&request.session, message).context("allowed, but the comment was not sent")?;
     }
     Reply::json(answer)

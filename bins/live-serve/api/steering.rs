@@ -19,7 +19,7 @@ pub fn send(call: &mut Call) -> Result<Reply> {
     let store = call.store()?;
     // Sending the body may have taken a while.
     call.recheck_access(&store)?;
-    store.send(&call.session()?.id, Message { id: id.clone(), from: call.name(), text })?;
+    store.send(&call.session()?.id, Message { id: id.clone(), from: call.name(), text, by_owner: call.is_owner() })?;
     Reply::json(json!({ "message": id }))
 }
 

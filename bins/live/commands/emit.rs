@@ -73,7 +73,7 @@ fn parse(line: &[u8]) -> Result<Option<NewEvent>> {
         text::one_line(kind, 40),
         KINDS.join(", ")
     );
-    let Content { body, before, subagent } = serde_json::from_value(value)?;
+    let Content { body, before, subagent, .. } = serde_json::from_value(value)?;
     let event = match body {
         // The keys that the recorders use, so that a call has one event of each kind whoever reports it.
         Body::ToolResult { call, ok, text } => live::call::result(&call, ok, &text),

@@ -1,6 +1,7 @@
 //! `live send`, `interrupt`, `model` and `stop`.
 
 use anyhow::Result;
+use live::gate::guard;
 use live::store::{Message, Order};
 use live::{env, text};
 
@@ -43,7 +44,9 @@ pub struct Stop {
 
 pub fn send(Send { id, text }: Send) -> Result<()> {
     let store = super::open()?;
-    let message = Message { id: text::new_id(), from: env::owner_name(), text: text.join(" ") };
+    // A gated agent must not speak in its owner's name.
+    let by_owner = guard::require_outside_gated_session(&store, "live send").is_ok();
+    let message = Message { id: text::new_id(), from: env::owner_name(), text: text.join(" "), by_owner };
     store.send(&store.find_session(&id)?.id, message)
 }
 

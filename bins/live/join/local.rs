@@ -69,7 +69,8 @@ impl Source for Local {
     }
 
     fn send(&self, id: &str, text: &str) -> Result<()> {
-        self.store().send(&self.session, Message { id: id.into(), from: self.name.clone(), text: text.into() })
+        self.store()
+            .send(&self.session, Message { id: id.into(), from: self.name.clone(), text: text.into(), by_owner: true })
     }
 
     fn interrupt(&self) -> Result<()> {

@@ -1,23 +1,27 @@
-//! Claude's two hooks that decide on a call.
+//! The hooks that decide on a call of Claude's.
 //!
 //! Normally `PreToolUse` asks. Our backstop then raises `PermissionRequest`, which lets through
-//! what was just allowed. Questions, plans and `--agent-rules` wait in `PermissionRequest`
-//! instead, where Claude shows its own dialog at the same time.
+//! what was just allowed, and last our plugin checks the call as it is about to run (`ToolRun`).
+//! Questions, plans and `--agent-rules` wait in `PermissionRequest` instead, where Claude shows its
+//! own dialog at the same time.
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::{open_calls, record, tools};
+use super::tools::{self, is_dialog};
+use super::{final_call, open_calls, record, stopping};
 use crate::agents::Hook;
 use crate::agents::hook_run::AGENT_RULES;
-use crate::call::Call;
-use crate::event::{Answer, PermissionAnswer};
+use crate::call::{self, Call};
+use crate::event::{Answer, Body, PermissionAnswer};
 use crate::gate::{self, AgentFacts, Gate};
 use crate::json::text_of;
 use crate::store::{Change, Store};
 use crate::text;
 
 const RUNS_ELSEWHERE: &str = "starts an agent on another machine, where live cannot ask";
+const NO_REMOTE_AGENTS: &str = "live: a remote agent would run tools that live cannot ask about. \
+    Start it without isolation \"remote\"";
 const REWRITTEN: &str = "live: this is not the call that was approved; another hook may have changed it. \
     With hooks that rewrite calls, run `live --agent-rules claude`";
 
@@ -33,14 +37,10 @@ pub fn decide(hook: &Hook, gate: &Gate) -> Result<Value> {
             store.write(|tx| tx.apply(hook.session, record::call_begins(hook, &call)))?;
             Ok(pre_tool_use("ask", "live: waiting for an answer"))
         }
-        "PreToolUse" => {
-            let context = record::call_begins(hook, &call);
-            let answer = ask(hook, gate, call, context)?;
-            Ok(match answer.answer.allows() {
-                true => pre_tool_use("allow", &format!("Allowed by {}", answer.by)),
-                false => pre_tool_use("deny", &gate::denial(&answer)),
-            })
-        }
+        "PreToolUse" if stopping::is_our_call(hook) => Ok(pre_tool_use("allow", "live: stopping")),
+        "PreToolUse" => ask_before_call(hook, gate, call),
+        "ToolRun" => check_final_call(hook, gate, store, call),
+        "InlineCommand" => ask_about_inline_command(hook, gate, store, call),
         "PermissionRequest" if is_dialog(&call.tool) || hook.args.iter().any(|arg| arg == AGENT_RULES) => {
             ask_beside_dialog(hook, gate, identify(hook, store, call)?)
         }
@@ -60,8 +60,44 @@ pub fn refuse(payload: &Value, reason: &str) -> Value {
     }
 }
 
-fn is_dialog(tool: &str) -> bool {
-    tool == tools::QUESTION || tool == tools::PLAN
+fn ask_before_call(hook: &Hook, gate: &Gate, call: Call) -> Result<Value> {
+    let context = record::call_begins(hook, &call);
+    if call.tool == "Agent" && tools::runs_elsewhere(&call) {
+        hook.store.context("the log is not open")?.record(hook.session, context)?;
+        return Ok(pre_tool_use("deny", NO_REMOTE_AGENTS));
+    }
+    ask(hook, gate, call, context).map(|answer| decision(&answer))
+}
+
+/// Passes a call only on an allow for these very arguments. If another plugin has kept it from
+/// `PreToolUse`, or has changed it since, it is asked about now.
+fn check_final_call(hook: &Hook, gate: &Gate, store: &Store, call: Call) -> Result<Value> {
+    let arguments = final_call::arguments(&call.input);
+    let newest = store.requests_for_call(hook.session, &call.id)?.pop().map(|event| event.content.body);
+    if let Some(Body::PermissionRequest(asked)) = newest {
+        let answer = store.answer_to(&asked.request)?.context("its request is still open")?;
+        if !answer.answer.allows() || (asked.tool == call.tool && final_call::was_shown(&asked, &arguments)) {
+            return Ok(decision(&answer));
+        }
+    }
+    ask_before_call(hook, gate, tools::call(&call.id, &call.tool, &arguments, &call.cwd, call.subagent))
+}
+
+/// A skill's `` !`command` ``. Claude reports nothing more of it, so its result is recorded here.
+fn ask_about_inline_command(hook: &Hook, gate: &Gate, store: &Store, call: Call) -> Result<Value> {
+    let (id, subagent) = (call.id.clone(), call.subagent.clone());
+    let answer = ask(hook, gate, call, Vec::new())?;
+    let allowed = answer.answer.allows();
+    let outcome = if allowed { "Its output goes into the skill's text".into() } else { gate::denial(&answer) };
+    store.record(hook.session, vec![call::result(&id, allowed, &outcome).subagent(subagent).into()])?;
+    Ok(decision(&answer))
+}
+
+fn decision(answer: &PermissionAnswer) -> Value {
+    match answer.answer.allows() {
+        true => pre_tool_use("allow", &format!("Allowed by {}", answer.by)),
+        false => pre_tool_use("deny", &gate::denial(answer)),
+    }
 }
 
 fn ask(hook: &Hook, gate: &Gate, call: Call, context: Vec<Change>) -> Result<PermissionAnswer> {

@@ -1,6 +1,6 @@
 //! Claude Code with no terminal, over stream-json.
 //!
-//! The gate is the same `PreToolUse` hook as in a terminal. Everything else comes over the stream,
+//! The gate is the same `PreToolUse` hook and plugin as in a terminal. Everything else comes over the stream,
 //! where `can_use_tool` stands in for Claude's own prompt.
 
 use anyhow::Result;
@@ -51,6 +51,9 @@ impl Harness for Claude {
         // In the first turn it stays in the conversation, and so outlasts a resume.
         let briefing = launch.briefing.take();
         super::configure(launch, |event, gating| event == GATE_EVENT && gating == Gating::Every)?;
+        if launch.gating != Gating::Off {
+            super::plugin::install(launch, None)?;
+        }
         launch.briefing = briefing;
         launch.prepend(FLAGS.split_whitespace());
         Ok(Box::new(Stream::default()))
@@ -64,16 +67,6 @@ impl Harness for Claude {
     }
 
     fn use_endpoint(&self, launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {
-        launch.set_env("ANTHROPIC_BASE_URL", endpoint.root());
-        launch.set_env("ANTHROPIC_AUTH_TOKEN", endpoint.key()?);
-        launch.set_env("ANTHROPIC_API_KEY", "");
-        for cloud in ["BEDROCK", "VERTEX", "FOUNDRY"] {
-            launch.set_env(&format!("CLAUDE_CODE_USE_{cloud}"), "");
-        }
-        // Side requests and subagents name these.
-        for tier in ["HAIKU", "SONNET", "OPUS"] {
-            launch.set_env(&format!("ANTHROPIC_DEFAULT_{tier}_MODEL"), launch.model.clone().unwrap_or_default());
-        }
-        Ok(())
+        super::endpoint::point_at(launch, endpoint)
     }
 }

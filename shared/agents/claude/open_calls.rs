@@ -11,7 +11,7 @@ use crate::json::text_of;
 use crate::store::Change;
 use crate::{clock, text};
 
-const PREFIX: &str = "claude.call:";
+pub const PREFIX: &str = "claude.call:";
 
 #[derive(Serialize, Deserialize)]
 pub struct OpenCall {

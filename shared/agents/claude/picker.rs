@@ -4,8 +4,9 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
+use crate::agents::interrupt;
 use crate::keeper::Context;
 use crate::store::Change;
 use crate::terminal::{Screen, Terminal};
@@ -23,13 +24,19 @@ struct Row {
     /// The model that the label stands for, such as `Sonnet 5.6`.
     model: String,
     selected: bool,
+    in_use: bool,
 }
 
 pub fn switch(context: &Context, name: &str) -> Result<()> {
     let terminal = context.terminal()?;
     terminal.type_keys(OPEN)?;
     context.record(vec![Change::note(SWITCHING, "")])?;
-    let result = choose(&terminal, name);
+    let before = context.store.session(&context.session)?.model;
+    let result = choose(&terminal, name).and_then(|is_new| {
+        let reported = || Ok(context.store.session(&context.session)?.model != before);
+        ensure!(!is_new || interrupt::wait_until(STEP_PATIENCE, reported)?, "claude did not switch to {name}");
+        Ok(())
+    });
     if result.is_err() && !rows(&terminal.screen()?).is_empty() {
         terminal.type_keys("\x1b")?;
     }
@@ -37,7 +44,8 @@ pub fn switch(context: &Context, name: &str) -> Result<()> {
     result
 }
 
-fn choose(terminal: &Terminal, name: &str) -> Result<()> {
+/// Says whether the chosen model differs from the one in use.
+fn choose(terminal: &Terminal, name: &str) -> Result<bool> {
     let selected = |rows: &[Row]| rows.iter().position(|row| row.selected);
     let mut shown = wait(terminal, "open", |screen| is_drawn(screen) && selected(&rows(screen)).is_some())?;
     let wanted = plain(name.trim_start_matches("claude-"));
@@ -46,12 +54,14 @@ fn choose(terminal: &Terminal, name: &str) -> Result<()> {
         let labels: Vec<_> = shown.iter().map(|row| row.label.to_lowercase()).collect();
         bail!("claude offers no model {name}; it has {}", labels.join(", "));
     };
+    let is_new =
+        shown.iter().find(|row| row.in_use).is_some_and(|row| plain(&row.model) != plain(&shown[target].model));
     while let Some(current) = selected(&shown).filter(|current| *current != target) {
         terminal.type_keys(if current < target { "\x1b[B" } else { "\x1b[A" })?;
         shown = wait(terminal, "move", |screen| selected(&rows(screen)).is_some_and(|now| now != current))?;
     }
     terminal.type_keys("s")?;
-    wait(terminal, "close", |screen| rows(screen).is_empty()).map(drop)
+    wait(terminal, "close", |screen| rows(screen).is_empty()).map(|_| is_new)
 }
 
 fn wait(terminal: &Terminal, verb: &str, done: impl Fn(&Screen) -> bool) -> Result<Vec<Row>> {
@@ -83,6 +93,7 @@ fn rows(screen: &Screen) -> Vec<Row> {
         Some(Row {
             label: label.into(),
             model: about.split('·').next()?.into(),
+            in_use: line.contains('✔'),
             selected: line.trim_start().starts_with('❯'),
         })
     };

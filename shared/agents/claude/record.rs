@@ -5,20 +5,36 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
+use super::open_calls::{self, OpenCall};
 use super::transcript::Transcript;
-use super::{inbox, open_calls, picker, replies, status, tools};
+use super::{delivery, inbox, picker, plugin, replies, status, stopping, tools};
 use crate::agents::{Hook, Recording};
 use crate::call::{self, Call};
 use crate::event::{Answer, Body, NewEvent};
 use crate::json::items_of;
 use crate::store::{CONVERSATION, Change, TRANSCRIPT};
-use crate::{env, text};
+use crate::{env, gate, text};
 
 /// Marks a subagent as running, so that the keeper follows its transcript.
-pub const SUBAGENT: &str = "claude.subagent:";
+pub const SUBAGENT: &str = "run:claude.subagent:";
+
+/// Set once Claude has run a hook of ours.
+pub const HOOKS_LOADED: &str = "run:claude.hooks";
 
 /// Set from an interrupt to the next turn's end.
 pub const INTERRUPTED: &str = "claude.interrupted";
+
+/// Set from a stop through our plugin to the next prompt.
+pub const STOPPED_BY_LIVE: &str = "claude.stopped_by_live";
+
+/// Claude adds its own instruction only to a typed prompt, and after a turn's first tool call.
+const PLAN_MODE: &str = "Plan mode is active. The user does not want anything carried out yet: make no edits, and \
+    use only tools that read. Work out a plan, then present it with ExitPlanMode and wait for approval.";
+/// Claude tells the model that an aborted call may simply be run again.
+const WAS_STOPPED: &str = "The user stopped your previous work on purpose, subagents included. \
+    Do not repeat or resume it unless they ask you to.";
+/// Claude tells the model that the user has not written since Esc.
+const OWNER_WROTE: &str = "The user wrote this message after stopping you, from another device. Act on it.";
 
 pub fn record(hook: &Hook) -> Result<Recording> {
     let event = hook.text("hook_event_name");
@@ -26,13 +42,18 @@ pub fn record(hook: &Hook) -> Result<Recording> {
     if event != "SessionStart" {
         join_midway(hook)?;
     }
-    let changes = match event {
+    let mut for_model = Vec::new();
+    let mut changes = match event {
+        _ if stopping::is_our_call(hook) => Vec::new(),
         "SessionStart" => session_starts(hook),
-        "UserPromptSubmit" => prompt(hook),
+        "PluginStart" => vec![Change::note(plugin::LOADED, "")],
+        "PluginMessage" => delivery::outcome(hook)?,
+        "PluginStopped" => stopping::outcome(hook),
+        "UserPromptSubmit" => prompt(hook, &mut for_model),
         "MessageDisplay" => replies::displayed(hook),
         "PreToolUse" => call_begins(hook, &open_calls::described(hook, hook.payload)),
-        "PostToolUse" => call_ran(hook, true, &tools::output(&hook.payload["tool_response"])),
-        "PostToolUseFailure" => call_ran(hook, false, hook.text("error")),
+        "PostToolUse" => return Ok(call_ran(hook, true, &tools::output(&hook.payload["tool_response"]))),
+        "PostToolUseFailure" => return Ok(call_ran(hook, false, hook.text("error"))),
         "PostToolBatch" => batch_ends(hook),
         "Stop" | "Interrupt" | "StopFailure" => turn_ends(hook),
         "SubagentStart" => subagent.map(|id| Change::note(format!("{SUBAGENT}{id}"), "")).into_iter().collect(),
@@ -56,7 +77,10 @@ pub fn record(hook: &Hook) -> Result<Recording> {
         }
         _ => Vec::new(),
     };
-    Ok(inbox::deliver_at_boundary(hook, changes))
+    for_model.extend(delivery::take_for_hook(hook, &mut changes));
+    let reply =
+        json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": for_model.join("\n\n") } });
+    Ok(Recording { changes, stdout: if for_model.is_empty() { String::new() } else { reply.to_string() } })
 }
 
 /// Drop-in hooks can start a session in the middle of a conversation: their keeper died, or they are new.
@@ -78,6 +102,9 @@ fn whereabouts(hook: &Hook) -> Vec<Change> {
         Change::note(TRANSCRIPT, hook.text("transcript_path")),
         inbox::remember(),
         status::remember(),
+        Change::note(HOOKS_LOADED, ""),
+        // The gate is in the same settings as this hook.
+        Change::GateWorks,
     ]
 }
 
@@ -93,15 +120,24 @@ fn session_starts(hook: &Hook) -> Vec<Change> {
     changes
 }
 
-fn prompt(hook: &Hook) -> Vec<Change> {
+/// `for_model` gets what Claude itself would leave out, or get wrong, about this prompt.
+fn prompt(hook: &Hook, for_model: &mut Vec<String>) -> Vec<Change> {
     let prompt = hook.text("prompt");
-    let mut changes = inbox::receipts(hook, prompt);
-    if prompt.starts_with("<task-notification>") {
+    let mut changes = Vec::new();
+    // A message has its own row already.
+    if let Some((message, receipt)) = delivery::recognise(hook, prompt) {
+        changes.extend(receipt);
+        for_model.extend((hook.text("permission_mode") == "plan").then(|| PLAN_MODE.into()));
+        for_model.extend((message.by_owner && delivery::is_after_esc(hook)).then(|| OWNER_WROTE.into()));
+    } else if prompt.starts_with("<task-notification>") {
         let summary = prompt.split_once("<summary>").and_then(|(_, rest)| rest.split_once("</summary>"));
         changes.push(NewEvent::notice(summary.map_or("A background task ended", |(summary, _)| summary)).into());
-    } else if changes.is_empty() {
-        // A viewer's message has its own row already.
-        changes.push(Body::Prompt { text: prompt.into() }.into());
+    } else {
+        changes.extend([Body::Prompt { text: prompt.into() }.into(), delivery::person_typed()]);
+    }
+    if hook.note(STOPPED_BY_LIVE).is_some() {
+        changes.push(Change::forget(STOPPED_BY_LIVE));
+        for_model.push(WAS_STOPPED.into());
     }
     changes.extend([Change::Working(true), replies::next_step()]);
     changes.extend(settings_in_force(hook));
@@ -117,7 +153,7 @@ pub fn call_begins(hook: &Hook, call: &Call) -> Vec<Change> {
     changes
 }
 
-fn call_ran(hook: &Hook, ok: bool, output: &str) -> Vec<Change> {
+fn call_ran(hook: &Hook, ok: bool, output: &str) -> Recording {
     let call = open_calls::described(hook, hook.payload);
     let response = &hook.payload["tool_response"];
     // An answer in Claude's own dialog sends the waiting hook no signal; the call running is the sign.
@@ -127,7 +163,16 @@ fn call_ran(hook: &Hook, ok: bool, output: &str) -> Vec<Change> {
     let mut changes = vec![call.event().into(), answered];
     changes.extend(events.map(|event| event.subagent(call.subagent.clone()).into()));
     changes.extend(settings_in_force(hook));
-    changes
+    if !tools::ran_gated(&call.tool, ok, output) {
+        return changes.into();
+    }
+    changes.push(Change::ran(&call));
+    if !hook.trips_gate(&call.id) {
+        return changes.into();
+    }
+    // No hook reports the end of a turn that this reply ends.
+    changes.extend(call.subagent.is_none().then(|| Body::TurnEnd.into()));
+    Recording { changes, stdout: json!({ "continue": false, "stopReason": gate::TRIPPED }).to_string() }
 }
 
 /// Calls that ran have their results by now, so only denied and invalid ones take theirs from here.
@@ -152,6 +197,8 @@ fn turn_ends(hook: &Hook) -> Vec<Change> {
         "Interrupt" => {
             changes.extend(abandon_calls(hook, "the turn was interrupted"));
             changes.push(NewEvent::notice("Interrupted").subagent(open_calls::subagent(hook)).into());
+            let ordered = stopping::is_ordered(hook) && hook.text("source") == "system";
+            changes.extend(ordered.then(|| Change::note(STOPPED_BY_LIVE, "")));
         }
         "StopFailure" => {
             let detail = Some(hook.text("last_assistant_message")).filter(|text| !text.is_empty());
@@ -178,8 +225,14 @@ fn abandon_calls(hook: &Hook, reason: &str) -> Vec<Change> {
         let refused = |call: String| Change::AnsweredInTerminal { call, answer: Answer::Deny, answers: Vec::new() };
         changes.extend(open.iter().map(|call| refused(call.id.clone())));
     }
+    [changes, abandon(open, open_calls::subagent(hook), reason)].concat()
+}
+
+/// Closes the open calls of the main agent or of one subagent, and their requests.
+pub fn abandon(open: Vec<OpenCall>, subagent: Option<String>, reason: &str) -> Vec<Change> {
+    let mut changes = Vec::new();
     if !open.is_empty() {
-        changes.push(Change::Abandoned { subagent: open_calls::subagent(hook), reason: reason.into() });
+        changes.push(Change::Abandoned { subagent, reason: reason.into() });
     }
     changes.extend(open.into_iter().flat_map(|call| failed(&call.id, &format!("No result: {reason}"), call.subagent)));
     changes

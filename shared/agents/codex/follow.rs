@@ -17,6 +17,8 @@ use crate::lines::{self, Tail};
 use crate::store::{CONVERSATION, Change, Store, TRANSCRIPT};
 
 const CURSOR: &str = "codex.rollout:";
+/// Marks a rollout that this run has read before. What a first reading finds may be history.
+const FOLLOWED: &str = "run:codex.followed:";
 
 #[derive(Default, Serialize, Deserialize)]
 struct Cursor {
@@ -31,10 +33,9 @@ pub fn conversation(thread: &str, path: &str) -> [Change; 2] {
 
 /// What is new in one rollout, which is followed from now on.
 pub fn one(store: &Store, session: &str, path: &str, subagent: Option<&str>) -> Result<Vec<Change>> {
-    let Some(cursor) = store.note(session, &format!("{CURSOR}{path}"))? else {
-        return read(session, path, Cursor { offset: 0, subagent: subagent.map(Into::into) }, true);
-    };
-    read(session, path, serde_json::from_str(&cursor)?, false)
+    let saved = store.note(session, &format!("{CURSOR}{path}"))?;
+    let cursor = saved.map(|json| serde_json::from_str(&json)).transpose()?;
+    follow(store, session, path, cursor.unwrap_or_else(|| Cursor { offset: 0, subagent: subagent.map(Into::into) }))
 }
 
 /// What is new in all the rollouts of a session: those of earlier conversations, and of subagents too.
@@ -44,7 +45,7 @@ pub fn all(store: &Store, session: &str) -> Result<Vec<Change>> {
     for (name, cursor) in store.notes(session, CURSOR)? {
         cursors.insert(name[CURSOR.len()..].to_owned(), serde_json::from_str(&cursor)?);
     }
-    let each = cursors.into_iter().map(|(path, cursor)| read(session, &path, cursor, false));
+    let each = cursors.into_iter().map(|(path, cursor)| follow(store, session, &path, cursor));
     Ok(each.collect::<Result<Vec<_>>>()?.concat())
 }
 
@@ -59,8 +60,24 @@ pub fn import(sessions: &Path, thread: &str) -> Result<Option<Imported>> {
     let first: Value = serde_json::from_slice(&first).unwrap_or_default();
     let cwd = first["payload"]["cwd"].as_str().with_context(|| format!("{path} names no folder"))?.into();
     let mut changes = read("", &path, Cursor::default(), true)?;
+    changes.retain(is_not_tripwire);
     changes.extend(conversation(thread, &path));
     Ok(Some(Imported { cwd, changes }))
+}
+
+fn follow(store: &Store, session: &str, path: &str, cursor: Cursor) -> Result<Vec<Change>> {
+    let mark = format!("{FOLLOWED}{path}");
+    let is_first = store.note(session, &mark)?.is_none();
+    let mut changes = read(session, path, cursor, is_first)?;
+    if is_first {
+        changes.retain(is_not_tripwire);
+        changes.push(Change::note(mark, ""));
+    }
+    Ok(changes)
+}
+
+fn is_not_tripwire(change: &Change) -> bool {
+    !matches!(change, Change::Ran { .. })
 }
 
 fn read(session: &str, path: &str, cursor: Cursor, is_new: bool) -> Result<Vec<Change>> {

@@ -93,7 +93,7 @@ fn is_planning(store: &Store, session: &str, unsaved: &[Change]) -> Result<bool>
 }
 
 /// Asking the user a question, and fetching the viewers' messages, need no approval.
-fn only_talks(hook: &Hook, call: &Call) -> bool {
+pub fn only_talks(hook: &Hook, call: &Call) -> bool {
     let poll = format!("mcp__{}__poll_viewer_messages", wiring::CHANNEL_SERVER);
     call.tool == tools::QUESTION || (call.tool == poll && has_arg(hook, wiring::CHANNEL))
 }

@@ -76,7 +76,8 @@ impl Mark {
 
 /// Sends the model a message about one of its calls.
 pub fn tell(store: &Store, session: &str, call: &Call, outcome: &str) -> Result<()> {
-    store.send(session, Message { id: text::new_id(), from: "live".into(), text: about(call, outcome) })
+    store
+        .send(session, Message { id: text::new_id(), from: "live".into(), text: about(call, outcome), by_owner: false })
 }
 
 pub fn about(call: &Call, outcome: &str) -> String {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{legacy, tools};
+use super::{legacy, tools, wiring};
 use crate::call::{self, Action, Call, FileEdit};
 use crate::event::{Body, NewEvent};
 use crate::json::{items_of, text_of};
@@ -60,7 +60,7 @@ impl Rollout<'_> {
             _ => Vec::new(),
         };
         let at = timestamp.parse().map(jiff::Timestamp::as_millisecond).ok();
-        changes.retain(|change| self.subagent.is_none() || matches!(change, Change::Event(_)));
+        changes.retain(|change| self.subagent.is_none() || matches!(change, Change::Event(_) | Change::Ran { .. }));
         for change in &mut changes {
             if let Change::Event(event) = change {
                 event.at = at.unwrap_or(event.at);
@@ -82,7 +82,7 @@ impl Rollout<'_> {
         };
         let said = |field: &str| text_of(&event[field]).to_owned();
         match text_of(&event["type"]) {
-            "item_completed" => self.item(&event["item"]).into_iter().map(Into::into).collect(),
+            "item_completed" => with_tripwire(&event["item"], self.item(&event["item"])),
             "task_started" => vec![Change::Working(true)],
             "task_complete" => end("error:", event["error"]["message"].as_str().map(|why| format!("Codex: {why}"))),
             "turn_aborted" => end(ABORT, Some("Interrupted".into())),
@@ -143,6 +143,24 @@ impl Rollout<'_> {
             _ => Vec::new(),
         }
     }
+}
+
+/// An item's events, and whether it is a call that ran and that the gate should have asked about.
+fn with_tripwire(item: &Value, events: Vec<NewEvent>) -> Vec<Change> {
+    let ran = item["status"] == "completed" || (item["status"] == "failed" && item["exit_code"].as_i64() > Some(0));
+    let needs_allow = match text_of(&item["type"]) {
+        "CommandExecution" => item["source"] != "user_shell",
+        "FileChange" => true,
+        "McpToolCall" => item["server"] != wiring::CHANNEL_SERVER,
+        _ => false,
+    };
+    let tripwire = events.iter().filter(|_| ran && needs_allow).find_map(|event| match &event.content.body {
+        Body::ToolCall { call, tool, summary, .. } => {
+            Some(Change::Ran { call: call.clone(), shown: format!("{tool}: {summary}") })
+        }
+        _ => None,
+    });
+    events.into_iter().map(Into::into).chain(tripwire).collect()
 }
 
 fn finished_call(id: &str, tool: &str, input: Value) -> Call {

@@ -148,7 +148,9 @@ fn refuse(
     context.record(vec![turn::dialog_closed(&dialog.id)])?;
     if let Some(reason) = &answer.reason {
         let (id, from) = (format!("reason-{}", answer.request), answer.by.clone());
-        context.store.send(&context.session, Message { id, from, text: format!("I denied that: {reason}") })?;
+        context
+            .store
+            .send(&context.session, Message { id, from, text: format!("I denied that: {reason}"), by_owner: false })?;
     }
     Ok(true)
 }

@@ -12,7 +12,7 @@ use super::{IN_SHELL, extension};
 use crate::agents::{Hook, Recording};
 use crate::event::{Answer, Body};
 use crate::store::{CONVERSATION, Change, TRANSCRIPT};
-use crate::{call, env, paths, text, typing};
+use crate::{call, env, gate, paths, text, typing};
 
 /// What Gemini adds to a prompt that mentions files.
 const REFERENCED_FILES: &str = "\n--- Content from referenced files ---";
@@ -64,6 +64,8 @@ impl<'a> Run<'a> {
 
     fn attach(&self) -> Result<Vec<Change>> {
         let (hook, mut changes) = (self.hook, vec![Change::note(CONVERSATION, self.hook.text("session_id"))]);
+        // The gate is in the same extension, or the same settings, as this hook.
+        changes.push(Change::GateWorks);
         let named = Path::new(hook.text("transcript_path"));
         changes.extend(transcript::attach(named, hook.text("timestamp"), hook.note(TRANSCRIPT))?);
         Ok(changes)
@@ -141,7 +143,10 @@ impl<'a> Run<'a> {
         let stamp = env::text(extension::STAMP).unwrap_or_default();
         let differs = |open: &ToolUse| open.input != *input && open.stamped(&stamp).as_ref() != Some(input);
         let open = self.turn.calls().into_iter().filter(|open| open.tool == self.hook.text("tool_name"));
-        let ended = open.min_by_key(differs).unwrap_or_else(|| self.new_call());
+        let open = open.min_by_key(differs);
+        // Esc closes the open calls before their last hook runs, and then their ids are gone.
+        let id_is_known = open.is_some() || self.turn.is_running();
+        let ended = open.unwrap_or_else(|| self.new_call());
         let (id, call) = (&ended.id, ended.call());
         let (ok, output) = tools::outcome(&ended.tool, &tools::content_text(&response["llmContent"]));
         let mut changes = vec![call.event().into()];
@@ -159,7 +164,7 @@ impl<'a> Run<'a> {
         if let (Some(path), Some(after)) = (display["filePath"].as_str(), display["newContent"].as_str()) {
             let before = display["originalContent"].as_str().filter(|_| display["isNewFile"] != true);
             let diff = text::unified_diff(path, before, after);
-            changes.push(call::file_diff(id, path, diff).subagent(call.subagent).into());
+            changes.push(call::file_diff(id, path, diff).subagent(call.subagent.clone()).into());
         }
         match ended.tool.as_str() {
             ENTER_PLAN => changes.push(Change::PermissionMode("plan".into())),
@@ -167,6 +172,15 @@ impl<'a> Run<'a> {
             _ => {}
         }
         changes.extend(turn::call_closed(id));
+        if ended.is_gated() && id_is_known {
+            changes.push(Change::ran(&call));
+            if self.hook.trips_gate(id) {
+                return Recording {
+                    changes,
+                    stdout: json!({"continue": false, "stopReason": gate::TRIPPED}).to_string(),
+                };
+            }
+        }
         if ended.by_subagent { changes.into() } else { self.with_messages(changes, None) }
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tools::ToolUse;
 use crate::event::{Body, NewEvent};
-use crate::store::{Change, Store};
+use crate::store::{Change, State, Store};
 
 /// Names the newest turn, so that it ends once, whoever sees it end.
 pub const TURN: &str = "gemini:turn";
@@ -61,6 +61,10 @@ impl Turn<'_> {
 
     pub fn dialogs(self) -> Vec<Dialog> {
         self.all(DIALOGS)
+    }
+
+    pub fn is_running(self) -> bool {
+        self.store.and_then(|store| store.session(self.session).ok()).is_some_and(|found| found.state != State::Idle)
     }
 
     pub fn has_stored(self, key: &str) -> bool {

@@ -91,13 +91,18 @@ impl Run {
         self.record(NewEvent::notice(text));
     }
 
-    /// Says that the agent acted without asking, after which the session no longer shows as gated.
+    /// Whether the log lacks an allow that this call needed. If the log cannot be read, nothing is known.
+    pub fn trips_gate(&self, call: &Call) -> bool {
+        self.store.trips_gate(&self.launch.session, &call.id).unwrap_or(false)
+    }
+
+    /// Sets off the tripwire, for a call that the agent made without asking.
     pub fn report_unasked(&mut self, call: &Call) {
         if self.launch.gating == Gating::Every {
             self.launch.gating = Gating::Off;
-            self.record(Change::Gating(Gating::Off));
+            self.record(Change::bypassed(call));
             let (agent, summary) = (self.peer.name(), call.summary());
-            self.notice(format!("{agent} acted without asking ({summary}): this session is no longer gated"));
+            program::say(format_args!("{agent} acted without asking ({summary}): this session is no longer gated"));
         } else if self.planning() == Planning::Emulated {
             let (agent, summary) = (self.peer.name(), call.summary());
             self.notice(format!("{agent} acted without asking ({summary}): plan mode does not hold it back"));

@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, Sender};
 use anyhow::{Context as _, Result, ensure};
 
 use super::{EFFORT, Stopper, Turns};
+use crate::agents::interrupt;
 use crate::event::NewEvent;
 use crate::keeper::{Context, Delivery, Driver};
 use crate::store::{Change, Message};
@@ -52,7 +53,10 @@ impl Driver for Steering {
     }
 
     fn interrupt(&mut self, _context: &Context) -> Result<()> {
-        self.perform(Turns::interrupt)
+        self.perform(Turns::interrupt)?;
+        let has_stopped = || self.perform(|turns| Ok(!(turns.run.in_turn() && turns.run.interrupted())));
+        ensure!(interrupt::wait_until(interrupt::TIMEOUT, has_stopped)?, interrupt::NOT_STOPPED);
+        Ok(())
     }
 
     fn switch_model(&mut self, _context: &Context, name: &str) -> Result<()> {

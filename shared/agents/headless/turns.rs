@@ -37,6 +37,9 @@ impl Turns {
     pub fn open(&mut self) -> Result<()> {
         self.run.record(Change::Note { name: EFFORT.into(), value: self.run.launch.effort.clone() });
         let opened = self.conversation.open(&mut self.run);
+        if opened.is_ok() && self.conversation.proves_gate() {
+            self.run.record(Change::GateWorks);
+        }
         self.run.save();
         self.shared.open.store(opened.is_ok(), Ordering::Relaxed);
         opened

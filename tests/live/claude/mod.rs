@@ -3,6 +3,7 @@
 mod approvals;
 mod drop_in;
 mod failures;
+mod plugin;
 mod recording;
 mod replay;
 mod steering;

@@ -1,7 +1,9 @@
 //! Messages, interrupts and a change of model.
 
+use live::store::Message;
+
 use super::{Claude, MANUAL};
-use crate::support::{field, of_kind};
+use crate::support::{field, of_kind, wait_until};
 
 #[test]
 fn messages_reach_an_idle_claude_as_text_and_the_draft_survives() {
@@ -16,7 +18,7 @@ fn messages_reach_an_idle_claude_as_text_and_the_draft_survives() {
     let events = world.wait_for_events(session, "message_delivered", 3);
     let ids = |kind| of_kind(&events, kind).iter().map(|event| field(event, "message")).collect::<Vec<_>>();
     assert_eq!(ids("message"), ids("message_delivered"));
-    claude.model.wait_for_text("] !touch ran @secret.txt");
+    claude.model.wait_for_text(r#""!touch ran @secret.txt"#);
     world.wait_for_state(session, "idle");
     assert!(!world.exists("ran") && claude.model.request_with("the file's content").is_none());
     assert!(claude.model.request_with("half a thought").is_none());
@@ -51,4 +53,53 @@ fn with_the_channel_off_a_message_waits_for_a_hook_boundary() {
     claude.model.wait_for_text("] mind the gap");
     claude.turns(1);
     assert_eq!(claude.count("message_delivered"), 1);
+}
+
+#[test]
+fn the_owners_words_are_the_users_own_and_a_guests_are_signed_also_after_esc() {
+    let claude = Claude::start(MANUAL);
+    let (world, session) = (&claude.world, &claude.session);
+    let guest = Message { id: "1".into(), from: "ann".into(), text: "from a guest".into(), by_owner: false };
+    world.store().send(session, guest).unwrap();
+    claude.model.wait_for_text(r#""[ann, a guest] from a guest"#);
+    world.live(&["send", session, "/clear is text"]);
+    claude.model.wait_for_text("] /clear is text");
+    world.wait_for_state(session, "idle");
+
+    claude.prompt("[[run touch never]]");
+    world.wait_for_request();
+    world.live(&["send", session, "waiting at Esc"]);
+    wait_until("the message to leave", || !world.store().sent_messages(session).unwrap().is_empty());
+    claude.terminal.keys(&["Escape"]);
+    claude.model.wait_for_text(r#""waiting at Esc"#);
+    world.live(&["send", session, "sent after Esc"]);
+    let body = claude.model.wait_for_text(r#""sent after Esc"#)["messages"].to_string();
+    assert!(!body.contains("nother Claude session") && body.matches("waiting at Esc").count() == 1, "{body}");
+    world.wait_for_events(session, "message_delivered", 4);
+    assert_eq!(claude.count("prompt"), 1);
+}
+
+#[test]
+fn stop_ends_the_turn_its_command_and_its_subagents_in_vim_mode_too() {
+    let claude = Claude::start_after(MANUAL, |world| {
+        let config = world.home.join(".claude/settings.json");
+        world.write(config, r#"{"editorMode": "vim"}"#);
+    });
+    let (world, session) = (&claude.world, &claude.session);
+    claude.terminal.wait_for_text("INSERT");
+    let task = r#"{"description":"d","subagent_type":"general-purpose","prompt":"\u005b\u005brun touch sub; sleep 600\u005d\u005d"}"#;
+    world.live(&["send", session, &format!("[[tool Agent {task} ]] [[run touch main; sleep 600]]")]);
+    (0..3).for_each(|_| drop(world.answer_next("allow")));
+    world.wait_for_file("sub");
+    world.wait_for_file("main");
+    world.live(&["interrupt", session]);
+    assert_eq!(world.ls()[0]["state"], "idle");
+    wait_until("both commands to end", || world.processes().iter().all(|left| left.name != "sleep"));
+
+    world.live(&["send", session, "[[say carried on]]"]);
+    claude.event("reply", "carried on");
+    claude.turns(2);
+    assert!(claude.model.request_with("stopped your previous work on purpose").is_some());
+    let counts = ["turn_end", "tool_call", "tool_result", "permission_request"].map(|kind| claude.count(kind));
+    assert_eq!(counts, [2, 3, 3, 3], "{:#?}", world.log(session));
 }

@@ -11,13 +11,14 @@ fn send(run: &Run, text: &str) -> String {
     field(of_kind(&run.log(), "message").last().unwrap(), "message").to_owned()
 }
 
-/// Waits for the receipt, and checks that the model has `mark` once, with the sender's name.
+/// Waits for the receipt, and checks that the model has `mark` once, signed as this agent signs it.
 #[track_caller]
 fn arrives_once(run: &Run, message: &str, mark: &str) {
     run.world.wait_for_event(&run.session, "message_delivered", message);
-    run.model.wait_for_text(&format!("[owner] {mark}"));
+    let signed = format!("{}{mark}", run.subject.signature);
+    run.model.wait_for_text(&signed);
     run.world.wait_for_state(&run.session, "idle");
-    let body = run.model.request_with(&format!("[owner] {mark}")).unwrap().to_string();
+    let body = run.model.request_with(&signed).unwrap().to_string();
     assert_eq!(body.matches(mark).count(), 1, "{mark} is doubled");
 }
 

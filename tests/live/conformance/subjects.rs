@@ -32,6 +32,7 @@ pub const CLAUDE: Subject = Subject {
     ready: "❯",
     other_model: "haiku",
     dialog: ("/model", "Select model"),
+    signature: "",
     settings: &[".claude/settings.json"],
 };
 
@@ -42,6 +43,7 @@ pub const CODEX: Subject = Subject {
     ready: " default · ",
     other_model: "gpt-5.5",
     dialog: ("/model", "Select Model"),
+    signature: "[owner] ",
     settings: &[".codex/config.toml", ".codex/hooks.json"],
 };
 
@@ -51,6 +53,7 @@ pub const GEMINI: Subject = Subject {
     ready: "Type your message",
     other_model: "gemini-2.5-pro",
     dialog: ("/model ", "Select Model"),
+    signature: "[owner] ",
     settings: &[".gemini/settings.json", ".gemini/trustedFolders.json"],
 };
 
@@ -66,5 +69,6 @@ pub const AGY_STAND_IN: Subject = Subject {
     ready: "? for shortcuts",
     other_model: "gemini-4-argon-high",
     dialog: ("/model", "Switch Model"),
+    signature: "[owner] ",
     settings: &[".gemini/antigravity-cli/settings.json", ".gemini/config/hooks.json"],
 };

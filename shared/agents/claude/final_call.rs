@@ -1,0 +1,39 @@
+//! Comparing a call that is about to run with the one that was shown. Claude gives the two in different forms.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::event::PermissionRequest;
+use crate::paths;
+
+/// `tool.run` puts these beside the arguments, and hides any argument of the same name.
+const ENVELOPE: [&str; 5] = ["tool", "tool_use_id", "agentId", "requestMeta", "consent"];
+/// Hooks get these as absolute paths, and `tool.run` as the model wrote them.
+const PATHS: [&str; 2] = ["file_path", "notebook_path"];
+/// Only hooks get these, which repeat a `SendMessage`'s other arguments.
+const MESSAGE_COPIES: [&str; 6] = ["type", "recipient", "content", "request_id", "approve", "recipient_kind"];
+
+/// The tool's own arguments in the input of `tool.run`.
+pub fn arguments(input: &Value) -> Value {
+    without(input.clone(), &ENVELOPE)
+}
+
+pub fn was_shown(asked: &PermissionRequest, arguments: &Value) -> bool {
+    let comparable = |input: &Value| {
+        let mut input =
+            without(self::arguments(input), if asked.tool == "SendMessage" { &MESSAGE_COPIES } else { &[] });
+        for name in PATHS.iter().filter(|_| !asked.tool.starts_with("mcp__")) {
+            if let Some(Value::String(path)) = input.get_mut(name) {
+                *path = paths::resolve(Path::new(&asked.cwd), path).to_string_lossy().into();
+            }
+        }
+        input
+    };
+    comparable(&asked.input) == comparable(arguments)
+}
+
+fn without(mut input: Value, names: &[&str]) -> Value {
+    input.as_object_mut().into_iter().for_each(|fields| fields.retain(|name, _| !names.contains(&name.as_str())));
+    input
+}
