@@ -9,6 +9,7 @@ use live::server::Server;
 use crate::catalog::Catalog;
 use crate::hub::Hub;
 use crate::limits::Limits;
+use crate::passes::Passes;
 use crate::presence::Presence;
 use crate::stores::{LentStore, Pool};
 
@@ -21,13 +22,14 @@ pub struct App {
     pub hub: Hub,
     pub presence: Presence,
     pub limits: Limits,
+    pub passes: Passes,
     stores: Pool,
 }
 
 impl App {
     pub fn new(home: &Home, server: Server, folders: Vec<PathBuf>) -> Self {
-        let (hub, presence, limits, stores) = Default::default();
-        Self { home: home.clone(), server, folders, catalog: Catalog::default(), hub, presence, limits, stores }
+        let (hub, presence, limits, passes, stores) = Default::default();
+        Self { home: home.clone(), server, folders, catalog: Catalog::default(), hub, presence, limits, passes, stores }
     }
 
     /// A connection to the log, until it is dropped.

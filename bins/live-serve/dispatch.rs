@@ -75,7 +75,10 @@ fn authenticate(call: &Call, store: &Store) -> Result<Access> {
     let Some((_, token)) = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer")) else {
         return Err(refuse(401, "not signed in; run `live open`"));
     };
-    let access = store.access_of(token.trim())?;
+    let access = match call.app.passes.holder(token.trim())? {
+        Some(id) => store.access(&id)?,
+        None => store.access_of(token.trim())?,
+    };
     let access = access.ok_or_else(|| call.app.limits.wrong_secret("this token is wrong, revoked or expired"))?;
     if access.used_at.is_none_or(|at| clock::now() - at > USE_PRECISION) {
         // Not worth waiting for, so a busy log leaves it to the next request.

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use live::doorbell::{Doorbell, HEARTBEAT};
 use live::home::Home;
 use live::server::{self, Route, RouteKind, Server};
-use live::store::Store;
+use live::store::{Access, AccessKind, Store};
 use live::{env, lock, program};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -45,7 +45,8 @@ pub fn inherit(home: &Home) -> Result<(Server, OwnedFd, TcpListener)> {
 
 /// Serves until a signal comes, the state folder goes, or nothing has needed the server for a while.
 pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<PathBuf>) -> Result<()> {
-    let (executable, linger) = (program::sibling("live-serve")?, linger()?);
+    let (executable, chosen_linger) = (program::sibling("live-serve")?, chosen_linger()?);
+    let linger = chosen_linger.unwrap_or(LINGER);
     let identity = || server::lock_path(home).metadata().map(|found| found.ino()).ok();
     let at_start = identity();
     live::process::raise_descriptor_limit();
@@ -69,7 +70,7 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
         if looked_at.elapsed() >= HEARTBEAT.min(linger) {
             looked_at = Instant::now();
             live::process::give_memory_back();
-            if is_needed(&app, &store) {
+            if is_needed(&app, &store) || chosen_linger.is_none() && has_local_browser(&app, &store) {
                 needed_at = looked_at;
             } else if needed_at.elapsed() >= linger {
                 break;
@@ -84,10 +85,10 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
     Ok(())
 }
 
-fn linger() -> Result<Duration> {
+fn chosen_linger() -> Result<Option<Duration>> {
     let seconds = env::text("LIVE_SERVER_LINGER").map(|seconds| seconds.parse::<u32>()).transpose();
     let seconds = seconds.context("LIVE_SERVER_LINGER must be a whole number of seconds")?;
-    Ok(seconds.map_or(LINGER, |seconds| Duration::from_secs(seconds.max(1).into())))
+    Ok(seconds.map(|seconds| Duration::from_secs(seconds.max(1).into())))
 }
 
 fn is_needed(app: &App, store: &Store) -> bool {
@@ -95,6 +96,12 @@ fn is_needed(app: &App, store: &Store) -> bool {
         || app.server.daemon
         || Route::working(&app.home).is_some()
         || store.running_sessions().is_ok_and(|sessions| !sessions.is_empty())
+}
+
+/// A browser gives its token to any page that comes from our port, so the port is held while one is signed in.
+fn has_local_browser(app: &App, store: &Store) -> bool {
+    let is_local = |access: &Access| access.address.as_ref().is_none_or(|address| *address == app.server.url());
+    store.access_list().is_ok_and(|all| all.iter().any(|access| access.kind == AccessKind::Device && is_local(access)))
 }
 
 /// Opens the phone route again after a restart or a crash. A quick tunnel would get another address, so it stays shut.

@@ -11,6 +11,7 @@ mod hub;
 mod life;
 mod limits;
 mod notify;
+mod passes;
 mod presence;
 mod reaper;
 mod reply;

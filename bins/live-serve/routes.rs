@@ -19,6 +19,8 @@ const OWNER: Option<Role> = Some(Role::Owner);
 #[rustfmt::skip]
 pub const ROUTES: &[Route] = &[
     route("POST",   "/api/sign-in",                              ANYONE,    access::sign_in),
+    route("POST",   "/api/proof",                                ANYONE,    access::prove),
+    route("POST",   "/api/pass",                                 VIEWER,    access::pass),
     route("GET",    "/api/me",                                   VIEWER,    access::me),
     route("GET",    "/api/changes",                              VIEWER,    events::changes),
     route("GET",    "/api/pending",                              VIEWER,    requests::pending),

@@ -63,7 +63,7 @@ impl Route {
         home::replace_file(&home.join(FILE), &serde_json::to_vec(self)?)
     }
 
-    fn forget(home: &Home) {
+    pub(super) fn forget(home: &Home) {
         let _ = std::fs::remove_file(home.join(FILE));
     }
 

@@ -50,6 +50,10 @@ pub struct Access {
     pub used_at: Option<Millis>,
     /// Whether it gets notifications.
     pub push: bool,
+    /// The device or token that made this share. Revoking that revokes the share.
+    pub made_by: Option<String>,
+    /// The origin that its holder was given.
+    pub address: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -60,6 +64,25 @@ pub struct NewShare {
     /// In seconds.
     pub expires_in: Option<u64>,
 }
+
+struct Grant<'a> {
+    kind: AccessKind,
+    role: Role,
+    name: &'a str,
+    session: Option<i64>,
+    lifetime: Option<Duration>,
+    made_by: Option<&'a str>,
+    address: Option<&'a str>,
+}
+
+impl<'a> Grant<'a> {
+    fn owner(kind: AccessKind, name: &'a str, address: Option<&'a str>) -> Self {
+        Self { kind, role: Role::Owner, name, session: None, lifetime: None, made_by: None, address }
+    }
+}
+
+/// A time at which nothing had expired yet, for look-ups that must find expired rows too.
+const EVER: Millis = Millis::MIN;
 
 impl Store {
     /// All that has been handed out and still holds, oldest first. Codes are left out.
@@ -83,10 +106,18 @@ impl Store {
         Ok(self.access_where("digest = ?2", params![clock::now(), secret::digest(secret)])?.pop())
     }
 
-    /// `?1` is the time now.
+    /// The digest of the valid secret whose first `bytes` bytes are `start`, in hex.
+    pub fn secret_digest(&self, bytes: usize, start: &str) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT digest FROM access
+            WHERE (expires_at IS NULL OR expires_at > ?1) AND substr(digest, 1, ?2) = unhex(?3)";
+        self.one(sql, params![clock::now(), bytes as i64, start], |row| row.get(0))
+    }
+
+    /// `?1` is the time at which it must hold.
     fn access_where(&self, condition: &str, params: impl Params) -> Result<Vec<Access>> {
         let sql = format!(
-            "SELECT access.id, kind, role, name, sessions.id, made_at, expires_at, used_at, push IS NOT NULL
+            "SELECT access.id, kind, role, name, sessions.id, made_at, expires_at, used_at, push IS NOT NULL,
+                 made_by, address
              FROM access LEFT JOIN sessions ON session = number
              WHERE (expires_at IS NULL OR expires_at > ?1) AND {condition}"
         );
@@ -101,35 +132,53 @@ impl Store {
                 expires_at: row.get(6)?,
                 used_at: row.get(7)?,
                 push: row.get(8)?,
+                made_by: row.get(9)?,
+                address: row.get(10)?,
             })
         })
     }
 
-    /// A code that signs one of the owner's devices in.
-    pub fn new_code(&self) -> Result<String> {
-        Ok(self.write(|tx| tx.grant(AccessKind::Code, Role::Owner, "", None, Some(CODE_LIFETIME)))?.1)
+    /// A code that signs one of the owner's devices in, at this address.
+    pub fn new_code(&self, address: &str) -> Result<String> {
+        let code = Grant { lifetime: Some(CODE_LIFETIME), ..Grant::owner(AccessKind::Code, "", Some(address)) };
+        Ok(self.write(|tx| tx.grant(code))?.1)
     }
 
     /// Trades a code for a device's token. `None` if the code is wrong, used or expired.
     pub fn sign_in(&self, code: &str, device: &str) -> Result<Option<String>> {
+        self.spend_code(code, |tx, code| {
+            Ok(tx.grant(Grant::owner(AccessKind::Device, device, code.address.as_deref()))?.1)
+        })
+    }
+
+    /// Uses a code up without signing anyone in. `None` if it is wrong, used or expired.
+    pub fn discard_code(&self, code: &str) -> Result<Option<()>> {
+        self.spend_code(code, |_, _| Ok(()))
+    }
+
+    fn spend_code<T>(&self, code: &str, trade: impl FnOnce(&Tx, &Access) -> Result<T>) -> Result<Option<T>> {
         // Read first, so that wrong codes never hold up the writers.
         let Some(code) = self.access_with(code)?.filter(|found| found.kind == AccessKind::Code) else {
             return Ok(None);
         };
         self.write(|tx| {
-            if tx.run("DELETE FROM access WHERE id = ?1", [&code.id])? == 0 {
-                return Ok(None);
-            }
-            Ok(Some(tx.grant(AccessKind::Device, Role::Owner, device, None, None)?.1))
+            let was_unspent = tx.run("DELETE FROM access WHERE id = ?1", [&code.id])? > 0;
+            was_unspent.then(|| trade(tx, &code)).transpose()
         })
     }
 
-    pub fn new_token(&self, name: &str) -> Result<(Access, String)> {
-        self.write(|tx| tx.grant(AccessKind::Token, Role::Owner, name, None, None))
+    pub fn new_token(&self, name: &str, address: &str) -> Result<(Access, String)> {
+        self.write(|tx| tx.grant(Grant::owner(AccessKind::Token, name, Some(address))))
     }
 
-    /// Lets a guest into one session, and gives the guest's token.
-    pub fn share(&self, session: &str, share: &NewShare) -> Result<(Access, String)> {
+    /// Lets a guest into one session, and gives the guest's token. `made_by` is the device or token that asks.
+    pub fn share(
+        &self,
+        session: &str,
+        share: &NewShare,
+        address: &str,
+        made_by: Option<&str>,
+    ) -> Result<(Access, String)> {
         let invalid = |fault: &str| Refusal::Invalid(fault.into());
         let name = &text::one_line(&share.name, usize::MAX)[..];
         ensure!(share.role != Role::Owner, invalid("a guest's role is viewer or commenter"));
@@ -149,48 +198,71 @@ impl Store {
             invalid("a share expires after one second to ten years")
         );
         let lifetime = share.expires_in.map(Duration::from_secs);
-        self.write(|tx| tx.grant(AccessKind::Share, share.role, name, Some(tx.session_number(session)?), lifetime))
+        self.write(|tx| {
+            if let Some(maker) = made_by {
+                ensure!(tx.access(maker)?.is_some(), Refusal::TooLate("this access has ended".into()));
+            }
+            let (session, address) = (Some(tx.session_number(session)?), Some(address));
+            tx.grant(Grant { kind: AccessKind::Share, role: share.role, name, session, lifetime, made_by, address })
+        })
     }
 
-    /// Revokes the device, token or share whose id starts with `prefix`. A commenter's rules and
-    /// waiting messages go with it, since they would have the agent act for the guest later on.
-    pub fn revoke(&self, prefix: &str) -> Result<()> {
+    /// Revokes the device, token or share whose id starts with `prefix`, and gives the shares that end with it.
+    pub fn revoke(&self, prefix: &str) -> Result<Vec<Access>> {
         self.write(|tx| {
             let id = tx.complete_id("access", "device, token or share", prefix)?;
-            if let Some(Access { role: Role::Commenter, session: Some(session), name, .. }) = tx.access(&id)? {
-                let number = tx.session_number(&session)?;
-                tx.run("DELETE FROM rules WHERE session = ?1 AND made_by = ?2", params![number, name])?;
-                let theirs = tx.queued_messages(&session)?.into_iter().filter(|message| message.from == name);
-                tx.append(&session, theirs.map(|message| message.failed("its sender's link was revoked")))?;
-            }
-            tx.run("DELETE FROM access WHERE id = ?1", [id]).map(drop)
+            let shares = tx.access_where("made_by = ?2", params![clock::now(), id])?;
+            tx.revoke_where("access.id = ?2", Some(&id))?;
+            Ok(shares)
         })
+    }
+
+    /// Revokes every code, device, token and share but those of the address `spared`.
+    pub fn revoke_all(&self, spared: Option<&str>) -> Result<()> {
+        self.write(|tx| tx.revoke_where("coalesce(address != ?2, TRUE)", spared))
+    }
+
+    pub(super) fn has_commenter(&self, session: &str, name: &str) -> Result<bool> {
+        let links = self.access_where("sessions.id = ?2 AND name = ?3", params![clock::now(), session, name])?;
+        Ok(links.iter().any(|link| link.role == Role::Commenter))
     }
 }
 
 impl Tx<'_> {
-    fn grant(
-        &self,
-        kind: AccessKind,
-        role: Role,
-        name: &str,
-        session: Option<i64>,
-        lifetime: Option<Duration>,
-    ) -> Result<(Access, String)> {
+    /// Revokes what `condition` picks, expired or not, with the shares that it made. A commenter's rules
+    /// and waiting messages go too, since they would have the agent act for the guest later on.
+    fn revoke_where(&self, condition: &str, value: Option<&str>) -> Result<()> {
+        for access in self.access_where(condition, params![EVER, value])? {
+            self.revoke_where("made_by = ?2", Some(&access.id))?;
+            if let Access { role: Role::Commenter, session: Some(session), name, .. } = &access {
+                let number = self.session_number(session)?;
+                self.run("DELETE FROM rules WHERE session = ?1 AND made_by = ?2", params![number, name])?;
+                let theirs = self.queued_messages(session)?.into_iter().filter(|message| message.from == *name);
+                self.append(session, theirs.map(|message| message.failed("its sender's link was revoked")))?;
+            }
+            self.run("DELETE FROM access WHERE id = ?1", [access.id])?;
+        }
+        Ok(())
+    }
+
+    fn grant(&self, grant: Grant) -> Result<(Access, String)> {
         let (id, secret, now) = (text::new_id(), secret::new()?, clock::now());
         self.remove_lapsed_rules()?;
         self.run("DELETE FROM access WHERE expires_at <= ?1", [now])?;
         self.run(
-            "INSERT INTO access VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL, NULL)",
+            "INSERT INTO access (id, digest, kind, role, name, session, made_at, expires_at, made_by, address)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
             params![
                 id,
                 secret::digest(&secret),
-                serde_json::to_string(&kind)?,
-                serde_json::to_string(&role)?,
-                text::one_line(name, MAX_NAME_CHARS),
-                session,
+                serde_json::to_string(&grant.kind)?,
+                serde_json::to_string(&grant.role)?,
+                text::one_line(grant.name, MAX_NAME_CHARS),
+                grant.session,
                 now,
-                lifetime.map(|lifetime| now + lifetime.as_millis() as Millis),
+                grant.lifetime.map(|lifetime| now + lifetime.as_millis() as Millis),
+                grant.made_by,
+                grant.address,
             ],
         )?;
         Ok((self.access_where("access.id = ?2", params![now, id])?.remove(0), secret))

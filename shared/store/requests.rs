@@ -6,8 +6,8 @@ use serde::{Deserialize, Deserializer};
 
 use super::{MAX_MESSAGE_BYTES, Refusal, Store, Tx};
 use crate::event::{Answer, Body, Event, NewEvent, PermissionAnswer};
-use crate::lock;
 use crate::rule::Scope;
+use crate::{env, lock};
 
 const PERSONS_ANSWERS: &str = "an answer is allow, always or deny";
 
@@ -117,6 +117,9 @@ impl Store {
                     .offers
                     .get(decision.offer)
                     .ok_or(Refusal::Invalid("the request offers no such rule".into()))?;
+                // A link can end while its answer is on the way, and nothing would ever remove that rule.
+                let may_make_rules = by == env::owner_name() || tx.has_commenter(session, by)?;
+                ensure!(may_make_rules, Refusal::TooLate("this access has ended".into()));
                 tx.add_rule(session, offer, decision.scope, by)?;
                 answer.rule = Some(offer.label.clone());
             }

@@ -26,7 +26,7 @@ const SELECT: &str = "SELECT rules.id, sessions.id, rules.project, label, rule, 
 
 /// A guest's rule lapses once every link with which a commenter of that name could make it has expired.
 const LAPSED: &str = r#"EXISTS (SELECT 1 FROM access
-    WHERE access.session = rules.session AND name = made_by AND role = '"commenter"'
+    WHERE access.session = rules.session AND name = rules.made_by AND role = '"commenter"'
     GROUP BY name HAVING min(coalesce(expires_at <= unixepoch('subsec') * 1000, FALSE)))"#;
 
 fn read(row: &Row) -> rusqlite::Result<StoredRule> {
@@ -79,7 +79,7 @@ impl Tx<'_> {
         .map(drop)
     }
 
-    /// Comes before expired links are deleted, and before a rule is compared with those that there are.
+    /// Call this before deleting expired links, or their rules come back. A lapsed rule would also pass for a duplicate.
     pub(super) fn remove_lapsed_rules(&self) -> Result<()> {
         self.run(&format!("DELETE FROM rules WHERE {LAPSED}"), []).map(drop)
     }

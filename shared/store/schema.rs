@@ -15,7 +15,7 @@ use crate::lock::Lock;
 use crate::{env, suspend};
 
 /// Step N takes the format from version N to N + 1. A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("schema-2.sql")];
 const VERSION: i64 = MIGRATIONS.len() as i64;
 
 /// SQLite's default.

@@ -18,7 +18,16 @@ fn assert_holds(found: Vec<Value>, printed: &Path) {
 
 #[test]
 fn format_1_opens_whole_and_takes_more() {
-    let (world, fixture) = (World::new(), repository().join("tests/fixtures/format-1"));
+    opens_whole_and_takes_more("format-1");
+}
+
+#[test]
+fn format_2_opens_whole_and_takes_more() {
+    opens_whole_and_takes_more("format-2");
+}
+
+fn opens_whole_and_takes_more(format: &str) {
+    let (world, fixture) = (World::new(), repository().join("tests/fixtures").join(format));
     world.write(world.live_home.join("live.db"), std::fs::read(fixture.join("live.db")).unwrap());
     let sessions = world.ls();
     assert_holds(sessions.iter().flat_map(|found| world.log(field(found, "id"))).collect(), &fixture.join("log.jsonl"));
@@ -27,4 +36,6 @@ fn format_1_opens_whole_and_takes_more() {
     assert_holds(world.try_live(&["share", "--list", "--json"]).json(), &fixture.join("shares.jsonl"));
     world.live(&["--", "echo", "more marmalade"]);
     assert_eq!(world.try_live(&["search", "--json", "marmalade"]).json().len(), 2);
+    let share = world.try_live(&["share", "--list", "--json"]).json().remove(0);
+    world.live(&["share", "--revoke", field(&share, "id")]);
 }

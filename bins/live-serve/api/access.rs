@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use live::env;
-use live::server::Address;
+use live::server::{Address, Challenge};
 use live::store::NewShare;
 use serde::Deserialize;
 use serde_json::json;
@@ -12,20 +12,34 @@ use crate::reply::Reply;
 
 const MAX_SIGN_IN_BYTES: usize = 1024;
 
+pub fn prove(call: &mut Call) -> Result<Reply> {
+    let challenge: Challenge = call.json_up_to(MAX_SIGN_IN_BYTES)?;
+    let proof = challenge.prove(&*call.store()?)?;
+    let unknown = || call.app.limits.wrong_secret("this link has been used, or its token is wrong, revoked or expired");
+    Reply::json(json!({ "proof": proof.ok_or_else(unknown)? }))
+}
+
 pub fn sign_in(call: &mut Call) -> Result<Reply> {
     #[derive(Deserialize)]
     struct SignIn {
         code: String,
         name: Option<String>,
+        /// The browser is signed in already, and only wants the code used up.
+        #[serde(default)]
+        discard: bool,
     }
-    let SignIn { code, name } = call.json_up_to(MAX_SIGN_IN_BYTES)?;
-    let token = call.store()?.sign_in(&code, name.as_deref().unwrap_or("browser"))?;
-    let wrong = || {
-        call.app
-            .limits
-            .wrong_secret("this link has been used or has expired; run `live open` or `live phone` for a new one")
+    let SignIn { code, name, discard } = call.json_up_to(MAX_SIGN_IN_BYTES)?;
+    let store = call.store()?;
+    let reply = match discard {
+        true => store.discard_code(&code)?.map(|()| json!({})),
+        false => store.sign_in(&code, name.as_deref().unwrap_or("browser"))?.map(|token| json!({ "token": token })),
     };
-    Reply::json(json!({ "token": token.ok_or_else(wrong)? }))
+    let wrong = "this link has been used or has expired; run `live open` or `live phone` for a new one";
+    Reply::json(reply.ok_or_else(|| call.app.limits.wrong_secret(wrong))?)
+}
+
+pub fn pass(call: &mut Call) -> Result<Reply> {
+    Reply::json(json!({ "pass": call.app.passes.issue(&*call.store()?, &call.access()?.id)? }))
 }
 
 pub fn me(call: &mut Call) -> Result<Reply> {
@@ -53,7 +67,7 @@ pub fn revoke(call: &mut Call) -> Result<Reply> {
 
 pub fn share(call: &mut Call) -> Result<Reply> {
     let (session, share) = (call.session()?, call.json::<NewShare>()?);
-    let (access, token) = call.store()?.share(&session.id, &share)?;
     let address = Address::widest(&call.app.home, &call.app.server);
+    let (access, token) = call.store()?.share(&session.id, &share, &address.url, Some(&call.access()?.id))?;
     Reply::json(json!({ "id": access.id, "link": address.with_token(&session.id, &token) }))
 }

@@ -1,15 +1,18 @@
 //! A session behind a link, reached over HTTP.
 
+use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use live::server::Challenge;
 use live::store::{Decision, Refusal, Role};
+use live::sync::locked;
 use live::text;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use ureq::Agent;
-use ureq::http::Request;
+use ureq::http::{Request, StatusCode};
 
 use super::link::{Link, is_id};
 use super::pinned;
@@ -21,6 +24,8 @@ const SLACK: Duration = Duration::from_secs(5);
 const BODY_PATIENCE: Duration = Duration::from_secs(120);
 /// Room for a page of events that ends in the largest one, and for that one again as an open request.
 const MAX_REPLY_BYTES: u64 = 512 << 20;
+
+type Reply = (StatusCode, Vec<u8>);
 
 #[derive(Deserialize)]
 struct Me {
@@ -37,6 +42,8 @@ pub struct Remote {
 struct Server {
     link: Link,
     agent: Agent,
+    /// Sent in the token's place. It is dropped when a request fails, since the port may have changed hands.
+    pass: Mutex<Option<String>>,
 }
 
 impl Remote {
@@ -51,10 +58,11 @@ impl Remote {
             Some(fingerprint) => pinned::agent(config, fingerprint)?,
             None => config.into(),
         };
-        let mut server = Server { link, agent };
+        let mut server = Server { link, agent, pass: Mutex::default() };
         if let Some(code) = &server.link.code {
-            let signed_in: Value =
-                server.call("POST", "sign-in", Some(json!({ "code": code, "name": "live join" })))?;
+            server.require_proof(code)?;
+            let body = json!({ "code": code, "name": "live join" });
+            let signed_in: Value = server.parse(server.send("POST", "sign-in", None, Some(&body))?)?;
             server.link.token = signed_in["token"].as_str().map(Into::into);
         }
         Ok(Self { me: server.call("GET", "me", None)?, server })
@@ -71,10 +79,52 @@ impl Remote {
 
 impl Server {
     fn call<T: DeserializeOwned>(&self, method: &str, path: &str, body: Option<Value>) -> Result<T> {
+        let attempt = || {
+            let reply = self.send(method, path, Some(&self.pass()?), body.as_ref());
+            if !reply.as_ref().is_ok_and(|(status, _)| status.is_success()) {
+                *locked(&self.pass) = None;
+            }
+            reply
+        };
+        match attempt()? {
+            // The server has restarted, and did nothing with this request.
+            (StatusCode::PRECONDITION_FAILED, _) => self.parse(attempt()?),
+            reply => self.parse(reply),
+        }
+    }
+
+    fn pass(&self) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Issued {
+            pass: String,
+        }
+        if let Some(pass) = locked(&self.pass).clone() {
+            return Ok(pass);
+        }
+        let token = self.link.token.as_deref().context("the server gave no token")?;
+        self.require_proof(token)?;
+        let Issued { pass } = self.parse(self.send("POST", "pass", Some(token), Some(&json!({})))?)?;
+        Ok(locked(&self.pass).insert(pass).clone())
+    }
+
+    /// Call this before sending a secret.
+    fn require_proof(&self, secret: &str) -> Result<()> {
+        let (challenge, expected) = Challenge::new(secret)?;
+        let reply = self.send("POST", "proof", None, Some(&json!(challenge)))?;
+        let is_proven = reply.0 != StatusCode::NOT_FOUND && self.parse::<Value>(reply)?["proof"] == expected;
+        ensure!(
+            is_proven,
+            "{} is not the server that made this link, or runs an older live; the link's secret was not sent",
+            self.link.origin
+        );
+        Ok(())
+    }
+
+    fn send(&self, method: &str, path: &str, bearer: Option<&str>, body: Option<&Value>) -> Result<Reply> {
         let origin = &self.link.origin;
         let mut request = Request::builder().method(method).uri(format!("{origin}/api/{path}"));
-        if let Some(token) = &self.link.token {
-            request = request.header("Authorization", format!("Bearer {token}"));
+        if let Some(bearer) = bearer {
+            request = request.header("Authorization", format!("Bearer {bearer}"));
         }
         let sent = match body {
             Some(body) => self.agent.run(request.header("Content-Type", "application/json").body(body.to_string())?),
@@ -86,7 +136,11 @@ impl Server {
         if let Err(ureq::Error::BodyExceedsLimit(_)) = reply {
             bail!("{origin} sent a reply of more than {} MiB", MAX_REPLY_BYTES >> 20);
         }
-        let (status, reply) = reply.with_context(|| format!("cannot reach {origin}"))?;
+        reply.with_context(|| format!("cannot reach {origin}"))
+    }
+
+    fn parse<T: DeserializeOwned>(&self, (status, reply): Reply) -> Result<T> {
+        let origin = &self.link.origin;
         if status.is_success() {
             return serde_json::from_slice(&reply).with_context(|| format!("{origin} does not answer as live does"));
         }

@@ -24,7 +24,7 @@ export async function newDevice(t, options) {
   context.on("console", (message) => /Content.Security.Policy/.test(message.text()) && faults.push(message.text()));
   context.on(
     "request",
-    (request) => /^https?:\/\/(127\.0\.0\.1|localhost):/.test(request.url()) || faults.push(request.url()),
+    (request) => /^(file:|https?:\/\/(127\.0\.0\.1|localhost):)/.test(request.url()) || faults.push(request.url()),
   );
   t.after(async () => {
     await context.close();

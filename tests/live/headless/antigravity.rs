@@ -5,7 +5,7 @@ use rustix::process::Signal;
 use super::connect;
 use crate::conformance::headless::{Harness, Session, conform};
 use crate::conformance::subjects::AGY_STAND_IN;
-use crate::support::{ScriptedModel, World, field, wait_until};
+use crate::support::{Client, ScriptedModel, World, field, wait_until};
 
 const OVER_ACP: Harness = Harness {
     command: "agy",
@@ -65,6 +65,23 @@ fn a_once_rule_ends_with_its_call_or_a_crash_and_always_holds_for_the_workspace(
     assert_eq!([world.read("kept").unwrap(), world.read("once").unwrap()], ["x\nx\n", "x\n"]);
     let agent = world.store().session(&next).unwrap().agent_pid.unwrap();
     crash_during_a_call(&next, &|| live::process::signal(agent, Signal::KILL));
+}
+
+#[test]
+fn a_commenters_always_stays_with_the_session_and_ends_with_the_link() {
+    let mut world = World::new();
+    let model = before_acp(&mut world);
+    let session = Session::start(world, model, &["live", "--headless", "agy"]);
+    let world = &session.world;
+    let shared = world.share(&session.id, "commenter");
+    session.send("[[run touch made]] [[say done]]");
+    let path = format!("/api/requests/{}/answer", field(&world.wait_for_request(), "request"));
+    Client::new(field(&shared, "url"), shared["token"].as_str()).post(&path, serde_json::json!({ "answer": "always" }));
+    session.finish_turn("done");
+    let kept = || Vec::from_iter(world.store().rules().unwrap().into_iter().map(|rule| (rule.by, rule.project)));
+    assert!(world.exists("made") && kept() == [("guest".into(), None)], "{:?}", kept());
+    world.live(&["share", "--revoke", field(&shared, "id")]);
+    assert_eq!(kept(), []);
 }
 
 #[test]

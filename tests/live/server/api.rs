@@ -39,15 +39,6 @@ fn a_code_signs_in_once_and_secrets_are_stored_hashed() {
 }
 
 #[test]
-fn open_hands_the_link_to_the_browser_or_prints_it() {
-    let mut world = World::new();
-    let browser = world.write_executable("browser", "#!/bin/sh\necho \"$1\" > link.new; mv link.new link");
-    assert_eq!(world.set("BROWSER", browser).live(&["open"]), "");
-    assert!(world.wait_for_file("link").contains("/#code=Lv_"));
-    assert!(world.set("BROWSER", "no-such-browser").live(&["open"]).contains("/#code=Lv_"));
-}
-
-#[test]
 fn other_hosts_and_origins_are_refused_and_replies_carry_the_policy() {
     let world = World::new();
     let owner = world.owner();

@@ -17,7 +17,7 @@ fn two_hundred_viewers_of_fifty_busy_sessions_get_every_event_once() {
     let viewers = Vec::from_iter((0..VIEWERS).map(|number| {
         let session = &scenes[number % SESSIONS].id;
         let share = serde_json::from_value(json!({ "name": format!("viewer {number}") })).unwrap();
-        let viewer = Client::new(&owner.url, Some(&store.share(session, &share).unwrap().1));
+        let viewer = Client::new(&owner.url, Some(&store.share(session, &share, &owner.url, None).unwrap().1));
         let path = format!("/api/sessions/{session}/events");
         std::thread::spawn(move || {
             let mut seen = Vec::new();

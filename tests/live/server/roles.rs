@@ -7,6 +7,8 @@ use super::*;
 /// Every route that is not here must be the owner's alone.
 const NOT_ONLY_FOR_THE_OWNER: &[&str] = &[
     "POST /api/sign-in anyone",
+    "POST /api/proof anyone",
+    "POST /api/pass viewer",
     "GET /api/me viewer",
     "GET /api/changes viewer",
     "GET /api/pending viewer",

@@ -5,7 +5,7 @@ import { Cell } from "./cell.js";
 /** Every open tab says offline within this long of a stall. */
 export const PATIENCE_MS = 12_000;
 
-/** The bearer token of this tab. It becomes null when the server stops accepting it. */
+/** The token of this tab. It becomes null when the server stops accepting it. */
 export const token = new Cell(/** @type {string | null} */ (null));
 
 export class ApiError extends Error {
@@ -19,6 +19,8 @@ export class ApiError extends Error {
   }
 }
 
+const unreachable = () => new ApiError(0, "live cannot be reached");
+
 /**
  * Whether the server understood and said no, so that trying again would not help.
  * @param {unknown} error
@@ -29,15 +31,80 @@ export const isRefusal = (error) =>
 /** @param {unknown} error */
 export const explain = (error) => capitalised(error instanceof Error ? error.message : String(error));
 
+/** @typedef {{signal?: AbortSignal, patience?: number, keepalive?: boolean}} Options `patience` is for the reply to begin */
+
+/**
+ * Sent in the token's place. It dies with the server, so whoever takes the port next gets nothing.
+ * @type {Promise<string> | undefined}
+ */
+let pass;
+token.watch(() => (pass = undefined));
+
+/** @param {ArrayBuffer} bytes */
+const hex = (bytes) => Array.from(new Uint8Array(bytes), (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+/**
+ * Throws unless the server proves that it issued this secret. Call it before sending one.
+ * @param {string} secret
+ */
+async function requireProof(secret) {
+  const { subtle } = crypto;
+  // Missing on plain HTTP away from loopback, where the network can rewrite this page anyway.
+  if (!subtle) return;
+  const [encoder, nonce] = [new TextEncoder(), crypto.randomUUID()];
+  const digest = await subtle.digest("SHA-256", encoder.encode(secret));
+  const key = await subtle.importKey("raw", digest, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
+  const { proof } = await send(null, "POST", "/proof", { hint: hex(digest).slice(0, 16), nonce }).catch((error) => {
+    if (error.status === 401 || error.status === 403) throw error;
+    return {};
+  });
+  if (proof !== hex(await subtle.sign("HMAC", key, encoder.encode(nonce)))) throw unreachable();
+}
+
+/** @param {{code: string, name: string, discard: boolean}} body */
+export const spendCode = (body) => requireProof(body.code).then(() => send(null, "POST", "/sign-in", body));
+
+/** @param {string} secret */
+async function newPass(secret) {
+  await requireProof(secret);
+  return (await send(secret, "POST", "/pass")).pass;
+}
+
 /**
  * @param {string} method
  * @param {string} path below `/api`
  * @param {object} [body] sent as JSON, unless it is a file
- * @param {{signal?: AbortSignal, patience?: number, keepalive?: boolean}} [options] `patience` is for the reply to begin
+ * @param {Options} [options]
  * @returns {Promise<any>}
  */
-export async function api(method, path, body, { signal, patience = PATIENCE_MS, keepalive } = {}) {
-  const bearer = token.value;
+export async function api(method, path, body, options) {
+  const secret = token.value;
+  if (!secret) throw new ApiError(401, "not signed in");
+  for (let retried = false; ; retried = true) {
+    const used = (pass ??= newPass(secret));
+    try {
+      return await send(await used, method, path, body, options);
+    } catch (error) {
+      const { status } = /** @type {ApiError} */ (error);
+      // The port may have changed hands, so the next request asks for proof again.
+      if (pass === used && (status || !options?.signal?.aborted)) pass = undefined;
+      if (token.value !== secret) throw error;
+      if (status === 401) token.set(null);
+      // The server has restarted, and did nothing with this request.
+      if (status !== 412 || retried) throw error;
+    }
+  }
+}
+
+/**
+ * @param {string | null} bearer
+ * @param {string} method
+ * @param {string} path
+ * @param {object} [body]
+ * @param {Options} [options]
+ * @returns {Promise<any>}
+ */
+async function send(bearer, method, path, body, { signal, patience = PATIENCE_MS, keepalive } = {}) {
   const headers = new Headers(bearer ? { Authorization: `Bearer ${bearer}` } : {});
   if (body) headers.set("Content-Type", body instanceof Blob ? "application/octet-stream" : "application/json");
   const stalled = new AbortController();
@@ -58,12 +125,11 @@ export async function api(method, path, body, { signal, patience = PATIENCE_MS, 
     timer = setTimeout(() => stalled.abort(), patience + Number(response.headers.get("Content-Length")) / 20);
     text = await response.text();
   } catch {
-    throw new ApiError(0, "live cannot be reached");
+    throw unreachable();
   } finally {
     clearTimeout(timer);
   }
   const reply = response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : {};
-  if (response.status === 401 && token.value === bearer) token.set(null);
   if (!response.ok) throw new ApiError(response.status, reply.error ?? `the server answered ${response.status}`);
   return reply;
 }

@@ -1,5 +1,5 @@
 // Who this tab is: the owner, by a token that all tabs share, or a guest, by a share link's token.
-import { api, explain, get, isRefusal, token } from "./api.js";
+import { explain, get, isRefusal, spendCode, token } from "./api.js";
 import { Cell } from "./cell.js";
 import { go } from "./router.js";
 import { recall, remember } from "./storage.js";
@@ -43,18 +43,23 @@ export async function signIn(secret) {
   if (code) remember(share, null, sessionStorage);
   const known = recall(share, sessionStorage) ?? recall("token") ?? (code ? null : recall(share));
   if (known) await accept(known);
-  if (code && !isOwner()) await trade(code);
+  if (code) await trade(code);
 }
 
-/** @param {string} code */
+/**
+ * A browser that is signed in keeps its token, but still uses the code up.
+ * @param {string} code
+ */
 async function trade(code) {
+  const discard = isOwner();
   try {
-    const reply = await api("POST", "/sign-in", { code, name: deviceName() });
+    const reply = await spendCode({ code, name: deviceName(), discard });
+    if (discard) return;
     remember("token", reply.token);
     await accept(reply.token);
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    refusal.set(explain(error));
+    if (!discard) refusal.set(explain(error));
   }
 }
 

@@ -32,7 +32,10 @@ fn when(at: Option<Millis>) -> String {
 }
 
 pub fn revoke(store: &Store, id: &str) -> Result<()> {
-    store.revoke(id)?;
+    let shares = store.revoke(id)?;
     program::say("revoked");
+    for share in shares {
+        program::say(format_args!("also revoked the link that it made for {}", share.name));
+    }
     Ok(())
 }

@@ -46,7 +46,7 @@ pub struct Args {
     /// List your devices and tokens
     #[arg(long, group = "action")]
     list: bool,
-    /// Sign a device or token out
+    /// Sign a device or token out, and end the links that it made
     #[arg(long, group = "action", value_name = "ID")]
     revoke: Option<String>,
     /// Print JSON, and no QR code
@@ -84,7 +84,8 @@ pub fn run(store: &Store, args: Args) -> Result<()> {
     }
     let server = server::ensure(home)?;
     let route = route::open(home, args.wanted())?;
-    let link = Address::widest(home, &server).with_code(None, &store.new_code()?);
+    let address = Address::widest(home, &server);
+    let link = address.with_code(None, &store.new_code(&address.url)?);
     if args.json {
         let mut printed = json!(route);
         printed["link"] = link.into();

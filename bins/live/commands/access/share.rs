@@ -53,8 +53,10 @@ pub fn run(store: &Store, args: Args) -> Result<()> {
     };
     let (home, role) = (store.home(), serde_json::from_value(args.role.into())?);
     let server = server::ensure(home)?;
-    let (share, token) = store.share(session, &NewShare { role, name: args.name, expires_in: args.expires })?;
-    let link = Address::widest(home, &server).with_token(session, &token);
+    let (address, wanted) =
+        (Address::widest(home, &server), NewShare { role, name: args.name, expires_in: args.expires });
+    let (share, token) = store.share(session, &wanted, &address.url, None)?;
+    let link = address.with_token(session, &token);
     if role == Role::Commenter {
         say(format_args!(
             "{} can steer the agent and allow its requests, and so can have commands run as you",

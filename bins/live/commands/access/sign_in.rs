@@ -1,18 +1,14 @@
 //! `live url`, `live open` and `live token`: the owner's ways in.
 
-use std::io::{Write, stdout};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::io::{IsTerminal, Write, stdout};
 
 use anyhow::Result;
+use live::program;
 use live::server::{self, Address};
 use live::store::Store;
-use live::{env, process, program};
 use serde_json::json;
 
-const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
-/// An opener that fails does so at once. One that works may last as long as the browser.
-const OPENER_PATIENCE: Duration = Duration::from_secs(2);
+use super::browser;
 
 #[derive(clap::Args)]
 pub struct LinkArgs {
@@ -23,8 +19,8 @@ pub struct LinkArgs {
 #[derive(clap::Args)]
 #[command(after_help = r#"Example:
   live token --name dashboard --json > access.json
-  curl -H "Authorization: Bearer $(jq -r .token access.json)" \
-    "$(jq -r .url access.json)/api/sessions""#)]
+  jq -r '"Authorization: Bearer " + .token' access.json |
+    curl -H @- "$(jq -r .url access.json)/api/sessions""#)]
 pub struct TokenArgs {
     /// What to call it in `live phone --list`
     #[arg(long, value_name = "N", default_value = "script")]
@@ -36,8 +32,8 @@ pub struct TokenArgs {
 
 fn link(store: &Store, args: LinkArgs) -> Result<String> {
     let session = args.id.map(|id| store.find_session(&id)).transpose()?.map(|session| session.id);
-    let server = server::ensure(store.home())?;
-    Ok(Address::local(&server).with_code(session.as_deref(), &store.new_code()?))
+    let address = Address::local(&server::ensure(store.home())?);
+    Ok(address.with_code(session.as_deref(), &store.new_code(&address.url)?))
 }
 
 pub fn url(store: &Store, args: LinkArgs) -> Result<()> {
@@ -46,30 +42,24 @@ pub fn url(store: &Store, args: LinkArgs) -> Result<()> {
 
 pub fn open(store: &Store, args: LinkArgs) -> Result<()> {
     let link = link(store, args)?;
-    let opener = env::text("BROWSER").unwrap_or_else(|| OPENER.into());
-    if open_with(&opener, &link) {
+    if !browser::open(store.home(), &link)? {
+        program::say(format_args!(
+            "{} could not open a browser; open this link within five minutes:",
+            browser::opener()
+        ));
+    } else if stdout().is_terminal() {
+        // A browser in a snap, or outside WSL, starts but cannot read the file.
+        program::say("opened in your browser; if the page does not appear, open this link within five minutes:");
+    } else {
         program::say("opened in your browser");
         return Ok(());
     }
-    program::say(format_args!("{opener} could not open a browser; open this link within five minutes:"));
     Ok(writeln!(stdout(), "{link}")?)
-}
-
-fn open_with(opener: &str, link: &str) -> bool {
-    let Ok(mut child) = process::spawn_detached(Command::new(opener).arg(link), Stdio::null()) else { return false };
-    let deadline = Instant::now() + OPENER_PATIENCE;
-    while Instant::now() < deadline {
-        if let Ok(Some(status)) = child.try_wait() {
-            return status.success();
-        }
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    true
 }
 
 pub fn token(store: &Store, args: TokenArgs) -> Result<()> {
     let url = server::ensure(store.home())?.url();
-    let (access, token) = store.new_token(&args.name)?;
+    let (access, token) = store.new_token(&args.name, &url)?;
     if args.json {
         return Ok(writeln!(stdout(), "{}", json!({ "id": access.id, "url": url, "token": token }))?);
     }
