@@ -19,6 +19,8 @@ const KEY_GRACE_LINES: u8 = 4;
 const FULL_KEY_LINE: usize = 64;
 const QR_CELLS: [char; 4] = [' ', '▀', '▄', '█'];
 const MIN_QR_CELLS: usize = 12;
+/// What [`crate::call::marked_lines`] puts between the lines of a command, in summaries and alerts.
+const MARKED_BREAK: &str = " ⏎ ";
 /// How the line ends that [`crate::text::shorten`] puts in place of a text's middle.
 const LEFT_OUT: &str = "bytes left out by live …]";
 
@@ -40,7 +42,11 @@ pub struct Lines {
 
 impl Lines {
     pub fn text(&mut self, text: &str, known: &Known) -> String {
-        let (lines, first) = (Vec::from_iter(text.split('\n')), self.count);
+        let parts = text.split('\n').flat_map(|line| {
+            let breaks = std::iter::once("\n").chain(std::iter::repeat(MARKED_BREAK));
+            breaks.zip(line.split(MARKED_BREAK))
+        });
+        let ((breaks, lines), first): ((Vec<_>, Vec<_>), _) = (parts.unzip(), self.count);
         let is_gap = |index: Option<usize>| lines.get(index?).filter(|line| line.ends_with(LEFT_OUT));
         let mut found = vec![Vec::new(); lines.len()];
         for (index, line) in lines.iter().enumerate() {
@@ -61,7 +67,8 @@ impl Lines {
             secrets.extend(is_gap(Some(index + 1)).map(|_| line.trim_end_matches(in_key).len()..line.len()));
             secrets.extend(is_gap(Some(index + 1)).and_then(|_| known.cut_short(line)).map(|start| start..line.len()));
         }
-        Vec::from_iter(lines.iter().zip(found).map(|(line, secrets)| cover(line, secrets))).join("\n")
+        let covered = lines.iter().zip(found).map(|(line, secrets)| cover(line, secrets));
+        breaks.into_iter().zip(covered).flat_map(|(before, line)| [before.to_owned(), line]).skip(1).collect()
     }
 
     /// Where the secrets are in a line that has no others around it. The ranges may overlap.

@@ -277,3 +277,14 @@ fn no_mix_of_syntax_panics() {
         assert_eq!(text(&source).matches('\n').count(), source.matches('\n').count(), "{source:?}");
     }
 }
+
+#[test]
+fn a_command_of_several_lines_is_masked_in_its_summary_too() {
+    let command = "cat > app.yml <<E\ncredentials:\n  word: swordfish\nE";
+    let (input, action) =
+        (json!({"command": command}), Action::Command { command: command.into(), unsandboxed: false });
+    let call = Call { id: "c".into(), tool: "t".into(), input, action, cwd: "/".into(), subagent: None };
+    let shown = serde_json::to_value(Masker::default().event(&event(call.event().content.body)).unwrap()).unwrap();
+    assert_eq!(shown["summary"], "cat > app.yml <<E ⏎ credentials: ⏎ word: [masked] ⏎ E");
+    assert_eq!(text("cat <<E ⏎ requirepass swordfish ⏎ E"), "cat <<E ⏎ requirepass [masked] ⏎ E");
+}

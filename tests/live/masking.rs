@@ -138,3 +138,16 @@ fn a_real_agent_started_from_the_page_shows_a_guest_neither_its_variables_nor_it
         ["it is [masked]", "[masked] (the call read credentials)"]
     );
 }
+
+#[test]
+fn a_commenter_cannot_answer_a_request_that_holds_a_variables_value() {
+    let mut world = World::new();
+    world.set("SMTP_PASS", PHRASE);
+    let (_launcher, session) = world.idle_session();
+    let _gate = world.gated(&session, &["echo", PHRASE]);
+    let path = format!("/api/requests/{}/answer", field(&world.wait_for_request(), "request"));
+    let shared = world.share(&session, "commenter");
+    let commenter = Client::new(field(&shared, "url"), Some(field(&shared, "token")));
+    assert!(!commenter.get("/api/pending").to_string().contains("garden"));
+    commenter.send("POST", &path, json!({"answer": "allow"})).refused(403, "only the owner");
+}
