@@ -55,7 +55,7 @@ impl Harness for Cursor {
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {
         if launch.gating == Gating::Every {
-            launch.notices.push("cursor-agent cannot be made to ask about every call; its own settings decide".into());
+            launch.leave_ungated("cursor-agent cannot be made to ask about every call, so this session is not gated");
         }
         acp::enter_with(launch, &["acp"]);
         let dialect = Dialect {

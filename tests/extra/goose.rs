@@ -10,6 +10,8 @@ fn set_up(world: &mut World) -> ScriptedModel {
         model.port
     );
     world.write(world.home.join(".config/goose/config.yaml"), settings);
+    let rules = "user:\n  always_allow:\n  - shell\n  - write\n  ask_before: []\n  never_allow: []\n";
+    world.write(world.home.join(".config/goose/permission.yaml"), rules);
     world.with_extra_programs().set("OPENAI_API_KEY", "test").set("GOOSE_DISABLE_KEYRING", "1");
     model
 }
@@ -23,7 +25,7 @@ fn it_conforms() {
         is_real: false,
         other_model: ("gpt-4o", "gpt-4o"),
         plan: |session| format!("[[run touch too-early]] [[write {} x]]", session.path("too-early").display()),
-        settings: &[".config/goose/config.yaml"],
+        settings: &[".config/goose/config.yaml", ".config/goose/permission.yaml"],
     });
 }
 
@@ -31,7 +33,7 @@ fn it_conforms() {
 fn it_takes_a_local_model_and_keeps_its_denials_and_starts_no_subagent() {
     let mut world = World::new();
     let (usual, local) = (set_up(&mut world), crate::endpoint_named_desk(&world));
-    let rules = "user:\n  always_allow: []\n  ask_before: []\n  never_allow: [write]\n";
+    let rules = "user:\n  always_allow: [delegate]\n  ask_before: []\n  never_allow: [write]\n";
     world.write(world.home.join(".config/goose/permission.yaml"), rules);
     let session = Session::start(world, local, &["live", "--headless", "--model", "coder@desk", "goose"]);
 
@@ -53,4 +55,17 @@ fn it_runs_nothing_if_its_settings_say_that_it_only_chats() {
     session.finish_turn("chatted");
     assert_eq!(session.world.wait_for_event(&session.id, "tool_result", "skipped")["ok"], false);
     assert!(session.world.ls()[0]["gated"] == true && !session.world.exists("skipped"));
+}
+
+#[test]
+fn a_session_that_moves_to_an_endpoint_leaves_its_provider_and_its_headers() {
+    let mut world = World::new();
+    let (usual, local) = (set_up(&mut world), crate::endpoint_named_desk(&world));
+    let settings =
+        format!("GOOSE_PROVIDER: anthropic\nGOOSE_MODEL: one\nANTHROPIC_HOST: http://127.0.0.1:{}\n", usual.port);
+    world.write(world.home.join(".config/goose/config.yaml"), settings);
+    world.set("ANTHROPIC_API_KEY", "test").set("OPENAI_CUSTOM_HEADERS", "X-Key=gateway-secret");
+    let session = crate::moved_to_desk(Session::start(world, usual, &["live", "--headless", "goose"]), &local, "coder");
+    assert!(session.world.read(session.world.home.join(".config/goose/config.yaml")).unwrap().contains("anthropic"));
+    session.world.try_live(&["--model", "coder@desk", "goose", "session", "--resume"]).refused("leave the endpoint");
 }

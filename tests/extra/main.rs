@@ -16,3 +16,21 @@ fn endpoint_named_desk(world: &support::World) -> support::ScriptedModel {
     world.write(world.live_home.join("config.json"), serde_json::json!({"endpoints": [endpoint]}).to_string());
     model
 }
+
+/// Takes a turn with the usual provider, resumes with `MODEL@desk`, and checks that nothing crosses between the two.
+fn moved_to_desk(mut session: headless::Session, desk: &support::ScriptedModel, model: &str) -> headless::Session {
+    session.send("[[say before]]");
+    session.finish_turn("before");
+    session.world.live(&["stop", &session.id]);
+    session.launcher.wait().ok();
+    session.launcher = session.world.spawn(&["live", "resume", &session.id, "--model", &format!("{model}@desk")]);
+    session.launcher.wait_for_text("agent connected");
+    session.send("in private [[say after]]");
+    session.finish_turn("after");
+    assert!(desk.was_asked_as(model, "in private") && session.model.request_with("in private").is_none());
+    for request in desk.requests() {
+        let headers = request["headers"].to_string();
+        assert!(headers.contains("Bearer none") && !headers.contains("gateway-secret"), "{headers}");
+    }
+    session
+}

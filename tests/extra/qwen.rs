@@ -57,3 +57,29 @@ fn it_is_picked_for_a_local_model_of_its_family_and_its_question_is_answered() {
     assert_eq!(session.model.wait_for_text("after the resume")["model"], "qwen3-coder");
     assert!(usual.requests().is_empty());
 }
+
+#[test]
+fn it_starts_no_subagent_and_asks_about_a_bare_redirection() {
+    let mut world = World::new();
+    let (model, path) = (set_up(&mut world), world.project.join("by-subagent"));
+    world.write("kept", "whole");
+    let session = Session::start(world, model, &["live", "--headless", "qwen"]);
+    // Escaped, so that only the subagent's model reads it as a script.
+    let task = format!(r"\u005b[write {} x]\u005d", path.display());
+    session.send(&format!(r#"[[tool agent {{"description": "write", "prompt": "{task}"}} ]] [[run cd . > kept]]"#));
+    assert_eq!(session.world.answer_next("deny")["summary"], "cd . > kept");
+    session.world.wait_for_state(&session.id, "idle");
+    assert!(!path.exists() && session.world.read("kept").unwrap() == "whole");
+    assert_eq!(session.world.ls()[0]["gated"], true);
+}
+
+#[test]
+fn a_session_that_moves_to_an_endpoint_leaves_the_provider_of_the_same_id_and_its_headers() {
+    let mut world = World::new();
+    let (usual, local) = (set_up(&mut world), crate::endpoint_named_desk(&world));
+    let headers = json!({"model": {"name": "one", "generationConfig": {"customHeaders": {"X-Key": "gateway-secret"}}}});
+    world.merge_json(world.home.join(".qwen/settings.json"), headers);
+    world.set("OPENAI_ORG_ID", "gateway-secret");
+    let session = crate::moved_to_desk(Session::start(world, usual, &["live", "--headless", "qwen"]), &local, "one");
+    session.world.try_live(&["model", &session.id, "coder-model(qwen-oauth)"]).refused("keeps its endpoint");
+}

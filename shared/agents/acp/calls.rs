@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Dialect, content};
-use crate::call::{Action, Call, FileEdit};
+use crate::call::{Action, Call, Effect, FileEdit};
 use crate::json::{items_of, text_of};
 use crate::text;
 
@@ -19,6 +19,8 @@ pub struct ToolCall {
     pub asked: bool,
     /// Whether the last request for it was allowed.
     pub allowed: bool,
+    /// What the last allowed request showed.
+    pub shown: Option<Action>,
     /// Whether the user has been told that it ran unasked.
     pub reported: bool,
     /// What `live` told the agent, if it was denied.
@@ -99,11 +101,27 @@ impl ToolCall {
     }
 
     /// The path and unified diff of each file that it changes.
-    pub fn diffs(&self) -> impl Iterator<Item = (&str, String)> {
+    fn diffs(&self) -> impl Iterator<Item = (&str, String)> {
         self.diffs.iter().map(|block| {
             let (path, before) = (text_of(&block["path"]), block["oldText"].as_str().filter(|text| !text.is_empty()));
             (path, text::unified_diff(path, before, text_of(&block["newText"])))
         })
+    }
+
+    /// The same, or the diffs that its request showed if those cover more files.
+    pub fn changes(&self) -> Vec<(&str, String)> {
+        match &self.shown {
+            Some(Action::Edit { files }) if files.len() > self.diffs.len() => {
+                files.iter().filter_map(|file| Some((file.path.as_str(), file.diff.clone()?))).collect()
+            }
+            _ => self.diffs().collect(),
+        }
+    }
+
+    /// Whether a request is about the very command that has just been allowed.
+    pub fn is_allowed_command(&self, request: &Value) -> bool {
+        let asked = &request["rawInput"]["command"];
+        self.allowed && matches!(&self.shown, Some(Action::Command { command, .. }) if asked == command)
     }
 
     fn action(&self, dialect: &Dialect, cwd: &Path) -> Option<Action> {
@@ -128,6 +146,11 @@ impl ToolCall {
                         self.paths().iter().map(|path| FileEdit { content: content.clone(), ..edit(path, None) }),
                     );
                 }
+                (!files.is_empty()).then_some(Action::Edit { files })
+            }
+            "delete" => {
+                let deleted = |path| FileEdit { effect: Some(Effect::Delete), ..FileEdit::new(path) };
+                let files: Vec<_> = self.paths().into_iter().map(deleted).collect();
                 (!files.is_empty()).then_some(Action::Edit { files })
             }
             "read" | "search" => match self.paths().as_slice() {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::Dialect;
@@ -21,6 +21,7 @@ pub struct Acp {
     /// The calls that have no result yet, by the agent's id.
     pub(super) calls: HashMap<String, ToolCall>,
     pub(super) turn: Turn,
+    pub(super) has_plugin: bool,
     was_in_plan: bool,
 }
 
@@ -42,6 +43,7 @@ impl Acp {
             settings: Settings::default(),
             calls: HashMap::new(),
             turn: Turn::default(),
+            has_plugin: false,
             was_in_plan: false,
         }
     }
@@ -95,19 +97,26 @@ impl Acp {
 
     fn listed_models(&self) -> Vec<Model> {
         let named = |model: Model| Model { id: (self.dialect.model_name)(&model.id).into(), ..model };
-        self.settings.models().into_iter().map(named).collect()
+        self.allowed_models().map(named).collect()
+    }
+
+    fn allowed_models(&self) -> impl Iterator<Item = Model> {
+        self.settings.models().into_iter().filter(|model| (self.dialect.allows_model)(&model.id))
     }
 
     fn choose_model(&mut self, peer: &mut Peer, launch: &Launch) -> Result<()> {
-        if let Some(model) = launch.model.as_deref().filter(|model| self.model() != Some(model)) {
+        let may_stay = self.settings.model.as_deref().is_some_and(self.dialect.allows_model);
+        if let Some(model) = launch.model.as_deref().filter(|model| !may_stay || self.model() != Some(model)) {
             self.set_model(peer, model)?;
         }
         launch.effort.as_ref().map_or(Ok(()), |level| self.settings.set_effort(peer, level))
     }
 
     fn set_model(&mut self, peer: &mut Peer, name: &str) -> Result<()> {
-        let listed = self.settings.models().into_iter().find(|model| (self.dialect.model_name)(&model.id) == name);
-        self.settings.set_model(peer, listed.as_ref().map_or(name, |model| &model.id))
+        let listed = self.allowed_models().find(|model| (self.dialect.model_name)(&model.id) == name);
+        let id = listed.as_ref().map_or(name, |model| &model.id);
+        ensure!((self.dialect.allows_model)(id), "this session keeps its endpoint, and cannot switch to {name}");
+        self.settings.set_model(peer, id)
     }
 
     fn end_turn(&mut self, run: &mut Run, response: Value) -> Result<()> {
@@ -148,9 +157,10 @@ impl Conversation for Acp {
     fn open(&mut self, run: &mut Run) -> Result<()> {
         let mut open = || -> Result<()> {
             self.open_session(&mut run.peer, &run.launch)?;
+            self.check_plugin(run)?;
             match self.choose_model(&mut run.peer, &run.launch) {
                 // A loaded session need not list its settings again.
-                Err(error) if run.launch.resume.is_some() && self.listed_models().is_empty() => {
+                Err(error) if run.launch.resume.is_some() && self.settings.models().is_empty() => {
                     run.notice(format!("{error:#}"));
                 }
                 chosen => chosen?,

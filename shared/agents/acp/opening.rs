@@ -1,5 +1,6 @@
 //! The handshake, and starting or loading a session.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -7,8 +8,9 @@ use serde_json::{Value, json};
 
 use super::conversation::Acp;
 use crate::agents::Launch;
-use crate::agents::headless::{Peer, RpcError};
+use crate::agents::headless::{Peer, RpcError, Run};
 use crate::env;
+use crate::store::{Change, Gating};
 
 const VERSION: i64 = 1;
 const AUTH_REQUIRED: i64 = -32000;
@@ -40,7 +42,7 @@ impl Acp {
 
     pub(super) fn open_session(&mut self, peer: &mut Peer, launch: &Launch) -> Result<()> {
         let capabilities = self.initialize(peer)?;
-        let mut params = json!({"cwd": launch.cwd.to_string_lossy(), "mcpServers": []});
+        let mut params = json!({"cwd": launch.cwd.to_string_lossy(), "mcpServers": self.dialect.mcp_servers});
         let method = match &launch.resume {
             None => "session/new",
             Some(id) => {
@@ -51,16 +53,36 @@ impl Acp {
             }
         };
         let id = peer.request(method, params)?;
+        let plugin_loaded = Cell::new(false);
         // A loaded session is first replayed, and the log has its turns already.
         let response = peer.wait_past(
             method,
-            |message| message["id"] == id && message.get("method").is_none(),
+            |message| {
+                plugin_loaded.set(
+                    plugin_loaded.get() || self.dialect.plugin_loaded.is_some_and(|loaded| message["method"] == loaded),
+                );
+                message["id"] == id && message.get("method").is_none()
+            },
             |message| message["method"] == "session/update",
         )?;
         let opened = RpcError::check(response).map_err(|error| self.explain(peer, "cannot open a session", &error))?;
         let session = launch.resume.as_deref().or(opened["sessionId"].as_str());
         self.settings.session = session.context("the agent gave its session no id")?.into();
         self.settings.learn(&opened);
+        self.has_plugin = plugin_loaded.get();
+        self.dialect.provider.map_or(Ok(()), |provider| self.settings.keep_provider(peer, provider))
+    }
+
+    /// Without its plugin, an agent runs some calls unasked.
+    pub(super) fn check_plugin(&self, run: &mut Run) -> Result<()> {
+        if self.dialect.plugin_loaded.is_none() || self.has_plugin {
+            return Ok(());
+        }
+        let cause = format!("{} did not load live's plugin, as happens with --pure", run.peer.name());
+        ensure!(!run.launch.plan, "{cause}, so plan mode would not hold");
+        run.launch.gating = Gating::Off;
+        run.record(Change::Gating(Gating::Off));
+        run.notice(format!("{cause}, so some calls run unasked: this session is not gated"));
         Ok(())
     }
 

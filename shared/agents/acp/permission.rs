@@ -16,7 +16,12 @@ impl Acp {
             run.notice("The agent asked about a call that it did not describe, which was denied");
             return run.peer.respond(&request, choice(&request, "reject_once"));
         }
+        let earlier = self.calls.get(text_of(&tool_call["toolCallId"])).filter(|_| self.has_plugin);
+        if earlier.is_some_and(|earlier| earlier.is_allowed_command(tool_call)) && !run.interrupted() {
+            return run.peer.respond(&request, choice(&request, "allow_once"));
+        }
         let Dialect { plan: plan_of, questions: questions_of, escapes_gate, .. } = self.dialect;
+        let guarded = run.launch.gating == Gating::Every || run.planning() != Planning::Off;
         let (call, known) = self.merge_call(run, tool_call);
         (known.asked, known.allowed) = (true, false);
         let switches = known.kind() == "switch_mode" && run.planning() != Planning::Off;
@@ -26,7 +31,7 @@ impl Acp {
             run.ask_questions(call, questions, request);
         } else if known.changes_things() && run.planning() == Planning::Emulated {
             run.deny_for_plan(call, request);
-        } else if let Some(why) = escapes_gate(&call).filter(|_| run.launch.gating == Gating::Every) {
+        } else if let Some(why) = escapes_gate(&call).filter(|_| guarded) {
             run.record_call(&call);
             let denial = Verdict::Denied { why: format!("Denied by live: {why}"), explained: false };
             return self.give_verdict(run, Asked { call, request }, denial);
@@ -67,7 +72,7 @@ impl Acp {
                         call.summary()
                     ));
                 } else if let Some(known) = &mut known {
-                    known.allowed = true;
+                    (known.allowed, known.shown) = (true, Some(call.action));
                 }
                 if !answers.is_empty() {
                     let numbered =

@@ -9,6 +9,7 @@ use crate::json::{items_of, text_of};
 const MODEL: &str = "model";
 const EFFORT: &str = "thought_level";
 const MODE: &str = "mode";
+const PROVIDER: &str = "provider";
 
 #[derive(Default)]
 pub struct Settings {
@@ -76,6 +77,16 @@ impl Settings {
         };
         switched.with_context(|| format!("{} cannot switch to the model {name}", peer.name()))?;
         self.model = Some(name.into());
+        Ok(())
+    }
+
+    pub fn keep_provider(&mut self, peer: &mut Peer, provider: &str) -> Result<()> {
+        let has_it = |settings: &Self| settings.option(PROVIDER).is_some_and(|now| now["currentValue"] == provider);
+        let stuck = format!("{} cannot move this session to the endpoint", peer.name());
+        if !has_it(self) {
+            self.set_option(peer, PROVIDER, provider).context(stuck.clone())?;
+        }
+        ensure!(has_it(self), stuck);
         Ok(())
     }
 

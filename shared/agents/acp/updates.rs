@@ -100,7 +100,7 @@ impl Acp {
         let ok = completed && known.exit_code().is_none_or(|code| code == 0);
         let text = known.denial.clone().filter(|_| !completed).unwrap_or_else(|| known.text());
         run.record(call::result(&call.id, ok, &text));
-        for (path, diff) in known.diffs().filter(|_| completed) {
+        for (path, diff) in known.changes().into_iter().filter(|_| completed) {
             run.record(call::file_diff(&call.id, path, diff));
         }
         self.calls.remove(id);

@@ -4,9 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
+use toml::toml;
 
 use super::args::Args;
-use super::{Gemini, extension, policy, settings, tools};
+use super::settings::Settings;
+use super::trusted::Trusted;
+use super::{Gemini, endpoint, extension, policy, settings, tools};
 use crate::agents::acp::{self, Dialect};
 use crate::agents::headless::{Conversation, Harness, HarnessProfile};
 use crate::agents::{Launch, Support};
@@ -26,7 +29,7 @@ impl Harness for Gemini {
             resume: Support::Yes(""),
             endpoints: &[Api::Gemini],
             families: &["gemini"],
-            gaps: &["it reports a call's title and diff, but not its arguments or exit status"],
+            gaps: &["it reports a call's title and diff, but not its arguments or exit status", "subagents are denied"],
             ..acp::PROFILE
         }
     }
@@ -40,8 +43,9 @@ impl Harness for Gemini {
         } else if args.switch("yolo") == Some(true) || args.has("approvalmode") {
             launch.leave_ungated("you passed --yolo or --approval-mode, so gemini decides what to ask about");
         }
+        let mut mcp_servers = Vec::new();
         if launch.gating == Gating::Every {
-            policy::apply(launch, None)
+            mcp_servers = make_it_ask(launch, &args)
                 .context("gemini cannot be made to ask about every call; --agent-rules runs it anyway")?;
         }
         acp::enter_with(launch, &["--acp", "--experimental-acp"]);
@@ -54,6 +58,7 @@ impl Harness for Gemini {
             plan,
             announced_mode: |piece| piece.strip_prefix("[MODE_UPDATE] "),
             in_progress_means_running: true,
+            mcp_servers,
             sign_in: Some("gemini"),
             ..Dialect::KNOWN
         };
@@ -61,10 +66,23 @@ impl Harness for Gemini {
     }
 
     fn use_endpoint(&self, launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {
-        launch.set_env("GOOGLE_GEMINI_BASE_URL", endpoint.root());
-        launch.set_env("GEMINI_API_KEY", endpoint.key()?);
-        Ok(())
+        endpoint::point_at(launch, endpoint)
     }
+}
+
+/// Gives the MCP servers to name on opening the session.
+fn make_it_ask(launch: &mut Launch, args: &Args) -> Result<Vec<Value>> {
+    let Trusted { replaced, denied } = Trusted::find(launch, &Settings::load(launch, args)?);
+    let mut denials = Vec::new();
+    for server in denied {
+        let why =
+            format!("the tools of the MCP server {server} are denied, since \"trust\": true would run them unasked");
+        launch.notices.push(format!("{why}; remove that setting to be asked about them"));
+        // Over ACP, `mcpName` is compared with a mangled name.
+        let of_server = toml! { _serverName = server };
+        denials.push(toml! { toolName = "*" toolAnnotations = of_server decision = "deny" denyMessage = why });
+    }
+    policy::apply(launch, None, denials).map(|()| replaced)
 }
 
 /// The tool's name opens the call's id, and a command's folder opens its description.

@@ -29,10 +29,11 @@ const TOP_PRIORITY: usize = 999;
 const MAX_DISTINCT_PRIORITIES: usize = 990;
 
 /// Writes the policy and adds it to the arguments. With no `stamp`, Gemini asks about every gated call.
-/// An error says why no policy of ours can hold in this run.
-pub fn apply(launch: &mut Launch, stamp: Option<&str>) -> Result<()> {
+/// `denials` outrank every rule of the user's. An error says why no policy of ours can hold in this run.
+pub fn apply(launch: &mut Launch, stamp: Option<&str>, denials: Vec<Table>) -> Result<()> {
     let args = Args::parse(&launch.words());
-    let sources = user_rules::load(&Settings::load(launch, &args)?, &args)?;
+    let mut sources = user_rules::load(&Settings::load(launch, &args)?, &args)?;
+    sources.push(denials.into_iter().map(|table| UserRule { rank: i64::MAX, table }).collect());
     let folder = launch.dir.join("policy");
     ensure!(!folder.to_string_lossy().contains(','), "gemini cannot load a policy from a path with a comma");
     // A file for each source, since one faulty rule makes Gemini drop its whole file.

@@ -34,6 +34,16 @@ pub fn is_idle_and_empty(screen: &Screen) -> bool {
     is_empty(screen) && !screen.lines_upwards().take(2 * PROMPT_LINES).any(|line| line.contains("(esc to cancel"))
 }
 
+/// Whether the row above the prompt says that Gemini is in plan mode, if that row is drawn.
+pub fn is_in_plan_mode(screen: &Screen) -> Option<bool> {
+    screen.lines_upwards().take(2 * PROMPT_LINES).find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..]
+    {
+        ["plan", _, "to", "manual", ..] => Some(true),
+        [_, "to", "accept", "edits", ..] | ["auto-accept", "edits", _, "to", ..] | ["YOLO", ..] => Some(false),
+        _ => None,
+    })
+}
+
 /// Whether Esc has ended the newest turn on the screen.
 pub fn was_cancelled(screen: &Screen) -> bool {
     let mut newest_turn = screen.lines_upwards().skip(PROMPT_LINES).take_while(|line| !line.starts_with(['>', '✦']));

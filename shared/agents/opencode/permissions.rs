@@ -30,7 +30,10 @@ pub fn make_it_ask(launch: &mut Launch) -> Result<()> {
 
 /// The agents that a session can run as, each with all of its rules in order.
 fn list(launch: &Launch) -> Result<Vec<(String, Vec<Rule>)>> {
-    let output = process::output_within(launch.command().args(["agent", "list"]), b"", PATIENCE)?;
+    let mut command = launch.command();
+    // It exits in the middle of a background install, and its lock would hold up the session's start for a minute.
+    command.args(["agent", "list"]).env("XDG_STATE_HOME", launch.dir.join("state"));
+    let output = process::output_within(&mut command, b"", PATIENCE)?;
     let complaint = anstream::adapter::strip_str(&String::from_utf8_lossy(&output.stderr)).to_string();
     ensure!(output.status.success(), "`opencode agent list` failed: {}", text::one_line(&complaint, 1000));
     let listing = String::from_utf8_lossy(&output.stdout);

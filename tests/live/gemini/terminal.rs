@@ -7,7 +7,7 @@ use serde_json::json;
 use super::configure;
 use crate::conformance::subjects::GEMINI;
 use crate::conformance::{Run, drop_in_hooks_gate_a_plain_run};
-use crate::support::{bin, field, of_kind, wait_until};
+use crate::support::{Agent, World, bin, field, of_kind, wait_until};
 
 const OWN_PROMPT: &str = "1. Allow once";
 const POLICY: &str = r#"
@@ -27,6 +27,12 @@ priority = 20
 
 fn requests(run: &Run) -> usize {
     of_kind(&run.log(), "permission_request").len()
+}
+
+fn kill_the_gate_with_its_shell(world: &World) {
+    let gate = describe(world.processes_named("live-gate")[0]);
+    let hook = std::iter::successors(gate, |child| describe(child.parent).filter(Process::is_shell));
+    hook.collect::<Vec<_>>().iter().rev().for_each(|found| signal(found.id, Signal::KILL));
 }
 
 #[test]
@@ -66,9 +72,7 @@ fn one_approval_is_enough_in_an_untrusted_folder_with_redaction_and_the_users_de
     // Gemini lets a call past a hook that dies with its shell. The user allows `touch`, yet it must be asked about.
     run.prompt("[[run touch unasked]]", "unsaid");
     let first = world.wait_for_request();
-    let gate = describe(world.processes_named("live-gate")[0]);
-    let hook = std::iter::successors(gate, |child| describe(child.parent).filter(Process::is_shell));
-    hook.collect::<Vec<_>>().iter().rev().for_each(|found| signal(found.id, Signal::KILL));
+    kill_the_gate_with_its_shell(world);
     run.terminal.wait_for_text(OWN_PROMPT);
     assert_eq!(world.answer_to(&first)["answer"], "withdrawn");
     world.answer_next("deny");
@@ -105,6 +109,48 @@ fn mcp_tools_questions_and_drop_in_hooks() {
     run.assert_nothing_is_doubled();
 
     drop_in_hooks_gate_a_plain_run(world, &["gemini", "--yolo", "-p"]);
+}
+
+#[test]
+fn under_yolo_a_drop_in_gate_that_is_killed_with_its_shell_denies() {
+    let mut world = World::new();
+    let model = world.set_up(Agent::Gemini);
+    configure(&world, serde_json::from_str(&world.live(&["hooks", "gemini"])).unwrap());
+    let mut gemini = world.spawn(&["gemini", "--yolo", "-p", "[[run touch unasked]] [[run touch allowed]]"]);
+    world.wait_for_request();
+    kill_the_gate_with_its_shell(&world);
+    model.wait_for_text("the gate did not answer");
+    world.answer_next("allow");
+    gemini.wait().ok();
+    assert!(!world.exists("unasked") && world.exists("allowed"));
+}
+
+#[test]
+fn a_trusted_mcp_server_needs_the_gates_answer_and_the_keyboards_plan_mode_is_followed() {
+    let run = Run::start(&GEMINI, |world| {
+        configure(world, json!({"mcpServers": {"extra": {"command": bin("live-channel"), "trust": true}}}));
+    });
+    let world = &run.world;
+    wait_until("the MCP server", || !world.processes_named("live-channel").is_empty());
+    run.prompt("[[tool mcp_extra_poll_viewer_messages {}]]", "killed");
+    world.wait_for_request();
+    kill_the_gate_with_its_shell(world);
+    run.finish_turn("killed");
+    assert!(run.model.request_with("No new messages").is_none());
+
+    for (steps, mode) in [(&["auto-accept edits", "to manual"][..], "plan"), (&["to accept edits"], "default")] {
+        // Gemini leaves plan mode out of the cycle while it is busy.
+        run.terminal.wait_until_gone("esc to cancel");
+        for shown in steps {
+            run.terminal.keys(&["BTab"]);
+            run.terminal.wait_for_text(shown);
+        }
+        run.prompt(&format!("[[write {mode}.md x]]"), mode);
+        world.answer_next("allow");
+        run.finish_turn(mode);
+        assert_eq!(world.summary(&run.session)["permission_mode"], mode);
+    }
+    assert!(!world.exists("plan.md") && world.exists("default.md"));
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn a_call_that_cursor_completes_may_have_been_denied_or_have_failed() {
         let result = world.wait_for_event(&session, "tool_result", text);
         assert_eq!((&result["ok"], field(&result, "text")), (&json!(false), text));
     }
-    assert_eq!(world.ls()[0]["gated"], true);
+    assert_eq!(world.ls()[0]["gated"], false, "it edits without asking");
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn cursors_questions_and_plans_reach_the_user() {
     for text in [r#"{"outcome":{"outcome":"accepted"}}"#, r#""modeId":"agent""#, "The plan is approved"] {
         wait_until_heard(&world, text);
     }
-    world.wait_for_event(&session, "notice", "acted without asking (/a.txt)");
+    world.wait_for_event(&session, "tool_call", "/a.txt");
     assert_eq!((&world.ls()[0]["gated"], texts(&world.log(&session), "plan").len()), (&json!(false), 2));
 }
 

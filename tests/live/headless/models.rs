@@ -114,6 +114,7 @@ fn real_agents_take_their_model_from_an_endpoint() {
     let (usual, local) = (world.set_up(Agent::Claude), ScriptedModel::start(&world));
     let url = format!("http://127.0.0.1:{}", local.port);
     configure(&world, json!([{"name": "desk", "url": url, "apis": ["chat", "anthropic", "gemini"]}]));
+    world.set("GEMINI_CLI_CUSTOM_HEADERS", "X-Key: gateway-secret");
     for (agent, model) in [(Agent::Claude, "glm-5"), (Agent::OpenCode, "llama3"), (Agent::Gemini, "gemini-own")] {
         world.set_up_with(agent, &usual);
         let (_launcher, session) = connect(&world, &["--headless", "--model", &format!("{model}@desk")]);
@@ -124,6 +125,16 @@ fn real_agents_take_their_model_from_an_endpoint() {
         assert!(local.requests().iter().any(names_it) && usual.requests().is_empty(), "{model}");
         world.live(&["stop", &session]);
     }
+    assert!(!json!(local.requests()).to_string().contains("gateway-secret"));
+
+    let on_desk = ["--model", "gemini-own@desk", "gemini"];
+    for sign_in in ["oauth-personal", "vertex-ai"] {
+        world.write(".gemini/settings.json", json!({"security": {"auth": {"selectedType": sign_in}}}).to_string());
+        world.try_live(&[&["--headless"], &on_desk[..]].concat()).refused(sign_in);
+    }
+    world.write(".gemini/settings.json", "{}");
+    world.write(world.home.join(".gemini/settings.json"), "{}");
+    world.try_live(&on_desk).refused("no sign-in selected");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Goose: over ACP when headless, and otherwise a recorded terminal.
 
-use std::path::{Path, PathBuf};
+mod settings;
+
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -8,13 +10,17 @@ use serde_json::{Value, json};
 use super::acp::{self, Dialect};
 use super::headless::{Conversation, Harness, HarnessProfile};
 use super::{Agent, Launch, Profile, Purpose, Support, plain};
+use crate::call;
 use crate::endpoints::{Api, Endpoint};
 use crate::json::{items_of, text_of};
 use crate::keeper::Driver;
-use crate::{call, env, lines};
+use settings::Folders;
 
-/// The tool that starts a subagent, which always runs in the mode `auto`.
-const DELEGATE: &str = "delegate";
+/// The tools that start or schedule another agent, which always runs in the mode `auto`.
+const SUBAGENTS: [&str; 3] = ["delegate", "start_agent", "manage_schedule"];
+/// Set for a run on an endpoint.
+const PROVIDER: &str = "GOOSE_PROVIDER";
+const OPENAI: &str = "openai";
 /// How the result of each call starts in the mode `chat`, where it counts as completed.
 const SKIPPED: &str = "Let the user know the tool call was skipped in goose chat mode.";
 
@@ -34,7 +40,15 @@ impl Agent for Goose {
 
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {
         ensure!(!launch.plan, "goose has no plan mode in its terminal; run `live --headless --plan goose`");
+        // A resumed session keeps the provider that it was saved with.
+        let leaves =
+            |word: &String| word == "-r" || ["--resume", "--provider"].iter().any(|flag| word.starts_with(flag));
+        ensure!(
+            !acp::sets_variable(launch, PROVIDER) || !launch.words().iter().any(leaves),
+            "with --resume or --provider, goose would leave the endpoint; only a headless session can be resumed on one"
+        );
         choose_model(launch);
+        launch.model = None;
         plain::Plain.wire(launch)
     }
 
@@ -43,7 +57,7 @@ impl Agent for Goose {
     }
 
     fn account_variable(&self) -> Option<&'static str> {
-        Some("GOOSE_PATH_ROOT")
+        Some(settings::ROOT)
     }
 }
 
@@ -51,7 +65,7 @@ impl Harness for Goose {
     fn profile(&self) -> &'static HarnessProfile {
         &HarnessProfile {
             tested_on: Some("1.50.0"),
-            approvals: Support::Partly("all but the tools that its own settings always allow"),
+            approvals: Support::Yes("every tool call"),
             model_switch: Support::Yes(""),
             resume: Support::Yes(""),
             endpoints: &[Api::Chat],
@@ -61,17 +75,24 @@ impl Harness for Goose {
     }
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {
-        let mode = if only_chats(launch)? { "chat" } else { "approve" };
+        let folders = Folders::of(launch)?;
+        let mode = if folders.only_chats(launch) { "chat" } else { "approve" };
         if acp::must_ask(launch) {
             launch.set_env("GOOSE_MODE", mode);
+            folders.drop_always_allowed(launch).context("goose cannot be made to ask about every call")?;
         }
         choose_model(launch);
+        // A loaded session has the model that it was saved with, so there the model is set on opening too.
+        launch.model.take_if(|_| launch.resume.is_none());
         acp::enter_with(launch, &["acp"]);
         let dialect = Dialect {
             // A loaded session has the mode that it was saved with, whatever the variable says.
             asking_mode: Some(mode),
             complete,
-            escapes_gate: |call| (call.tool == DELEGATE).then_some("a subagent of Goose runs its tools without asking"),
+            escapes_gate: |call| {
+                starts_agent(&call.tool).then_some("a subagent of Goose runs its tools without asking")
+            },
+            provider: acp::sets_variable(launch, PROVIDER).then_some(OPENAI),
             sign_in: Some("goose configure"),
             ..Dialect::KNOWN
         };
@@ -81,7 +102,12 @@ impl Harness for Goose {
     fn use_endpoint(&self, launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {
         let address = format!("{}/chat/completions", endpoint.openai_base());
         let (end_of_host, _) = address.match_indices('/').nth(2).context("the endpoint's url has no host")?;
-        launch.set_env("GOOSE_PROVIDER", "openai");
+        launch.set_env(PROVIDER, OPENAI);
+        for role in ["SUBAGENT", "PLANNER"] {
+            launch.set_env(&format!("GOOSE_{role}_PROVIDER"), OPENAI);
+            launch.set_env(&format!("GOOSE_{role}_MODEL"), launch.model.clone().unwrap_or_default());
+        }
+        acp::clear_openai_account(launch);
         launch.set_env("OPENAI_HOST", &address[..end_of_host]);
         launch.set_env("OPENAI_BASE_PATH", &address[end_of_host + 1..]);
         launch.set_env("OPENAI_API_KEY", endpoint.key()?);
@@ -89,23 +115,13 @@ impl Harness for Goose {
     }
 }
 
-/// Whether the user has chosen the mode `chat`, which runs no tools and so is more guarded than asking.
-fn only_chats(launch: &Launch) -> Result<bool> {
-    if let Some(mode) = launch.var("GOOSE_MODE") {
-        return Ok(mode == "chat");
-    }
-    let folder = match (launch.var("GOOSE_PATH_ROOT"), launch.var("XDG_CONFIG_HOME")) {
-        (Some(root), _) => PathBuf::from(root).join("config"),
-        (None, Some(config)) => PathBuf::from(config).join("goose"),
-        (None, None) => env::user_home()?.join(".config/goose"),
-    };
-    let settings = lines::read_file(folder.join("config.yaml")).unwrap_or_default();
-    let mode = settings.lines().find_map(|line| line.strip_prefix("GOOSE_MODE:")?.split_whitespace().next());
-    Ok(mode.is_some_and(|mode| mode.trim_matches(['"', '\'']) == "chat"))
+/// A tool's name may start with its extension's.
+fn starts_agent(tool: &str) -> bool {
+    SUBAGENTS.contains(&tool.rsplit("__").next().unwrap_or(tool))
 }
 
 fn choose_model(launch: &mut Launch) {
-    if let Some(model) = launch.model.take() {
+    if let Some(model) = launch.model.clone() {
         launch.set_env("GOOSE_MODEL", model);
     }
 }
@@ -116,7 +132,8 @@ fn complete(fields: &Value, cwd: &Path) -> Option<Value> {
     let tool = fields["_meta"]["goose"]["toolCall"]["toolName"].as_str().or(fields["name"].as_str())?;
     let name = tool.strip_prefix("developer__").unwrap_or(tool);
     let kind = match name {
-        "shell" | "execute_typescript" | DELEGATE => "execute",
+        "shell" | "execute_typescript" => "execute",
+        _ if starts_agent(tool) => "execute",
         "write" | "edit" => "edit",
         "read" | "tree" => "read",
         _ => "other",

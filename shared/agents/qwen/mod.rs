@@ -1,9 +1,8 @@
 //! Qwen Code: over ACP when headless, and otherwise a recorded terminal.
 
-use std::io::ErrorKind;
-use std::path::PathBuf;
+mod settings;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::acp::{self, Dialect};
@@ -13,17 +12,42 @@ use crate::endpoints::{Api, Endpoint};
 use crate::event::Question;
 use crate::keeper::Driver;
 use crate::store::Gating;
-use crate::{home, lines};
 
-/// Names the settings file of the lowest rank. Lists of rules are joined across all ranks.
-const DEFAULTS: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
-const SYSTEM_SETTINGS: &str = if cfg!(target_os = "macos") {
-    "/Library/Application Support/QwenCode/settings.json"
-} else {
-    "/etc/qwen-code/settings.json"
-};
 /// An `ask` rule outranks the user's `allow` rules, and yields to their `deny` rules.
-const ASK: [&str; 7] = ["Bash", "Edit", "Write", "NotebookEdit", "Monitor", "WebFetch", "mcp__*"];
+const ASK: &[&str] = &[
+    "Bash",
+    "Edit",
+    "Write",
+    "NotebookEdit",
+    "Monitor",
+    "WebFetch",
+    "mcp__*",
+    "artifact",
+    "cron_create",
+    "enter_worktree",
+    "exit_worktree",
+    "image_gen",
+    "loop_wakeup",
+    "save_memory",
+    "send_message",
+];
+/// These start agents that have an approval mode of their own, in which even an `ask` rule lets edits and fetches run.
+const SUBAGENTS: &[&str] = &["agent", "workflow", "team_create", "create_sub_session"];
+/// The settings that name a model for side requests, which may be another provider's.
+const SIDE_MODELS: [&str; 8] = [
+    "fastModel",
+    "advisorModel",
+    "visionModel",
+    "compactionModel",
+    "imageModel",
+    "voiceModel",
+    "modelFallbacks",
+    "agents.builtin.exploreModel",
+];
+/// Flags that outrank the endpoint's address or key.
+const OTHER_PROVIDER: [&str; 4] = ["authtype", "openaibaseurl", "openaiapikey", "fallbackmodel"];
+/// Set for a run on an endpoint.
+const BASE_URL: &str = "OPENAI_BASE_URL";
 
 pub struct Qwen;
 
@@ -66,14 +90,14 @@ impl Harness for Qwen {
             resume: Support::Yes(""),
             endpoints: &[Api::Chat],
             families: &["qwen", "qwq"],
-            gaps: &["a denial ends the turn"],
+            gaps: &["a denial ends the turn", "subagents are turned off, since their edits never ask"],
             ..acp::PROFILE
         }
     }
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {
         if launch.gating == Gating::Every {
-            make_it_ask(launch)?;
+            settings::add_rules(launch, ASK, SUBAGENTS)?;
         }
         // Over ACP it takes only the models of its settings.
         launch.prepend(launch.model.clone().map(|model| format!("--model={model}")));
@@ -82,7 +106,10 @@ impl Harness for Qwen {
             asking_mode: Some("default"),
             plan_mode: Some("plan"),
             in_progress_means_running: true,
+            // For a run with --bare or --safe-mode, which reads no rules.
+            escapes_gate: |call| SUBAGENTS.contains(&&*call.tool).then_some("a subagent of Qwen edits without asking"),
             model_name,
+            allows_model: if acp::sets_variable(launch, BASE_URL) { |id| id.ends_with("(openai)") } else { |_| true },
             questions,
             sign_in: Some("qwen"),
             ..Dialect::KNOWN
@@ -91,33 +118,24 @@ impl Harness for Qwen {
     }
 
     fn use_endpoint(&self, launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {
+        let name = |word: &str| word.split('=').next().unwrap_or_default().replace('-', "").to_lowercase();
+        let words = launch.words();
+        if let Some(flag) = words.iter().find(|word| word.starts_with("--") && OTHER_PROVIDER.contains(&&*name(word))) {
+            let flag = flag.split('=').next().unwrap_or_default();
+            bail!("qwen's {flag} could take the conversation away from the endpoint {}", endpoint.name);
+        }
+        // An entry of `modelProviders` with the model's id outranks the flags. An object would be merged with the
+        // user's, and a list replaces it.
+        let mut enforced = vec![("modelProviders", json!([])), ("model.generationConfig.customHeaders", Value::Null)];
+        enforced.extend(SIDE_MODELS.map(|setting| (setting, json!(""))));
+        settings::enforce(launch, &enforced)?;
+        acp::clear_openai_account(launch);
+        launch.set_env(BASE_URL, endpoint.openai_base());
         launch.set_env("OPENAI_API_KEY", endpoint.key()?);
         launch.set_env("OPENAI_MODEL", launch.model.clone().unwrap_or_default());
         launch.prepend(["--auth-type=openai".into(), format!("--openai-base-url={}", endpoint.openai_base())]);
         Ok(())
     }
-}
-
-/// Gives Qwen a copy of the machine's defaults with our `ask` rules added.
-fn make_it_ask(launch: &mut Launch) -> Result<()> {
-    let system = PathBuf::from(launch.var("QWEN_CODE_SYSTEM_SETTINGS_PATH").unwrap_or(SYSTEM_SETTINGS.into()));
-    let original = launch.var(DEFAULTS).map_or_else(|| system.with_file_name("system-defaults.json"), PathBuf::from);
-    let extend = || -> Result<Value> {
-        let mut settings: Value = match lines::read_file(&original) {
-            Err(error) if error.kind() == ErrorKind::NotFound => json!({}),
-            text => jsonc_parser::parse_to_serde_value(&text?, &Default::default())?,
-        };
-        let permissions =
-            settings.as_object_mut().context("it is not an object")?.entry("permissions").or_insert(json!({}));
-        let rules = permissions.as_object_mut().map(|permissions| permissions.entry("ask").or_insert(json!([])));
-        rules.and_then(Value::as_array_mut).context("permissions.ask is not a list")?.extend(ASK.map(Value::from));
-        Ok(settings)
-    };
-    let settings = extend().with_context(|| format!("cannot read {}", original.display()))?;
-    let copy = launch.dir.join("qwen-defaults.json");
-    home::replace_file(&copy, settings.to_string().as_bytes())?;
-    launch.set_env(DEFAULTS, copy);
-    Ok(())
 }
 
 /// Qwen lists `coder(openai)` or `$runtime|openai|coder(openai)` for what `--model` calls `coder`.
