@@ -3,7 +3,7 @@
 use crate::headless::{Harness, Session, conform};
 use crate::support::{ScriptedModel, World};
 
-fn set_up(world: &mut World) -> ScriptedModel {
+pub fn set_up(world: &mut World) -> ScriptedModel {
     let model = ScriptedModel::start(world);
     let settings = format!(
         "GOOSE_PROVIDER: openai\nGOOSE_MODEL: one\nOPENAI_HOST: http://127.0.0.1:{}\nGOOSE_TELEMETRY_ENABLED: false\n",

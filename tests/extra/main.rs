@@ -34,3 +34,17 @@ fn moved_to_desk(mut session: headless::Session, desk: &support::ScriptedModel, 
     }
     session
 }
+
+#[test]
+fn skipping_the_prompts_edits_nothing_in_plan_mode() {
+    for (agent, set_up) in [("qwen", qwen::set_up as fn(&mut _) -> _), ("goose", goose::set_up)] {
+        let mut world = support::World::new();
+        let model = set_up(&mut world);
+        let words = ["live", "--headless", "--plan", "--skip-permissions", agent];
+        let session = headless::Session::start(world, model, &words);
+        let path = session.path("too-early");
+        session.send(&format!("[[write {} x]] [[run touch too-early]] [[say the-plan]]", path.display()));
+        assert_eq!(session.world.wait_for_request()["kind"], "plan", "{agent}");
+        assert!(!path.exists(), "{agent}");
+    }
+}

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::headless::{Harness, Session, conform};
 use crate::support::{ScriptedModel, World, field};
 
-fn set_up(world: &mut World) -> ScriptedModel {
+pub fn set_up(world: &mut World) -> ScriptedModel {
     let model = ScriptedModel::start(world);
     let url = format!("http://127.0.0.1:{}/v1", model.port);
     let provider = |id| json!({"id": id, "baseUrl": url, "envKey": "OPENAI_API_KEY"});

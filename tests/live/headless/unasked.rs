@@ -95,3 +95,12 @@ fn gemini_asks_about_a_trusted_mcp_server_or_denies_its_tools() {
     world.finish_turn(&session, "polled");
     assert!(model.request_with("No new messages").is_some() && world.read("kept").unwrap() == "whole");
 }
+
+#[test]
+fn gemini_cannot_edit_in_plan_mode_with_prompts_skipped() {
+    let mut world = World::new();
+    let (_model, path) = (world.set_up(Agent::Gemini), world.project.join("too-early"));
+    let (_launcher, session) = connect(&world, &["--headless", "--plan", "--skip-permissions", "gemini"]);
+    world.live(&["send", &session, &format!("[[write {} x]] [[run touch too-early]]", path.display())]);
+    assert!(world.wait_for_request()["kind"] == "plan" && !path.exists());
+}
