@@ -171,6 +171,10 @@ impl Conversation for Acp {
         open().context("acp")
     }
 
+    fn proves_gate(&self) -> bool {
+        self.dialect.known
+    }
+
     fn receive(&mut self, run: &mut Run, message: Value) -> Result<()> {
         match (message["method"].as_str(), message.get("id")) {
             (Some("session/update"), _) if message["params"]["sessionId"] == *self.settings.session => {

@@ -65,7 +65,7 @@ fn an_agent_that_ignores_an_interrupt_is_ended() {
     let (mut launcher, session) = connect(&world, &["stranger"]);
     world.live(&["send", &session, "go"]);
     wait_until_heard(&world, "session/prompt");
-    world.live(&["interrupt", &session]);
+    world.try_live(&["interrupt", &session]).refused("ended");
     assert_failed(&world, &launcher.wait(), &["stranger hangs", "deadlock"]);
 }
 
@@ -89,6 +89,7 @@ fn an_unanswered_call_is_rejected_and_one_made_without_asking_is_told_at_once() 
     assert_eq!((&world.ls()[0]["gated"], &world.ls()[0]["title"]), (&json!(true), &json!("Tidy up")));
 
     world.live(&["send", &session, "more"]);
-    world.wait_for_event(&session, "notice", "stranger acted without asking (rm -r build)");
-    assert_eq!((&world.ls()[0]["gated"], &world.ls()[0]["state"]), (&json!(false), &json!("working")));
+    let alert = world.wait_for_event(&session, "notice", "without asking, so this session is no longer gated");
+    wait_until_heard(&world, "session/cancel");
+    assert_eq!((&world.ls()[0]["gated"], &alert["alert"]), (&json!(false), &json!(true)));
 }
