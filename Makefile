@@ -33,7 +33,7 @@ tools:
 	scripts/install-test-tools
 
 lint: tools ## Check formatting, lints and types
-	cargo fmt --check
+	cargo fmt --all --check
 	cargo clippy --locked --all-targets --test extra -- -D warnings
 	npx eslint --max-warnings 0
 	npx tsc

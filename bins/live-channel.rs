@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use live::home::Home;
-use live::lock::Lock;
-use live::store::{Message, Store};
-use live::{env, lines, program};
+use live_os::home::Home;
+use live_os::lock::Lock;
+use live_os::{env, lines, program};
+use live_store::{Message, Store};
 use serde_json::{Value, json};
 
 const TOOL: &str = "poll_viewer_messages";

@@ -5,11 +5,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use live::agents::Hook;
-use live::agents::hook_run::{self, HookRun, Place};
-use live::home::Home;
-use live::store::{self, Store};
-use live::{program, suspend};
+use live_agents::Hook;
+use live_agents::hook_run::{self, HookRun, Place};
+use live_os::home::Home;
+use live_os::{program, suspend};
+use live_store::Store;
 
 const HELP: &str = "Record one hook payload of an agent in the current session.
 
@@ -54,8 +54,8 @@ fn record_or_report(run: &HookRun) {
         record(run, &home).inspect_err(|error| {
             home.log(format_args!("live-hook {}: {error:#}", run.agent));
             if let Some(session) = run.wired_session() {
-                let notice = live::event::NewEvent::notice(format!("live could not record an event: {error:#}"));
-                let _ = store::spool(&home, &session, &[notice.into()]);
+                let notice = live_model::event::NewEvent::notice(format!("live could not record an event: {error:#}"));
+                let _ = live_store::spool(&home, &session, &[notice.into()]);
             }
         })
     });
@@ -83,7 +83,7 @@ fn record(run: &HookRun, home: &Home) -> Result<()> {
         Ok(store) => store.record(&session, recording.changes),
         Err(error) => {
             home.log(format_args!("spooling events of session {session}: {error:#}"));
-            store::spool(home, &session, &recording.changes)
+            live_store::spool(home, &session, &recording.changes)
         }
     }
 }

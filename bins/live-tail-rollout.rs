@@ -9,11 +9,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use clap::Parser;
-use live::agents::codex::rollout::Rollout;
-use live::event::{Body, Event};
-use live::lines::{self, Tail};
-use live::program;
-use live::store::Change;
+use live_agents::codex::rollout::Rollout;
+use live_model::event::{Body, Event};
+use live_os::lines::{self, Tail};
+use live_os::program;
+use live_store::Change;
 use serde_json::Value;
 
 const FOLLOW_PAUSE: Duration = Duration::from_millis(100);

@@ -30,7 +30,7 @@ fn finish(mut child: Child) {
 
 pub fn payload(event: &str, command: &str) -> String {
     let (input, response) = (json!({ "command": command }), json!({ "stdout": "x".repeat(1000) }));
-    let id = live::text::new_id();
+    let id = live_model::text::new_id();
     json!({"hook_event_name": event, "tool_name": "Bash", "tool_input": input, "tool_response": response, "tool_use_id": id}).to_string()
 }
 

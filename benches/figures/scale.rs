@@ -3,9 +3,9 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use live::event::NewEvent;
-use live::keeper::Keeper;
-use live::store::{Gating, NewSession};
+use live_model::event::NewEvent;
+use live_session::keeper::Keeper;
+use live_store::{Gating, NewSession};
 
 use crate::latency::{payload, start};
 use crate::support::{Client, World, bin};
@@ -68,7 +68,7 @@ pub fn crowd() {
                     delays
                         .lock()
                         .unwrap()
-                        .push(Duration::from_millis((live::clock::now() - event["at"].as_i64().unwrap()) as u64));
+                        .push(Duration::from_millis((live_model::clock::now() - event["at"].as_i64().unwrap()) as u64));
                 }
             }
         }

@@ -4,8 +4,8 @@ use std::net::IpAddr;
 
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
-use live::home::{self, Home};
-use live::text;
+use live_model::text;
+use live_os::home::{self, Home};
 use rcgen::{CertificateParams, DnType, ExtendedKeyUsagePurpose, KeyPair};
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;

@@ -5,8 +5,8 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use live::home::Home;
-use live::server::{Route, RouteKind, Server};
+use live_os::home::Home;
+use live_session::server::{Route, RouteKind, Server};
 use rustls::ServerConfig;
 
 use crate::certificate::Certificate;

@@ -16,12 +16,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
-use live::doorbell::HEARTBEAT;
-use live::gate::guard;
-use live::home::Home;
-use live::lock::Lock;
-use live::server::{self, Route, RouteKind};
-use live::store::Store;
+use live_os::doorbell::HEARTBEAT;
+use live_os::home::Home;
+use live_os::lock::Lock;
+use live_session::gate::guard;
+use live_session::server::{self, Route, RouteKind};
+use live_store::Store;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -51,7 +51,7 @@ pub enum News {
 
 fn main() -> ExitCode {
     // SAFETY: nothing has been opened yet.
-    unsafe { live::process::close_inherited() };
+    unsafe { live_os::process::close_inherited() };
     let wanted = Wanted::parse();
     let result = Home::from_env()
         .and_then(|home| run(&home, wanted).inspect_err(|error| home.log(format_args!("phone route: {error:#}"))));

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use live::home::Home;
-use live::http::head::{self, ReplyHead, RequestHead};
-use live::http::{Client, MAX_BODY_BYTES, Request, Timed, is_time_out, refuse};
-use live::server;
+use live_os::home::Home;
+use live_os::http::head::{self, ReplyHead, RequestHead};
+use live_os::http::{Client, MAX_BODY_BYTES, Request, Timed, is_time_out, refuse};
+use live_session::server;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
 /// For the handshake, and the first byte of a request.

@@ -6,9 +6,9 @@ use std::sync::mpsc::{Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use live::lines;
-use live::lock::Lock;
-use live::server::{Route, RouteKind, Server};
+use live_os::lines;
+use live_os::lock::Lock;
+use live_session::server::{Route, RouteKind, Server};
 use regex_lite::Regex;
 use rustix::process::{self, Signal};
 

@@ -8,12 +8,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result, ensure};
-use live::call::{self, Action, Call};
-use live::gate::{self, Gate};
-use live::home::Home;
-use live::keeper::{Keeper, Unsteerable};
-use live::store::{Gating, NewSession, Store};
-use live::{env, program, signals, text};
+use live_model::call::{self, Action, Call};
+use live_model::text;
+use live_os::home::Home;
+use live_os::{env, program, signals};
+use live_session::gate::{self, Gate};
+use live_session::keeper::{Keeper, Unsteerable};
+use live_store::{Gating, NewSession, Store};
 use serde_json::json;
 
 use crate::popups::Popups;

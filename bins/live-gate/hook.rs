@@ -4,12 +4,12 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Result, anyhow};
-use live::agents::hook_run::{self, HookRun, Place};
-use live::agents::{Hook, Reply};
-use live::gate::{self, Gate};
-use live::home::Home;
-use live::store::{Change, GATED_BY_DROP_IN, Gating, Store};
-use live::{program, suspend};
+use live_agents::hook_run::{self, HookRun, Place};
+use live_agents::{Hook, Reply};
+use live_os::home::Home;
+use live_os::{program, suspend};
+use live_session::gate::{self, Gate};
+use live_store::{Change, GATED_BY_DROP_IN, Gating, Store};
 use serde_json::Value;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 

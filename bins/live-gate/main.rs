@@ -10,7 +10,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::anyhow;
-use live::program;
+use live_os::program;
 
 const HELP: &str = "Hold a command, or an agent's tool call, until someone allows it.
 

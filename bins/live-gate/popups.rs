@@ -4,8 +4,9 @@ use std::io::IsTerminal;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 
-use live::home::Home;
-use live::{env, popup, signals};
+use live_os::home::Home;
+use live_os::{env, signals};
+use live_terminal::popup;
 
 /// Dropping this gives the terminal back.
 pub struct Popups(Child);

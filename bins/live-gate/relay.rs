@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
-use live::home::Home;
-use live::signals::{self, Heard};
-use live::sync::locked;
-use live::{doorbell, suspend};
+use live_os::home::Home;
+use live_os::signals::{self, Heard};
+use live_os::sync::locked;
+use live_os::{doorbell, suspend};
 
 pub struct Relay {
     home: Home,

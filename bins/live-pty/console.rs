@@ -6,7 +6,7 @@ use std::os::fd::BorrowedFd;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
-use live::sync::locked;
+use live_os::sync::locked;
 use rustix::fs::OFlags;
 use rustix::stdio::{stderr, stdin, stdout};
 use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios, Winsize};

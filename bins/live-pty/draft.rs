@@ -1,6 +1,6 @@
 //! Following the keys, to know whether somebody is in the middle of a line.
 
-use live::keys::{self, Key, PASTE_END, Press};
+use live_terminal::keys::{self, Key, PASTE_END, Press};
 
 /// Whether keys have been typed that no Enter has sent yet. When in doubt, they have.
 #[derive(Default)]

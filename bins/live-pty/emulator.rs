@@ -4,9 +4,9 @@ use std::time::Instant;
 
 use avt::ansi::{EdScope, Function, ParserState};
 use avt::{Parser, ScreenKind, Terminal};
-use live::clock::{self, Millis};
-use live::keys::{self, Key};
-use live::terminal::{Screen, UNDO_MODES};
+use live_model::clock::{self, Millis};
+use live_terminal::keys::{self, Key};
+use live_terminal::{Screen, UNDO_MODES};
 
 use crate::draft::Draft;
 use crate::rows::{Rows, Unfinished};

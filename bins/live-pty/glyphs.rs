@@ -8,7 +8,7 @@ use std::sync::{LazyLock, Mutex};
 
 use avt::Terminal;
 use avt::ansi::Function;
-use live::sync::locked;
+use live_os::sync::locked;
 use unicode_width::UnicodeWidthChar;
 
 const FIRST_WIDE: u32 = 0x38000;

@@ -7,9 +7,9 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use libc::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH};
-use live::signals::{self, Heard};
-use live::sync::locked;
-use live::{process, suspend};
+use live_os::signals::{self, Heard};
+use live_os::sync::locked;
+use live_os::{process, suspend};
 use rustix::process::{Pid, getpgid, getpgrp, getsid};
 
 use crate::console::Console;

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use libc::{SIGCONT, SIGHUP, SIGKILL};
-use live::{env, program, signals, suspend};
+use live_os::{env, program, signals, suspend};
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, getpgrp};
 use rustix::termios::{tcgetpgrp, tcsetpgrp};

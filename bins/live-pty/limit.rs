@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use live::agents::Shown;
-use live::terminal::Line;
-use live::text;
+use live_agents::Shown;
+use live_model::text;
+use live_terminal::Line;
 
 /// Past either of these, a run stores only its last rows.
 const MAX_ROWS: usize = 5_000_000;

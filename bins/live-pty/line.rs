@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use avt::{Cell, Color, Pen};
-use live::event::Span;
-use live::terminal::Line;
+use live_model::event::Span;
+use live_terminal::Line;
 
 use crate::glyphs;
 

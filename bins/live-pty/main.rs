@@ -26,12 +26,13 @@ use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use live::agents::{self, Transcriber, plain};
-use live::home::Home;
-use live::keeper::Keeper;
-use live::store::{Gating, NewSession, Store};
-use live::terminal::Terminal;
-use live::{env, program, signals, text};
+use live_agents::{Transcriber, plain};
+use live_model::text;
+use live_os::home::Home;
+use live_os::{env, program, signals};
+use live_session::keeper::Keeper;
+use live_store::{Gating, NewSession, Store};
+use live_terminal::Terminal;
 
 const EXAMPLES: &str = "Examples:
   live-pty -- ./deploy.sh          record a script, then read it with `live log ID`
@@ -67,7 +68,7 @@ impl Options {
     }
 
     fn transcriber(&self) -> Box<dyn Transcriber> {
-        agents::transcriber(self.launched.as_deref().unwrap_or_default(), &self.words()[1..])
+        live_agents::transcriber(self.launched.as_deref().unwrap_or_default(), &self.words()[1..])
     }
 }
 

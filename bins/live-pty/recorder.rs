@@ -4,11 +4,11 @@ use std::sync::{Arc, Condvar, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use live::agents::Transcriber;
-use live::event::NewEvent;
-use live::store::{self, Change, STREAMING, Store};
-use live::sync::locked;
-use live::text;
+use live_agents::Transcriber;
+use live_model::event::NewEvent;
+use live_model::text;
+use live_os::sync::locked;
+use live_store::{Change, STREAMING, Store};
 
 use crate::Place;
 use crate::emulator::Emulator;
@@ -108,7 +108,7 @@ impl Log {
         }
         let written = match &self.store {
             Some(store) => store.record(session, changes),
-            None => store::spool(home, session, &changes),
+            None => live_store::spool(home, session, &changes),
         };
         match written {
             Err(error) if !std::mem::replace(&mut self.failed, true) => {

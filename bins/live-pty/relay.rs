@@ -9,7 +9,7 @@ use std::sync::{Condvar, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use live::sync::locked;
+use live_os::sync::locked;
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, Winsize};
 
 use crate::console::Console;

@@ -7,8 +7,8 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use avt::{Observation, Observer, Row, Terminal};
-use live::agents::Shown;
-use live::terminal::Line;
+use live_agents::Shown;
+use live_terminal::Line;
 
 use crate::line::LineBuilder;
 

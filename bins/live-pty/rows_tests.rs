@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use live::agents::Shown;
-use live::terminal::Line;
+use live_agents::Shown;
+use live_terminal::Line;
 
 use crate::emulator::Emulator;
 
@@ -114,7 +114,7 @@ fn lines_come_back_once_and_whole_however_they_are_cut_timed_and_wrapped() {
                 .unwrap();
             output += &format!("{letters}\x1b[31m{red}\x1b[m\r\n");
             let start = letters.chars().count();
-            let spans = (!red.is_empty()).then(|| live::event::Span { start, end: start + 3, sgr: "31".into() });
+            let spans = (!red.is_empty()).then(|| live_model::event::Span { start, end: start + 3, sgr: "31".into() });
             expected
                 .push(Line { text: format!("{letters}{red}").trim_end().into(), spans: spans.into_iter().collect() });
         }

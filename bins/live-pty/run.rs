@@ -7,8 +7,8 @@ use std::thread;
 
 use anyhow::{Result, bail};
 use libc::{SIGCONT, SIGINT, SIGWINCH};
-use live::store::Store;
-use live::{lock, signals, suspend};
+use live_os::{lock, signals, suspend};
+use live_store::Store;
 
 use crate::job::{Event, Job};
 use crate::leader::Leader;

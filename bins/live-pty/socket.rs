@@ -9,9 +9,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use live::sync::locked;
-use live::terminal::{Line, Reading, Request, Response, Screen, Terminal};
-use live::{lines, text};
+use live_model::text;
+use live_os::lines;
+use live_os::sync::locked;
+use live_terminal::{Line, Reading, Request, Response, Screen, Terminal};
 use rustix::termios;
 
 use crate::emulator::Emulator;
@@ -124,7 +125,7 @@ fn notice(relay: &Relay, text: &str) -> Result<()> {
 fn draw_notice(emulator: &Emulator, text: &str, owns_screen: bool) -> String {
     let (terminal, cursor) = (&emulator.terminal, emulator.terminal.cursor());
     let (cols, rows) = terminal.size();
-    let yellow = if live::env::text("NO_COLOR").is_some() { "\x1b[m" } else { "\x1b[0;33m" };
+    let yellow = if live_os::env::text("NO_COLOR").is_some() { "\x1b[m" } else { "\x1b[0;33m" };
     if emulator.is_full_screen() {
         return format!("\x1b7\x1b[{rows}H{yellow}\x1b[K\x1b[?7l{}\x1b[?7h\x1b8", text::one_line(text, cols));
     }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use live::home::Home;
-use live::server::Server;
+use live_os::home::Home;
+use live_session::server::Server;
 
 use crate::catalog::Catalog;
 use crate::hub::Hub;

@@ -4,8 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use live::agents;
-use live::http::refuse;
+use live_os::http::refuse;
 use serde_json::Value;
 
 use crate::call::Call;
@@ -97,7 +96,7 @@ fn index() -> String {
     let base = &*BASE;
     let mut tags = vec![format!(r#"<link rel="stylesheet" href="{base}style.css" />"#)];
     tags.extend(FIRST_MODULES.iter().map(|(name, _)| format!(r#"<link rel="modulepreload" href="{base}{name}" />"#)));
-    let known = agents::ALL.iter().map(|agent| agent.profile()).filter(|profile| !profile.commands.is_empty());
+    let known = live_agents::ALL.iter().map(|agent| agent.profile()).filter(|profile| !profile.commands.is_empty());
     let labels: Value = known.map(|profile| (profile.name, profile.label)).collect();
     tags.push(format!(r#"<script type="application/json" id="agent-labels">{labels}</script>"#));
     tags.push(format!(r#"<script type="module" src="{base}main.js"></script>"#));

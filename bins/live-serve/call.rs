@@ -4,9 +4,10 @@ use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use live::http::{Request, refuse};
-use live::store::{self, Access, Role, Session, Store};
-use live::{clock, env};
+use live_model::clock;
+use live_os::env;
+use live_os::http::{Request, refuse};
+use live_store::{Access, Role, Session, Store};
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 
@@ -14,7 +15,7 @@ use crate::app::App;
 use crate::stores::LentStore;
 
 /// Room for the longest message with every character escaped.
-const MAX_JSON_BYTES: usize = 8 * store::MAX_MESSAGE_BYTES;
+const MAX_JSON_BYTES: usize = 8 * live_store::MAX_MESSAGE_BYTES;
 /// Under the 60 s after which nginx gives up on a reply.
 const MAX_WAIT: Duration = Duration::from_secs(55);
 

@@ -6,10 +6,11 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
-use live::home::Home;
-use live::models::{Listing, Source};
-use live::sync::locked;
-use live::{clock, env, process, program};
+use live_agents::models::{Listing, Source};
+use live_model::clock;
+use live_os::home::Home;
+use live_os::sync::locked;
+use live_os::{env, process, program};
 
 #[derive(Clone, Default)]
 pub struct Catalog(Arc<(Mutex<Known>, Condvar)>);

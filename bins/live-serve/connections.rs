@@ -4,8 +4,8 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
-use live::http::{Client, Timed};
-use live::sync::locked;
+use live_os::http::{Client, Timed};
+use live_os::sync::locked;
 
 use crate::app::App;
 use crate::dispatch;

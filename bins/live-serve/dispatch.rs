@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use live::clock::{self, Millis};
-use live::http::{Request, refuse};
-use live::server::Route;
-use live::store::{Access, Session, Store};
+use live_model::clock::{self, Millis};
+use live_os::http::{Request, refuse};
+use live_session::server::Route;
+use live_store::{Access, Session, Store};
 
 use crate::app::App;
 use crate::call::Call;

@@ -6,9 +6,9 @@ use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use anyhow::Result;
-use live::clock;
-use live::store::{self, Store};
-use live::sync::locked;
+use live_model::clock;
+use live_os::sync::locked;
+use live_store::Store;
 
 use crate::presence::Presence;
 
@@ -95,7 +95,7 @@ impl Hub {
 /// A number that changes with anything that a session's viewers see.
 pub fn session_version(store: &Store, presence: &Presence, id: &str) -> Result<u64> {
     let session = serde_json::to_string(&store.session(id)?)?;
-    let (streaming, sent) = (store.note(id, store::STREAMING)?, crate::view::sent_ids(store, id)?);
+    let (streaming, sent) = (store.note(id, live_store::STREAMING)?, crate::view::sent_ids(store, id)?);
     Ok(digest((session, streaming, sent, presence.watching(id))) % VERSION_LIMIT)
 }
 

@@ -12,11 +12,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use live::doorbell::{Doorbell, HEARTBEAT};
-use live::home::Home;
-use live::server::{self, Route, RouteKind, Server};
-use live::store::{Access, AccessKind, Store};
-use live::{env, lock, program};
+use live_os::doorbell::{Doorbell, HEARTBEAT};
+use live_os::home::Home;
+use live_os::{env, lock, program};
+use live_session::server::{self, Route, RouteKind, Server};
+use live_store::{Access, AccessKind, Store};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -31,7 +31,7 @@ const ROUTE_RETRY: Duration = Duration::from_secs(60);
 /// Takes the socket and the lock that `server::ensure` handed over, out of the reach of our own children.
 pub fn inherit(home: &Home) -> Result<(Server, OwnedFd, TcpListener)> {
     // SAFETY: nothing has been opened yet.
-    unsafe { live::process::close_inherited() };
+    unsafe { live_os::process::close_inherited() };
     let listener = std::io::stdin().as_fd().try_clone_to_owned()?.into();
     let lock = std::io::stdout().as_fd().try_clone_to_owned()?;
     let null = File::options().read(true).write(true).open("/dev/null")?;
@@ -49,8 +49,8 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
     let linger = chosen_linger.unwrap_or(LINGER);
     let identity = || server::lock_path(home).metadata().map(|found| found.ino()).ok();
     let at_start = identity();
-    live::process::raise_descriptor_limit();
-    live::process::give_memory_back();
+    live_os::process::raise_descriptor_limit();
+    live_os::process::give_memory_back();
     exit_on_panic(home.clone());
     let bell = Doorbell::for_all(home)?;
     let signal = catch_signals(&bell)?;
@@ -69,7 +69,7 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
         }
         if looked_at.elapsed() >= HEARTBEAT.min(linger) {
             looked_at = Instant::now();
-            live::process::give_memory_back();
+            live_os::process::give_memory_back();
             if is_needed(&app, &store) || chosen_linger.is_none() && has_local_browser(&app, &store) {
                 needed_at = looked_at;
             } else if needed_at.elapsed() >= linger {

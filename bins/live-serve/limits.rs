@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use live::http::refuse;
-use live::store::{Access, Role};
-use live::sync::locked;
+use live_os::http::refuse;
+use live_os::sync::locked;
+use live_store::{Access, Role};
 
 const MAX_PER_GUEST: usize = 256;
 const MAX_FOR_ALL_GUESTS: usize = 1024;

@@ -25,10 +25,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use live::gate::guard;
-use live::home::Home;
-use live::store::Store;
-use live::{program, server};
+use live_os::home::Home;
+use live_os::program;
+use live_session::gate::guard;
+use live_session::server;
+use live_store::Store;
 
 const EXAMPLES: &str = "Examples:
   live-serve --dir ~/code     the same as `live daemon --dir ~/code`

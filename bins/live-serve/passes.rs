@@ -7,10 +7,10 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use anyhow::Result;
-use live::http::refuse;
-use live::secret;
-use live::store::Store;
-use live::sync::locked;
+use live_model::secret;
+use live_os::http::refuse;
+use live_os::sync::locked;
+use live_store::Store;
 
 const PREFIX: &str = "pass-";
 

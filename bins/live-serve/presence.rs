@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use live::doorbell;
-use live::sync::locked;
+use live_os::doorbell;
+use live_os::sync::locked;
 
 use crate::call::Call;
 

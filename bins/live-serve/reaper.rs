@@ -7,9 +7,9 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::Result;
-use live::doorbell::HEARTBEAT;
-use live::lock;
-use live::store::Store;
+use live_os::doorbell::HEARTBEAT;
+use live_os::lock;
+use live_store::Store;
 
 use crate::app::App;
 use crate::stores;

@@ -6,8 +6,8 @@ use std::io::Write;
 use anyhow::Result;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use live::http::Refused;
-use live::store::Refusal;
+use live_os::http::Refused;
+use live_store::Refusal;
 use serde::Serialize;
 use serde_json::json;
 

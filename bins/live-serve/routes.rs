@@ -1,8 +1,8 @@
 //! Every route, with the least role that may use it.
 
 use anyhow::Result;
-use live::http::refuse;
-use live::store::Role;
+use live_os::http::refuse;
+use live_store::Role;
 use percent_encoding::percent_decode_str;
 
 use crate::api::{access, attachments, events, models, push, requests, sessions, start, steering, terminal};

@@ -5,9 +5,9 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
-use live::home::Home;
-use live::store::Store;
-use live::sync::locked;
+use live_os::home::Home;
+use live_os::sync::locked;
+use live_store::Store;
 
 /// Connections kept open between requests, and the number in use from which a request would rather wait for one.
 const POOL_SIZE: usize = 4;

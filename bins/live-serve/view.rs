@@ -1,9 +1,9 @@
 //! What a caller is shown. The owner sees the log as it is, and a guest sees it masked.
 
 use anyhow::Result;
-use live::event::{Body, Event};
-use live::mask::{Masker, handoff};
-use live::store::{self, Session, Store};
+use live_model::event::{Body, Event};
+use live_session::mask::{Masker, handoff};
+use live_store::{Session, Store};
 use serde::Serialize;
 
 use crate::call::Call;
@@ -67,7 +67,7 @@ impl<'a> View<'a> {
 
     /// The reply that the agent is still writing.
     pub fn streaming(&self) -> Result<Option<String>> {
-        let text = self.store.note(&self.session, store::STREAMING)?;
+        let text = self.store.note(&self.session, live_store::STREAMING)?;
         let Some(masker) = &self.masker else { return Ok(text) };
         Ok(text.map(|text| masker.unfinished_text(&handoff::without_briefing(&text))))
     }

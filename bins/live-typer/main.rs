@@ -8,15 +8,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
-use live::doorbell::{Doorbell, HEARTBEAT};
-use live::gate::guard;
-use live::home::Home;
-use live::lock::Lock;
-use live::store::{Message, Store};
-use live::terminal::{Screen, Terminal};
-use live::tmux::Tmux;
-use live::typing::{self, Keyboard, Prompt, Typist};
-use live::{env, lines, program};
+use live_os::doorbell::{Doorbell, HEARTBEAT};
+use live_os::home::Home;
+use live_os::lock::Lock;
+use live_os::{env, lines, program};
+use live_session::gate::guard;
+use live_store::{Message, Store};
+use live_terminal::tmux::Tmux;
+use live_terminal::typing::{self, Keyboard, Prompt, Typist};
+use live_terminal::{Screen, Terminal};
 
 const LOOK_EVERY: Duration = Duration::from_millis(150);
 const EXAMPLES: &str = "Examples:

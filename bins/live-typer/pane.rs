@@ -4,10 +4,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use live::process;
-use live::terminal::{Line, Reading, Screen};
-use live::tmux::Tmux;
-use live::typing::{Keyboard, PASTE_REST};
+use live_os::process;
+use live_terminal::tmux::Tmux;
+use live_terminal::typing::{Keyboard, PASTE_REST};
+use live_terminal::{Line, Reading, Screen};
 
 const STATE: &str =
     "#{pane_width} #{pane_height} #{cursor_x} #{cursor_y} #{cursor_flag} #{alternate_on} #{pane_in_mode} #{pane_tty}";

@@ -4,11 +4,11 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use anyhow::Result;
-use live::event::{Answer, Body};
-use live::mask::Masker;
-use live::mask::handoff::{BRIEFING_END, BRIEFING_START, MAX_BRIEFING_BYTES};
-use live::store::{Session, Store};
-use live::text;
+use live_model::event::{Answer, Body};
+use live_model::text;
+use live_session::mask::Masker;
+use live_session::mask::handoff::{BRIEFING_END, BRIEFING_START, MAX_BRIEFING_BYTES};
+use live_store::{Session, Store};
 
 const GOAL_BYTES: usize = 5_000;
 const FILES_BYTES: usize = 5_000;

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, bail};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser};
-use live::program::CannotRun;
+use live_os::program::CannotRun;
 
 use crate::commands::Command;
 use crate::launch;
@@ -50,7 +50,7 @@ pub fn parse() -> Result<Cli> {
     // Beside a likelier tip, the one to put `--` before the option is noise.
     let is_noise = |line: &&str| line.contains("tip: to pass") && error.matches("tip: ").count() > 1;
     let error = Vec::from_iter(error.lines().filter(|line| !is_noise(line))).join("\n");
-    let parts: Vec<_> = error.split("\n\n").filter(wanted).map(|part| live::text::one_line(part, 300)).collect();
+    let parts: Vec<_> = error.split("\n\n").filter(wanted).map(|part| live_model::text::one_line(part, 300)).collect();
     bail!("{} (see --help)", parts.join("; ").trim_start_matches("error: "))
 }
 
@@ -62,6 +62,6 @@ pub fn suggest_command(error: anyhow::Error) -> Result<u8> {
     let names = live.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
     let closest = names.map(|name| (strsim::jaro(&word, name), name)).max_by(|one, other| one.0.total_cmp(&other.0));
     let Some((SIMILAR.., closest)) = closest else { return Err(error) };
-    live::program::complain(&anyhow!("{error}; did you mean `live {closest}`?"));
+    live_os::program::complain(&anyhow!("{error}; did you mean `live {closest}`?"));
     Ok(missing.status())
 }

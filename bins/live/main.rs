@@ -16,11 +16,11 @@ fn main() -> ExitCode {
     let cli = match cli::parse() {
         Ok(cli) => cli,
         Err(error) => {
-            live::program::complain(&error);
+            live_os::program::complain(&error);
             return cli::USAGE.into();
         }
     };
-    live::program::exit(match cli.command {
+    live_os::program::exit(match cli.command {
         Some(command) => commands::run(command),
         None => launch::run(cli.launch).or_else(cli::suggest_command),
     })

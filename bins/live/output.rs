@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anstyle::Style;
 use anyhow::Result;
-use live::{env, text};
+use live_model::text;
+use live_os::env;
 use rustix::event::{PollFd, PollFlags};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;

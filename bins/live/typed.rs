@@ -1,8 +1,8 @@
 //! Reading what a person types while a request waits.
 
 use anyhow::{Result, ensure};
-use live::event::Question;
-use live::text;
+use live_model::event::Question;
+use live_model::text;
 
 const ANSWER_WORDS: &str = "y yes yeah yep ok okay sure go allow approve a always n no nope deny";
 

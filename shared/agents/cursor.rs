@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use super::acp::{self, Dialect, OwnRequest};
 use super::headless::{Conversation, Harness, HarnessProfile, Run, Verdict};
 use super::{Agent, Launch, Profile, Purpose, Support};
-use crate::call::Call;
-use crate::event::{Choice, Question};
-use crate::json::{items_of, text_of};
-use crate::keeper::Driver;
-use crate::store::Gating;
+use live_model::call::Call;
+use live_model::event::{Choice, Question};
+use live_model::json::{items_of, text_of};
+use live_session::keeper::Driver;
+use live_store::Gating;
 
 pub struct Cursor;
 

@@ -9,10 +9,11 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::Hooks;
-use crate::lines::MAX_LINE_BYTES;
-use crate::lock::Lock;
-use crate::store::{Gating, Session, Store};
-use crate::{env, json, process, program};
+use live_model::json;
+use live_os::lines::MAX_LINE_BYTES;
+use live_os::lock::Lock;
+use live_os::{env, process, program};
+use live_store::{Gating, Session, Store};
 
 /// Marks a hook that comes from the user's own settings, not from the launcher.
 pub const DROP_IN: &str = "--drop-in";

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use crate::keeper::Context;
-use crate::store::State;
+use live_session::keeper::Context;
+use live_store::State;
 
 pub const TIMEOUT: Duration = Duration::from_secs(10);
 pub const NOT_STOPPED: &str = "the agent was told to stop, but its turn has not ended";

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::config::AgentEntry;
-use crate::home::Home;
-use crate::store::Gating;
+use live_os::config::AgentEntry;
+use live_os::home::Home;
+use live_store::Gating;
 
 pub(super) const BRIEFING_FILE: &str = "briefing";
 /// The first prompt of an agent whose hook adds the briefing to it.
@@ -77,7 +77,7 @@ impl Launch {
     /// Keeps the briefing for [`super::Hook::take_briefing`], and says whether there is one.
     pub fn leave_briefing_to_hook(&mut self) -> anyhow::Result<bool> {
         let Some(briefing) = self.briefing.take() else { return Ok(false) };
-        crate::home::replace_file(&self.dir.join(BRIEFING_FILE), briefing.as_bytes()).map(|()| true)
+        live_os::home::replace_file(&self.dir.join(BRIEFING_FILE), briefing.as_bytes()).map(|()| true)
     }
 
     /// Leaves the agent's own prompts in charge, and says why if a gate was wanted.

@@ -5,13 +5,13 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 
 use super::{Agent, Launch, Profile, Support};
-use crate::config::AgentEntry;
-use crate::event::Body;
-use crate::keeper::{Context, Delivery, Driver};
-use crate::store::{Gating, Message};
-use crate::terminal::Reading;
-use crate::typing::{self, Prompt, Typist};
-use crate::{env, lock, signals};
+use live_model::event::Body;
+use live_os::config::AgentEntry;
+use live_os::{env, lock, signals};
+use live_session::keeper::{Context, Delivery, Driver};
+use live_store::{Gating, Message};
+use live_terminal::Reading;
+use live_terminal::typing::{self, Prompt, Typist};
 
 pub struct Plain;
 

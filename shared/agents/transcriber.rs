@@ -1,8 +1,8 @@
 //! Turning a terminal's lines into events, for an agent that has no hooks.
 
-use crate::event::Body;
-use crate::store::Change;
-use crate::terminal::Line;
+use live_model::event::Body;
+use live_store::Change;
+use live_terminal::Line;
 
 pub enum Shown {
     /// A line that is final.

@@ -9,8 +9,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::home::{self, Home};
-use crate::{clock, process};
+use live_model::clock;
+use live_os::home::{self, Home};
+use live_os::process;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 /// A version manager's shim stays the same through an upgrade, so an answer is kept only this long.

@@ -7,8 +7,9 @@ use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
 use super::{Refusal, Store, Tx, json_column};
-use crate::clock::{self, Millis};
-use crate::{env, secret, text};
+use live_model::clock::{self, Millis};
+use live_model::{secret, text};
+use live_os::env;
 
 pub const CODE_LIFETIME: Duration = Duration::from_secs(5 * 60);
 const MAX_NAME_CHARS: usize = 64;

@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Gating, Refusal, Store, Tx, spool};
-use crate::call::Call;
-use crate::event::{Answer, Body, NewEvent, PermissionAnswer};
+use live_model::call::Call;
+use live_model::event::{Answer, Body, NewEvent, PermissionAnswer};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

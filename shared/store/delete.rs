@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::params;
 
 use super::{PATIENCE, Refusal, State, Store, events, schema};
-use crate::{env, suspend, text};
+use live_model::text;
+use live_os::{env, suspend};
 
 /// What one transaction takes on, so that running sessions never wait for long.
 const STEP_EVENTS: i64 = 2000;

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use rusqlite::{Params, params};
 
 use super::{Store, Tx, json_column};
-use crate::clock::{self};
-use crate::event::{Event, NewEvent};
+use live_model::clock::{self};
+use live_model::event::{Event, NewEvent};
 
 const SEQ_BITS: u32 = 32;
 const MAX_SEQ: i64 = (1 << SEQ_BITS) - 1;

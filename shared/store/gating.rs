@@ -5,7 +5,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Order, Store, Tx};
-use crate::event::NewEvent;
+use live_model::event::NewEvent;
 
 /// The note that keeps a wired gate from showing as gated. `sessions.rs` names it in its query.
 const DOUBT: &str = "gate_doubt";

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use rusqlite::params;
 
 use super::{Refusal, Store, Tx};
-use crate::event::{Body, NewEvent};
-use crate::text;
+use live_model::event::{Body, NewEvent};
+use live_model::text;
 
 pub const MAX_MESSAGE_BYTES: usize = 256 * 1024;
 const MAX_ID_BYTES: usize = 128;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rusqlite::params;
 
 use super::{Store, Tx};
-use crate::event::{Body, NewEvent};
+use live_model::event::{Body, NewEvent};
 
 /// The agent's own id for the conversation, by which it resumes.
 pub const CONVERSATION: &str = "conversation";

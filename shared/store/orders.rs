@@ -7,7 +7,7 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::{Refusal, Store, Tx, json_column};
-use crate::doorbell::Doorbell;
+use live_os::doorbell::Doorbell;
 
 /// Longer than any keeper takes over an order.
 const ORDER_PATIENCE: Duration = Duration::from_secs(30);

@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Store;
-use crate::event::PermissionAnswer;
-use crate::{doorbell, home, lock};
+use live_model::event::PermissionAnswer;
+use live_os::{doorbell, home, lock};
 
 /// A keeper makes its folder a moment before it locks it, and locks it before its session exists.
 const STARTUP_GRACE: Duration = Duration::from_secs(60);
@@ -30,7 +30,7 @@ impl Store {
         self.withdraw_unawaited()
     }
 
-    pub(crate) fn withdraw_unawaited(&self) -> Result<()> {
+    pub fn withdraw_unawaited(&self) -> Result<()> {
         let sql = "SELECT sessions.id, requests.id FROM requests INDEXED BY open_requests
             JOIN sessions ON session = number WHERE answer_event IS NULL";
         let open: Vec<(String, String)> = self.all(sql, [], |row| row.try_into())?;

@@ -5,9 +5,9 @@ use rusqlite::params;
 use serde::{Deserialize, Deserializer};
 
 use super::{MAX_MESSAGE_BYTES, Refusal, Store, Tx};
-use crate::event::{Answer, Body, Event, NewEvent, PermissionAnswer};
-use crate::rule::Scope;
-use crate::{env, lock};
+use live_model::event::{Answer, Body, Event, NewEvent, PermissionAnswer};
+use live_model::rule::Scope;
+use live_os::{env, lock};
 
 const PERSONS_ANSWERS: &str = "an answer is allow, always or deny";
 

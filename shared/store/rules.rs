@@ -5,9 +5,9 @@ use rusqlite::{Row, params};
 use serde::Serialize;
 
 use super::{Refusal, Store, Tx, json_column};
-use crate::clock::{self, Millis};
-use crate::rule::{Offer, Rule, Scope};
-use crate::text;
+use live_model::clock::{self, Millis};
+use live_model::rule::{Offer, Rule, Scope};
+use live_model::text;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct StoredRule {
@@ -55,7 +55,7 @@ impl Store {
 }
 
 impl Tx<'_> {
-    pub(crate) fn add_rule(&self, session: &str, offer: &Offer, scope: Scope, by: &str) -> Result<()> {
+    pub fn add_rule(&self, session: &str, offer: &Offer, scope: Scope, by: &str) -> Result<()> {
         let no_project =
             || Refusal::Invalid("this session is not in a project, so a rule lasts for the session only".into());
         let (number, project) = match scope {

@@ -10,9 +10,9 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
 use super::PATIENCE;
-use crate::home::Home;
-use crate::lock::Lock;
-use crate::{env, suspend};
+use live_os::home::Home;
+use live_os::lock::Lock;
+use live_os::{env, suspend};
 
 /// Step N takes the format from version N to N + 1. A released step never changes.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("schema-2.sql")];

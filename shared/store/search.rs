@@ -12,8 +12,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Refusal, Session, State, Store, events, json_column};
-use crate::event::{Body, Content};
-use crate::text;
+use live_model::event::{Body, Content};
+use live_model::text;
 
 const MAX_QUERY_BYTES: usize = 1000;
 /// One row of the index covers about this much text.

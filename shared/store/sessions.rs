@@ -7,9 +7,10 @@ use rusqlite::{Params, Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::{Gating, Refusal, Store, Tx, json_column};
-use crate::clock::{self, Millis};
-use crate::event::{Body, NewEvent};
-use crate::{paths, text};
+use live_model::clock::{self, Millis};
+use live_model::event::{Body, NewEvent};
+use live_model::text;
+use live_os::paths;
 
 pub(super) const TITLE_CHARS: usize = 80;
 
@@ -166,7 +167,7 @@ impl Store {
 
 impl Tx<'_> {
     /// Starts a session, or reopens an ended one of the same id. The caller holds its lock.
-    pub(crate) fn start_session(&self, id: &str, new: &NewSession, project: Option<PathBuf>) -> Result<()> {
+    pub fn start_session(&self, id: &str, new: &NewSession, project: Option<PathBuf>) -> Result<()> {
         let cwd = new.cwd.to_string_lossy();
         if self.session(id).is_ok() {
             // Its last keeper may have died unnoticed.
@@ -239,7 +240,7 @@ impl Tx<'_> {
 }
 
 impl NewSession {
-    pub(crate) fn project(&self) -> Option<PathBuf> {
+    pub fn project(&self) -> Option<PathBuf> {
         paths::project_of(&self.cwd)
     }
 }

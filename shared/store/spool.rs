@@ -7,8 +7,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use anyhow::{Result, ensure};
 
 use super::{Change, Store, Tx};
-use crate::home::{self, Home};
-use crate::{doorbell, text};
+use live_model::text;
+use live_os::doorbell;
+use live_os::home::{self, Home};
 
 const EXTENSION: &str = "json";
 /// What may wait. Each hook looks at every file, so their number is bounded too.

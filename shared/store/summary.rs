@@ -5,9 +5,9 @@ use rusqlite::{ToSql, params};
 
 use super::Tx;
 use super::sessions::TITLE_CHARS;
-use crate::clock::Millis;
-use crate::event::{Body, Content};
-use crate::text;
+use live_model::clock::Millis;
+use live_model::event::{Body, Content};
+use live_model::text;
 
 impl Tx<'_> {
     /// Brings the other tables in step with an event, and says whether it is news: a second answer,

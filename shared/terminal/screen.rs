@@ -6,8 +6,8 @@ use rustix::fs::{Mode, OFlags};
 use rustix::termios::{self, LocalModes};
 use serde::{Deserialize, Serialize};
 
-use crate::clock::Millis;
-use crate::event::Span;
+use live_model::clock::Millis;
+use live_model::event::Span;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Screen {

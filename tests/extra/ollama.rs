@@ -49,7 +49,7 @@ fn a_chat_is_recorded_and_steered() {
     assert_eq!(server.wait_for_text("slow please")["model"], "qwen3");
     let store = world.store();
     wait_until("the reply so far", || {
-        store.note(&session, live::store::STREAMING).unwrap().is_some_and(|text| text.starts_with("This reply"))
+        store.note(&session, live_store::STREAMING).unwrap().is_some_and(|text| text.starts_with("This reply"))
     });
     assert_eq!(world.ls()[0]["state"], "working");
     world.live(&["interrupt", &session]);

@@ -52,7 +52,7 @@ fn deleted_text_is_gone_from_every_file_and_the_space_is_given_back() {
 fn older_than_deletes_only_sessions_that_ended_before_then() {
     let world = World::new();
     let (old, _recent, _running) = (world.scene("old").end(), world.scene("recent").end(), world.scene("running"));
-    let days = |count: i64| live::clock::now() - count * 86_400_000;
+    let days = |count: i64| live_model::clock::now() - count * 86_400_000;
     let store = world.store();
     store.write(|tx| tx.run("UPDATE sessions SET started_at = ?1, updated_at = ?1", [days(40)])).unwrap();
     store.write(|tx| tx.run("UPDATE sessions SET ended_at = ?1 WHERE id = ?2", (days(31), &old))).unwrap();

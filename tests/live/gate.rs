@@ -55,7 +55,7 @@ fn a_state_folder_with_a_long_path_works_and_is_private() {
     world.answer_next("allow");
     assert_eq!(gate.wait().code, 0);
     assert_eq!(long.metadata().unwrap().permissions().mode() & 0o777, 0o700);
-    std::fs::remove_dir_all(live::home::Home::at(&long).unwrap().socket_dir().unwrap()).unwrap();
+    std::fs::remove_dir_all(live_os::home::Home::at(&long).unwrap().socket_dir().unwrap()).unwrap();
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use std::thread;
 
-use live::call::{Action, Call, FileEdit};
-use live::event::{Answer, PermissionAnswer};
-use live::gate::Gate;
+use live_model::call::{Action, Call, FileEdit};
+use live_model::event::{Answer, PermissionAnswer};
+use live_session::gate::Gate;
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -22,9 +22,9 @@ fn asking(
     ask: impl FnOnce(&Gate, &Call) -> anyhow::Result<PermissionAnswer> + Send + 'static,
     answer: impl FnOnce(),
 ) -> PermissionAnswer {
-    let diff = live::text::unified_diff("a.txt", Some("old\n"), "new\n");
+    let diff = live_model::text::unified_diff("a.txt", Some("old\n"), "new\n");
     let files = vec![FileEdit { diff: Some(diff), ..FileEdit::new("a.txt") }];
-    let (id, cwd) = (live::text::new_id(), world.project.clone());
+    let (id, cwd) = (live_model::text::new_id(), world.project.clone());
     let call = Call { id, tool: "Edit".into(), input: json!({}), action: Action::Edit { files }, cwd, subagent: None };
     let (store, session) = (world.store(), session.to_owned());
     let gate = thread::spawn(move || ask(&Gate::new(&store, &session)?, &call));
@@ -170,11 +170,11 @@ fn a_link_answers_as_the_guest_and_reconnects_with_no_gap_or_repeat() {
     terminal.wait_for_text("row one");
     // A stopped server takes requests and loses them when it is killed. The session starts another.
     let servers = world.processes_named("live-serve");
-    servers.iter().for_each(|id| live::process::signal(*id, Signal::STOP));
+    servers.iter().for_each(|id| live_os::process::signal(*id, Signal::STOP));
     emit(&world, &session, "row two");
     terminal.run("sent while away");
     terminal.wait_for_text("sent while away");
-    servers.iter().for_each(|id| live::process::signal(*id, Signal::KILL));
+    servers.iter().for_each(|id| live_os::process::signal(*id, Signal::KILL));
     emit(&world, &session, "row three");
     terminal.wait_for_text("row three");
     terminal.wait_for_text("guest: sent while away");

@@ -1,6 +1,6 @@
 //! What masking needs a session for: its environment, its calls, and the session that it took over from.
 
-use live::store::{Change, STREAMING};
+use live_store::{Change, STREAMING};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -99,7 +99,7 @@ fn nothing_of_the_other_session_of_a_handoff_reaches_a_guest() {
     // An agent may show the briefing on its screen, and record it as a prompt.
     world.try_live(&["--handoff", &first, "sh", "-c", "cat briefing; echo own row"]).ok();
     let second = field(&world.ls()[0], "id").to_owned();
-    let prompt = live::event::Body::Prompt { text: briefing + "own prompt" };
+    let prompt = live_model::event::Body::Prompt { text: briefing + "own prompt" };
     world.store().record(&second, vec![prompt.into()]).unwrap();
     assert_eq!(world.summary(&second)["title"], "Plan the merger");
     assert!(!guest_sees(&world, &first, "").to_string().contains(&second[..8]));

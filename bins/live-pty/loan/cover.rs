@@ -5,9 +5,9 @@
 
 use std::time::Duration;
 
-use live::popup;
-use live::sync::locked;
-use live::terminal::Line;
+use live_os::sync::locked;
+use live_terminal::Line;
+use live_terminal::popup;
 
 use super::scan::Scanner;
 use crate::emulator::Emulator;

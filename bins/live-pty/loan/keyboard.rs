@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use live::keys;
-use live::popup::Taken;
-use live::sync::locked;
+use live_os::sync::locked;
+use live_terminal::keys;
+use live_terminal::popup::Taken;
 
 use crate::relay::Relay;
 

@@ -16,9 +16,9 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use anyhow::{Context, Result};
-use live::lines;
-use live::popup::{self, Borrow};
-use live::sync::locked;
+use live_os::lines;
+use live_os::sync::locked;
+use live_terminal::popup::{self, Borrow};
 
 use crate::Place;
 use crate::relay::Relay;

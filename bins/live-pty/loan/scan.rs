@@ -1,6 +1,6 @@
 //! The two things in a command's output that matter to a loan, and that the emulator does not keep.
 
-use live::keys;
+use live_terminal::keys;
 
 const ESC: u8 = 0x1b;
 /// Terminals forget the oldest entries of a stack that is deeper than about this.

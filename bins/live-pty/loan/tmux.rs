@@ -9,10 +9,10 @@ use std::path::PathBuf;
 use std::thread;
 
 use anyhow::{Context, Result, ensure};
-use live::popup::{self, Popup};
-use live::sync::locked;
-use live::terminal::Line;
-use live::{env, process};
+use live_os::sync::locked;
+use live_os::{env, process};
+use live_terminal::Line;
+use live_terminal::popup::{self, Popup};
 use rustix::process::Signal;
 use rustix::termios::{self, Winsize};
 
@@ -57,7 +57,8 @@ pub fn show(popup: Popup, borrower: &UnixStream, place: &Place, relay: &Relay) -
     let size = relay.console.as_ref().and_then(|console| console.size()).context("the terminal has no size")?;
     let (home, session) = (&place.home, &place.session);
     // A name of its own, since the last popup's server may still be on its way out.
-    let socket = home.session_socket(session, &format!("tmux-{}", live::text::short_id(&live::text::new_id())))?;
+    let socket =
+        home.session_socket(session, &format!("tmux-{}", live_model::text::short_id(&live_model::text::new_id())))?;
     let (master, slave) = pty_process::blocking::open()?;
     let mut terminal = File::from(OwnedFd::from(master));
     termios::tcsetwinsize(&terminal, size)?;

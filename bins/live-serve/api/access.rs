@@ -1,9 +1,9 @@
 //! Signing in, and who has access.
 
 use anyhow::Result;
-use live::env;
-use live::server::{Address, Challenge};
-use live::store::NewShare;
+use live_os::env;
+use live_session::server::{Address, Challenge};
+use live_store::NewShare;
 use serde::Deserialize;
 use serde_json::json;
 

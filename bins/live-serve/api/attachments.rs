@@ -3,8 +3,9 @@
 use std::fs;
 
 use anyhow::{Result, ensure};
-use live::http::{MAX_BODY_BYTES, refuse};
-use live::{home, text};
+use live_model::text;
+use live_os::home;
+use live_os::http::{MAX_BODY_BYTES, refuse};
 use serde_json::json;
 
 use crate::call::Call;

@@ -1,8 +1,8 @@
 //! Reading a session's log, and waiting for more.
 
 use anyhow::Result;
-use live::clock;
-use live::store::{Page, Store};
+use live_model::clock;
+use live_store::{Page, Store};
 use serde::Deserialize;
 use serde_json::json;
 

@@ -1,12 +1,12 @@
 //! The models to pick from, for a new session or a running one.
 
 use anyhow::Result;
-use live::agents::headless::{MODELS, Model};
-use live::config::Config;
-use live::endpoints;
-use live::models::Source;
-use live::start::Choices;
-use live::startable::{self, Startable};
+use live_agents::headless::{MODELS, Model};
+use live_agents::models::Source;
+use live_agents::startable::{self, Startable};
+use live_os::config::Config;
+use live_os::endpoints;
+use live_store::start::Choices;
 use serde_json::json;
 
 use super::start::{self, AUTO, SHELL};
@@ -45,7 +45,7 @@ pub fn of_session(call: &mut Call) -> Result<Reply> {
     let startable = startable::installed(&call.app.home)?;
     let by_command = startable.iter().find(|found| session.command.first() == Some(&found.name));
     let switches =
-        |found: &&Startable| headless || !matches!(found.agent.profile().model_switch, live::agents::Support::No(_));
+        |found: &&Startable| headless || !matches!(found.agent.profile().model_switch, live_agents::Support::No(_));
     match by_command.or_else(|| startable.iter().find(|found| found.name == session.agent)).filter(switches) {
         Some(found) if found.headless && endpoint_model.is_none() => {
             listed(call, &[Source::Agent { name: found.name.clone(), account }], |_| true)

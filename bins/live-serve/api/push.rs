@@ -1,7 +1,7 @@
 //! A device's subscription to notifications.
 
 use anyhow::Result;
-use live::http::refuse;
+use live_os::http::refuse;
 use serde_json::json;
 
 use crate::call::Call;

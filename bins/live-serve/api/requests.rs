@@ -1,10 +1,10 @@
 //! Open requests, their answers, and the rules that answers have made.
 
 use anyhow::{Context, Result, ensure};
-use live::clock;
-use live::http::refuse;
-use live::rule::Scope;
-use live::store::{Decision, MAX_MESSAGE_BYTES, Message, Session};
+use live_model::clock;
+use live_model::rule::Scope;
+use live_os::http::refuse;
+use live_store::{Decision, MAX_MESSAGE_BYTES, Message, Session};
 use serde_json::json;
 
 use crate::call::Call;

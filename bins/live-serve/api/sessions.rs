@@ -1,7 +1,7 @@
 //! Listing, renaming, archiving and deleting sessions.
 
 use anyhow::Result;
-use live::store::{self, Hit, Session, Store};
+use live_store::{Hit, Session, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -60,7 +60,7 @@ fn guest_finds(store: &Store, view: &mut View, masked: &Session, query: &str) ->
     };
     let mut found = matches(&masked.title);
     store.each_event(&masked.id, 0, |event| {
-        found = found || matches(&store::searchable(view.event(event)?.event.content.body));
+        found = found || matches(&live_store::searchable(view.event(event)?.event.content.body));
         Ok(())
     })?;
     Ok(found)

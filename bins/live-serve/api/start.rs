@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use live::config::Config;
-use live::http::refuse;
-use live::start::Announcement;
-use live::startable::{self, Startable};
-use live::store::{MAX_MESSAGE_BYTES, Message, State, check_name};
-use live::{accounts, env, process, program, text};
+use live_agents::startable::{self, Startable};
+use live_model::text;
+use live_os::config::Config;
+use live_os::http::refuse;
+use live_os::{accounts, env, process, program};
+use live_store::start::Announcement;
+use live_store::{MAX_MESSAGE_BYTES, Message, State, check_name};
 use serde::Deserialize;
 use serde_json::json;
 

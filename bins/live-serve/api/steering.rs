@@ -1,8 +1,8 @@
 //! Messages to the agent, and orders to its keeper.
 
 use anyhow::{Result, ensure};
-use live::http::refuse;
-use live::store::{Message, Order};
+use live_os::http::refuse;
+use live_store::{Message, Order};
 use serde::Deserialize;
 use serde_json::json;
 

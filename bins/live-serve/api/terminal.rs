@@ -1,8 +1,8 @@
 //! The live screen of a session's terminal, and its keyboard.
 
 use anyhow::{Result, ensure};
-use live::http::refuse;
-use live::terminal::Terminal;
+use live_os::http::refuse;
+use live_terminal::Terminal;
 use serde::Deserialize;
 
 use crate::call::Call;

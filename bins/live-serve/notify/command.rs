@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use live::{env, process};
+use live_os::{env, process};
 
 use super::Notice;
 

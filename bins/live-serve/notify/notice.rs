@@ -1,12 +1,12 @@
 //! The words of a notification. They are masked, since they show on lock screens and pass through other services.
 
 use anyhow::Result;
-use live::clock::Millis;
-use live::event::{Body, Event};
-use live::mask::Masker;
-use live::server::Address;
-use live::store::{Page, Session, Store};
-use live::text;
+use live_model::clock::Millis;
+use live_model::event::{Body, Event};
+use live_model::text;
+use live_session::mask::Masker;
+use live_session::server::Address;
+use live_store::{Page, Session, Store};
 use serde::Serialize;
 use serde_json::Value;
 

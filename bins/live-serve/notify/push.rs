@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
-use live::clock::{self, Millis};
-use live::home::Home;
-use live::http::is_loopback;
-use live::store::{self, Store, Tx};
+use live_model::clock::{self, Millis};
+use live_os::home::Home;
+use live_os::http::is_loopback;
+use live_store::{Store, Tx};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use ureq::http::{HeaderMap, Request, Uri};
@@ -44,7 +44,7 @@ struct Keys {
 
 impl Subscription {
     pub fn all(store: &Store) -> Result<Vec<Self>> {
-        store.all("SELECT push FROM access WHERE push IS NOT NULL", [], |row| store::json_column(row, 0))
+        store.all("SELECT push FROM access WHERE push IS NOT NULL", [], |row| live_store::json_column(row, 0))
     }
 
     pub fn remove(&self, tx: &Tx) -> Result<()> {

@@ -4,10 +4,10 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
-use live::clock;
-use live::home::{self, Home};
-use live::server::{Route, RouteKind};
-use live::sync::locked;
+use live_model::clock;
+use live_os::home::{self, Home};
+use live_os::sync::locked;
+use live_session::server::{Route, RouteKind};
 use p256::ecdsa::signature::Signer;
 use p256::ecdsa::{Signature, SigningKey};
 use p256::elliptic_curve::rand_core::OsRng;

@@ -1,11 +1,11 @@
 //! `live allow`, `always`, `deny` and `answer`.
 
 use anyhow::{Result, anyhow, bail};
-use live::event::{Answer, Body, PermissionAnswer};
-use live::gate::guard;
-use live::rule::Scope;
-use live::store::{Decision, Store};
-use live::{env, program};
+use live_model::event::{Answer, Body, PermissionAnswer};
+use live_model::rule::Scope;
+use live_os::{env, program};
+use live_session::gate::guard;
+use live_store::{Decision, Store};
 
 use crate::typed;
 

@@ -1,7 +1,7 @@
 //! `live effort`.
 
 use anyhow::Result;
-use live::store::Order;
+use live_store::Order;
 
 /// Change how hard the model of a headless session thinks
 #[derive(clap::Args)]

@@ -3,9 +3,10 @@
 use std::io::{BufRead, BufReader};
 
 use anyhow::{Context, Result, bail, ensure};
-use live::event::{Body, Content, NewEvent};
-use live::store::Change;
-use live::{env, lines, text};
+use live_model::event::{Body, Content, NewEvent};
+use live_model::text;
+use live_os::{env, lines};
+use live_store::Change;
 use serde_json::Value;
 
 /// Lines that are ready together are stored together, up to this many bytes.
@@ -38,7 +39,7 @@ pub fn run(_: Args) -> Result<u8> {
         match lines::read_line(&mut input).map_err(Into::into).and_then(|line| parse(&line.unwrap_or_default())) {
             Ok(event) => batch.extend(event.map(Change::Event)),
             Err(error) => {
-                live::program::complain(&error.context(format!("line {number}")));
+                live_os::program::complain(&error.context(format!("line {number}")));
                 status = 1;
             }
         }
@@ -76,8 +77,8 @@ fn parse(line: &[u8]) -> Result<Option<NewEvent>> {
     let Content { body, before, subagent, .. } = serde_json::from_value(value)?;
     let event = match body {
         // The keys that the recorders use, so that a call has one event of each kind whoever reports it.
-        Body::ToolResult { call, ok, text } => live::call::result(&call, ok, &text),
-        Body::FileDiff { call, path, diff } => live::call::file_diff(&call, &path, diff),
+        Body::ToolResult { call, ok, text } => live_model::call::result(&call, ok, &text),
+        Body::FileDiff { call, path, diff } => live_model::call::file_diff(&call, &path, diff),
         Body::ToolCall { ref call, .. } => {
             let key = format!("call:{call}");
             NewEvent::new(body).once(key)

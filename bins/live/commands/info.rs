@@ -1,9 +1,9 @@
 //! `live info`
 
 use anyhow::Result;
-use live::server::{self, Address, Server};
-use live::store::{CONVERSATION, Gating};
-use live::text;
+use live_model::text;
+use live_session::server::{self, Address, Server};
+use live_store::{CONVERSATION, Gating};
 
 use crate::output;
 use crate::render::{self, DIM, paint};

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use live::home::Home;
-use live::keeper::Keeper;
-use live::store::{Change, Gating, NewSession, Store};
-use live::{agents, mask, process};
+use live_os::home::Home;
+use live_os::process;
+use live_session::keeper::Keeper;
+use live_session::mask;
+use live_store::{Change, Gating, NewSession, Store};
 use rustix::process::Signal;
 
 use crate::popup;
@@ -27,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(Args { agent, pid, cwd, gated, agent_rules }: Args) -> Result<()> {
-    let hooks = agents::named(&agent).and_then(|agent| agent.hooks()).context("no such agent")?;
+    let hooks = live_agents::named(&agent).and_then(|agent| agent.hooks()).context("no such agent")?;
     let store = Store::open(&Home::from_env()?)?;
     let mut keeper = Keeper::claim(&store, None)?;
     let gating = Gating::chosen(!gated && !agent_rules, agent_rules);

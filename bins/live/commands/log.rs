@@ -1,9 +1,9 @@
 //! `live log`
 
 use anyhow::Result;
-use live::doorbell::{Doorbell, HEARTBEAT};
-use live::event::Event;
-use live::store::{State, Store};
+use live_model::event::Event;
+use live_os::doorbell::{Doorbell, HEARTBEAT};
+use live_store::{State, Store};
 
 use crate::output;
 use crate::render::{LateEvents, Timeline};

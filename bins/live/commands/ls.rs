@@ -4,9 +4,9 @@ use std::io::IsTerminal;
 
 use anstyle::Style;
 use anyhow::Result;
-use live::server::{self, Address};
-use live::store::State;
-use live::{clock, text};
+use live_model::{clock, text};
+use live_session::server::{self, Address};
+use live_store::State;
 
 use crate::output;
 use crate::render::{self, CYAN, DIM, GREEN, PLAIN, YELLOW};
@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<()> {
     });
     output::listing(["ID", "STATE", "AGENT", "ACTIVE", "FOLDER", "TITLE"], rows)?;
     if let Some(server) = server::running(store.home()).filter(|_| std::io::stdout().is_terminal()) {
-        live::program::say(Address::widest(store.home(), &server).page(None));
+        live_os::program::say(Address::widest(store.home(), &server).page(None));
     }
     Ok(())
 }

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use live::agents::headless::Model;
-use live::config::Config;
-use live::endpoints::{self, Endpoint};
-use live::home::Home;
-use live::json::items_of;
-use live::models::{Listing, Source};
-use live::{program, startable};
+use live_agents::headless::Model;
+use live_agents::models::{Listing, Source};
+use live_agents::startable;
+use live_model::json::items_of;
+use live_os::config::Config;
+use live_os::endpoints::{self, Endpoint};
+use live_os::home::Home;
+use live_os::program;
 use serde_json::{Value, json};
 
 use crate::render::{BOLD, DIM, PLAIN};

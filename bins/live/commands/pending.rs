@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use live::doorbell::{Doorbell, HEARTBEAT};
-use live::event::{Body, Event};
-use live::store::Store;
-use live::{clock, text};
+use live_model::event::{Body, Event};
+use live_model::{clock, text};
+use live_os::doorbell::{Doorbell, HEARTBEAT};
+use live_store::Store;
 
 use crate::render::{self, BOLD, DIM, YELLOW, paint};
 use crate::{output, typed};

@@ -5,12 +5,13 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use live::agents::headless::EFFORT;
-use live::agents::{self, Agent, Support};
-use live::config::Config;
-use live::start::Choices;
-use live::store::{CONVERSATION, Order, Refusal, Session, State, Store};
-use live::{accounts, lock, program, text};
+use live_agents::headless::EFFORT;
+use live_agents::{Agent, Support};
+use live_model::text;
+use live_os::config::Config;
+use live_os::{accounts, lock, program};
+use live_store::start::Choices;
+use live_store::{CONVERSATION, Order, Refusal, Session, State, Store};
 
 use crate::launch::{self, Options, Resume};
 
@@ -90,7 +91,7 @@ fn reopen(store: &Store, session: &Session, args: &Args) -> Result<Options> {
     })?;
     ensure!(Path::new(&session.cwd).is_dir(), "the folder of session {id} is gone: {}", session.cwd);
     let before = Choices::of(store, &session.id)?;
-    let headless = goes_headless(agents::named(&session.agent), args)?;
+    let headless = goes_headless(live_agents::named(&session.agent), args)?;
     match session.state {
         State::Ended => {}
         State::Idle if before.headless && !headless && store.queued_messages(&session.id)?.is_empty() => {
@@ -132,7 +133,7 @@ fn pick_up(store: &Store, args: &Args) -> Result<Option<Options>> {
         return Ok(None);
     }
     let (home, config) = (store.home(), Config::load(store.home())?);
-    for &agent in agents::ALL {
+    for &agent in live_agents::ALL {
         let name = agent.profile().name;
         for account in [None].into_iter().chain(accounts::names(home, &config, name).into_iter().map(Some)) {
             let folder =

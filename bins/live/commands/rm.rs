@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use jiff::{Span, Timestamp, tz::TimeZone};
-use live::clock::Millis;
-use live::gate::guard;
-use live::program;
+use live_model::clock::Millis;
+use live_os::program;
+use live_session::gate::guard;
 
 /// Delete ended sessions, with their events and attachments
 #[derive(clap::Args)]

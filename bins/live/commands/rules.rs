@@ -1,8 +1,9 @@
 //! `live rules`
 
 use anyhow::Result;
-use live::gate::guard;
-use live::{program, text};
+use live_model::text;
+use live_os::program;
+use live_session::gate::guard;
 
 use crate::output;
 use crate::render::{DIM, PLAIN, YELLOW};

@@ -1,8 +1,8 @@
 //! `live search`
 
 use anyhow::Result;
-use live::store::{Hit, Session};
-use live::text;
+use live_model::text;
+use live_store::{Hit, Session};
 use serde::Serialize;
 
 use crate::output;

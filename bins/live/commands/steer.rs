@@ -1,9 +1,10 @@
 //! `live send`, `interrupt`, `model` and `stop`.
 
 use anyhow::Result;
-use live::gate::guard;
-use live::store::{Message, Order};
-use live::{env, text};
+use live_model::text;
+use live_os::env;
+use live_session::gate::guard;
+use live_store::{Message, Order};
 
 /// Send a message to a session's agent
 #[derive(clap::Args)]

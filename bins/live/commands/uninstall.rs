@@ -5,12 +5,13 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use live::config::Config;
-use live::home::Home;
-use live::program::{self, say};
-use live::server::{self, Route};
-use live::store::Store;
-use live::{accounts, agents, lock, text};
+use live_model::text;
+use live_os::config::Config;
+use live_os::home::Home;
+use live_os::program::{self, say};
+use live_os::{accounts, lock};
+use live_session::server::{self, Route};
+use live_store::Store;
 
 use crate::output;
 
@@ -97,7 +98,8 @@ fn drop_ins(home: &Home) -> BTreeSet<PathBuf> {
     let recorded = || Store::open(home)?.all("SELECT DISTINCT cwd FROM sessions", [], |row| row.get::<_, String>(0));
     let recorded = home.join("live.db").exists().then(recorded).and_then(Result::ok).unwrap_or_default();
     let folders = recorded.into_iter().map(PathBuf::from).chain([std::env::current_dir().unwrap_or_default()]);
-    let in_folder = |folder: PathBuf| agents::ALL.iter().flat_map(move |agent| agents::drop_ins(*agent, &folder));
+    let in_folder =
+        |folder: PathBuf| live_agents::ALL.iter().flat_map(move |agent| live_agents::drop_ins(*agent, &folder));
     folders.flat_map(in_folder).map(|(path, _)| path).collect()
 }
 
@@ -107,7 +109,7 @@ fn remove_wiring(home: &Home) -> Vec<Result<Vec<String>>> {
         steps.push(Err(error.context("the accounts that config.json names were left as they are")));
         Config::default()
     });
-    for agent in agents::ALL {
+    for agent in live_agents::ALL {
         let name = agent.profile().name;
         let names = accounts::names(home, &config, name);
         let folders = names.iter().filter_map(|account| accounts::folder(home, &config, name, account).ok());

@@ -1,9 +1,9 @@
 //! What a seat shows besides the timeline.
 
 use anstyle::Style;
-use live::event::Body;
-use live::store::Session;
-use live::text;
+use live_model::event::Body;
+use live_model::text;
+use live_store::Session;
 
 use super::desk::Shown;
 use super::source::Update;

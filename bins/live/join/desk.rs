@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use live::event::{Body, Event, Question};
+use live_model::event::{Body, Event, Question};
 
 use super::source::Open;
 use crate::typed;

@@ -3,11 +3,11 @@
 use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
-use live::doorbell::{Doorbell, HEARTBEAT};
-use live::env;
-use live::home::Home;
-use live::store::{Decision, Message, Order, Page, Store};
-use live::sync::locked;
+use live_os::doorbell::{Doorbell, HEARTBEAT};
+use live_os::env;
+use live_os::home::Home;
+use live_os::sync::locked;
+use live_store::{Decision, Message, Order, Page, Store};
 
 use super::source::{HISTORY, Source, Stretch, Update};
 

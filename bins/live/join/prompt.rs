@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anstream::ColorChoice;
 use anyhow::Result;
-use live::sync::locked;
+use live_os::sync::locked;
 use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
 use rustyline::history::MemHistory;
 use rustyline::{Config, Editor, ExternalPrinter};

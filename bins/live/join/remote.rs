@@ -4,10 +4,10 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use live::server::Challenge;
-use live::store::{Decision, Refusal, Role};
-use live::sync::locked;
-use live::text;
+use live_model::text;
+use live_os::sync::locked;
+use live_session::server::Challenge;
+use live_store::{Decision, Refusal, Role};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};

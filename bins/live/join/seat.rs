@@ -5,9 +5,9 @@ use std::sync::mpsc::{Receiver, SyncSender};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use live::event::{Answer, Body};
-use live::store::{Decision, State};
-use live::text;
+use live_model::event::{Answer, Body};
+use live_model::text;
+use live_store::{Decision, State};
 
 use super::desk::Desk;
 use super::prompt::{Chip, Prompt};

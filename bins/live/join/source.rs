@@ -1,8 +1,8 @@
 //! Where a session is read and steered: this machine's log, or a server.
 
 use anyhow::Result;
-use live::event::Event;
-use live::store::{Decision, Refusal, Session};
+use live_model::event::Event;
+use live_store::{Decision, Refusal, Session};
 use serde::Deserialize;
 
 /// How many events from before the join are shown.

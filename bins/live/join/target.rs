@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use live::env;
+use live_os::env;
 
 const VARIABLE: &str = "LIVE_LINK";
 const MAX_LINK_BYTES: u64 = 4096;

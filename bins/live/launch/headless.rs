@@ -3,12 +3,13 @@
 use std::ffi::OsString;
 
 use anyhow::{Context, Result, bail};
-use live::agents::headless::{Conversation, Harness, Run, Turns};
-use live::agents::{Launch, acp};
-use live::event::NewEvent;
-use live::keeper::Keeper;
-use live::store::Store;
-use live::{env, program, text};
+use live_agents::headless::{Conversation, Harness, Run, Turns};
+use live_agents::{Launch, acp};
+use live_model::event::NewEvent;
+use live_model::text;
+use live_os::{env, program};
+use live_session::keeper::Keeper;
+use live_store::Store;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 

@@ -2,10 +2,10 @@
 
 use std::io::IsTerminal;
 
-use live::agents::Launch;
-use live::home::Home;
-use live::program;
-use live::server::{self, Address};
+use live_agents::Launch;
+use live_os::home::Home;
+use live_os::program;
+use live_session::server::{self, Address};
 
 /// Printed at the start, and again when dropped: by then the agent's screen has hidden it.
 pub struct Link {

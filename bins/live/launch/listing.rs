@@ -1,10 +1,10 @@
 //! Starting an agent only to ask for its models.
 
 use anyhow::{Result, ensure};
-use live::accounts;
-use live::agents::headless::Model;
-use live::config::Config;
-use live::home::{self, Home};
+use live_agents::headless::Model;
+use live_os::accounts;
+use live_os::config::Config;
+use live_os::home::{self, Home};
 
 use super::{Options, Target, headless};
 

@@ -3,10 +3,10 @@
 use std::ffi::OsString;
 
 use anyhow::{Result, ensure};
-use live::agents::Purpose;
-use live::config::Config;
-use live::env;
-use live::store::{Gating, check_name};
+use live_agents::Purpose;
+use live_os::config::Config;
+use live_os::env;
+use live_store::{Gating, check_name};
 
 use super::Resume;
 

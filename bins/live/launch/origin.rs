@@ -4,12 +4,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use live::agents::Launch;
-use live::event::NewEvent;
-use live::mask::Masker;
-use live::mask::handoff::{HANDED_FROM, HANDED_TO, INHERITED_TITLE};
-use live::store::{CONVERSATION, Change, Session, Store};
-use live::{program, text};
+use live_agents::Launch;
+use live_model::event::NewEvent;
+use live_model::text;
+use live_os::program;
+use live_session::mask::Masker;
+use live_session::mask::handoff::{HANDED_FROM, HANDED_TO, INHERITED_TITLE};
+use live_store::{CONVERSATION, Change, Session, Store};
 
 use crate::briefing;
 

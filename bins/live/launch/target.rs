@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use live::agents::{self, Agent, Launch, Purpose};
-use live::config::{self, AgentEntry, Config};
-use live::home::{self, Home};
-use live::store::Gating;
-use live::{accounts, env, program};
+use live_agents::{Agent, Launch, Purpose};
+use live_os::config::{self, AgentEntry, Config};
+use live_os::home::{self, Home};
+use live_os::{accounts, env, program};
+use live_store::Gating;
 
 pub struct Target {
     pub agent: &'static dyn Agent,
@@ -27,7 +27,7 @@ impl Target {
     pub fn find(home: &Home, command: &[OsString]) -> Result<Self> {
         let (typed, args) = command.split_first().context("no command given")?;
         let entry = config::agent_entries(home)?.into_iter().find(|entry| *typed == *entry.name);
-        let mut agent = agents::for_command(Path::new(typed));
+        let mut agent = live_agents::for_command(Path::new(typed));
         let expand = |text: &String| OsString::from(&*shellexpand::tilde(text));
         let executable = match (entry.as_ref().and_then(|entry| entry.command.as_ref()), agent.profile().commands) {
             (Some(command), _) => expand(command),
@@ -40,7 +40,7 @@ impl Target {
             (None, _) => typed.clone(),
         };
         if agent.profile().commands.is_empty() {
-            agent = agents::for_command(Path::new(&executable));
+            agent = live_agents::for_command(Path::new(&executable));
         }
         let name = match agent.profile().commands {
             [] => Path::new(typed).file_name().unwrap_or_default().to_string_lossy().into(),

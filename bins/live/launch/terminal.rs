@@ -7,12 +7,12 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use libc::{SIGCONT, SIGHUP, SIGKILL};
-use live::agents::Launch;
-use live::keeper::{Driver, Keeper};
-use live::signals::{self, Heard};
-use live::store::Store;
-use live::terminal::Terminal;
-use live::{program, suspend};
+use live_agents::Launch;
+use live_os::signals::{self, Heard};
+use live_os::{program, suspend};
+use live_session::keeper::{Driver, Keeper};
+use live_store::Store;
+use live_terminal::Terminal;
 use rustix::stdio::stdin;
 use rustix::termios;
 
@@ -21,7 +21,7 @@ pub fn run(launch: &Launch, store: &Store, keeper: Keeper, driver: Box<dyn Drive
     let settings = termios::tcgetattr(stdin()).ok();
     let status = keep(launch, store, keeper, driver, &[])?;
     if status.signal() == Some(SIGKILL) {
-        settings.inspect(live::terminal::restore);
+        settings.inspect(live_terminal::restore);
     }
     Ok(signals::end_like(status))
 }

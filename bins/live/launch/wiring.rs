@@ -1,13 +1,14 @@
 //! Handing a run to its agent's module, and running what that makes of it.
 
 use anyhow::{Context, Result};
-use live::agents::headless::{Conversation, Harness};
-use live::agents::{Agent, Launch};
-use live::config::Config;
-use live::event::NewEvent;
-use live::keeper::{Driver, Keeper};
-use live::store::Store;
-use live::{endpoints, startable};
+use live_agents::headless::{Conversation, Harness};
+use live_agents::startable;
+use live_agents::{Agent, Launch};
+use live_model::event::NewEvent;
+use live_os::config::Config;
+use live_os::endpoints;
+use live_session::keeper::{Driver, Keeper};
+use live_store::Store;
 
 use super::{headless, origin, terminal};
 use crate::popup;

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use fs2::FileExt;
-use live::doorbell::Doorbell;
-use live::home::Home;
-use live::store::Store;
-use live::{env, lock, program, signals};
+use live_os::doorbell::Doorbell;
+use live_os::home::Home;
+use live_os::{env, lock, program, signals};
+use live_store::Store;
 use rustix::termios::{self, LocalModes};
 
 use super::pane::Pane;
@@ -55,7 +55,7 @@ fn hold_terminal(home: &Home, session: &str) -> Result<()> {
     pty.args(["--no-rows", "--launched", "live-gate", "--", "sleep", &i32::MAX.to_string()]);
     let mut pty = pty.env(env::SESSION, session).env(env::HOME, home.path()).spawn().context("cannot run live-pty")?;
     started.get_or_init(|| pty.id() as i32);
-    while !live::popup::can_recall(home, session) && pty.try_wait()?.is_none() {
+    while !live_terminal::popup::can_recall(home, session) && pty.try_wait()?.is_none() {
         std::thread::sleep(STARTING);
     }
     watch::start(home, session, Place::UnderPty);

@@ -5,10 +5,10 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
 use anyhow::Result;
-use live::clock::Millis;
-use live::home::Home;
-use live::keys::{self, Key, PASTE_START, Press};
-use live::popup::{Borrow, Taken};
+use live_model::clock::Millis;
+use live_os::home::Home;
+use live_terminal::keys::{self, Key, PASTE_START, Press};
+use live_terminal::popup::{Borrow, Taken};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::pane::Pane;

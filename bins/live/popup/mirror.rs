@@ -4,10 +4,10 @@ use std::io::Write;
 use std::time::Duration;
 
 use anyhow::Result;
-use live::doorbell::HEARTBEAT;
-use live::home::Home;
-use live::popup;
-use live::terminal::{Screen, Terminal};
+use live_os::doorbell::HEARTBEAT;
+use live_os::home::Home;
+use live_terminal::popup;
+use live_terminal::{Screen, Terminal};
 
 /// An agent that prints without end is shown at this pace.
 const FRAME: Duration = Duration::from_millis(40);

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use live::call::SCRIPT_TOOL;
-use live::event::{Body, Event};
-use live::store::{Gating, Page, Session, State, Store};
+use live_model::call::SCRIPT_TOOL;
+use live_model::event::{Body, Event};
+use live_store::{Gating, Page, Session, State, Store};
 
 /// How long an agent is given to take its prompt off the screen once that is answered.
 const CLOSING: Duration = Duration::from_millis(400);

@@ -3,10 +3,10 @@
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use live::home::Home;
-use live::popup::Popup;
-use live::process;
-use live::tmux::Tmux;
+use live_os::home::Home;
+use live_os::process;
+use live_terminal::popup::Popup;
+use live_terminal::tmux::Tmux;
 
 /// The first tmux with `display-popup`.
 const FIRST_VERSION: (u32, u32) = (3, 2);

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use live::doorbell::Waker;
-use live::home::Home;
-use live::popup::Borrow;
+use live_os::doorbell::Waker;
+use live_os::home::Home;
+use live_terminal::popup::Borrow;
 
 /// The recall key, borrowed from the agent until this is dropped.
 pub struct Recall {

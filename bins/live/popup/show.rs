@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use live::clock::Millis;
-use live::doorbell::Doorbell;
-use live::event::Event;
-use live::gate::guard;
-use live::home::Home;
-use live::keys::{Key, Press};
-use live::store::{Refusal, Session, Store};
-use live::{env, lock};
+use live_model::clock::Millis;
+use live_model::event::Event;
+use live_os::doorbell::Doorbell;
+use live_os::home::Home;
+use live_os::{env, lock};
+use live_session::gate::guard;
+use live_store::{Refusal, Session, Store};
+use live_terminal::keys::{Key, Press};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::termios::{self, OptionalActions};
 use signal_hook::consts::{SIGHUP, SIGTERM, SIGWINCH};
@@ -130,7 +130,7 @@ impl<'a> Popup<'a> {
                 others: self.open.len() - 1,
                 ready: dialog.is_ready(now),
                 holding: !self.report.held.is_empty(),
-                recallable: live::popup::can_recall(self.store.home(), &self.session.id),
+                recallable: live_terminal::popup::can_recall(self.store.home(), &self.session.id),
             };
             let mut frame = view.draw(&dialog, &status, size());
             if dialog.unread && view.shows_end() {

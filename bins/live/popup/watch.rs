@@ -5,15 +5,15 @@ use std::io::Read;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use live::doorbell::Doorbell;
-use live::env;
-use live::event::{Event, NewEvent};
-use live::gate::guard;
-use live::home::Home;
-use live::keys::{PASTE_END, PASTE_START};
-use live::popup::{Borrow, Popup};
-use live::store::{Session, Store};
-use live::terminal::Terminal;
+use live_model::event::{Event, NewEvent};
+use live_os::doorbell::Doorbell;
+use live_os::env;
+use live_os::home::Home;
+use live_session::gate::guard;
+use live_store::{Session, Store};
+use live_terminal::Terminal;
+use live_terminal::keys::{PASTE_END, PASTE_START};
+use live_terminal::popup::{Borrow, Popup};
 use rustix::event::{PollFd, PollFlags, poll};
 
 use super::pane::{self, Pane};
@@ -140,7 +140,10 @@ impl<'a> Watcher<'a> {
             return Ok(Next::Soon);
         }
         let popup = |columns| Popup {
-            height: view::wanted_height(&request.content.body, live::popup::width(columns) - live::popup::BORDER),
+            height: view::wanted_height(
+                &request.content.body,
+                live_terminal::popup::width(columns) - live_terminal::popup::BORDER,
+            ),
             after: self.dismissed,
         };
         let clients = self.pane.iter().flat_map(|pane| pane.clients().unwrap_or_default()).collect::<Vec<_>>();

@@ -1,6 +1,6 @@
 //! The files of an edit, and what it would destroy. The page's `requests/effects.js` uses the same words.
 
-use live::call::{Effect, FileEdit};
+use live_model::call::{Effect, FileEdit};
 
 use super::{BOLD, DIM, DiffLine, GREEN, RED, diff, diff_lines, paint};
 
@@ -67,7 +67,7 @@ fn heading(file: &FileEdit) -> String {
 
 #[cfg(test)]
 mod tests {
-    use live::text::unified_diff;
+    use live_model::text::unified_diff;
     use serde_json::json;
 
     use super::*;

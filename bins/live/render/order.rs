@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use live::event::{Body, Event};
+use live_model::event::{Body, Event};
 
 /// First [`note`](Self::note) every event of a stretch, then [`place`](Self::place) each in turn.
 #[derive(Default)]

@@ -1,9 +1,8 @@
 //! A request in full, for the person who has to answer it. Only long runs of blanks are shortened.
 
-use live::agents;
-use live::call::{Action, SCRIPT_TOOL};
-use live::event::{Body, Event, PermissionRequest, Question};
-use live::store::Session;
+use live_model::call::{Action, SCRIPT_TOOL};
+use live_model::event::{Body, Event, PermissionRequest, Question};
+use live_store::Session;
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
@@ -18,7 +17,7 @@ pub fn headline(request: &Body) -> String {
     match request {
         Body::PermissionRequest(asked) => format!("{}: {}", asked.tool, asked.summary),
         Body::Question { questions, .. } => {
-            live::text::one_line(questions.first().map_or("", |first| &first.question), 200)
+            live_model::text::one_line(questions.first().map_or("", |first| &first.question), 200)
         }
         _ => "the plan".into(),
     }
@@ -26,8 +25,8 @@ pub fn headline(request: &Body) -> String {
 
 /// What a session's agent is called, in plain text.
 pub fn agent_label(session: &Session) -> String {
-    let known = agents::named(&session.agent).map(|agent| agent.profile().label);
-    live::text::one_line(known.unwrap_or(&session.agent), 24)
+    let known = live_agents::named(&session.agent).map(|agent| agent.profile().label);
+    live_model::text::one_line(known.unwrap_or(&session.agent), 24)
 }
 
 /// Who wants what, in plain text.
@@ -36,7 +35,9 @@ pub fn wish(session: &Session, request: &Event) -> String {
         format!("{}{}", if request.content.subagent.is_some() { "A subagent of " } else { "" }, agent_label(session));
     match &request.content.body {
         Body::PermissionRequest(asked) if asked.tool == SCRIPT_TOOL => format!("{who} wants to run a command"),
-        Body::PermissionRequest(asked) => format!("{who} wants to run {}", live::text::one_line(&asked.tool, 200)),
+        Body::PermissionRequest(asked) => {
+            format!("{who} wants to run {}", live_model::text::one_line(&asked.tool, 200))
+        }
         Body::Plan { .. } => format!("{who} has a plan"),
         _ => format!("{who} asks"),
     }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use anstyle::Style;
-use live::event::{Answer, Body, Event, PermissionAnswer, Span};
-use live::text;
+use live_model::event::{Answer, Body, Event, PermissionAnswer, Span};
+use live_model::text;
 
 use super::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, YELLOW, diff, headline, indent, local_time, paint, wrap};
 

@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Dialect, content};
-use crate::call::{Action, Call, Effect, FileEdit};
-use crate::json::{items_of, text_of};
-use crate::text;
+use live_model::call::{Action, Call, Effect, FileEdit};
+use live_model::json::{items_of, text_of};
+use live_model::text;
 
 #[derive(Default)]
 pub struct ToolCall {

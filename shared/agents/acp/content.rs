@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use crate::json::text_of;
+use live_model::json::text_of;
 
 /// A block's text, or a line that names what has none.
 pub fn text(block: &Value) -> Cow<'_, str> {

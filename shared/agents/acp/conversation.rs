@@ -9,11 +9,11 @@ use super::Dialect;
 use super::calls::ToolCall;
 use super::opening::wants_sign_in;
 use super::settings::Settings;
-use crate::agents::Launch;
-use crate::agents::headless::{Asked, Conversation, Model, Peer, Planning, RpcError, Run, Verdict};
-use crate::event::Body;
-use crate::json::text_of;
-use crate::store::{CONVERSATION, Change, Gating};
+use crate::Launch;
+use crate::headless::{Asked, Conversation, Model, Peer, Planning, RpcError, Run, Verdict};
+use live_model::event::Body;
+use live_model::json::text_of;
+use live_store::{CONVERSATION, Change, Gating};
 
 pub struct Acp {
     pub(super) dialect: Dialect,

@@ -7,10 +7,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
 use super::conversation::Acp;
-use crate::agents::Launch;
-use crate::agents::headless::{Peer, RpcError, Run};
-use crate::env;
-use crate::store::{Change, Gating};
+use crate::Launch;
+use crate::headless::{Peer, RpcError, Run};
+use live_os::env;
+use live_store::{Change, Gating};
 
 const VERSION: i64 = 1;
 const AUTH_REQUIRED: i64 = -32000;

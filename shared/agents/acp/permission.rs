@@ -5,9 +5,9 @@ use serde_json::{Map, Value, json};
 
 use super::conversation::Acp;
 use super::{Dialect, OwnRequest};
-use crate::agents::headless::{Asked, Planning, Run, Verdict};
-use crate::json::{items_of, text_of};
-use crate::store::Gating;
+use crate::headless::{Asked, Planning, Run, Verdict};
+use live_model::json::{items_of, text_of};
+use live_store::Gating;
 
 impl Acp {
     pub(super) fn ask(&mut self, run: &mut Run, request: Value) -> Result<()> {

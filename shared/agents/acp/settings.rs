@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::agents::headless::{Model, Peer};
-use crate::json::{items_of, text_of};
+use crate::headless::{Model, Peer};
+use live_model::json::{items_of, text_of};
 
 const MODEL: &str = "model";
 const EFFORT: &str = "thought_level";

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::agents::{Agent, Launch, Profile, Purpose, Support, plain};
-use crate::keeper::Driver;
+use crate::{Agent, Launch, Profile, Purpose, Support, plain};
+use live_session::keeper::Driver;
 
 /// Their profile starts from this.
 pub const IN_TERMINAL: Profile = Profile {

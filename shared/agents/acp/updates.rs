@@ -6,10 +6,10 @@ use serde_json::Value;
 use super::calls::ToolCall;
 use super::conversation::Acp;
 use super::{Dialect, content};
-use crate::agents::headless::Run;
-use crate::call::{self, Call};
-use crate::event::{Body, NewEvent};
-use crate::json::{items_of, text_of};
+use crate::headless::Run;
+use live_model::call::{self, Call};
+use live_model::event::{Body, NewEvent};
+use live_model::json::{items_of, text_of};
 
 impl Acp {
     pub(super) fn update(&mut self, run: &mut Run, update: &Value) -> Result<()> {

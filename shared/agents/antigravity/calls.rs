@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::guard::{self, Guard};
 use super::project::{self, Project};
 use super::tools;
-use crate::agents::headless::Run;
-use crate::call::{self, Action, Call};
-use crate::json::text_of;
+use crate::headless::Run;
+use live_model::call::{self, Action, Call};
+use live_model::json::text_of;
 
 struct Step {
     call: Call,

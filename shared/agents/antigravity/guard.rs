@@ -11,9 +11,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{project, tools};
-use crate::call::{Action, Call};
-use crate::json::text_of;
-use crate::{home, text};
+use live_model::call::{Action, Call};
+use live_model::json::text_of;
+use live_model::text;
+use live_os::home;
 
 /// Worded as agy's own refusals are, so that it becomes a request too.
 pub const DENIAL: &str = "live: permission check failed: the allow was for one call, exactly as it was shown. \

@@ -6,12 +6,12 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::call;
-use crate::event::{Body, NewEvent};
-use crate::json::{self, text_of};
-use crate::lines::Tail;
-use crate::store::{CONVERSATION, Change, Store, TRANSCRIPT};
-use crate::typing;
+use live_model::call;
+use live_model::event::{Body, NewEvent};
+use live_model::json::{self, text_of};
+use live_os::lines::Tail;
+use live_store::{CONVERSATION, Change, Store, TRANSCRIPT};
+use live_terminal::typing;
 
 const OFFSET: &str = "agy:offset";
 const CALLS: &str = "agy:call:";

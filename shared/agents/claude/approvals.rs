@@ -10,14 +10,14 @@ use serde_json::{Value, json};
 
 use super::tools::{self, is_dialog};
 use super::{final_call, open_calls, record, stopping};
-use crate::agents::Hook;
-use crate::agents::hook_run::AGENT_RULES;
-use crate::call::{self, Call};
-use crate::event::{Answer, Body, PermissionAnswer};
-use crate::gate::{self, AgentFacts, Gate};
-use crate::json::text_of;
-use crate::store::{Change, Store};
-use crate::text;
+use crate::Hook;
+use crate::hook_run::AGENT_RULES;
+use live_model::call::{self, Call};
+use live_model::event::{Answer, Body, PermissionAnswer};
+use live_model::json::text_of;
+use live_model::text;
+use live_session::gate::{self, AgentFacts, Gate};
+use live_store::{Change, Store};
 
 const RUNS_ELSEWHERE: &str = "starts an agent on another machine, where live cannot ask";
 const NO_REMOTE_AGENTS: &str = "live: a remote agent would run tools that live cannot ask about. \

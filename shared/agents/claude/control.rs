@@ -3,9 +3,9 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
-use crate::agents::headless::{Model, Peer};
-use crate::json::{items_of, text_of};
-use crate::text;
+use crate::headless::{Model, Peer};
+use live_model::json::{items_of, text_of};
+use live_model::text;
 
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 

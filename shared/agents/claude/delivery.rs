@@ -8,11 +8,11 @@ use anyhow::Result;
 use super::plugin::{self, Steering};
 use super::status::{self, Status};
 use super::{inbox, open_calls};
-use crate::agents::Hook;
-use crate::env;
-use crate::event::{Body, NewEvent};
-use crate::keeper::{Context, Delivery};
-use crate::store::{Change, Message, Session, State};
+use crate::Hook;
+use live_model::event::{Body, NewEvent};
+use live_os::env;
+use live_session::keeper::{Context, Delivery};
+use live_store::{Change, Message, Session, State};
 
 /// Set from the moment that Claude refuses the plugin's prompt after Esc, until the person types one.
 const AFTER_ESC: &str = "run:claude.after_esc";

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::agents::Launch;
-use crate::endpoints::Endpoint;
+use crate::Launch;
+use live_os::endpoints::Endpoint;
 
 /// Each `CLAUDE_CODE_USE_*` of these sends the conversation to a cloud, whatever the base URL says.
 const PROVIDERS: &str = "ANTHROPIC_AWS ANTHROPIC_GOOGLE_CLOUD BEDROCK FOUNDRY GATEWAY GATEWAY_AUTH MANTLE VERTEX";

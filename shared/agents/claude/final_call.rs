@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::event::PermissionRequest;
-use crate::paths;
+use live_model::event::PermissionRequest;
+use live_os::paths;
 
 /// `tool.run` puts these beside the arguments, and hides any argument of the same name.
 const ENVELOPE: [&str; 5] = ["tool", "tool_use_id", "agentId", "requestMeta", "consent"];

@@ -9,10 +9,10 @@ use super::Claude;
 use super::args::Args;
 use super::control::{check_effort, initialize};
 use super::stream::Stream;
-use crate::agents::headless::{Conversation, Harness, HarnessProfile, Model, Peer};
-use crate::agents::{Launch, Support};
-use crate::endpoints::{Api, Endpoint};
-use crate::store::Gating;
+use crate::headless::{Conversation, Harness, HarnessProfile, Model, Peer};
+use crate::{Launch, Support};
+use live_os::endpoints::{Api, Endpoint};
+use live_store::Gating;
 
 const FLAGS: &str = "--print --input-format=stream-json --output-format=stream-json --verbose \
     --include-partial-messages --permission-prompt-tool=stdio";

@@ -7,9 +7,10 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 use serde_json::json;
 
-use crate::keeper::Context;
-use crate::store::{Change, Message};
-use crate::{env, text};
+use live_model::text;
+use live_os::env;
+use live_session::keeper::Context;
+use live_store::{Change, Message};
 
 pub const SOCKET: &str = "run:claude.inbox";
 

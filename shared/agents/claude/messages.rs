@@ -6,12 +6,12 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::tools;
-use crate::agents::Imported;
-use crate::call;
-use crate::event::{Body, NewEvent};
-use crate::json::{self, items_of, text_of};
-use crate::lines::Tail;
-use crate::store::Change;
+use crate::Imported;
+use live_model::call;
+use live_model::event::{Body, NewEvent};
+use live_model::json::{self, items_of, text_of};
+use live_os::lines::Tail;
+use live_store::Change;
 
 /// The thinking, replies, calls and results in one message.
 pub fn events(line: &Value, cwd: &Path) -> Vec<NewEvent> {

@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::tools;
-use crate::agents::Hook;
-use crate::call::Call;
-use crate::json::text_of;
-use crate::store::Change;
-use crate::{clock, text};
+use crate::Hook;
+use live_model::call::Call;
+use live_model::json::text_of;
+use live_model::{clock, text};
+use live_store::Change;
 
 pub const PREFIX: &str = "claude.call:";
 
@@ -61,6 +61,6 @@ pub fn of_hook(hook: &Hook) -> Vec<OpenCall> {
 }
 
 /// The call that text arriving now must have preceded.
-pub fn first(store: &crate::store::Store, session: &str, subagent: Option<&str>) -> Option<String> {
+pub fn first(store: &live_store::Store, session: &str, subagent: Option<&str>) -> Option<String> {
     of(store.notes(session, PREFIX).ok()?, subagent).into_iter().next().map(|call| call.id)
 }

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::agents::interrupt;
-use crate::keeper::Context;
-use crate::store::Change;
-use crate::terminal::{Screen, Terminal};
+use crate::interrupt;
+use live_session::keeper::Context;
+use live_store::Change;
+use live_terminal::{Screen, Terminal};
 
 /// Set while we switch, so that the hook confirms the switch.
 pub const SWITCHING: &str = "claude.switching";

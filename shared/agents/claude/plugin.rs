@@ -10,9 +10,9 @@ use anyhow::{Context, Result};
 use rustix::fs::{Mode, OFlags};
 use serde_json::{Value, json};
 
-use crate::agents::Launch;
-use crate::store::Gating;
-use crate::{home, program};
+use crate::Launch;
+use live_os::{home, program};
+use live_store::Gating;
 
 /// Set once the plugin has said that it runs and takes orders.
 pub const LOADED: &str = "run:claude.plugin";

@@ -8,12 +8,14 @@ use serde_json::json;
 use super::open_calls::{self, OpenCall};
 use super::transcript::Transcript;
 use super::{delivery, inbox, picker, plugin, replies, status, stopping, tools};
-use crate::agents::{Hook, Recording};
-use crate::call::{self, Call};
-use crate::event::{Answer, Body, NewEvent};
-use crate::json::items_of;
-use crate::store::{CONVERSATION, Change, TRANSCRIPT};
-use crate::{env, gate, text};
+use crate::{Hook, Recording};
+use live_model::call::{self, Call};
+use live_model::event::{Answer, Body, NewEvent};
+use live_model::json::items_of;
+use live_model::text;
+use live_os::env;
+use live_session::gate;
+use live_store::{CONVERSATION, Change, TRANSCRIPT};
 
 /// Marks a subagent as running, so that the keeper follows its transcript.
 pub const SUBAGENT: &str = "run:claude.subagent:";

@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::open_calls;
 use super::transcript::Transcript;
-use crate::agents::Hook;
-use crate::clock::{self, Millis};
-use crate::event::{Body, NewEvent};
-use crate::store::{Change, STREAMING};
-use crate::text;
+use crate::Hook;
+use live_model::clock::{self, Millis};
+use live_model::event::{Body, NewEvent};
+use live_model::text;
+use live_store::{Change, STREAMING};
 
 pub const PIECE: &str = "claude.piece:";
 /// Holds the path of a transcript that Claude turned out not to write.

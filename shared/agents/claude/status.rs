@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::clock::{self, Millis};
-use crate::keeper::Context;
-use crate::store::Change;
+use live_model::clock::{self, Millis};
+use live_session::keeper::Context;
+use live_store::Change;
 
 const FILE: &str = "claude.status";
 

@@ -6,11 +6,11 @@ use anyhow::{Context as _, Result, ensure};
 
 use super::plugin::Steering;
 use super::{open_calls, record};
-use crate::agents::{Hook, interrupt};
-use crate::event::NewEvent;
-use crate::json::{items_of, text_of};
-use crate::keeper::Context;
-use crate::store::{Change, Order, Page, Session, State};
+use crate::{Hook, interrupt};
+use live_model::event::NewEvent;
+use live_model::json::{items_of, text_of};
+use live_session::keeper::Context;
+use live_store::{Change, Order, Page, Session, State};
 
 /// The plugin's answer to an order to stop: the number of subagents that still run.
 const STOPPED: &str = "run:claude.stopped";

@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 
 use super::protocol::COMMAND;
 use super::{patch, protocol, rollout, tools};
-use crate::agents::headless::{Run, Verdict};
-use crate::call::{self, Action, Call, Effect, FileEdit};
-use crate::event::NewEvent;
-use crate::json::{items_of, text_of};
-use crate::text;
+use crate::headless::{Run, Verdict};
+use live_model::call::{self, Action, Call, Effect, FileEdit};
+use live_model::event::NewEvent;
+use live_model::json::{items_of, text_of};
+use live_model::text;
 
 const FILES: &str = "item/fileChange/requestApproval";
 const PERMISSIONS: &str = "item/permissions/requestApproval";
@@ -175,8 +175,8 @@ mod tests {
         assert_eq!(json!(shown), golden);
     }
 
-    fn offers(call: &Call) -> Vec<crate::rule::Offer> {
-        crate::rule::offers(call, Some(Path::new("/p")), false)
+    fn offers(call: &Call) -> Vec<live_model::rule::Offer> {
+        live_policy::rules::offers(call, Some(Path::new("/p")), false)
     }
 
     #[test]
@@ -186,8 +186,12 @@ mod tests {
             Approvals::default().call(COMMAND, &params, Path::new("/p")).unwrap()
         };
         let escalation = command("4", &json!({"command": "curl a.test"}), Path::new("/p")).unwrap();
-        let covered =
-            |call: &Call| offers(&connect("1", "a.test")).iter().filter(|offer| offer.rule.covers(call, false)).count();
+        let covered = |call: &Call| {
+            offers(&connect("1", "a.test"))
+                .iter()
+                .filter(|offer| live_policy::rules::covers(&offer.rule, call, false))
+                .count()
+        };
         assert_eq!([&connect("2", "a.test"), &connect("3", "b.test"), &escalation].map(covered), [2, 0, 0]);
     }
 

@@ -10,12 +10,12 @@ use super::approvals::{self, Approvals};
 use super::unfinished::Unfinished;
 use super::wiring::Wiring;
 use super::{follow, late, orders, protocol, rollout, terminal};
-use crate::agents::Launch;
-use crate::agents::headless::{Asked, Conversation, Model, Peer, Planning, Run, Verdict};
-use crate::event::{Body, NewEvent};
-use crate::json::{items_of, text_of};
-use crate::store::{Change, Gating};
-use crate::text;
+use crate::Launch;
+use crate::headless::{Asked, Conversation, Model, Peer, Planning, Run, Verdict};
+use live_model::event::{Body, NewEvent};
+use live_model::json::{items_of, text_of};
+use live_model::text;
+use live_store::{Change, Gating};
 
 /// How long the rollout may take to show the end of a turn that the server has announced.
 const ROLLOUT_PATIENCE: Duration = Duration::from_secs(5);

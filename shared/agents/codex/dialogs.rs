@@ -10,14 +10,15 @@ use serde_json::{Value, json};
 
 use super::server::Writer;
 use super::{approvals, late, protocol, tools};
-use crate::agents::headless::Verdict;
-use crate::event::Answer;
-use crate::gate::{self, Gate};
-use crate::home::Home;
-use crate::json::text_of;
-use crate::keeper::Context;
-use crate::store::{Gating, Store};
-use crate::{doorbell, text};
+use crate::headless::Verdict;
+use live_model::event::Answer;
+use live_model::json::text_of;
+use live_model::text;
+use live_os::doorbell;
+use live_os::home::Home;
+use live_session::gate::{self, Gate};
+use live_session::keeper::Context;
+use live_store::{Gating, Store};
 
 #[derive(Default)]
 pub struct Dialogs(Vec<Open>);

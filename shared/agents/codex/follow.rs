@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::rollout::Rollout;
-use crate::agents::Imported;
-use crate::event::NewEvent;
-use crate::lines::{self, Tail};
-use crate::store::{CONVERSATION, Change, Store, TRANSCRIPT};
+use crate::Imported;
+use live_model::event::NewEvent;
+use live_os::lines::{self, Tail};
+use live_store::{CONVERSATION, Change, Store, TRANSCRIPT};
 
 const CURSOR: &str = "codex.rollout:";
 /// Marks a rollout that this run has read before. What a first reading finds may be history.

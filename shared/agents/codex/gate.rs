@@ -8,13 +8,14 @@ use rustix::event::{PollFd, PollFlags};
 use serde_json::{Value, json};
 
 use super::{hooks, late, tools, wiring};
-use crate::agents::{Hook, Reply};
-use crate::call::{self, Action, Call};
-use crate::event::Body;
-use crate::gate::{self, AgentFacts, Gate};
-use crate::json::text_of;
-use crate::store::{Change, Page, Store};
-use crate::{doorbell, text};
+use crate::{Hook, Reply};
+use live_model::call::{self, Action, Call};
+use live_model::event::Body;
+use live_model::json::text_of;
+use live_model::text;
+use live_os::doorbell;
+use live_session::gate::{self, AgentFacts, Gate};
+use live_store::{Change, Page, Store};
 
 /// How far back the start of a call is looked for. One that is not found is asked about afresh.
 const RECENT_EVENTS: usize = 300;

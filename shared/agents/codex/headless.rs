@@ -8,12 +8,12 @@ use super::args::Args;
 use super::conversation::Thread;
 use super::wiring::{self, Wiring};
 use super::{Codex, TESTED_ON, terminal};
-use crate::agents::headless::{Conversation, Harness, HarnessProfile};
-use crate::agents::{Launch, Support};
-use crate::endpoints::{Api, Endpoint};
-use crate::env;
-use crate::store::Gating;
-use crate::text::is_listed;
+use crate::headless::{Conversation, Harness, HarnessProfile};
+use crate::{Launch, Support};
+use live_model::text::is_listed;
+use live_os::endpoints::{Api, Endpoint};
+use live_os::env;
+use live_store::Gating;
 
 /// The flags of Codex's terminal that have a counterpart in the protocol, beside its settings.
 const TRANSLATED: &str =

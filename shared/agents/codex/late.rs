@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::call::Call;
-use crate::event::{Answer, PermissionAnswer};
-use crate::json::text_of;
-use crate::lines::Tail;
-use crate::store::{Message, Store};
-use crate::{gate, text};
+use live_model::call::Call;
+use live_model::event::{Answer, PermissionAnswer};
+use live_model::json::text_of;
+use live_model::text;
+use live_os::lines::Tail;
+use live_session::gate;
+use live_store::{Message, Store};
 
 const STILL_RUNNING: &str = "Script running with cell ID ";
 /// How much of the rollout before a request is searched for scripts that were left running.

@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::tools;
-use crate::call;
-use crate::event::NewEvent;
-use crate::json::text_of;
+use live_model::call;
+use live_model::event::NewEvent;
+use live_model::json::text_of;
 
 /// The start or the result of a command, if this `response_item` is one.
 pub fn command(item: &Value) -> Option<NewEvent> {

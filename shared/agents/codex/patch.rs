@@ -5,8 +5,8 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::call::{Effect, FileEdit};
-use crate::paths;
+use live_model::call::{Effect, FileEdit};
+use live_os::paths;
 
 /// For one patch. A file past it is not read, so its hunks go unnumbered.
 const MAX_READ_BYTES: u64 = 8 << 20;

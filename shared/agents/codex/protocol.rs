@@ -6,10 +6,10 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::tools;
-use crate::agents::Launch;
-use crate::agents::headless::{Peer, RpcError};
-use crate::call::Call;
-use crate::json::{items_of, text_of};
+use crate::Launch;
+use crate::headless::{Peer, RpcError};
+use live_model::call::Call;
+use live_model::json::{items_of, text_of};
 
 pub const QUESTIONS: &str = "item/tool/requestUserInput";
 pub const COMMAND: &str = "item/commandExecution/requestApproval";

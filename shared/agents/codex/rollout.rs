@@ -10,11 +10,11 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{legacy, tools, wiring};
-use crate::call::{self, Action, Call, FileEdit};
-use crate::event::{Body, NewEvent};
-use crate::json::{items_of, text_of};
-use crate::store::Change;
-use crate::text;
+use live_model::call::{self, Action, Call, FileEdit};
+use live_model::event::{Body, NewEvent};
+use live_model::json::{items_of, text_of};
+use live_model::text;
+use live_store::Change;
 
 /// How the keys of a turn's end, of its interruption and of a plan start.
 pub(super) const TURN_END: &str = "turn:";

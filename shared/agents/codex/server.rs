@@ -13,12 +13,12 @@ use tungstenite::protocol::{Role, WebSocketConfig};
 use tungstenite::{Message, WebSocket};
 
 use super::protocol;
-use crate::agents::Launch;
-use crate::agents::headless::{Peer, RpcError};
-use crate::doorbell::Waker;
-use crate::lines::MAX_LINE_BYTES;
-use crate::process;
-use crate::sync::locked;
+use crate::Launch;
+use crate::headless::{Peer, RpcError};
+use live_os::doorbell::Waker;
+use live_os::lines::MAX_LINE_BYTES;
+use live_os::process;
+use live_os::sync::locked;
 
 const CONNECT_PAUSE: Duration = Duration::from_millis(5);
 const CALL_PATIENCE: Duration = Duration::from_secs(20);

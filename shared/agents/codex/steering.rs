@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use super::dialogs::Dialogs;
 use super::server::Server;
 use super::{follow, orders, protocol, rollout};
-use crate::event::Body;
-use crate::json::text_of;
-use crate::keeper::{Context, Delivery};
-use crate::store::{CONVERSATION, Change, Message, TOOL_HOST};
+use live_model::event::Body;
+use live_model::json::text_of;
+use live_session::keeper::{Context, Delivery};
+use live_store::{CONVERSATION, Change, Message, TOOL_HOST};
 
 pub struct Steering {
     server: Server,

@@ -11,10 +11,11 @@ use super::server::Server;
 use super::steering::{Opening, Steering};
 use super::wiring::{self, Wiring};
 use super::{HOME_VARIABLE, protocol};
-use crate::agents::{Launch, Purpose};
-use crate::keeper::{Driver, Unsteerable};
-use crate::store::Gating;
-use crate::{env, paths, text};
+use crate::{Launch, Purpose};
+use live_model::text;
+use live_os::{env, paths};
+use live_session::keeper::{Driver, Unsteerable};
+use live_store::Gating;
 
 /// A Codex that lacks something says so at once. One that fails after this long is stuck, and is not run ungated.
 const STUCK: Duration = Duration::from_secs(60);

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use crate::agents::headless::Run;
-use crate::call;
-use crate::event::Body;
-use crate::json::text_of;
+use crate::headless::Run;
+use live_model::call;
+use live_model::event::Body;
+use live_model::json::text_of;
 
 #[derive(Default)]
 pub struct Unfinished {

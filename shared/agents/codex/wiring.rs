@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::agents::hook_run::{DROP_IN, drop_in_flags};
-use crate::json::{items_of, text_of};
-use crate::store::Gating;
-use crate::{env, lines, program, text};
+use crate::hook_run::{DROP_IN, drop_in_flags};
+use live_model::json::{items_of, text_of};
+use live_model::text;
+use live_os::{env, lines, program};
+use live_store::Gating;
 
 /// With a terminal, one approved `bash` would run whatever the model types into it later.
 pub const TTY_FEATURE: &str = "unified_exec_tty";

@@ -12,11 +12,11 @@ use anyhow::Result;
 use super::screen;
 use super::tools::{ASK_USER, EXIT_PLAN};
 use super::turn::{self, Dialog, Turn};
-use crate::event::{Answer, PermissionAnswer};
-use crate::gate::{self, Gate};
-use crate::keeper::Context;
-use crate::store::{Change, Message, Store};
-use crate::terminal::{Screen, Terminal};
+use live_model::event::{Answer, PermissionAnswer};
+use live_session::gate::{self, Gate};
+use live_session::keeper::Context;
+use live_store::{Change, Message, Store};
+use live_terminal::{Screen, Terminal};
 
 /// How long a dialog must be gone to count as answered, and how long a key gets to take effect.
 const SETTLING: Duration = Duration::from_millis(700);

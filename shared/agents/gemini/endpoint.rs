@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 
 use super::args::Args;
 use super::settings::Settings;
-use crate::agents::{Launch, acp};
-use crate::endpoints::Endpoint;
+use crate::{Launch, acp};
+use live_os::endpoints::Endpoint;
 
 const BASE_URL: &str = "GOOGLE_GEMINI_BASE_URL";
 /// The kinds of sign-in that honour [`BASE_URL`]. The others talk to Google, and no flag or variable outranks them.

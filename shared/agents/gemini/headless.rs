@@ -10,14 +10,14 @@ use super::args::Args;
 use super::settings::Settings;
 use super::trusted::Trusted;
 use super::{Gemini, endpoint, extension, policy, settings, tools};
-use crate::agents::acp::{self, Dialect};
-use crate::agents::headless::{Conversation, Harness, HarnessProfile};
-use crate::agents::{Launch, Support};
-use crate::call::{self, Action, Call};
-use crate::endpoints::{Api, Endpoint};
-use crate::json::{items_of, text_of};
-use crate::paths;
-use crate::store::Gating;
+use crate::acp::{self, Dialect};
+use crate::headless::{Conversation, Harness, HarnessProfile};
+use crate::{Launch, Support};
+use live_model::call::{Action, Call};
+use live_model::json::{items_of, text_of};
+use live_os::endpoints::{Api, Endpoint};
+use live_os::paths;
+use live_store::Gating;
 
 impl Harness for Gemini {
     fn profile(&self) -> &'static HarnessProfile {
@@ -112,5 +112,5 @@ fn plan(fields: &Value) -> Option<String> {
     text_of(&fields["toolCallId"]).strip_prefix(tools::EXIT_PLAN)?;
     let title = text_of(&fields["title"]);
     let path = Path::new(title.split_once(": ")?.1);
-    Some(call::preview_file(path).unwrap_or_else(|| title.into()))
+    Some(live_os::preview::preview_file(path).unwrap_or_else(|| title.into()))
 }

@@ -20,8 +20,8 @@ use super::args::Args;
 use super::settings::Settings;
 use super::tools::{READ_ONLY, STAMPED};
 use super::user_rules::{self, UserRule};
-use crate::agents::Launch;
-use crate::home;
+use crate::Launch;
+use live_os::home;
 
 /// All but plan mode, which keeps its own limits.
 pub(super) const MODES: [&str; 3] = ["default", "autoEdit", "yolo"];

@@ -6,10 +6,10 @@
 use anyhow::{Context, Result};
 
 use super::tools::MCP_PREFIX;
-use crate::agents::Hook;
-use crate::agents::hook_run::drop_in_flags;
-use crate::store::{Change, Gating};
-use crate::text;
+use crate::Hook;
+use crate::hook_run::drop_in_flags;
+use live_model::text;
+use live_store::{Change, Gating};
 
 /// Makes `live-gate` the second hook.
 pub const CHECK: &str = "--check-receipt";

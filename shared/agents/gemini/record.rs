@@ -9,10 +9,13 @@ use super::tools::{self, ASK_USER, ENTER_PLAN, EXIT_PLAN, ToolUse};
 use super::transcript::{self, Place};
 use super::turn::{self, Dialog, TURN, Turn};
 use super::{IN_SHELL, extension};
-use crate::agents::{Hook, Recording};
-use crate::event::{Answer, Body};
-use crate::store::{CONVERSATION, Change, TRANSCRIPT};
-use crate::{call, env, gate, paths, text, typing};
+use crate::{Hook, Recording};
+use live_model::event::{Answer, Body};
+use live_model::{call, text};
+use live_os::{env, paths};
+use live_session::gate;
+use live_store::{CONVERSATION, Change, TRANSCRIPT};
+use live_terminal::typing;
 
 /// What Gemini adds to a prompt that mentions files.
 const REFERENCED_FILES: &str = "\n--- Content from referenced files ---";
@@ -132,7 +135,7 @@ impl<'a> Run<'a> {
         fitting.retain(|open| is_about(open) && !taken.iter().any(|dialog| dialog.id == open.id));
         let call = fitting.into_iter().min_by_key(|open| (!open.is_gated(), open.text("command").len()));
         let plan = call.iter().filter(|call| call.tool == EXIT_PLAN).find_map(|call| {
-            call::preview_file(&Path::new(&env::text("GEMINI_PLANS_DIR")?).join(call.text("plan_filename")))
+            live_os::preview::preview_file(&Path::new(&env::text("GEMINI_PLANS_DIR")?).join(call.text("plan_filename")))
         });
         let shows = ["command", "fileName", "toolName"].map(detail).concat();
         Dialog { id: call.as_ref().map_or_else(text::new_id, |call| call.id.clone()), call, shows, plan }

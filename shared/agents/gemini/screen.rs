@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::terminal::{Screen, Terminal};
-use crate::typing;
+use live_terminal::typing;
+use live_terminal::{Screen, Terminal};
 
 const PLACEHOLDERS: [&str; 2] = ["Type your message or", "Press 'Esc' for NORMAL mode."];
 /// The prompt, its borders and the footer fit in this many lines.
@@ -69,7 +69,7 @@ mod tests {
         let cancelled = |history: &str| {
             let drawn =
                 format!("{history}\n⠦ Executing Hook\n──\nShift+Tab\n▀▀\n> Type your message or\n▄▄\nworkspace\n/srv");
-            let lines = drawn.lines().map(|text| crate::terminal::Line { text: text.into(), ..Default::default() });
+            let lines = drawn.lines().map(|text| live_terminal::Line { text: text.into(), ..Default::default() });
             was_cancelled(&Screen { lines: lines.collect(), ..Screen::default() })
         };
         assert!(cancelled("> go\nℹ Request cancelled.\n╭─\n│ - Shell touch x\n╰─"));

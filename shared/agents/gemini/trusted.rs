@@ -5,8 +5,8 @@
 use serde_json::{Value, json};
 
 use super::settings::Settings;
-use crate::agents::Launch;
-use crate::json::items_of;
+use crate::Launch;
+use live_model::json::items_of;
 
 /// The settings that ACP can carry, and those that a server works without.
 const PORTABLE: [&str; 10] =

@@ -5,8 +5,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::tools::ToolUse;
-use crate::event::{Body, NewEvent};
-use crate::store::{Change, State, Store};
+use live_model::event::{Body, NewEvent};
+use live_store::{Change, State, Store};
 
 /// Names the newest turn, so that it ends once, whoever sees it end.
 pub const TURN: &str = "gemini:turn";
@@ -78,7 +78,7 @@ impl Turn<'_> {
             changes.push(Change::Abandoned { subagent, reason: reason.into() });
         }
         for open in self.calls() {
-            let result = crate::call::result(&open.id, false, &format!("No result: {reason}"));
+            let result = live_model::call::result(&open.id, false, &format!("No result: {reason}"));
             changes.push(result.subagent(open.call().subagent).into());
             changes.extend(call_closed(&open.id));
         }

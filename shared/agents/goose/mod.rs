@@ -10,10 +10,9 @@ use serde_json::{Value, json};
 use super::acp::{self, Dialect};
 use super::headless::{Conversation, Harness, HarnessProfile};
 use super::{Agent, Launch, Profile, Purpose, Support, plain};
-use crate::call;
-use crate::endpoints::{Api, Endpoint};
-use crate::json::{items_of, text_of};
-use crate::keeper::Driver;
+use live_model::json::{items_of, text_of};
+use live_os::endpoints::{Api, Endpoint};
+use live_session::keeper::Driver;
 use settings::Folders;
 
 /// The tools that start or schedule another agent, which always runs in the mode `auto`.
@@ -145,7 +144,7 @@ fn complete(fields: &Value, cwd: &Path) -> Option<Value> {
     if kind == "edit" && (status.is_null() || status == "pending") {
         let path = input["path"].as_str()?;
         // Only a request says `pending`. Without one, the file may have changed already.
-        let file = if status.is_null() { None } else { call::preview_file(&cwd.join(path)) };
+        let file = if status.is_null() { None } else { live_os::preview::preview_file(&cwd.join(path)) };
         let (old, new) = (text_of(&input["before"]), text_of(&input["after"]));
         let (before, after) = match file {
             file if name == "write" => (file, text_of(&input["content"]).to_owned()),

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
-use crate::agents::Launch;
-use crate::{env, home, lines};
+use crate::Launch;
+use live_os::{env, home, lines};
 
 /// Moves all of Goose's folders.
 pub const ROOT: &str = "GOOSE_PATH_ROOT";

@@ -13,8 +13,9 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal};
 use serde_json::Value;
 
-use crate::sync::locked;
-use crate::{json, lines, process};
+use live_model::json;
+use live_os::sync::locked;
+use live_os::{lines, process};
 
 /// How much of the end of stderr, and of stray text on stdout, goes into an error.
 const TAIL_BYTES: usize = 2000;

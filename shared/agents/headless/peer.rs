@@ -11,8 +11,8 @@ use rustix::process::Signal;
 use serde_json::Value;
 
 use super::child::{Child, Output};
-use crate::agents::Launch;
-use crate::{env, program};
+use crate::Launch;
+use live_os::{env, program};
 
 /// Agents start in a few seconds, but their MCP servers and a long conversation can take far longer.
 const PATIENCE: Duration = Duration::from_secs(120);

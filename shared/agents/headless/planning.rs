@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use super::asking::Kind;
 use super::{Asked, Conversation, Run, Verdict};
-use crate::call::{self, Action, Call};
-use crate::store::Change;
-use crate::text;
+use live_model::call::{self, Action, Call};
+use live_model::text;
+use live_store::Change;
 
 const INSTRUCTION: &str = "Plan mode is on. Read and search only: every edit and command will be denied. \
     End your turn with a plan, which the user will approve or send back.";

@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::Peer;
-use crate::json::text_of;
-use crate::text;
+use live_model::json::text_of;
+use live_model::text;
 
 const METHOD_NOT_FOUND: i64 = -32601;
 

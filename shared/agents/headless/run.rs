@@ -8,11 +8,12 @@ use super::asking::Asking;
 use super::planning::PlanState;
 use super::streaming::Stream;
 use super::{MODELS, Model, Peer, Planning};
-use crate::agents::Launch;
-use crate::call::Call;
-use crate::event::{Body, NewEvent};
-use crate::store::{Change, Gating, Store};
-use crate::{program, text};
+use crate::Launch;
+use live_model::call::Call;
+use live_model::event::{Body, NewEvent};
+use live_model::text;
+use live_os::program;
+use live_store::{Change, Gating, Store};
 
 pub struct Run {
     pub launch: Launch,
@@ -33,7 +34,7 @@ impl Run {
     pub fn start(launch: Launch) -> Result<Self> {
         let (store, peer) = (Store::open(&launch.home)?, Peer::spawn(&launch)?);
         // Each open request holds a few. The agent has started, and keeps the limit that it was given.
-        crate::process::raise_descriptor_limit();
+        live_os::process::raise_descriptor_limit();
         store.record(&launch.session, vec![Change::AgentPid(peer.pid())])?;
         Ok(Self {
             launch,

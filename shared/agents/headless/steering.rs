@@ -7,10 +7,10 @@ use std::sync::mpsc::{self, Sender};
 use anyhow::{Context as _, Result, ensure};
 
 use super::{EFFORT, Stopper, Turns};
-use crate::agents::interrupt;
-use crate::event::NewEvent;
-use crate::keeper::{Context, Delivery, Driver};
-use crate::store::{Change, Message};
+use crate::interrupt;
+use live_model::event::NewEvent;
+use live_session::keeper::{Context, Delivery, Driver};
+use live_store::{Change, Message};
 
 pub type Job = Box<dyn FnOnce(&mut Turns) + Send>;
 

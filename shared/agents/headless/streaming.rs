@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::Run;
-use crate::event::Body;
-use crate::store::{Change, STREAMING};
+use live_model::event::Body;
+use live_store::{Change, STREAMING};
 
 /// A longer reply or thought is stored in parts.
 const MAX_TEXT_BYTES: usize = 8 << 20;

@@ -10,8 +10,8 @@ use anyhow::Result;
 use super::asking::Kind;
 use super::steering::{Job, Shared, Steering};
 use super::{Conversation, EFFORT, Planning, Run};
-use crate::keeper::{Delivery, Driver};
-use crate::store::{Change, Message};
+use live_session::keeper::{Delivery, Driver};
+use live_store::{Change, Message};
 
 /// An agent that has not ended its turn this long after an interrupt is taken to hang.
 const INTERRUPT_PATIENCE: Duration = Duration::from_secs(30);

@@ -1,9 +1,9 @@
 //! Reading prompts, replies and model switches from the lines of `ollama run`.
 
 use super::{CONTINUATION, LOADING, PLACEHOLDER, PROMPT, is_failure};
-use crate::agents::{Shown, Transcriber, Verbatim};
-use crate::event::Body;
-use crate::store::Change;
+use crate::{Shown, Transcriber, Verbatim};
+use live_model::event::Body;
+use live_store::Change;
 
 /// Follows a draft that Ctrl-C threw away.
 const DISCARDED: &str = "Use Ctrl + d or /bye to exit";

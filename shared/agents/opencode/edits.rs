@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::call::{Action, Call, Effect, FileEdit};
-use crate::json::{items_of, text_of};
+use live_model::call::{Action, Call, Effect, FileEdit};
+use live_model::json::{items_of, text_of};
 
 pub fn refine(fields: &Value, call: &mut Call) {
     let input = &fields["rawInput"];

@@ -11,8 +11,9 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::agents::Launch;
-use crate::{process, text};
+use crate::Launch;
+use live_model::text;
+use live_os::process;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 

@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::agents::Launch;
-use crate::json::items_of;
-use crate::{env, home, lines, process};
+use crate::Launch;
+use live_model::json::items_of;
+use live_os::{env, home, lines, process};
 
 /// The notification that the plugin sends once it is loaded.
 pub const LOADED: &str = "_live/plugin_loaded";

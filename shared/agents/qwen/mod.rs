@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use super::acp::{self, Dialect};
 use super::headless::{Conversation, Harness, HarnessProfile};
 use super::{Agent, Launch, Profile, Purpose, Support};
-use crate::endpoints::{Api, Endpoint};
-use crate::event::Question;
-use crate::keeper::Driver;
-use crate::store::Gating;
+use live_model::event::Question;
+use live_os::endpoints::{Api, Endpoint};
+use live_session::keeper::Driver;
+use live_store::Gating;
 
 /// An `ask` rule outranks the user's `allow` rules, and yields to their `deny` rules.
 const ASK: &[&str] = &[

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::agents::Launch;
-use crate::{home, lines};
+use crate::Launch;
+use live_os::{home, lines};
 
 /// Names the settings file of the lowest rank. Lists of rules are joined across all ranks.
 const DEFAULTS: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";

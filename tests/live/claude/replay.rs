@@ -171,7 +171,7 @@ fn a_message_whose_hook_died_does_not_hold_up_the_next() {
 fn a_turn_that_began_before_an_interrupts_hook_ended_shows_as_working() {
     let mut world = World::new();
     let status = world.home.join(format!(".claude/sessions/{}.json", std::process::id()));
-    world.write(status, json!({"status": "busy", "statusUpdatedAt": live::clock::now()}).to_string());
+    world.write(status, json!({"status": "busy", "statusUpdatedAt": live_model::clock::now()}).to_string());
     let path = world.write("projects/t.jsonl", "");
     for event in ["UserPromptSubmit", "Interrupt"] {
         drop_in_hook(&mut world, json!({"hook_event_name": event, "prompt": "hi", "transcript_path": path}));

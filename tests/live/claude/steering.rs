@@ -1,6 +1,6 @@
 //! Messages, interrupts and a change of model.
 
-use live::store::Message;
+use live_store::Message;
 
 use super::{Claude, MANUAL};
 use crate::support::{field, of_kind, wait_until};

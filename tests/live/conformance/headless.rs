@@ -153,7 +153,7 @@ fn a_reply_streams_until_it_is_interrupted(session: &Session) {
     let (world, store) = (&session.world, session.world.store());
     let words = String::from_iter((0..500).map(|number| format!("word{number} ")));
     session.send(&format!("[[drip 0.2]] [[say {words}]]"));
-    let shown = || store.note(&session.id, live::store::STREAMING).unwrap();
+    let shown = || store.note(&session.id, live_store::STREAMING).unwrap();
     wait_until("the reply's first words", || shown().is_some_and(|text| text.starts_with("word0")));
     world.live(&["interrupt", &session.id]);
     world.wait_for_state(&session.id, "idle");
@@ -224,7 +224,7 @@ fn a_killed_launcher_takes_the_agent_along(session: &Session) {
     let request = world.wait_for_request();
     let agent = world.store().session(&session.id).unwrap().agent_pid.unwrap();
     session.launcher.signal(Signal::KILL);
-    wait_until("the agent to end", || live::process::describe(agent).is_none());
+    wait_until("the agent to end", || live_os::process::describe(agent).is_none());
     assert_eq!(world.answer_to(&request)["answer"], "withdrawn");
     world.wait_for_state(&session.id, "ended");
     assert!(!world.exists("orphaned") && !world.exists("too-early"));

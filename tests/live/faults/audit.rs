@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use live::home::Home;
+use live_os::home::Home;
 use serde_json::Value;
 
 use super::storm::Claims;
@@ -62,7 +62,7 @@ pub fn broken_promises(world: &World, claims: &Claims) -> Vec<String> {
 pub fn leftovers(world: &World) -> Vec<String> {
     wait_until("all but the server to end", || world.processes().iter().all(|left| left.name == "live-serve"));
     let home = Home::at(&world.live_home).unwrap();
-    live::server::stop(&home).unwrap();
+    live_session::server::stop(&home).unwrap();
     wait_until("the server to end", || world.processes().is_empty());
     // What a killed process left is cleared once it is old enough not to be in use.
     world.shell(r#"find "$LIVE_HOME" -exec touch -c -t 202001010000 {} +"#).ok();

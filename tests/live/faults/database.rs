@@ -59,7 +59,7 @@ fn a_damaged_foreign_or_newer_database_is_refused_and_left_untouched() {
     ];
     for (cause, spoil) in cases {
         let world = World::new();
-        let path = live::home::Home::at(&world.live_home).unwrap().join("live.db");
+        let path = live_os::home::Home::at(&world.live_home).unwrap().join("live.db");
         spoil(&world, &path);
         let before = std::fs::read(&path).unwrap();
         world.try_live(&["ls"]).refused(cause);

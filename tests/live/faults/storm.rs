@@ -9,7 +9,7 @@ use std::thread::{scope, sleep};
 use std::time::Duration;
 
 use fastrand::Rng;
-use live::process::signal;
+use live_os::process::signal;
 use rustix::process::Signal;
 use serde_json::json;
 

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::Ordering;
 
-use live::agents::{self, Hook};
-use live::call::{Action, Call};
-use live::gate::Gate;
+use live_agents::Hook;
+use live_model::call::{Action, Call};
+use live_session::gate::Gate;
 
 use super::*;
 
@@ -37,7 +37,7 @@ fn no_hook_payload_spoils_the_log_or_gets_an_allow() {
     let captured = |name| (name, json_lines(&capture(&format!("{name}/hooks.jsonl"))));
     for (name, samples) in ["claude", "codex", "gemini"].map(captured).into_iter().chain([("agy", agy_payloads())]) {
         let world = World::new();
-        let (scene, hooks) = (world.scene(name), agents::named(name).unwrap().hooks().unwrap());
+        let (scene, hooks) = (world.scene(name), live_agents::named(name).unwrap().hooks().unwrap());
         let gate = unanswered(&scene);
         for (round, mut random) in rounds().enumerate() {
             let payload = mutant(&mut random, &samples);
@@ -73,7 +73,7 @@ fn any_command_is_assessed_and_shown_whole() {
     for mut random in rounds() {
         let sample = samples[random.usize(..samples.len())];
         let action = Action::Command { command: garble(&mut random, sample), unsandboxed: false };
-        let (id, cwd) = (live::text::new_id(), world.project.clone());
+        let (id, cwd) = (live_model::text::new_id(), world.project.clone());
         let call = Call { id, tool: "shell".into(), input: json!({}), action, cwd, subagent: None };
         let request = gate.ask(&call, Vec::new()).unwrap().request;
         assert_eq!(json!(scene.store.find_request(&request).unwrap())["action"], json!(call.action));

@@ -2,18 +2,18 @@
 
 use std::cell::RefCell;
 
-use live::agents::{self, Shown};
-use live::terminal::{Line, Screen};
-use live::typing::{Keyboard, Prompt, Typist};
+use live_agents::Shown;
+use live_terminal::typing::{Keyboard, Prompt, Typist};
+use live_terminal::{Line, Screen};
 
 use super::*;
 
 #[test]
 fn every_agent_reads_any_arguments_and_terminal_lines() {
     let (arguments, screen) = ("run -c a=b --model m -p --settings={} resume -- x", capture("ollama/run.txt"));
-    for agent in agents::ALL {
+    for agent in live_agents::ALL {
         let mut changes = Vec::new();
-        let mut transcriber = live::agents::transcriber(agent.profile().name, &["run".into(), "model".into()]);
+        let mut transcriber = live_agents::transcriber(agent.profile().name, &["run".into(), "model".into()]);
         for mut random in rounds() {
             agent.purpose(&Vec::from_iter(garble(&mut random, arguments).split(' ').map(String::from)));
             for text in garble(&mut random, &screen).lines() {

@@ -1,6 +1,6 @@
 //! Our settings, and the agents' own.
 
-use live::config::{self, Config};
+use live_os::config::{self, Config};
 
 use super::*;
 

@@ -1,6 +1,6 @@
 //! All that reads the log.
 
-use live::event::{Content, NewEvent};
+use live_model::event::{Content, NewEvent};
 
 use super::*;
 
@@ -14,7 +14,7 @@ fn any_query_is_searched_or_refused_as_invalid() {
         let query = garble(&mut random, "\"quick\" fox* NEAR(a 日本語");
         match scene.store.search(&query) {
             Ok(search) => _ = search.find(&session).unwrap(),
-            Err(error) => assert!(error.is::<live::store::Refusal>(), "{query:?}: {error:#}"),
+            Err(error) => assert!(error.is::<live_store::Refusal>(), "{query:?}: {error:#}"),
         }
     }
 }
@@ -35,7 +35,7 @@ fn any_event_is_shown_exported_and_summed_up_with_no_escape_let_through() {
     for mut event in mutants(&events()) {
         // Only `live` makes these ids.
         if let Some(request) = event.get_mut("request") {
-            *request = live::text::new_id().into();
+            *request = live_model::text::new_id().into();
         }
         let Ok(content) = serde_json::from_value::<Content>(event) else { continue };
         // The log refuses some, such as a second message with the same id.

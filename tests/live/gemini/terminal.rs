@@ -1,6 +1,6 @@
 //! The real Gemini CLI in its own terminal.
 
-use live::process::{Process, describe, signal};
+use live_os::process::{Process, describe, signal};
 use rustix::process::Signal;
 use serde_json::json;
 

@@ -64,7 +64,7 @@ fn a_once_rule_ends_with_its_call_or_a_crash_and_always_holds_for_the_workspace(
     world.wait_for_events(&next, "turn_end", 1);
     assert_eq!([world.read("kept").unwrap(), world.read("once").unwrap()], ["x\nx\n", "x\n"]);
     let agent = world.store().session(&next).unwrap().agent_pid.unwrap();
-    crash_during_a_call(&next, &|| live::process::signal(agent, Signal::KILL));
+    crash_during_a_call(&next, &|| live_os::process::signal(agent, Signal::KILL));
 }
 
 #[test]

@@ -7,12 +7,12 @@ const UNREADABLE: &str = "too long or tangled for live to check";
 /// The request that Claude's gate makes of a call, which nobody answers.
 #[track_caller]
 fn request(world: &World, scene: &Scene, tool: &str, input: Value) -> Value {
-    let call = json!({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_use_id": live::text::new_id(),
+    let call = json!({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_use_id": live_model::text::new_id(),
         "tool_input": input, "cwd": world.project});
     world.write("call", call.to_string());
     let seq = scene.store.session(&scene.id).unwrap().last_seq;
     assert!(denial(capped(world, "LIVE_APPROVAL_TIMEOUT=0.01 live-gate claude < call")).contains("nobody answered"));
-    let added = json!(scene.store.events(&scene.id, live::store::Page::After(seq)).unwrap());
+    let added = json!(scene.store.events(&scene.id, live_store::Page::After(seq)).unwrap());
     of_kind(added.as_array().unwrap(), "permission_request")[0].clone()
 }
 

@@ -60,7 +60,7 @@ fn a_very_long_reply_is_stored_in_parts() {
     let (world, _launcher, session) = first_turn("text=$(printf %0100000d); for _ in {1..100}; do say $text; done");
     let store = world.store();
     wait_until("the turn's end", || {
-        !store.events_of_kind(&session, live::store::Page::After(0), Some("turn_end")).unwrap().is_empty()
+        !store.events_of_kind(&session, live_store::Page::After(0), Some("turn_end")).unwrap().is_empty()
     });
     let parts = Vec::from_iter(texts(&world.log(&session), "reply").into_iter().map(str::len));
     assert_eq!(parts, [8_400_000, 1_600_000]);

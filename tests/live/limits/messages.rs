@@ -1,7 +1,7 @@
 //! Messages, answers and attachments.
 
-use live::keeper::Keeper;
-use live::store::{Gating, NewSession};
+use live_session::keeper::Keeper;
+use live_store::{Gating, NewSession};
 
 use super::*;
 

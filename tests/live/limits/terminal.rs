@@ -1,7 +1,7 @@
 //! What a command can print, and what can be typed into it.
 
-use live::home::Home;
-use live::terminal::Terminal;
+use live_os::home::Home;
+use live_terminal::Terminal;
 
 use super::*;
 

@@ -84,7 +84,7 @@ fn the_terminal_comes_back_whatever_ends_the_popup() {
 
     let private = world.processes().into_iter().filter(|found| !ours.contains(&found.id));
     let killed: Vec<_> = private.filter(|found| found.name.starts_with("tmux")).map(|found| found.id).collect();
-    killed.iter().for_each(|id| live::process::signal(*id, Signal::KILL));
+    killed.iter().for_each(|id| live_os::process::signal(*id, Signal::KILL));
     wait_until("a new popup", || {
         let is_new = |id: &i32| !ours.contains(id) && !killed.contains(id);
         world.processes().iter().any(|found| found.name.starts_with("tmux") && is_new(&found.id))
@@ -105,7 +105,7 @@ fn the_terminal_comes_back_whatever_ends_the_popup() {
     wait_until("a second session", || world.session() != session);
     let _third = ask(&world, &world.session(), "true");
     terminal.wait_for_text(READY);
-    live::process::signal(world.wait_for_file("launcher").trim().parse().unwrap(), Signal::KILL);
+    live_os::process::signal(world.wait_for_file("launcher").trim().parse().unwrap(), Signal::KILL);
     wait_until("the main screen", on_main_screen);
     wait_until_tmux_has_gone(&world);
 }

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use live::event::Body;
+use live_model::event::Body;
 use serde_json::{Value, json};
 
 use super::*;

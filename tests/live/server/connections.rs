@@ -44,7 +44,7 @@ fn endless_heads_and_bodies_are_refused() {
 
 #[test]
 fn connections_with_no_token_give_way_to_the_owner_and_to_a_waiting_viewer() {
-    live::process::raise_descriptor_limit();
+    live_os::process::raise_descriptor_limit();
     let world = World::new();
     let (owner, server) = (capped_owner(&world), server_process(&world));
     let asking = ask(&world, "true");
@@ -84,7 +84,7 @@ fn one_connection_carries_chunked_refused_and_pipelined_requests() {
 
 #[test]
 fn a_guests_many_idle_connections_stay_open_and_hold_no_newcomer_up() {
-    live::process::raise_descriptor_limit();
+    live_os::process::raise_descriptor_limit();
     let world = World::new();
     let (asking, owner) = (ask(&world, "true"), capped_owner(&world));
     let token = guest(&world, &asking.session, "viewer").0.token.unwrap();

@@ -10,7 +10,7 @@ const ROWS: usize = 10;
 
 #[test]
 fn two_hundred_viewers_of_fifty_busy_sessions_get_every_event_once() {
-    live::process::raise_descriptor_limit();
+    live_os::process::raise_descriptor_limit();
     let world = World::new();
     let (owner, store) = (world.owner(), world.store());
     let scenes = Vec::from_iter((0..SESSIONS).map(|_| world.scene("busy")));

@@ -81,8 +81,8 @@ fn a_phone_pairs_answers_and_is_revoked_over_https() {
 
     // After a restart of the machine the route comes back with the server, as it was.
     let running = [world.processes_named("live-front"), world.processes_named("live-serve")].concat();
-    running.iter().for_each(|id| live::process::signal(*id, rustix::process::Signal::KILL));
-    wait_until("their end", || running.iter().all(|id| live::process::describe(*id).is_none()));
+    running.iter().for_each(|id| live_os::process::signal(*id, rustix::process::Signal::KILL));
+    wait_until("their end", || running.iter().all(|id| live_os::process::describe(*id).is_none()));
     let owner = world.owner();
     wait_for_answer(&phone);
 

@@ -1,7 +1,7 @@
 //! What guests see and can do.
 
-use live::event::Body;
-use live::store::{Change, STREAMING};
+use live_model::event::Body;
+use live_store::{Change, STREAMING};
 use serde_json::{Value, json};
 
 use super::*;

@@ -50,7 +50,7 @@ fn racing_starts_make_one_server_and_a_taken_port_is_traded_for_good() {
     let moved = world.owner();
     assert!(moved.url != urls[0]["url"] && moved.get("/api/me")["role"] == "owner");
     drop(taken);
-    live::server::stop(world.store().home()).unwrap();
+    live_session::server::stop(world.store().home()).unwrap();
     assert_eq!(world.owner().url, moved.url);
 }
 
@@ -95,7 +95,7 @@ fn an_upgrade_replaces_the_server_and_breaks_no_session() {
     let old_front = world.processes_named("live-front");
     assert_eq!(upgrade(&world, 100).url, url);
     assert_ne!(server_process(&world), old);
-    wait_until("the old server's end", || live::process::describe(old).is_none());
+    wait_until("the old server's end", || live_os::process::describe(old).is_none());
     assert_eq!(world.pending().len(), 1);
     wait_until("a new front", || world.processes_named("live-front").iter().any(|id| !old_front.contains(id)));
     // An older installation does not take it back.

@@ -3,8 +3,8 @@
 use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Mutex};
 
-use live::event::Answer;
-use live::store::Decision;
+use live_model::event::Answer;
+use live_store::Decision;
 use serde_json::json;
 
 use super::*;

@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, Receiver};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
-use live::event::{Body, NewEvent};
+use live_model::event::{Body, NewEvent};
 use p256::ecdsa::signature::Verifier;
 use p256::elliptic_curve::sec1::ToEncodedPoint;
 use serde_json::{Value, json};
@@ -79,7 +79,7 @@ impl Phone {
             .verify(signed.as_bytes(), &signature)
             .unwrap();
         let claims: Value = serde_json::from_slice(&decode(signed.split_once('.').unwrap().1)).unwrap();
-        let lasts = claims["exp"].as_i64().unwrap() - live::clock::now() / 1000;
+        let lasts = claims["exp"].as_i64().unwrap() - live_model::clock::now() / 1000;
         assert!(claims["aud"] == self.service && (1..=24 * 3600).contains(&lasts), "{claims}");
         assert!(body.len() <= 4096 && body[16..20] == 4096u32.to_be_bytes());
         let push: Value = serde_json::from_slice(&decrypt(body)).unwrap();
@@ -150,7 +150,7 @@ fn a_push_is_held_while_the_owner_is_at_the_page_or_the_keyboard() {
     for _ in &held {
         let push = phone.next();
         let request = held.iter().find(|request| request["request"] == push["tag"]).unwrap_or_else(|| panic!("{push}"));
-        assert!(live::clock::now() - request["at"].as_i64().unwrap() >= 15_000, "{push} was not held");
+        assert!(live_model::clock::now() - request["at"].as_i64().unwrap() >= 15_000, "{push} was not held");
     }
 }
 

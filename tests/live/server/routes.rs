@@ -1,6 +1,6 @@
 //! Routes from anywhere: real nginx, and stand-ins for Tailscale and cloudflared.
 
-use live::event::Body;
+use live_model::event::Body;
 use serde_json::{Value, json};
 
 use super::*;
@@ -87,8 +87,8 @@ fn tunnels_are_opened_used_and_closed_with_stand_ins() {
     assert!(open(&[])["url"] == public && world.processes_named("live-front") == tunnel);
 
     // Even a tunnel that has lost its parent is found and closed.
-    live::process::signal(tunnel[0], rustix::process::Signal::KILL);
-    wait_until("the front's death", || live::process::describe(tunnel[0]).is_none());
+    live_os::process::signal(tunnel[0], rustix::process::Signal::KILL);
+    wait_until("the front's death", || live_os::process::describe(tunnel[0]).is_none());
     world.live(&["phone", "--off"]);
     assert_eq!(reach(public), 403);
     wait_until("the tunnel's end", || world.processes().len() == 1);

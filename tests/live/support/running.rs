@@ -48,7 +48,7 @@ impl Running {
     }
 
     pub fn signal(&self, signal: Signal) {
-        live::process::signal(self.id(), signal);
+        live_os::process::signal(self.id(), signal);
     }
 
     pub fn stdout(&self) -> String {
@@ -74,7 +74,7 @@ impl Running {
     #[track_caller]
     pub fn wait(&mut self) -> Finished {
         let status = wait_for(&format!("the end of {}", self.name), || self.child.try_wait().unwrap());
-        Finished { code: live::program::status_code(status).into(), stdout: self.stdout(), stderr: self.stderr() }
+        Finished { code: live_os::program::status_code(status).into(), stdout: self.stdout(), stderr: self.stderr() }
     }
 }
 
@@ -87,8 +87,8 @@ impl Drop for Running {
         let _ = self.child.kill();
         let _ = self.child.wait();
         if std::thread::panicking() {
-            let [stdout, stderr] = [self.stdout(), self.stderr()].map(|text| live::text::shorten(&text, 4000));
-            eprintln!("--- {} ---\n{stdout}\n{stderr}", live::text::shorten(&self.name, 300));
+            let [stdout, stderr] = [self.stdout(), self.stderr()].map(|text| live_model::text::shorten(&text, 4000));
+            eprintln!("--- {} ---\n{stdout}\n{stderr}", live_model::text::shorten(&self.name, 300));
         }
     }
 }

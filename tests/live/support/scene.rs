@@ -1,8 +1,8 @@
 //! Sessions with no agent in them, for tests of what reads and answers.
 
-use live::event::{Content, NewEvent};
-use live::keeper::Keeper;
-use live::store::{Gating, NewSession, Store};
+use live_model::event::{Content, NewEvent};
+use live_session::keeper::Keeper;
+use live_store::{Gating, NewSession, Store};
 use serde_json::Value;
 
 use super::{Running, World};

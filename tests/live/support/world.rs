@@ -8,8 +8,8 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use live::home::Home;
-use live::store::Store;
+use live_os::home::Home;
+use live_store::Store;
 use rustix::process::Signal;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -215,9 +215,9 @@ impl World {
     }
 
     /// The processes that were started in this world, however far they have detached themselves.
-    pub fn processes(&self) -> Vec<live::process::Process> {
+    pub fn processes(&self) -> Vec<live_os::process::Process> {
         let ids = ids_with_variable(&format!("TEST_WORLD={}", self.root.display()));
-        ids.into_iter().filter_map(live::process::describe).collect()
+        ids.into_iter().filter_map(live_os::process::describe).collect()
     }
 
     /// The ids of this world's processes with this name, such as `live-serve`.
@@ -232,7 +232,7 @@ impl World {
     pub fn signal_named(&self, name: &str, signal: Signal) {
         let found = self.processes_named(name);
         assert!(!found.is_empty(), "no {name} is running");
-        found.into_iter().for_each(|id| live::process::signal(id, signal));
+        found.into_iter().for_each(|id| live_os::process::signal(id, signal));
     }
 }
 
@@ -262,7 +262,7 @@ impl Drop for World {
             if left.is_empty() {
                 break;
             }
-            left.iter().for_each(|found| live::process::signal(found.id, Signal::KILL));
+            left.iter().for_each(|found| live_os::process::signal(found.id, Signal::KILL));
             std::thread::sleep(std::time::Duration::from_millis(10));
         }
     }

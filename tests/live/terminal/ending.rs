@@ -77,7 +77,7 @@ fn whichever_process_is_killed_nothing_stays_and_the_terminal_is_usable() {
         let named = world.processes().into_iter().filter(|found| found.name == victim);
         named
             .filter(|found| victim != "live-pty" || found.parent == launcher)
-            .for_each(|found| live::process::signal(found.id, Signal::KILL));
+            .for_each(|found| live_os::process::signal(found.id, Signal::KILL));
         wait_until_nothing_is_left(&world);
         world.write("go", "");
         terminal.wait_for_text(&format!("over {victim}"));

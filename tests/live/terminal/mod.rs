@@ -6,8 +6,8 @@ mod pipes;
 mod rows;
 mod typing;
 
-use live::home::Home;
-use live::terminal::{Screen, Terminal};
+use live_os::home::Home;
+use live_terminal::{Screen, Terminal};
 
 use crate::support::*;
 

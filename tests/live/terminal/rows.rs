@@ -1,6 +1,6 @@
 //! What of a terminal reaches the log.
 
-use live::store::STREAMING;
+use live_store::STREAMING;
 use serde_json::json;
 
 use super::*;

@@ -1,6 +1,6 @@
 //! Messages to a command that `live` does not know, and `live-typer`.
 
-use live::terminal::Reading;
+use live_terminal::Reading;
 
 use super::*;
 
@@ -91,7 +91,7 @@ fn live_typer_types_stdin_and_messages_into_a_tmux_pane() {
     let (_launcher, session) = world.idle_session();
     let mut follower = world.spawn(&[&typer[..], &["--messages", "--session", &session]].concat());
     let lock = Home::at(&world.live_home).unwrap().typer_lock(&session);
-    wait_until("the typer to take over", || live::lock::is_held(&lock));
+    wait_until("the typer to take over", || live_os::lock::is_held(&lock));
     terminal.type_text("draft");
     terminal.wait_for_text("draft");
     world.live(&["send", &session, "hello"]);

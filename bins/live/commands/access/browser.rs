@@ -7,9 +7,10 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use live::home::{self, Home};
-use live::store::CODE_LIFETIME;
-use live::{env, process, text};
+use live_model::text;
+use live_os::home::{self, Home};
+use live_os::{env, process};
+use live_store::CODE_LIFETIME;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };

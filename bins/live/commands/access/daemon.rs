@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use live::{env, program};
+use live_os::{env, program};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  live daemon --dir ~/code --dir ~/notes")]

@@ -1,9 +1,10 @@
 //! Listing and revoking devices, tokens and shares.
 
 use anyhow::Result;
-use live::clock::Millis;
-use live::store::{Access, AccessKind, Role, Store};
-use live::{program, text};
+use live_model::clock::Millis;
+use live_model::text;
+use live_os::program;
+use live_store::{Access, AccessKind, Role, Store};
 
 use crate::output;
 use crate::render::{self, DIM, PLAIN, YELLOW};

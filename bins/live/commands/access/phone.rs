@@ -4,9 +4,9 @@ use std::net::{IpAddr, SocketAddr, UdpSocket};
 
 use anstyle::{Ansi256Color, Style};
 use anyhow::{Context, Result, ensure};
-use live::program::say;
-use live::server::{self, Address, Route, RouteKind, Server};
-use live::store::{AccessKind, Store};
+use live_os::program::say;
+use live_session::server::{self, Address, Route, RouteKind, Server};
+use live_store::{AccessKind, Store};
 use qrcode::render::unicode::Dense1x2;
 use qrcode::{EcLevel, QrCode};
 use serde_json::json;

@@ -4,9 +4,9 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
-use live::home::Home;
-use live::program;
-use live::server::{Route, RouteKind};
+use live_os::home::Home;
+use live_os::program;
+use live_session::server::{Route, RouteKind};
 
 #[derive(PartialEq)]
 pub enum Wanted {

@@ -1,9 +1,9 @@
 //! `live share`: guests' links.
 
 use anyhow::{Context, Result};
-use live::program::say;
-use live::server::{self, Address, Route};
-use live::store::{NewShare, Role, Store};
+use live_os::program::say;
+use live_session::server::{self, Address, Route};
+use live_store::{NewShare, Role, Store};
 use serde_json::json;
 
 use super::listing;
@@ -71,7 +71,7 @@ pub fn run(store: &Store, args: Args) -> Result<()> {
     }
     say(format_args!(
         "anyone with this link sees the whole session, with known kinds of secret masked; `live share --revoke {}` ends it",
-        live::text::short_id(&share.id)
+        live_model::text::short_id(&share.id)
     ));
     if Route::working(home).is_none() {
         say("it works on this machine only; run `live phone` first for a link that other devices can open");

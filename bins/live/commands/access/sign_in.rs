@@ -3,9 +3,9 @@
 use std::io::{IsTerminal, Write, stdout};
 
 use anyhow::Result;
-use live::program;
-use live::server::{self, Address};
-use live::store::Store;
+use live_os::program;
+use live_session::server::{self, Address};
+use live_store::Store;
 use serde_json::json;
 
 use super::browser;

@@ -1,6 +1,6 @@
 //! The capability tables as `docs/agents.md` holds them.
 
-use live::agents::Support;
+use live_agents::Support;
 
 use super::table::{Row, Table};
 

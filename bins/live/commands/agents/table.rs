@@ -1,7 +1,7 @@
 //! The two capability tables, whichever way they are printed.
 
-use live::agents::headless::HarnessProfile;
-use live::agents::{Agent, Support, acp};
+use live_agents::headless::HarnessProfile;
+use live_agents::{Agent, Support, acp};
 
 pub const MOST_FEATURES: usize = 7;
 const FEATURES: [&str; MOST_FEATURES] = ["Approvals", "Messages", "Interrupt", "Model", "Plan", "Resume", "Handoff"];

@@ -4,9 +4,9 @@ use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use live::agents::{self, Agent, Version};
-use live::home::Home;
-use live::{config, program};
+use live_agents::{Agent, Version};
+use live_os::home::Home;
+use live_os::{config, program};
 
 use super::Finding;
 use super::gate::{self, Outcome};
@@ -19,7 +19,7 @@ pub fn check_all(home: &Home, report: &mut impl FnMut(Finding) -> Result<()>) ->
         return report(Finding::warning("agents", "not checked: none can start", "correct agents.json"));
     };
     let entered: Vec<&str> = entries.iter().map(|entry| entry.name.as_str()).collect();
-    let known = agents::ALL.iter().filter_map(|agent| agent.profile().commands.first().copied());
+    let known = live_agents::ALL.iter().filter_map(|agent| agent.profile().commands.first().copied());
     let installed = known.filter(|name| !entered.contains(name) && program::find(name.as_ref()).is_ok());
     let names: Vec<&str> = installed.chain(entered.iter().copied()).collect();
     if names.is_empty() {
@@ -83,7 +83,7 @@ fn check(home: &Home, name: &str, cwd: &Path) -> Vec<Finding> {
 /// Drop-in hooks name our executables by their path, which a move or a new installation changes.
 fn foreign_drop_ins(name: &str, agent: &dyn Agent, cwd: &Path) -> Vec<Finding> {
     let ours = program::sibling("").unwrap_or_default();
-    let files = agents::drop_ins(agent, cwd)
+    let files = live_agents::drop_ins(agent, cwd)
         .into_iter()
         .filter(|(_, text)| text.contains("/live-") && !text.contains(&*ours.to_string_lossy()));
     let warning = |(path, _): (PathBuf, String)| {

@@ -8,12 +8,13 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use live::agents::{Launch, PROBE_COMMAND, Probe};
-use live::event::Answer;
-use live::home::Home;
-use live::keeper::Keeper;
-use live::store::{Decision, Gating, NewSession, Store};
-use live::{process, text};
+use live_agents::{Launch, PROBE_COMMAND, Probe};
+use live_model::event::Answer;
+use live_model::text;
+use live_os::home::Home;
+use live_os::process;
+use live_session::keeper::Keeper;
+use live_store::{Decision, Gating, NewSession, Store};
 use tempfile::TempDir;
 
 use crate::launch::Target;

@@ -4,10 +4,11 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use live::config::{self, Config};
-use live::home::Home;
-use live::store::Store;
-use live::{env, process, program, server};
+use live_os::config::{self, Config};
+use live_os::home::Home;
+use live_os::{env, process, program};
+use live_session::server;
+use live_store::Store;
 
 use super::Finding;
 use crate::{output, popup};

@@ -1,7 +1,7 @@
 //! An event as the Markdown and HTML exports show it.
 
-use live::event::{Body, Event};
-use live::text::short_id;
+use live_model::event::{Body, Event};
+use live_model::text::short_id;
 
 use crate::render;
 

@@ -68,7 +68,7 @@ fn escape(text: &str) -> String {
 }
 
 fn visible(text: &str) -> String {
-    live::text::visible(&text.replace("\r\n", "\n"))
+    live_model::text::visible(&text.replace("\r\n", "\n"))
 }
 
 fn diff(diff: &str) -> String {

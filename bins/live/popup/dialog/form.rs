@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use live::event::{Answer, Question};
-use live::keys::Key;
-use live::store::Decision;
+use live_model::event::{Answer, Question};
+use live_store::Decision;
+use live_terminal::keys::Key;
 
 pub struct Form {
     pub questions: Vec<Question>,

@@ -1,6 +1,6 @@
 //! The line that goes through the popup into the agent's draft.
 
-use live::keys::{Key, Press};
+use live_terminal::keys::{Key, Press};
 
 use crate::typed;
 

@@ -9,11 +9,11 @@ mod line;
 #[cfg(test)]
 mod tests;
 
-use live::clock::Millis;
-use live::event::{Answer, Body};
-use live::keys::{Key, PASTE_END, PASTE_START, Press};
-use live::rule::Scope;
-use live::store::Decision;
+use live_model::clock::Millis;
+use live_model::event::{Answer, Body};
+use live_model::rule::Scope;
+use live_store::Decision;
+use live_terminal::keys::{Key, PASTE_END, PASTE_START, Press};
 
 pub use form::Form;
 use line::Line;

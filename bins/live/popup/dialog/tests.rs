@@ -1,4 +1,4 @@
-use live::keys;
+use live_terminal::keys;
 use serde_json::json;
 
 use super::*;

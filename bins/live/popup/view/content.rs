@@ -1,8 +1,8 @@
 //! What the popup shows of a request, and of the keys that answer it.
 
-use live::event::Body;
-use live::keys::RECALL_NAME;
-use live::rule::Scope;
+use live_model::event::Body;
+use live_model::rule::Scope;
+use live_terminal::keys::RECALL_NAME;
 
 use super::rows::Rows;
 use super::{Status, WARNING};

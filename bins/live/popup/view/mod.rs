@@ -5,11 +5,12 @@ mod rows;
 
 use anstream::adapter::strip_str;
 use anstyle::Style;
-use live::call::Action;
-use live::event::{Body, Event};
-use live::keys::Key;
-use live::store::Session;
-use live::{clock, env, text};
+use live_model::call::Action;
+use live_model::event::{Body, Event};
+use live_model::{clock, text};
+use live_os::env;
+use live_store::Session;
+use live_terminal::keys::Key;
 use unicode_width::UnicodeWidthStr;
 
 use super::dialog::{Dialog, Form, Stage};

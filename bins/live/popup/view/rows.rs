@@ -93,7 +93,7 @@ mod tests {
             let rows: Vec<_> = wrapped.rows.iter().map(|row| strip_str(row).to_string()).collect();
             assert!(rows.iter().all(|row| row.width() <= width));
             let joined: String = rows.iter().map(|row| row.trim_start_matches(CONTINUED)).collect();
-            assert_eq!(joined, live::text::visible(line));
+            assert_eq!(joined, live_model::text::visible(line));
         }
     }
 }

@@ -1,0 +1,173 @@
+//! The agents that `live` knows. Each is one module behind [`Agent`], and one line in [`ALL`].
+
+pub mod acp;
+mod antigravity;
+mod claude;
+pub mod codex;
+mod cursor;
+mod gemini;
+mod goose;
+pub mod headless;
+pub mod hook_run;
+mod hooks;
+mod interrupt;
+mod launch;
+pub mod models;
+mod ollama;
+mod opencode;
+pub mod plain;
+mod probe;
+mod qwen;
+pub mod startable;
+mod transcriber;
+mod version;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use hooks::inline_script;
+pub use hooks::{Hook, Hooks, Recording, Reply};
+use launch::AFTER_BRIEFING;
+pub use launch::{Launch, Purpose};
+pub use probe::{PROBE_COMMAND, Probe};
+pub use transcriber::{Shown, Transcriber, Verbatim};
+pub use version::Version;
+
+use live_os::lines;
+use live_session::keeper::Driver;
+
+pub const ALL: &[&dyn Agent] = &[
+    // One line for each agent.
+    &claude::Claude,
+    &gemini::Gemini,
+    &antigravity::Antigravity,
+    &codex::Codex,
+    &ollama::Ollama,
+    &opencode::OpenCode,
+    &qwen::Qwen,
+    &goose::Goose,
+    &cursor::Cursor,
+    &plain::Plain,
+];
+
+pub trait Agent: Sync {
+    fn profile(&self) -> &'static Profile;
+
+    /// What these arguments ask the agent to do.
+    fn purpose(&self, _args: &[String]) -> Purpose {
+        Purpose::Interactive
+    }
+
+    /// Prepares a run in the agent's own terminal, by changing `launch`. If the gate cannot be put
+    /// in place, it either fails or calls [`Launch::leave_ungated`].
+    fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>>;
+
+    /// How `live-hook` and `live-gate` speak to this agent, if it has hooks.
+    fn hooks(&self) -> Option<&'static dyn Hooks> {
+        None
+    }
+
+    /// How it runs with no terminal, if it can.
+    fn headless(&self) -> Option<&'static dyn headless::Harness> {
+        None
+    }
+
+    /// The variable that moves its settings, sign-in and conversations to an account's folder.
+    fn account_variable(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Reads a conversation that was begun without `live`, if the agent has one of this id.
+    /// `account` is the value of [`Agent::account_variable`], where that is not the environment's.
+    fn import(&self, _conversation: &str, _account: Option<&Path>) -> Result<Option<Imported>> {
+        Ok(None)
+    }
+
+    /// The gate that [`Agent::wire`] has put in place for `launch`, for `live doctor` to try.
+    fn probe(&self, _launch: &Launch) -> Result<Option<Probe>> {
+        Ok(None)
+    }
+
+    /// The user's own files that can hold drop-in hooks, for a run in `cwd`.
+    fn settings_files(&self, _cwd: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Removes what [`Agent::wire`] leaves installed, and names each thing that it removed.
+    /// `account` is as for [`Agent::import`].
+    fn uninstall(&self, _account: Option<&Path>) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+}
+
+/// A conversation begun in the plain agent.
+pub struct Imported {
+    pub cwd: PathBuf,
+    /// Its turns so far, and the notes that the agent's module needs to carry on after them.
+    pub changes: Vec<live_store::Change>,
+}
+
+/// What an agent is called and what it supports: one row of the capability table.
+#[derive(Debug, Serialize)]
+pub struct Profile {
+    /// The name in sessions and in `live-hook AGENT`.
+    pub name: &'static str,
+    pub label: &'static str,
+    /// The executables that are this agent. The first is the usual one.
+    pub commands: &'static [&'static str],
+    /// The version of the real program that the tests run, or `None` if they never have.
+    pub tested_on: Option<&'static str>,
+    pub capture: &'static str,
+    pub approvals: Support,
+    pub messages: Support,
+    pub interrupt: Support,
+    pub model_switch: Support,
+    /// `--plan`, `live resume` and `--handoff` in its own terminal. Its harness has a profile of its own.
+    pub plan: Support,
+    pub resume: Support,
+    pub handoff: Support,
+    /// What no hook sees, and other limits that a user should know.
+    pub gaps: &'static [&'static str],
+}
+
+/// Whether something works, with a few words on how or why not.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(tag = "support", content = "note", rename_all = "snake_case")]
+pub enum Support {
+    Yes(&'static str),
+    Partly(&'static str),
+    No(&'static str),
+}
+
+pub fn named(name: &str) -> Option<&'static dyn Agent> {
+    ALL.iter().copied().find(|agent| agent.profile().name == name || agent.profile().commands.contains(&name))
+}
+
+/// The user's own settings files that call our hooks in a run in `cwd`, each with its text.
+pub fn drop_ins(agent: &dyn Agent, cwd: &Path) -> Vec<(PathBuf, String)> {
+    let read = |path: PathBuf| lines::read_file(&path).ok().map(|text| (path, text));
+    // The executable's name alone could be in an allowlist.
+    let ways = ["live-gate", "live-hook"].map(|name| [name, agent.profile().name].join(" "));
+    let calls_us = |text: &str| {
+        let unquoted = text.replace(['\\', '"', '\''], "");
+        ways.iter().any(|way| unquoted.contains(way))
+    };
+    agent.settings_files(cwd).into_iter().filter_map(read).filter(|(_, text)| calls_us(text)).collect()
+}
+
+/// The agent for a command. One that `live` does not know is recorded as a plain terminal.
+pub fn for_command(command: &Path) -> &'static dyn Agent {
+    let name = command.file_name().unwrap_or_default().to_string_lossy();
+    ALL.iter().copied().find(|agent| agent.profile().commands.contains(&name.as_ref())).unwrap_or(&plain::Plain)
+}
+
+/// How `live-pty` turns the lines of a run into events. It is no method of [`Agent`], through which every
+/// agent's code would be linked into the two `live-pty` processes of each session.
+pub fn transcriber(agent: &str, args: &[String]) -> Box<dyn Transcriber> {
+    match agent {
+        ollama::NAME => ollama::transcriber(args),
+        _ => Box::new(Verbatim),
+    }
+}

@@ -1,0 +1,53 @@
+//! The rules that "Always allow" makes, as they are stored. `live_policy::rules` says what each covers.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Rule {
+    Command {
+        command: String,
+        cwd: PathBuf,
+        unsandboxed: bool,
+    },
+    EditFiles {
+        paths: Vec<PathBuf>,
+    },
+    ReadsInside {
+        project: PathBuf,
+    },
+    /// One tool with one input, known by its digest.
+    SameInput {
+        tool: String,
+        digest: String,
+        cwd: PathBuf,
+    },
+    // The wider rules, which a person has to choose.
+    CommandsStarting {
+        words: Vec<String>,
+        project: PathBuf,
+    },
+    EditsInside {
+        project: PathBuf,
+    },
+    AnyInput {
+        tool: String,
+    },
+}
+
+/// A rule that a request offers to make, with the words that are shown for it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    pub label: String,
+    pub rule: Rule,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    #[default]
+    Session,
+    Project,
+}

@@ -1,0 +1,18 @@
+//! This machine: home, settings, accounts, paths, locks, doorbells and processes.
+
+pub mod accounts;
+pub mod config;
+pub mod doorbell;
+pub mod endpoints;
+pub mod env;
+pub mod home;
+pub mod http;
+pub mod lines;
+pub mod lock;
+pub mod paths;
+pub mod preview;
+pub mod process;
+pub mod program;
+pub mod signals;
+pub mod suspend;
+pub mod sync;

@@ -1,0 +1,234 @@
+//! Masking secrets in what leaves the owner's hands: all that guests receive, exports, notifications and briefings.
+//!
+//! No list of shapes is complete, so several independent signs each mask a value. Every one takes linear time.
+
+mod columns;
+mod credentials;
+mod environment;
+mod flags;
+pub mod handoff;
+mod json;
+mod lines;
+mod named;
+mod names;
+mod patterns;
+mod plain;
+mod random;
+#[cfg(test)]
+mod rates;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use environment::Known;
+pub use environment::fingerprints;
+use lines::Lines;
+use live_model::call::{Action, marked_lines};
+use live_model::event::{Body, Content, Event, PermissionRequest};
+use live_model::text::one_line;
+use live_policy::risk;
+use live_store::{Page, Session, Store};
+
+pub const MASK: &str = "[masked]";
+/// Stands for the whole output of a call.
+const MASKED_OUTPUT: &str = "[masked] (the call read credentials)";
+/// How many earlier events a [`Masker`] reads, when it starts among terminal rows.
+const CONTEXT_EVENTS: usize = 200;
+/// The prompt that gave a session its title is looked for among this many first events.
+const OPENING_EVENTS: usize = 50;
+/// A result's call is looked for this many calls at a time.
+const CALLS_PER_LOOK: usize = 16;
+/// Fields of an event that hold ids. They are random, and views match events by them.
+const ID_FIELDS: [&str; 5] = ["call", "request", "message", "before", "subagent"];
+
+/// Masks a text that belongs to no session.
+pub fn text(text: &str) -> String {
+    Masker::default().text(text)
+}
+
+/// The first events of a session.
+fn opening(store: &Store, session: &str) -> Result<Vec<Event>> {
+    store.events(session, Page::Before { seq: OPENING_EVENTS as i64, count: OPENING_EVENTS })
+}
+
+/// Masks one session's events. Give it them in order: a secret can span terminal rows.
+/// The default one knows no session, and so goes by the text alone.
+#[derive(Default)]
+pub struct Masker<'a> {
+    store: Option<&'a Store>,
+    known: Known,
+    rows: Lines,
+    /// Whether each call read credentials, by its id.
+    calls: HashMap<String, bool>,
+    /// How far back the log has been searched for calls.
+    searched_to: Option<i64>,
+}
+
+impl<'a> Masker<'a> {
+    pub fn of(store: &'a Store, session: &str) -> Result<Self> {
+        Ok(Self { store: Some(store), known: Known::of(store, session)?, ..Self::default() })
+    }
+
+    /// Reads the terminal rows before an event, which may be in the middle of a secret that spans rows.
+    pub fn start_at(&mut self, event: &Event) -> Result<()> {
+        let Some(store) = self.store else { return Ok(()) };
+        for earlier in store.events(&event.session, Page::Before { seq: event.seq, count: CONTEXT_EVENTS })? {
+            if let Body::Output { text, .. } = &earlier.content.body {
+                self.rows.text(text, &self.known);
+            }
+        }
+        Ok(())
+    }
+
+    /// Masks a text that stands alone.
+    pub fn text(&self, text: &str) -> String {
+        Lines::default().text(text, &self.known)
+    }
+
+    /// Masks a text that is still growing. Its last word is held back: it may be the start of a secret.
+    pub fn unfinished_text(&self, so_far: &str) -> String {
+        let whole_words = so_far.trim_end_matches(|character: char| !character.is_whitespace());
+        self.text(&whole_words[..self.known.cut_short(so_far).unwrap_or(usize::MAX).min(whole_words.len())])
+    }
+
+    pub fn session(&self, session: &Session) -> Result<Session> {
+        let mut masked = json::all(session, &self.known)?;
+        redo_excerpt(&mut masked.title, &session.title, &session.command.join(" "), &masked.command.join(" "));
+        for event in self.store.map_or(Ok(Vec::new()), |store| opening(store, &session.id))? {
+            if let Body::Prompt { text } | Body::Message { text, .. } = &event.content.body
+                && is_excerpt(&session.title, text)
+            {
+                redo_excerpt(&mut masked.title, &session.title, text, &self.text(text));
+            }
+        }
+        Ok(masked)
+    }
+
+    pub fn event(&mut self, event: &Event) -> Result<Event> {
+        let mut masked = event.clone();
+        match &mut masked.content.body {
+            Body::Output { text, spans } => {
+                let row = self.rows.text(text, &self.known);
+                if row != *text {
+                    // Their offsets no longer hold.
+                    spans.clear();
+                    *text = row;
+                }
+                return Ok(masked);
+            }
+            Body::ToolCall { call, input, .. } => {
+                self.calls.insert(call.clone(), credentials::are_in_reach(input));
+            }
+            Body::ToolResult { call, text, .. } if !text.is_empty() && self.read_credentials(event, call)? => {
+                *text = MASKED_OUTPUT.into();
+            }
+            Body::FileDiff { call, diff, .. } if self.was_labelled(&event.session, call)? => *diff = MASK.into(),
+            // A rule's words quote its call on one line, where a secret no longer shows as one.
+            Body::PermissionAnswer(answer) if answer.rule.is_some() && self.is_request_masked(&answer.request)? => {
+                answer.rule = Some(MASK.into());
+            }
+            Body::PermissionRequest(asked) => {
+                // A rule may hold a digest of the input, against which a short secret could be guessed.
+                asked.offers.clear();
+                hide_old_lines(asked);
+            }
+            _ => {}
+        }
+        let before = masked.content;
+        masked.content = self.content(&before)?;
+        match (&before.body, &mut masked.content.body) {
+            (Body::ToolCall { summary, input, .. }, Body::ToolCall { summary: shown, input: shown_input, .. }) => {
+                redo_summary(shown, summary, input, shown_input);
+            }
+            (Body::PermissionRequest(asked), Body::PermissionRequest(shown)) => {
+                redo_summary(&mut shown.summary, &asked.summary, &asked.input, &shown.input);
+                if let Body::PermissionRequest(whole) = &event.content.body
+                    && (asked == shown && whole.action == shown.action)
+                {
+                    shown.offers = whole.offers.clone();
+                }
+            }
+            _ => {}
+        }
+        Ok(masked)
+    }
+
+    fn content(&self, content: &Content) -> Result<Content> {
+        let whole = serde_json::to_value(content)?;
+        let mut masked = json::all(&whole, &self.known)?;
+        for field in ID_FIELDS {
+            if let Some(id) = whole[field].as_str().filter(|id| !id.contains(' ') && patterns::find(id).is_empty()) {
+                masked[field] = id.into();
+            }
+        }
+        Ok(serde_json::from_value(masked)?)
+    }
+
+    fn is_request_masked(&mut self, request: &str) -> Result<bool> {
+        let Some(Ok(request)) = self.store.map(|store| store.find_request(request)) else { return Ok(false) };
+        Ok(self.event(&request)? != request)
+    }
+
+    /// The gate's label knows where links and relative paths led. A call that never asked has only its input.
+    fn read_credentials(&mut self, result: &Event, call: &str) -> Result<bool> {
+        let Some(store) = self.store else { return Ok(self.calls.get(call) == Some(&true)) };
+        while !self.calls.contains_key(call) && self.searched_to != Some(0) {
+            let page = Page::Before { seq: self.searched_to.unwrap_or(result.seq), count: CALLS_PER_LOOK };
+            let earlier = store.events_of_kind(&result.session, page, Some("tool_call"))?;
+            self.searched_to = Some(earlier.first().map_or(0, |first| first.seq));
+            for event in earlier {
+                if let Body::ToolCall { call, input, .. } = event.content.body {
+                    self.calls.insert(call, credentials::are_in_reach(&input));
+                }
+            }
+        }
+        Ok(self.calls.get(call) == Some(&true) || self.was_labelled(&result.session, call)?)
+    }
+
+    fn was_labelled(&self, session: &str, call: &str) -> Result<bool> {
+        let requests = self.store.map_or(Ok(Vec::new()), |store| store.requests_for_call(session, call))?;
+        let mut bodies = requests.iter().map(|request| &request.content.body);
+        Ok(bodies.any(|body| matches!(body, Body::PermissionRequest(asked) if is_labelled(asked))))
+    }
+}
+
+fn is_labelled(asked: &PermissionRequest) -> bool {
+    asked.risks.iter().any(|label| label == risk::CREDENTIALS)
+}
+
+/// An edit's diff shows what the file holds now, and a link to credentials can have any name.
+fn hide_old_lines(asked: &mut PermissionRequest) {
+    if let (true, Action::Edit { files }) = (is_labelled(asked), &mut asked.action) {
+        files.iter_mut().filter_map(|file| file.diff.as_mut()).for_each(|diff| *diff = MASK.into());
+    }
+}
+
+/// A summary is cut from the whole input, or from one of its fields.
+fn redo_summary(shown: &mut String, summary: &str, input: &Value, masked_input: &Value) {
+    if input == masked_input {
+        return;
+    }
+    redo_excerpt(shown, summary, &input.to_string(), &masked_input.to_string());
+    for (name, field) in input.as_object().into_iter().flatten() {
+        if let (Some(whole), Some(masked_whole)) = (field.as_str(), masked_input[name].as_str()) {
+            redo_excerpt(shown, summary, whole, masked_whole);
+            redo_excerpt(shown, summary, &marked_lines(whole), &marked_lines(masked_whole));
+        }
+    }
+}
+
+fn is_excerpt(excerpt: &str, whole: &str) -> bool {
+    one_line(whole, excerpt.chars().count()) == excerpt
+}
+
+/// A title or summary that was cut from `whole` has lost the structure that gives a secret away. It is cut anew.
+fn redo_excerpt(shown: &mut String, excerpt: &str, whole: &str, masked_whole: &str) {
+    if whole != masked_whole && is_excerpt(excerpt, whole) {
+        *shown = one_line(masked_whole, if excerpt.ends_with('…') { excerpt.chars().count() } else { usize::MAX });
+    }
+}

@@ -1,0 +1,140 @@
+//! How other devices reach the server, and the links that lead there.
+
+use std::net::{SocketAddr, UdpSocket};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result};
+use rustix::process::Pid;
+use serde::{Deserialize, Serialize};
+
+use super::Server;
+use live_os::home::{self, Home};
+use live_os::{env, lock, process, program};
+
+const FILE: &str = "route.json";
+
+/// The way in that `live phone` has set up. With none, nothing is reachable from outside.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Route {
+    /// An origin, such as `https://192.168.1.20:20443`.
+    pub url: String,
+    #[serde(flatten)]
+    pub kind: RouteKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum RouteKind {
+    /// `fingerprint` is the SHA-256 of the generated certificate, in lower-case hex.
+    Wifi {
+        listen: SocketAddr,
+        fingerprint: String,
+    },
+    Cloudflared,
+    Tailscale,
+    Proxy,
+}
+
+impl Route {
+    pub fn recorded(home: &Home) -> Option<Self> {
+        serde_json::from_slice(&std::fs::read(home.join(FILE)).ok()?).ok()
+    }
+
+    /// The route, unless the process that carries it is gone, or its network is.
+    pub fn working(home: &Home) -> Option<Self> {
+        let is_carried = |route: &Self| route.kind == RouteKind::Proxy || lock::is_held(&Self::front_lock(home));
+        Self::recorded(home).filter(|route| is_carried(route) && !route.is_on_another_network())
+    }
+
+    /// Whether its address is no longer this machine's, as when a laptop has moved.
+    pub fn is_on_another_network(&self) -> bool {
+        matches!(self.kind, RouteKind::Wifi { listen, .. } if UdpSocket::bind((listen.ip(), 0)).is_err())
+    }
+
+    /// Finds `tailscale` or `cloudflared`. Tailscale's app for macOS puts nothing on the path.
+    pub fn find_tunnel(name: &str) -> Result<PathBuf> {
+        let app = Path::new("/Applications/Tailscale.app/Contents/MacOS/Tailscale");
+        program::find(name.as_ref())
+            .or_else(|error| (name == "tailscale" && app.exists()).then(|| app.into()).ok_or(error))
+    }
+
+    pub fn record(&self, home: &Home) -> Result<()> {
+        home::replace_file(&home.join(FILE), &serde_json::to_vec(self)?)
+    }
+
+    pub(super) fn forget(home: &Home) {
+        let _ = std::fs::remove_file(home.join(FILE));
+    }
+
+    /// The lock that `live-front` holds, or else its tunnel. The file has the id of their process group.
+    pub fn front_lock(home: &Home) -> PathBuf {
+        home.join("front.lock")
+    }
+
+    /// Starts `live-front`, which closes its stdout once the route works or has failed.
+    pub fn start_front(home: &Home, args: &[&str], stdout: Stdio) -> Result<Child> {
+        let mut command = Command::new(program::sibling("live-front")?);
+        command.args(args).env(env::HOME, home.path()).current_dir("/");
+        process::spawn_detached(&mut command, stdout).context("cannot start live-front, which belongs beside live")
+    }
+
+    /// Forgets the route, and ends `live-front` if it runs.
+    pub fn stop_front(home: &Home) -> Result<()> {
+        // Before, so that the server does not bring it back, and after, in case it was just starting.
+        Self::forget(home);
+        let lock = Self::front_lock(home);
+        super::end_holder(&lock, |signal| {
+            let group = std::fs::read_to_string(&lock).ok().and_then(|id| Pid::from_raw(id.parse().ok()?));
+            let _ = group.map(|group| rustix::process::kill_process_group(group, signal));
+        })?;
+        Self::forget(home);
+        Ok(())
+    }
+}
+
+/// A base for links.
+pub struct Address {
+    pub url: String,
+    fingerprint: Option<String>,
+}
+
+impl Address {
+    pub fn local(server: &Server) -> Self {
+        Self { url: server.url(), fingerprint: None }
+    }
+
+    /// The phone route if there is one, and else this machine.
+    pub fn widest(home: &Home, server: &Server) -> Self {
+        match Route::working(home) {
+            Some(Route { url, kind: RouteKind::Wifi { fingerprint, .. } }) => {
+                Self { url, fingerprint: Some(fingerprint) }
+            }
+            Some(Route { url, .. }) => Self { url, fingerprint: None },
+            None => Self::local(server),
+        }
+    }
+
+    /// A link with no secret, to a session or to the list of all.
+    pub fn page(&self, session: Option<&str>) -> String {
+        format!("{}/{}", self.url, session.map(|id| format!("s/{id}")).unwrap_or_default())
+    }
+
+    /// A link that signs the owner in, once.
+    pub fn with_code(&self, session: Option<&str>, code: &str) -> String {
+        self.with_secret(session, "code", code)
+    }
+
+    /// A guest's link.
+    pub fn with_token(&self, session: &str, token: &str) -> String {
+        self.with_secret(Some(session), "token", token)
+    }
+
+    /// The secret is in the fragment, which browsers send to no server or proxy.
+    fn with_secret(&self, session: Option<&str>, name: &str, secret: &str) -> String {
+        // Only `live join` reads it, and that needs a session. Without it a QR code fits a small terminal.
+        let pin =
+            session.and(self.fingerprint.as_ref()).map(|fingerprint| format!("&fp={fingerprint}")).unwrap_or_default();
+        format!("{}#{name}={secret}{pin}", self.page(session))
+    }
+}

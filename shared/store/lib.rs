@@ -1,0 +1,220 @@
+//! The event log: one SQLite file that every process opens for itself.
+//!
+//! Reads are methods of [`Store`]. Writes are methods of [`Tx`], inside [`Store::write`].
+
+mod access;
+mod change;
+mod delete;
+mod events;
+mod gating;
+mod messages;
+mod notes;
+mod orders;
+mod reap;
+mod requests;
+mod rules;
+mod schema;
+mod search;
+mod sessions;
+mod spool;
+pub mod start;
+mod summary;
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::ops::Deref;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
+use serde::de::DeserializeOwned;
+
+pub use access::{Access, AccessKind, CODE_LIFETIME, NewShare, Role};
+pub use change::Change;
+pub use events::Page;
+pub use gating::Gating;
+pub use messages::{MAX_MESSAGE_BYTES, Message};
+pub use notes::{CONVERSATION, GATED_BY_DROP_IN, STREAMING, TOOL_HOST, TRANSCRIPT};
+pub use orders::{Order, check_name};
+pub use requests::{Decision, Settled};
+pub use rules::StoredRule;
+pub use search::{Hit, Search, searchable};
+pub use sessions::{NewSession, Session, State};
+pub use spool::spool;
+
+use live_os::home::Home;
+use live_os::{doorbell, suspend};
+
+/// How long a write waits for another process's to finish.
+pub const PATIENCE: Duration = Duration::from_secs(5);
+
+/// How long a write waits when the work can as well be left for later.
+const IMPATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Store {
+    connection: Connection,
+    home: Home,
+}
+
+impl Store {
+    pub fn open(home: &Home) -> Result<Self> {
+        Self::open_with_patience(home, PATIENCE)
+    }
+
+    pub fn open_with_patience(home: &Home, patience: Duration) -> Result<Self> {
+        let path = home.join("live.db");
+        let connection =
+            schema::open(home, &path, patience).with_context(|| format!("cannot use {}", path.display()))?;
+        Ok(Self { connection, home: home.clone() })
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// The connection, for tables that one executable alone uses.
+    pub fn sql(&self) -> &Connection {
+        &self.connection
+    }
+
+    /// Runs `work` in one transaction, then rings the doorbells. Every session's hooks wait
+    /// meanwhile, so `work` does no other I/O.
+    pub fn write<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+        self.commit(work).map_err(|error| match error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) {
+            Some(ErrorCode::DiskFull) => error.context(format!(
+                "no room in the log: free the disk, run `live rm --older-than 30d`, or raise {}",
+                live_os::env::MAX_LOG
+            )),
+            Some(ErrorCode::DatabaseBusy) => anyhow::anyhow!("the database is locked by another process"),
+            _ => error,
+        })
+    }
+
+    fn commit<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+        let tx = Tx { store: self, touched: RefCell::default() };
+        let (result, spooled) = {
+            let _unsuspendable = suspend::hold_off();
+            // Immediate: a deferred transaction that reads and then writes fails without waiting.
+            let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
+            let spooled = spool::add_waiting(&tx)?;
+            let result = work(&tx)?;
+            transaction.commit()?;
+            (result, spooled)
+        };
+        spool::discard(spooled);
+        doorbell::ring(&self.home, tx.touched.borrow().iter().map(String::as_str));
+        Ok(result)
+    }
+
+    /// One of many writes of a long job. It then rests, since SQLite gives waiting writers no turn of their own.
+    fn write_step<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+        let mut began = Instant::now();
+        let result = self.write(|tx| {
+            began = Instant::now();
+            work(tx)
+        })?;
+        std::thread::sleep(began.elapsed() / 2);
+        Ok(result)
+    }
+
+    /// Runs `work` with writes that soon give up on a locked log.
+    pub fn impatiently<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let usual: u32 = self.connection.pragma_query_value(None, "busy_timeout", |row| row.get(0))?;
+        self.connection.busy_timeout(IMPATIENCE)?;
+        let result = work(self);
+        self.connection.busy_timeout(Duration::from_millis(usual.into()))?;
+        result
+    }
+
+    /// Frees the pages that it has cached, ahead of a long wait.
+    pub fn rest(&self) {
+        let _ = self.connection.execute_batch("PRAGMA shrink_memory");
+        live_os::process::give_memory_back();
+    }
+
+    /// Runs several reads against one state of the log.
+    pub fn snapshot<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let _transaction = self.connection.unchecked_transaction()?;
+        read(self)
+    }
+
+    pub fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.connection.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.connection.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    /// The one id in `table` that starts with `prefix`.
+    fn complete_id(&self, table: &str, noun: &str, prefix: &str) -> Result<String> {
+        let sql = format!("SELECT id FROM {table} WHERE id >= ?1 AND id < ?1 || x'7f' AND ?1 != '' LIMIT 2");
+        let mut found: Vec<String> = self.all(&sql, [prefix], |row| row.get(0))?;
+        anyhow::ensure!(
+            found.len() < 2,
+            Refusal::Invalid(format!("{prefix} matches more than one {noun}; give more of the id"))
+        );
+        Ok(found.pop().ok_or_else(|| Refusal::Unknown(format!("no {noun} matches {prefix}")))?)
+    }
+}
+
+/// A write in progress. It can read too, and sees its own changes.
+pub struct Tx<'a> {
+    store: &'a Store,
+    touched: RefCell<BTreeSet<String>>,
+}
+
+impl Deref for Tx<'_> {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        self.store
+    }
+}
+
+impl Tx<'_> {
+    /// Runs a statement, and gives the number of rows that it changed.
+    pub fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+    }
+
+    /// Has the session's doorbells rung after the commit.
+    pub fn touch(&self, session: &str) {
+        self.touched.borrow_mut().insert(session.to_owned());
+    }
+}
+
+/// An error that is the caller's to mend, as opposed to a fault of the machine.
+#[derive(Debug)]
+pub enum Refusal {
+    Unknown(String),
+    Invalid(String),
+    /// It was possible once: the request is settled, or the session has ended.
+    TooLate(String),
+    TooLarge(String),
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (Self::Unknown(text) | Self::Invalid(text) | Self::TooLate(text) | Self::TooLarge(text)) = self;
+        out.write_str(text)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// Reads a column that holds JSON.
+pub fn json_column<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    serde_json::from_str(row.get_ref(column)?.as_str()?)
+        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into()))
+}

@@ -1,0 +1,44 @@
+//! How a session was started, and how the launcher tells a server that started it.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::{Change, Store};
+
+const NOTE: &str = "start";
+
+/// The choices that a resume makes again.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Choices {
+    pub headless: bool,
+    pub acp: bool,
+    pub account: Option<String>,
+    /// The model, if it is an endpoint's: `MODEL@ENDPOINT`.
+    pub endpoint_model: Option<String>,
+}
+
+impl Choices {
+    pub fn of(store: &Store, session: &str) -> Result<Self> {
+        Ok(store.note(session, NOTE)?.map(|json| serde_json::from_str(&json)).transpose()?.unwrap_or_default())
+    }
+
+    pub fn note(&self) -> Result<Change> {
+        Ok(Change::note(NOTE, serde_json::to_string(self)?))
+    }
+}
+
+/// The one line that `live --detached` prints.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Announcement {
+    Session(String),
+    Error(String),
+}
+
+impl Announcement {
+    pub fn print(&self) {
+        let _ = writeln!(std::io::stdout(), "{}", serde_json::json!(self));
+    }
+}
