@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use live_agents::Hook;
-use live_agents::hook_run::{self, HookRun, Place};
+use live_capture::Hook;
+use live_capture::hook_run::{self, FoundSession, HookRun};
 use live_os::home::Home;
 use live_os::{program, suspend};
 use live_store::Store;
@@ -24,7 +24,7 @@ Examples:
 ";
 
 /// The agent waits for its hook, so a locked log gets only this long before the spool takes over.
-const PATIENCE: Duration = Duration::from_millis(500);
+const LOCK_TIMEOUT: Duration = Duration::from_millis(500);
 
 fn main() -> ExitCode {
     let mut args = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned());
@@ -66,17 +66,17 @@ fn record_or_report(run: &HookRun) {
 
 fn record(run: &HookRun, home: &Home) -> Result<()> {
     let payload = hook_run::read_payload()?;
-    let store = Store::open_with_patience(home, PATIENCE);
+    let store = Store::open_with_patience(home, LOCK_TIMEOUT);
     let session = match (run.wired_session(), &store) {
         (Some(session), _) => session,
         (None, Err(error)) => anyhow::bail!("{error:#}"),
-        (None, Ok(store)) => match run.place(store, &payload)? {
-            Place::Own(session) => session,
-            Place::BesideLauncher(_) => return Ok(()),
+        (None, Ok(store)) => match run.find_session(store, &payload)? {
+            FoundSession::Own(session) => session,
+            FoundSession::BesideLauncher(_) => return Ok(()),
         },
     };
     let hook = Hook { payload: &payload, args: &run.args, session: &session, store: store.as_ref().ok() };
-    let recording = run.hooks.record(&hook)?;
+    let recording = run.capture.record(&hook)?;
     let mut stdout = std::io::stdout();
     stdout.write_all(recording.stdout.as_bytes()).and_then(|()| stdout.flush())?;
     match store {

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use clap::Parser;
-use live_agents::codex::rollout::Rollout;
+use live_capture::codex::rollout::Rollout;
 use live_model::event::{Body, Event};
 use live_os::lines::{self, Tail};
 use live_os::program;

@@ -4,8 +4,9 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Result, anyhow};
-use live_agents::hook_run::{self, HookRun, Place};
-use live_agents::{Hook, Reply};
+use live_agents::{GateHook, Reply};
+use live_capture::Hook;
+use live_capture::hook_run::{self, FoundSession, HookRun};
 use live_os::home::Home;
 use live_os::{program, suspend};
 use live_session::gate::{self, Gate};
@@ -14,8 +15,9 @@ use serde_json::Value;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 pub fn run(agent: &str, args: Vec<String>) -> u8 {
-    let run = match HookRun::new(agent, args) {
-        Ok(run) => run,
+    let found = HookRun::new(agent, args).and_then(|run| Ok((live_agents::gate_hook(run.agent)?, run)));
+    let (agent_gate, run) = match found {
+        Ok(found) => found,
         Err(error) => {
             program::complain(&anyhow!("{error:#}. To gate a command, run `live-gate -- CMD...`"));
             return super::REFUSED;
@@ -25,14 +27,14 @@ pub fn run(agent: &str, args: Vec<String>) -> u8 {
     let mut payload = Value::Null;
     let decided = catch_unwind(AssertUnwindSafe(|| {
         payload = hook_run::read_payload()?;
-        decide(&run, &payload)
+        decide(&run, agent_gate, &payload)
     }));
     let reply = decided.unwrap_or_else(|_| Err(anyhow!("the gate crashed"))).unwrap_or_else(|error| {
         let reason = gate::offline(format_args!("{error:#}"));
         if let Ok(home) = Home::from_env() {
             home.log(&reason);
         }
-        let refusal = run.hooks.refuse(&payload, &reason);
+        let refusal = agent_gate.refuse(&payload, &reason);
         Reply { stderr: if refusal.stderr.is_empty() { reason + "\n" } else { refusal.stderr }, ..refusal }
     });
     let _ = std::io::stderr().write_all(reply.stderr.as_bytes());
@@ -40,20 +42,20 @@ pub fn run(agent: &str, args: Vec<String>) -> u8 {
     stdout.write_all(reply.stdout.as_bytes()).and_then(|()| stdout.flush()).map_or(super::REFUSED, |()| reply.status)
 }
 
-fn decide(run: &HookRun, payload: &Value) -> Result<Reply> {
+fn decide(run: &HookRun, agent_gate: &dyn GateHook, payload: &Value) -> Result<Reply> {
     let store = Store::open(&Home::from_env()?)?;
     let session = match run.wired_session() {
         Some(session) => session,
-        None => match run.place(&store, payload)? {
-            Place::BesideLauncher(session) if session.wired_gating != Gating::Off => {
-                return Ok(run.hooks.abstain(payload));
+        None => match run.find_session(&store, payload)? {
+            FoundSession::BesideLauncher(session) if session.wired_gating != Gating::Off => {
+                return Ok(agent_gate.abstain(payload));
             }
             // The user's own settings ask for a gate, and `live` never takes a guard away.
-            Place::BesideLauncher(session) => {
+            FoundSession::BesideLauncher(session) => {
                 store.write(|tx| tx.apply(&session.id, vec![Change::note(GATED_BY_DROP_IN, "")]))?;
                 session.id
             }
-            Place::Own(session) => {
+            FoundSession::Own(session) => {
                 if store.session(&session)?.wired_gating == Gating::Off {
                     let gating = Gating::chosen(false, run.args.iter().any(|arg| arg == hook_run::AGENT_RULES));
                     store.write(|tx| tx.apply(&session, vec![Change::Gating(gating)]))?;
@@ -66,5 +68,5 @@ fn decide(run: &HookRun, payload: &Value) -> Result<Reply> {
     for signal in [SIGTERM, SIGINT, SIGHUP] {
         signal_hook::flag::register(signal, gate.abandoned.clone())?;
     }
-    run.hooks.gate(&Hook { payload, args: &run.args, session: &session, store: Some(&store) }, &gate)
+    agent_gate.gate(&Hook { payload, args: &run.args, session: &session, store: Some(&store) }, &gate)
 }

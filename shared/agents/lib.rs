@@ -1,15 +1,14 @@
-//! The agents that `live` knows. Each is one module behind [`Agent`], and one line in [`ALL`].
+//! The agents that `live` knows. Each is one module behind [`Agent`], and one entry in the list below.
 
 pub mod acp;
 mod antigravity;
 mod claude;
-pub mod codex;
+mod codex;
 mod cursor;
+mod gate_hook;
 mod gemini;
 mod goose;
 pub mod headless;
-pub mod hook_run;
-mod hooks;
 mod interrupt;
 mod launch;
 pub mod models;
@@ -24,33 +23,45 @@ mod version;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use hooks::inline_script;
-pub use hooks::{Hook, Hooks, Recording, Reply};
-use launch::AFTER_BRIEFING;
+pub use gate_hook::{GateHook, Reply};
+use launch::{AFTER_BRIEFING, inline_script};
 pub use launch::{Launch, Purpose};
 pub use probe::{PROBE_COMMAND, Probe};
 pub use transcriber::{Shown, Transcriber, Verbatim};
 pub use version::Version;
 
+use live_capture::Imported;
 use live_os::lines;
-use live_session::keeper::Driver;
+use live_session::keeper::{Driver, Unsteerable};
+use live_store::Gating;
 
-pub const ALL: &[&dyn Agent] = &[
-    // One line for each agent.
-    &claude::Claude,
-    &gemini::Gemini,
-    &antigravity::Antigravity,
-    &codex::Codex,
-    &ollama::Ollama,
-    &opencode::OpenCode,
-    &qwen::Qwen,
-    &goose::Goose,
-    &cursor::Cursor,
-    &plain::Plain,
-];
+/// Builds two tables from one list. `live-gate` uses only `GATE_HOOKS`, so the linker drops the rest of each agent.
+macro_rules! agents {
+    (with_hooks: [$($hooked:path,)*], without_hooks: [$($other:path,)*],) => {
+        pub const ALL: &[&dyn Agent] = &[$(&$hooked,)* $(&$other,)*];
+        const GATE_HOOKS: &[&dyn GateHook] = &[$(&$hooked,)*];
+    };
+}
+
+agents! {
+    with_hooks: [
+        claude::Claude,
+        gemini::Gemini,
+        antigravity::Antigravity,
+        codex::Codex,
+    ],
+    without_hooks: [
+        ollama::Ollama,
+        opencode::OpenCode,
+        qwen::Qwen,
+        goose::Goose,
+        cursor::Cursor,
+        plain::Plain,
+    ],
+}
 
 pub trait Agent: Sync {
     fn profile(&self) -> &'static Profile;
@@ -64,9 +75,15 @@ pub trait Agent: Sync {
     /// in place, it either fails or calls [`Launch::leave_ungated`].
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>>;
 
-    /// How `live-hook` and `live-gate` speak to this agent, if it has hooks.
-    fn hooks(&self) -> Option<&'static dyn Hooks> {
-        None
+    /// Settings that make the plain agent recorded and gated, for `live hooks AGENT`.
+    /// Their commands carry `--drop-in` right after the agent's name.
+    fn drop_in_settings(&self, _gating: Gating) -> Result<String> {
+        bail!("this agent has no drop-in hooks")
+    }
+
+    /// The driver for a session that drop-in hooks started. It has no terminal.
+    fn drop_in_driver(&self) -> Box<dyn Driver> {
+        Box::new(Unsteerable)
     }
 
     /// How it runs with no terminal, if it can.
@@ -100,13 +117,6 @@ pub trait Agent: Sync {
     fn uninstall(&self, _account: Option<&Path>) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
-}
-
-/// A conversation begun in the plain agent.
-pub struct Imported {
-    pub cwd: PathBuf,
-    /// Its turns so far, and the notes that the agent's module needs to carry on after them.
-    pub changes: Vec<live_store::Change>,
 }
 
 /// What an agent is called and what it supports: one row of the capability table.
@@ -143,6 +153,16 @@ pub enum Support {
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {
     ALL.iter().copied().find(|agent| agent.profile().name == name || agent.profile().commands.contains(&name))
+}
+
+/// The agent of this name, if it has hooks.
+pub fn with_hooks(name: &str) -> Result<&'static dyn Agent> {
+    named(live_capture::named(name)?.names()[0]).with_context(|| format!("{name} cannot be launched"))
+}
+
+/// How `live-gate` answers the agent that sessions store under this name.
+pub fn gate_hook(agent: &str) -> Result<&'static dyn GateHook> {
+    GATE_HOOKS.iter().copied().find(|hook| hook.agent() == agent).with_context(|| format!("{agent} has no gate hook"))
 }
 
 /// The user's own settings files that call our hooks in a run in `cwd`, each with its text.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use live_os::home::Home;
 use live_os::process;
 use live_session::keeper::Keeper;
@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(Args { agent, pid, cwd, gated, agent_rules }: Args) -> Result<()> {
-    let hooks = live_agents::named(&agent).and_then(|agent| agent.hooks()).context("no such agent")?;
+    let driver = live_agents::with_hooks(&agent)?.drop_in_driver();
     let store = Store::open(&Home::from_env()?)?;
     let mut keeper = Keeper::claim(&store, None)?;
     let gating = Gating::chosen(!gated && !agent_rules, agent_rules);
@@ -37,7 +37,7 @@ pub fn run(Args { agent, pid, cwd, gated, agent_rules }: Args) -> Result<()> {
     let mut changes = mask::fingerprints(keeper.session(), process::environment(pid));
     changes.push(Change::AgentPid(pid));
     store.write(|tx| tx.apply(keeper.session(), &changes))?;
-    keeper.serve(hooks.drop_in_driver(), move || process::signal(pid, Signal::TERM))?;
+    keeper.serve(driver, move || process::signal(pid, Signal::TERM))?;
     println!("{}", keeper.session());
     popup::start(store.home(), keeper.session(), popup::Place::Beside);
     process::wait_for_exit(pid, CHECK_EVERY);

@@ -6,9 +6,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::guard::{self, Guard};
-use super::project::{self, Project};
-use super::tools;
+use super::project::Project;
 use crate::headless::Run;
+use live_capture::antigravity::project;
+use live_capture::antigravity::tools;
 use live_model::call::{self, Action, Call};
 use live_model::json::text_of;
 

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{project, tools};
+use live_capture::antigravity::{project, tools};
 use live_model::call::{Action, Call};
 use live_model::json::text_of;
 use live_model::text;
@@ -40,7 +40,7 @@ impl Guard {
     pub fn admits(&self, payload: &Value, cwd: &Path, project: &project::File) -> Result<bool> {
         let report = self.report(text_of(&payload["conversationId"]), &payload["stepIdx"]);
         home::replace_file(&report, payload["toolCall"].to_string().as_bytes())?;
-        let call = hooked_call(payload, cwd);
+        let call = tools::hooked_call(payload, cwd);
         Ok(!project.may_cover(&call)? || self.take_pass(&call))
     }
 
@@ -72,10 +72,6 @@ impl Guard {
 
 fn read(path: &Path) -> Option<Value> {
     serde_json::from_slice(&std::fs::read(path).ok()?).ok()
-}
-
-pub fn hooked_call(payload: &Value, cwd: &Path) -> Call {
-    tools::call(String::new(), text_of(&payload["toolCall"]["name"]), &payload["toolCall"]["args"], cwd, None)
 }
 
 /// What a call does, which is equal for a call that is made again.

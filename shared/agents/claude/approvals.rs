@@ -8,10 +8,12 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::tools::{self, is_dialog};
-use super::{final_call, open_calls, record, stopping};
-use crate::Hook;
-use crate::hook_run::AGENT_RULES;
+use super::{Claude, final_call};
+use crate::{GateHook, Reply};
+use live_capture::Hook;
+use live_capture::claude::tools::{self, is_dialog};
+use live_capture::claude::{open_calls, record, stopping};
+use live_capture::hook_run::AGENT_RULES;
 use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, PermissionAnswer};
 use live_model::json::text_of;
@@ -25,7 +27,25 @@ const NO_REMOTE_AGENTS: &str = "live: a remote agent would run tools that live c
 const REWRITTEN: &str = "live: this is not the call that was approved; another hook may have changed it. \
     With hooks that rewrite calls, run `live --agent-rules claude`";
 
-pub fn decide(hook: &Hook, gate: &Gate) -> Result<Value> {
+impl GateHook for Claude {
+    fn agent(&self) -> &'static str {
+        live_capture::claude::NAME
+    }
+
+    fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply> {
+        decide(hook, gate).map(Reply::from)
+    }
+
+    fn refuse(&self, payload: &Value, reason: &str) -> Reply {
+        refuse(payload, reason).into()
+    }
+
+    fn abstain(&self, _payload: &Value) -> Reply {
+        json!({}).into()
+    }
+}
+
+fn decide(hook: &Hook, gate: &Gate) -> Result<Value> {
     ensure!(
         !hook.text("tool_name").is_empty() && hook.payload["tool_input"].is_object(),
         "the payload names no tool call"
@@ -51,7 +71,7 @@ pub fn decide(hook: &Hook, gate: &Gate) -> Result<Value> {
 }
 
 /// A failed gate denies a call, but leaves a question or a plan to Claude's own dialog.
-pub fn refuse(payload: &Value, reason: &str) -> Value {
+fn refuse(payload: &Value, reason: &str) -> Value {
     match (text_of(&payload["hook_event_name"]), is_dialog(text_of(&payload["tool_name"]))) {
         ("PermissionRequest", true) => json!({}),
         ("PermissionRequest", false) => denied(reason),

@@ -7,12 +7,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 
 use crate::interrupt;
+use live_capture::claude::notes::SWITCHING;
 use live_session::keeper::Context;
 use live_store::Change;
 use live_terminal::{Screen, Terminal};
-
-/// Set while we switch, so that the hook confirms the switch.
-pub const SWITCHING: &str = "claude.switching";
 
 const TITLE: &str = "Select model";
 const LAST_LINE: &str = "to cancel";

@@ -14,9 +14,6 @@ use crate::Launch;
 use live_os::{home, program};
 use live_store::Gating;
 
-/// Set once the plugin has said that it runs and takes orders.
-pub const LOADED: &str = "run:claude.plugin";
-
 const FOLDER: &str = "plugin";
 const ORDERS: &str = "orders";
 const MESSAGE: &str = "message.json";

@@ -4,11 +4,9 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use live_capture::claude::notes::STATUS_FILE;
 use live_model::clock::{self, Millis};
 use live_session::keeper::Context;
-use live_store::Change;
-
-const FILE: &str = "claude.status";
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -32,13 +30,6 @@ impl Report {
     }
 }
 
-/// Notes where the file is, which only a hook can know.
-pub fn remember() -> Change {
-    let file =
-        super::claude_pid().zip(super::config_dir().ok()).map(|(pid, dir)| dir.join(format!("sessions/{pid}.json")));
-    Change::Note { name: FILE.into(), value: file.map(|path| path.to_string_lossy().into()) }
-}
-
 pub fn read(context: &Context) -> Option<Report> {
-    serde_json::from_slice(&std::fs::read(context.note(FILE).ok()??).ok()?).ok()
+    serde_json::from_slice(&std::fs::read(context.note(STATUS_FILE).ok()??).ok()?).ok()
 }

@@ -6,9 +6,10 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::protocol;
 use super::protocol::COMMAND;
-use super::{patch, protocol, rollout, tools};
 use crate::headless::{Run, Verdict};
+use live_capture::codex::{patch, rollout, tools};
 use live_model::call::{self, Action, Call, Effect, FileEdit};
 use live_model::event::NewEvent;
 use live_model::json::{items_of, text_of};

@@ -9,8 +9,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::server::Writer;
-use super::{approvals, late, protocol, tools};
+use super::{approvals, late, protocol};
 use crate::headless::Verdict;
+use live_capture::codex::tools;
 use live_model::event::Answer;
 use live_model::json::text_of;
 use live_model::text;

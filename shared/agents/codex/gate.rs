@@ -7,8 +7,10 @@ use anyhow::{Context, Result, bail, ensure};
 use rustix::event::{PollFd, PollFlags};
 use serde_json::{Value, json};
 
-use super::{hooks, late, tools, wiring};
-use crate::{Hook, Reply};
+use super::{Codex, late, wiring};
+use crate::{GateHook, Reply};
+use live_capture::Hook;
+use live_capture::codex::{record, tools};
 use live_model::call::{self, Action, Call};
 use live_model::event::Body;
 use live_model::json::text_of;
@@ -20,14 +22,32 @@ use live_store::{Change, Page, Store};
 /// How far back the start of a call is looked for. One that is not found is asked about afresh.
 const RECENT_EVENTS: usize = 300;
 
-pub fn decide(hook: &Hook, gate: &Gate) -> Result<Reply> {
+impl GateHook for Codex {
+    fn agent(&self) -> &'static str {
+        live_capture::codex::NAME
+    }
+
+    fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply> {
+        decide(hook, gate)
+    }
+
+    fn refuse(&self, payload: &Value, reason: &str) -> Reply {
+        deny(payload, reason)
+    }
+
+    fn abstain(&self, payload: &Value) -> Reply {
+        abstain(payload)
+    }
+}
+
+fn decide(hook: &Hook, gate: &Gate) -> Result<Reply> {
     let store = hook.store.context("the log is not open")?;
     let mut call = tools::of_payload(hook.payload);
     ensure!(!call.tool.is_empty() && !call.input.is_null(), "the payload names no tool and input");
     match hook.text("hook_event_name") {
         "PreToolUse" => ensure!(!call.id.is_empty(), "the payload has no tool_use_id"),
         // Only the server's own request tells a connection from a command that gives these words as its reason.
-        "PermissionRequest" if connection(&call).is_some() && has_arg(hook, wiring::SERVER) => {
+        "PermissionRequest" if connection(&call).is_some() && hook.has_arg(wiring::SERVER) => {
             return Ok(abstain(hook.payload));
         }
         "PermissionRequest" => {
@@ -49,10 +69,10 @@ pub fn decide(hook: &Hook, gate: &Gate) -> Result<Reply> {
         }
         other => bail!("{other:?} is not an event that the gate knows"),
     }
-    let mut context = hooks::catch_up(hook);
+    let mut context = record::catch_up(hook);
     let planning = is_planning(store, hook.session, &context)?;
     let held_by_plan = planning && !matches!(call.action, Action::Read { .. });
-    if only_talks(hook, &call) || (has_arg(hook, wiring::PLAN_ONLY) && !held_by_plan) {
+    if record::only_talks(hook, &call) || (hook.has_arg(wiring::PLAN_ONLY) && !held_by_plan) {
         context.push(call.event().into());
         store.record(hook.session, context)?;
         return Ok(allow(hook.payload));
@@ -72,10 +92,6 @@ pub fn decide(hook: &Hook, gate: &Gate) -> Result<Reply> {
     Ok(deny(hook.payload, &reason))
 }
 
-fn has_arg(hook: &Hook, name: &str) -> bool {
-    hook.args.iter().any(|arg| arg == name)
-}
-
 /// The words of a network prompt, such as `network-access https://example.com:443`.
 fn connection(call: &Call) -> Option<String> {
     let description = text_of(&call.input["description"]);
@@ -91,12 +107,6 @@ fn is_planning(store: &Store, session: &str, unsaved: &[Change]) -> Result<bool>
         _ => None,
     });
     newest.map_or_else(|| Ok(store.session(session)?.is_planning()), Ok)
-}
-
-/// Asking the user a question, and fetching the viewers' messages, need no approval.
-pub fn only_talks(hook: &Hook, call: &Call) -> bool {
-    let poll = format!("mcp__{}__poll_viewer_messages", wiring::CHANNEL_SERVER);
-    call.tool == tools::QUESTION || (call.tool == poll && has_arg(hook, wiring::CHANNEL))
 }
 
 /// The id of the newest unfinished call with the same input. `PermissionRequest` carries none.
@@ -148,11 +158,11 @@ fn allow(payload: &Value) -> Reply {
 }
 
 /// Leaves the call to the other hooks and to Codex. For `PreToolUse` that is all that an allow does.
-pub fn abstain(payload: &Value) -> Reply {
+fn abstain(payload: &Value) -> Reply {
     Reply { stdout: if is_prompt(payload) { "" } else { "allow\n" }.into(), ..Reply::default() }
 }
 
-pub fn deny(payload: &Value, reason: &str) -> Reply {
+fn deny(payload: &Value, reason: &str) -> Reply {
     if is_prompt(payload) {
         return decision(json!({"behavior": "deny", "message": reason}));
     }

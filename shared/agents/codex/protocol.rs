@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::tools;
 use crate::Launch;
 use crate::headless::{Peer, RpcError};
+use live_capture::codex::tools;
 use live_model::call::Call;
 use live_model::json::{items_of, text_of};
 

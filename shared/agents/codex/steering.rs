@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::dialogs::Dialogs;
 use super::server::Server;
-use super::{follow, orders, protocol, rollout};
+use super::{orders, protocol};
+use live_capture::codex::{follow, rollout};
 use live_model::event::Body;
 use live_model::json::text_of;
 use live_session::keeper::{Context, Delivery};

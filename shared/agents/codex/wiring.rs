@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::hook_run::{DROP_IN, drop_in_flags};
+pub use live_capture::codex::{CHANNEL, CHANNEL_SERVER, MESSAGES};
+use live_capture::hook_run::{DROP_IN, drop_in_flags};
 use live_model::json::{items_of, text_of};
 use live_model::text;
 use live_os::{env, lines, program};
@@ -14,11 +15,6 @@ use live_store::Gating;
 
 /// With a terminal, one approved `bash` would run whatever the model types into it later.
 pub const TTY_FEATURE: &str = "unified_exec_tty";
-/// Tells `live-hook` to pass messages on, since nothing else will.
-pub const MESSAGES: &str = "--messages";
-/// Tells `live-gate` that the MCP server named [`CHANNEL_SERVER`] is ours.
-pub const CHANNEL: &str = "--channel";
-pub const CHANNEL_SERVER: &str = "liveshortly";
 /// Tells `live-gate` that the keeper hears the app server's requests, and so can take one that the hook leaves.
 pub const SERVER: &str = "--server";
 /// Tells `live-gate` to ask only while the session is in plan mode.

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::screen;
-use super::tools::{ASK_USER, EXIT_PLAN};
-use super::turn::{self, Dialog, Turn};
+use live_capture::gemini::tools::{ASK_USER, EXIT_PLAN};
+use live_capture::gemini::turn::{self, Dialog, Turn};
 use live_model::event::{Answer, PermissionAnswer};
 use live_session::gate::{self, Gate};
 use live_session::keeper::Context;

@@ -18,9 +18,9 @@ use toml::{Table, Value, toml};
 
 use super::args::Args;
 use super::settings::Settings;
-use super::tools::{READ_ONLY, STAMPED};
 use super::user_rules::{self, UserRule};
 use crate::Launch;
+use live_capture::gemini::tools::{READ_ONLY, STAMPED};
 use live_os::home;
 
 /// All but plan mode, which keeps its own limits.

@@ -5,9 +5,9 @@
 
 use anyhow::{Context, Result};
 
-use super::tools::MCP_PREFIX;
-use crate::Hook;
-use crate::hook_run::drop_in_flags;
+use live_capture::Hook;
+use live_capture::gemini::tools::MCP_PREFIX;
+use live_capture::hook_run::drop_in_flags;
 use live_model::text;
 use live_store::{Change, Gating};
 

@@ -7,7 +7,7 @@ use toml::{Table, Value, toml};
 
 use super::args::Args;
 use super::settings::{self, Settings};
-use super::tools::SHELL;
+use live_capture::gemini::tools::SHELL;
 use live_os::lines;
 
 /// Gemini ranks a rule by its source's tier, then by its own priority of 0 to 999.

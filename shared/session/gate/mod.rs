@@ -18,8 +18,6 @@ use live_os::lock::Lock;
 use live_policy::{risk, rules};
 use live_store::{Change, Session, Store};
 
-/// What the agent shows when a hook ends its turn for the tripwire.
-pub const TRIPPED: &str = "live: this call ran without an allow, so the turn ends and the session is no longer gated";
 const KEEPER_DEAD: &str = "the live process of this session has ended";
 
 /// What only an agent's module can tell about a call.

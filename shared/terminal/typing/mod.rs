@@ -51,12 +51,6 @@ pub fn without_mentions(text: &str) -> String {
     text.replace('@', "\\@")
 }
 
-/// Whether a prompt that an agent reports holds the `text` that was typed for it.
-pub fn came_back(text: &str, prompt: &str) -> bool {
-    let bare = |text: &str| text.replace(|c: char| c.is_whitespace() || c.is_control() || c == '\\', "");
-    bare(prompt).contains(&bare(text))
-}
-
 /// Pastes `text` into the idle, empty prompt that `seen` shows, if the keyboard rests and nothing has
 /// changed, and presses Enter once the screen `holds_it`. Says whether it pasted.
 pub fn enter(keyboard: &dyn Keyboard, seen: &Screen, text: &str, holds_it: impl Fn(&Screen) -> bool) -> Result<bool> {

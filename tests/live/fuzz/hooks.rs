@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use live_agents::Hook;
+use live_capture::Hook;
 use live_model::call::{Action, Call};
 use live_session::gate::Gate;
 
@@ -37,12 +37,13 @@ fn no_hook_payload_spoils_the_log_or_gets_an_allow() {
     let captured = |name| (name, json_lines(&capture(&format!("{name}/hooks.jsonl"))));
     for (name, samples) in ["claude", "codex", "gemini"].map(captured).into_iter().chain([("agy", agy_payloads())]) {
         let world = World::new();
-        let (scene, hooks) = (world.scene(name), live_agents::named(name).unwrap().hooks().unwrap());
+        let (scene, hooks) = (world.scene(name), live_agents::gate_hook(name).unwrap());
+        let capture = live_capture::named(name).unwrap();
         let gate = unanswered(&scene);
         for (round, mut random) in rounds().enumerate() {
             let payload = mutant(&mut random, &samples);
             let hook = Hook { payload: &payload, args: &[], session: &scene.id, store: Some(&scene.store) };
-            if let Ok(recording) = hooks.record(&hook) {
+            if let Ok(recording) = capture.record(&hook) {
                 scene.store.write(|tx| tx.apply(&scene.id, recording.changes)).unwrap();
             }
             // Codex's gate starts a thread that lasts as long as its process, which here serves every round.

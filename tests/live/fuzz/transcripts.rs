@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use live_agents::Hook;
-use live_agents::codex::rollout::Rollout;
+use live_capture::Hook;
+use live_capture::codex::rollout::Rollout;
 
 use super::*;
 
@@ -26,7 +26,7 @@ fn no_rollout_line_spoils_the_log() {
 /// Appends mutants of `samples` to a transcript, which the agent's hooks read.
 fn is_followed(agent: &str, samples: &[Value]) {
     let world = World::new();
-    let (scene, hooks) = (world.scene(agent), live_agents::named(agent).unwrap().hooks().unwrap());
+    let (scene, hooks) = (world.scene(agent), live_capture::named(agent).unwrap());
     let path = world.write("transcript.jsonl", "");
     let run_hook = |event: &str| {
         let payload = json!({"hook_event_name": event, "hookEventName": event, "conversationId": "one",

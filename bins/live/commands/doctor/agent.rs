@@ -54,7 +54,7 @@ fn check(home: &Home, name: &str, cwd: &Path) -> Vec<Finding> {
         Some(tested) => format!("{version} (live was tested on {tested})"),
         None => format!("{version} (live has not been run against the real program)"),
     };
-    if agent.hooks().is_none() {
+    if live_agents::with_hooks(agent.profile().name).is_err() {
         return vec![Finding::ok(name, format!("{version}: it has no hooks to check"))];
     }
     let mut findings = match gate::prove(target, cwd) {

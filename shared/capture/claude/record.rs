@@ -5,29 +5,18 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
+use super::notes::{self, HOOKS_LOADED, INTERRUPTED, STOPPED_BY_LIVE, SUBAGENT};
 use super::open_calls::{self, OpenCall};
 use super::transcript::Transcript;
-use super::{delivery, inbox, picker, plugin, replies, status, stopping, tools};
+use super::{claude_pid, config_dir, delivery, replies, stopping, tools};
+use crate::hook::TRIPPED;
 use crate::{Hook, Recording};
 use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, NewEvent};
 use live_model::json::items_of;
 use live_model::text;
 use live_os::env;
-use live_session::gate;
 use live_store::{CONVERSATION, Change, TRANSCRIPT};
-
-/// Marks a subagent as running, so that the keeper follows its transcript.
-pub const SUBAGENT: &str = "run:claude.subagent:";
-
-/// Set once Claude has run a hook of ours.
-pub const HOOKS_LOADED: &str = "run:claude.hooks";
-
-/// Set from an interrupt to the next turn's end.
-pub const INTERRUPTED: &str = "claude.interrupted";
-
-/// Set from a stop through our plugin to the next prompt.
-pub const STOPPED_BY_LIVE: &str = "claude.stopped_by_live";
 
 /// Claude adds its own instruction only to a typed prompt, and after a turn's first tool call.
 const PLAN_MODE: &str = "Plan mode is active. The user does not want anything carried out yet: make no edits, and \
@@ -48,7 +37,7 @@ pub fn record(hook: &Hook) -> Result<Recording> {
     let mut changes = match event {
         _ if stopping::is_our_call(hook) => Vec::new(),
         "SessionStart" => session_starts(hook),
-        "PluginStart" => vec![Change::note(plugin::LOADED, "")],
+        "PluginStart" => vec![Change::note(notes::PLUGIN_LOADED, "")],
         "PluginMessage" => delivery::outcome(hook)?,
         "PluginStopped" => stopping::outcome(hook),
         "UserPromptSubmit" => prompt(hook, &mut for_model),
@@ -64,7 +53,7 @@ pub fn record(hook: &Hook) -> Result<Recording> {
             let running = Change::forget(format!("{SUBAGENT}{}", hook.text("agent_id")));
             [replies::catch_up(hook), abandon_calls(hook, "the subagent ended"), vec![running]].concat()
         }
-        "PreModelSwitch" if hook.note(picker::SWITCHING).is_some() => {
+        "PreModelSwitch" if hook.note(notes::SWITCHING).is_some() => {
             // Skips the "Switch model?" dialog, which nobody may be there to answer.
             let allow = json!({ "hookSpecificOutput": { "hookEventName": event, "permissionDecision": "allow" } });
             return Ok(Recording { changes: Vec::new(), stdout: allow.to_string() });
@@ -99,11 +88,13 @@ fn join_midway(hook: &Hook) -> Result<()> {
 
 /// Where the keeper finds the conversation, its inbox and its status.
 fn whereabouts(hook: &Hook) -> Vec<Change> {
+    let inbox = env::text("CLAUDE_CODE_MESSAGING_SOCKET").filter(|_| env::channel_enabled());
+    let status = claude_pid().zip(config_dir().ok()).map(|(pid, dir)| dir.join(format!("sessions/{pid}.json")));
     vec![
         Change::note(CONVERSATION, hook.text("session_id")),
         Change::note(TRANSCRIPT, hook.text("transcript_path")),
-        inbox::remember(),
-        status::remember(),
+        Change::Note { name: notes::INBOX_SOCKET.into(), value: inbox },
+        Change::Note { name: notes::STATUS_FILE.into(), value: status.map(|path| path.to_string_lossy().into()) },
         Change::note(HOOKS_LOADED, ""),
         // The gate is in the same settings as this hook.
         Change::GateWorks,
@@ -174,7 +165,7 @@ fn call_ran(hook: &Hook, ok: bool, output: &str) -> Recording {
     }
     // No hook reports the end of a turn that this reply ends.
     changes.extend(call.subagent.is_none().then(|| Body::TurnEnd.into()));
-    Recording { changes, stdout: json!({ "continue": false, "stopReason": gate::TRIPPED }).to_string() }
+    Recording { changes, stdout: json!({ "continue": false, "stopReason": TRIPPED }).to_string() }
 }
 
 /// Calls that ran have their results by now, so only denied and invalid ones take theirs from here.

@@ -3,19 +3,19 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::driver::GeminiDriver;
-use super::{Gemini, extension, receipt, record, screen, tools, turn};
-use crate::{Hook, Hooks, Recording, Reply};
+use super::{Gemini, extension, receipt, screen};
+use crate::{GateHook, Reply};
+use live_capture::Hook;
+use live_capture::gemini::{record, tools, turn};
 use live_model::call;
 use live_os::env;
 use live_session::gate::{self, Gate};
-use live_session::keeper::Driver;
-use live_store::{Change, Gating};
+use live_store::Change;
 use live_terminal::Terminal;
 
-impl Hooks for Gemini {
-    fn record(&self, hook: &Hook) -> Result<Recording> {
-        record::record(hook)
+impl GateHook for Gemini {
+    fn agent(&self) -> &'static str {
+        live_capture::gemini::NAME
     }
 
     fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply> {
@@ -56,14 +56,6 @@ impl Hooks for Gemini {
     /// A bare allow decides nothing: any other hook's denial wins, and Gemini's policy still follows.
     fn abstain(&self, _payload: &Value) -> Reply {
         json!({"decision": "allow"}).into()
-    }
-
-    fn drop_in_settings(&self, gating: Gating) -> Result<String> {
-        extension::drop_in_settings(gating)
-    }
-
-    fn drop_in_driver(&self) -> Box<dyn Driver> {
-        Box::new(GeminiDriver::without_terminal())
     }
 }
 

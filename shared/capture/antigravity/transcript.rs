@@ -6,12 +6,12 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::hook::came_back;
 use live_model::call;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{self, text_of};
 use live_os::lines::Tail;
 use live_store::{CONVERSATION, Change, Store, TRANSCRIPT};
-use live_terminal::typing;
 
 const OFFSET: &str = "agy:offset";
 const CALLS: &str = "agy:call:";
@@ -89,7 +89,7 @@ pub fn catch_up(store: &Store, session: &str) -> Result<()> {
         if is_prompt(step) {
             let prompt = content.split_once("<USER_REQUEST>").map_or(content, |(_, inside)| inside);
             let prompt = prompt.rsplit_once("</USER_REQUEST>").map_or(prompt, |(inside, _)| inside).trim();
-            let event = match sent.iter().find(|message| typing::came_back(&message.signed(), prompt)) {
+            let event = match sent.iter().find(|message| came_back(&message.signed(), prompt)) {
                 Some(message) => message.delivered(),
                 None => NewEvent::new(Body::Prompt { text: prompt.into() }),
             };

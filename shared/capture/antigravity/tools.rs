@@ -61,3 +61,8 @@ pub fn diffs(call: &Call) -> Vec<(String, String)> {
     };
     files.iter().map(diff).collect()
 }
+
+/// The call in a hook's payload, without an id.
+pub fn hooked_call(payload: &Value, cwd: &Path) -> Call {
+    call(String::new(), text_of(&payload["toolCall"]["name"]), &payload["toolCall"]["args"], cwd, None)
+}

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::Hooks;
+use crate::Capture;
 use live_model::json;
 use live_os::lines::MAX_LINE_BYTES;
 use live_os::lock::Lock;
@@ -33,17 +33,17 @@ pub fn drop_in_flags(gating: Gating) -> &'static [&'static str] {
     }
 }
 
-const KEEPER_PATIENCE: Duration = Duration::from_secs(10);
+const KEEPER_START_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The command line of a hook: `AGENT [--drop-in] [ARGS…]`.
 pub struct HookRun {
     pub agent: &'static str,
-    pub hooks: &'static dyn Hooks,
+    pub capture: &'static dyn Capture,
     pub drop_in: bool,
     pub args: Vec<String>,
 }
 
-pub enum Place {
+pub enum FoundSession {
     /// The launcher's own hooks are at work on the same agent, in this session.
     BesideLauncher(Box<Session>),
     /// A session that drop-in hooks made.
@@ -52,24 +52,25 @@ pub enum Place {
 
 impl HookRun {
     pub fn new(agent: &str, mut args: Vec<String>) -> Result<Self> {
-        let found = super::named(agent).and_then(|found| Some((found.profile().name, found.hooks()?)));
-        let (agent, hooks) = found.with_context(|| format!("{agent} is not an agent with hooks; see `live agents`"))?;
+        let capture = crate::named(agent)?;
         let drop_in = args.first().is_some_and(|first| first == DROP_IN);
         args.drain(..usize::from(drop_in));
-        Ok(Self { agent, hooks, drop_in, args })
+        Ok(Self { agent: capture.names()[0], capture, drop_in, args })
     }
 
     /// The session that a launcher wired this hook to.
     pub fn wired_session(&self) -> Option<String> {
-        self.hooks.session().filter(|_| !self.drop_in)
+        env::session().filter(|_| !self.drop_in)
     }
 
     /// Finds the session of a hook that no launcher wired, starting one for a new agent process.
-    pub fn place(&self, store: &Store, payload: &Value) -> Result<Place> {
-        let pid = self.hooks.agent_pid().context("cannot tell which process the agent is")?;
-        let launched = self.hooks.session().and_then(|id| store.running_session(&id).ok());
+    pub fn find_session(&self, store: &Store, payload: &Value) -> Result<FoundSession> {
+        let nearest_program = || process::ancestors().find(|found| !found.is_shell()).map(|found| found.id);
+        let pid =
+            self.capture.agent_pid().or_else(nearest_program).context("cannot tell which process the agent is")?;
+        let launched = env::session().and_then(|id| store.running_session(&id).ok());
         if let Some(session) = launched.filter(|session| session.agent == self.agent && runs_directly(store, session)) {
-            return Ok(Place::BesideLauncher(session.into()));
+            return Ok(FoundSession::BesideLauncher(session.into()));
         }
         let existing = || -> Result<Option<String>> {
             let sessions =
@@ -77,12 +78,12 @@ impl HookRun {
             Ok(sessions.into_iter().map(|session| session.id).find(|id| store.keeper_alive(id)))
         };
         if let Some(session) = existing()? {
-            return Ok(Place::Own(session));
+            return Ok(FoundSession::Own(session));
         }
         // Hooks run side by side, and must not start a keeper each.
         let _starting =
-            Lock::take(&store.home().join("drop-in.lock"), KEEPER_PATIENCE)?.context("another hook is stuck")?;
-        existing()?.map_or_else(|| self.start_keeper(store, pid, payload), Ok).map(Place::Own)
+            Lock::take(&store.home().join("drop-in.lock"), KEEPER_START_TIMEOUT)?.context("another hook is stuck")?;
+        existing()?.map_or_else(|| self.start_keeper(store, pid, payload), Ok).map(FoundSession::Own)
     }
 
     fn start_keeper(&self, store: &Store, pid: i32, payload: &Value) -> Result<String> {

@@ -8,14 +8,13 @@ use serde_json::{Value, json};
 use super::tools::{self, ASK_USER, ENTER_PLAN, EXIT_PLAN, ToolUse};
 use super::transcript::{self, Place};
 use super::turn::{self, Dialog, TURN, Turn};
-use super::{IN_SHELL, extension};
+use super::{IN_SHELL, SESSION, STAMP};
+use crate::hook::{TRIPPED, came_back};
 use crate::{Hook, Recording};
 use live_model::event::{Answer, Body};
 use live_model::{call, text};
 use live_os::{env, paths};
-use live_session::gate;
 use live_store::{CONVERSATION, Change, TRANSCRIPT};
-use live_terminal::typing;
 
 /// What Gemini adds to a prompt that mentions files.
 const REFERENCED_FILES: &str = "\n--- Content from referenced files ---";
@@ -56,7 +55,7 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new(hook: &'a Hook<'a>) -> Self {
-        let launched = env::text(extension::SESSION).as_deref() == Some(hook.session);
+        let launched = env::text(SESSION).as_deref() == Some(hook.session);
         let place = hook.store.and_then(|store| {
             let caught_up = transcript::catch_up(store, hook.session);
             caught_up.inspect_err(|error| store.home().log(format_args!("gemini's transcript: {error:#}"))).ok()?
@@ -98,7 +97,7 @@ impl<'a> Run<'a> {
         let mut changes = self.attach()?;
         changes.push(Change::note(TURN, text::new_id()));
         let sent = self.hook.sent_messages();
-        let typed = sent.iter().find(|message| typing::came_back(&message.signed(), prompt));
+        let typed = sent.iter().find(|message| came_back(&message.signed(), prompt));
         let is_continuation = self.hook.note(CONTINUATION).is_some_and(|text| prompt.contains(&text));
         changes.extend([Change::forget(CONTINUATION), Change::Working(true)]);
         match typed {
@@ -143,7 +142,7 @@ impl<'a> Run<'a> {
 
     fn after_tool(&self) -> Recording {
         let (input, response) = (&self.hook.payload["tool_input"], &self.hook.payload["tool_response"]);
-        let stamp = env::text(extension::STAMP).unwrap_or_default();
+        let stamp = env::text(STAMP).unwrap_or_default();
         let differs = |open: &ToolUse| open.input != *input && open.stamped(&stamp).as_ref() != Some(input);
         let open = self.turn.calls().into_iter().filter(|open| open.tool == self.hook.text("tool_name"));
         let open = open.min_by_key(differs);
@@ -178,10 +177,7 @@ impl<'a> Run<'a> {
         if ended.is_gated() && id_is_known {
             changes.push(Change::ran(&call));
             if self.hook.trips_gate(id) {
-                return Recording {
-                    changes,
-                    stdout: json!({"continue": false, "stopReason": gate::TRIPPED}).to_string(),
-                };
+                return Recording { changes, stdout: json!({"continue": false, "stopReason": TRIPPED}).to_string() };
             }
         }
         if ended.by_subagent { changes.into() } else { self.with_messages(changes, None) }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{legacy, tools, wiring};
+use super::{CHANNEL_SERVER, legacy, tools};
 use live_model::call::{self, Action, Call, FileEdit};
 use live_model::event::{Body, NewEvent};
 use live_model::json::{items_of, text_of};
@@ -17,12 +17,12 @@ use live_model::text;
 use live_store::Change;
 
 /// How the keys of a turn's end, of its interruption and of a plan start.
-pub(super) const TURN_END: &str = "turn:";
-pub(super) const ABORT: &str = "abort:";
-pub(super) const PLAN: &str = "plan:";
+pub const TURN_END: &str = "turn:";
+pub const ABORT: &str = "abort:";
+pub const PLAN: &str = "plan:";
 
 /// The id under which a session's message goes to Codex. It comes back in the rollout, as the receipt.
-pub(super) fn client_id(session: &str, message: &str) -> String {
+pub fn client_id(session: &str, message: &str) -> String {
     format!("live:{session}:{message}")
 }
 
@@ -151,7 +151,7 @@ fn with_tripwire(item: &Value, events: Vec<NewEvent>) -> Vec<Change> {
     let needs_allow = match text_of(&item["type"]) {
         "CommandExecution" => item["source"] != "user_shell",
         "FileChange" => true,
-        "McpToolCall" => item["server"] != wiring::CHANNEL_SERVER,
+        "McpToolCall" => item["server"] != CHANNEL_SERVER,
         _ => false,
     };
     let tripwire = events.iter().filter(|_| ran && needs_allow).find_map(|event| match &event.content.body {
@@ -194,7 +194,7 @@ fn file_change(id: &str, item: &Value) -> Vec<NewEvent> {
 }
 
 /// The unified diff of one entry of a `FileChange`.
-pub(super) fn diff(path: &str, change: &Value) -> String {
+pub fn diff(path: &str, change: &Value) -> String {
     let (content, hunks) = (text_of(&change["content"]), text_of(&change["unified_diff"]));
     match text_of(&change["type"]) {
         "add" => text::unified_diff(path, None, content),

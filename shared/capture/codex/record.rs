@@ -3,45 +3,20 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::driver::CodexDriver;
-use super::{Codex, follow, gate, tools, wiring};
-use crate::{Hook, Hooks, Recording, Reply};
-use live_model::call;
+use super::{CHANNEL, CHANNEL_SERVER, MESSAGES, follow, tools};
+use crate::{Hook, Recording};
+use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, NewEvent};
 use live_model::json::{items_of, text_of};
-use live_session::gate::Gate;
-use live_session::keeper::Driver;
-use live_store::{Change, Gating};
+use live_store::Change;
 
-impl Hooks for Codex {
-    fn record(&self, hook: &Hook) -> Result<Recording> {
-        let mut recording = Recording::from(catch_up(hook));
-        recording.changes.extend(own_changes(hook));
-        if hook.args.iter().any(|arg| arg == wiring::MESSAGES) && hook.payload["agent_id"].is_null() {
-            pass_messages(hook, &mut recording);
-        }
-        Ok(recording)
+pub(super) fn record(hook: &Hook) -> Result<Recording> {
+    let mut recording = Recording::from(catch_up(hook));
+    recording.changes.extend(own_changes(hook));
+    if hook.has_arg(MESSAGES) && hook.payload["agent_id"].is_null() {
+        pass_messages(hook, &mut recording);
     }
-
-    fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply> {
-        gate::decide(hook, gate)
-    }
-
-    fn refuse(&self, payload: &Value, reason: &str) -> Reply {
-        gate::deny(payload, reason)
-    }
-
-    fn abstain(&self, payload: &Value) -> Reply {
-        gate::abstain(payload)
-    }
-
-    fn drop_in_settings(&self, gating: Gating) -> Result<String> {
-        wiring::drop_in(gating, &wiring::config_file(None)?)
-    }
-
-    fn drop_in_driver(&self) -> Box<dyn Driver> {
-        Box::new(CodexDriver::new(None))
-    }
+    Ok(recording)
 }
 
 /// What the rollout holds by now, so that it is stored ahead of the hook's own event.
@@ -76,7 +51,7 @@ fn own_changes(hook: &Hook) -> Vec<Change> {
             let answered = (tool == tools::QUESTION).then(|| answered_in_terminal(hook, &output));
             let result = (unwritten || !in_rollout).then(|| event(call::result(id, true, &output)));
             let call = tools::of_payload(hook.payload);
-            let ran = (result.is_some() && !gate::only_talks(hook, &call)).then(|| Change::ran(&call));
+            let ran = (result.is_some() && !only_talks(hook, &call)).then(|| Change::ran(&call));
             answered.into_iter().chain(result).chain(ran).collect()
         }
         "UserPromptSubmit" if unwritten => vec![body(Body::Prompt { text: hook.text("prompt").into() })],
@@ -115,4 +90,10 @@ fn pass_messages(hook: &Hook, recording: &mut Recording) {
         _ => json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}),
     };
     recording.stdout = reply.to_string();
+}
+
+/// Asking the user a question, and fetching the viewers' messages, need no approval.
+pub fn only_talks(hook: &Hook, call: &Call) -> bool {
+    let poll = format!("mcp__{}__poll_viewer_messages", CHANNEL_SERVER);
+    call.tool == tools::QUESTION || (call.tool == poll && hook.has_arg(CHANNEL))
 }

@@ -1,0 +1,36 @@
+//! The interface between an agent's gate hook and `live-gate`.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use live_capture::Hook;
+use live_session::gate::Gate;
+
+/// This is separate from `Agent` so that `live-gate` links no launcher, driver or protocol code.
+pub trait GateHook: Sync {
+    /// The agent's name, as sessions store it.
+    fn agent(&self) -> &'static str;
+
+    /// Asks `gate` about the payload's call, and words the answer. An unknown event is an error.
+    fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply>;
+
+    /// Words a denial for when the gate has failed. `payload` is null if it could not be read.
+    fn refuse(&self, payload: &Value, reason: &str) -> Reply;
+
+    /// The reply of a drop-in gate when the launcher's own gate is asking about the same call.
+    fn abstain(&self, payload: &Value) -> Reply;
+}
+
+/// How `live-gate` exits.
+#[derive(Debug, Default)]
+pub struct Reply {
+    pub stdout: String,
+    pub stderr: String,
+    pub status: u8,
+}
+
+impl From<Value> for Reply {
+    fn from(json: Value) -> Self {
+        Self { stdout: json.to_string(), ..Self::default() }
+    }
+}

@@ -1,0 +1,28 @@
+//! Antigravity (`agy`): its hook payloads, and its transcript.
+
+pub mod project;
+pub mod record;
+pub mod tools;
+pub mod transcript;
+
+use anyhow::Result;
+
+use crate::{Capture, Hook, Recording};
+
+pub const NAME: &str = "agy";
+/// Its settings, relative to the user's home.
+pub const CONFIG_DIR: &str = ".gemini/config";
+/// Marks the hooks of a stream-json session. They record nothing, because the stream has the events.
+pub const GUARD_FLAG: &str = "--guard";
+
+pub struct Antigravity;
+
+impl Capture for Antigravity {
+    fn names(&self) -> &'static [&'static str] {
+        &[NAME, "antigravity"]
+    }
+
+    fn record(&self, hook: &Hook) -> Result<Recording> {
+        record::record(hook)
+    }
+}

@@ -1,0 +1,129 @@
+//! Antigravity's hook payloads, and its replies. One unknown field would void a whole reply.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::transcript::{self, OpenCall};
+use super::{CONFIG_DIR, GUARD_FLAG, project, tools};
+use crate::{Hook, Recording};
+use live_model::call::Call;
+use live_model::event::{Body, NewEvent};
+use live_model::json::text_of;
+use live_os::env;
+use live_store::{CONVERSATION, Change, State, Store};
+
+const SUBAGENTS: &str = "agy:subagent:";
+/// agy silently cuts an injected message at about 190 KB, so a long one goes in parts.
+const MAX_STEP_BYTES: usize = 64 * 1024;
+
+pub(super) fn record(hook: &Hook) -> Result<Recording> {
+    if only_guards(hook) {
+        // The launcher learns of a call's end from the stream, for which agy does not wait.
+        if let ("PostToolUse", Some(store)) = (event(hook), hook.store) {
+            let call = tools::hooked_call(hook.payload, store.session(hook.session)?.cwd.as_ref());
+            project_file(hook)?.remove_rule_of(&call)?;
+        }
+        return Ok(Recording::default());
+    }
+    let subagent = catch_up(hook)?;
+    Ok(match (event(hook), hook.store, &subagent) {
+        ("PreToolUse", ..) => {
+            let (call, open) = call(hook, subagent);
+            vec![call.event().into(), open.keep()?].into()
+        }
+        ("PostToolUse", ..) => Recording { changes: after_tool(hook, subagent)?, stdout: "{}".into() },
+        ("PreInvocation", _, None) => {
+            let model = Some(hook.text("modelName")).filter(|name| !name.is_empty());
+            let model = model.map(|name| Body::Model { model: name.into() }.into());
+            // The gate is in the same plugin, or the same settings, as this hook.
+            inject(hook, model.into_iter().chain([Change::Working(true), Change::GateWorks]).collect(), false)
+        }
+        ("PostInvocation", _, None) if hook.text("error").is_empty() => inject(hook, Vec::new(), true),
+        ("Stop", Some(store), None) => {
+            let error = Some(hook.text("error")).filter(|error| !error.is_empty());
+            let mut changes: Vec<Change> = error.map(|error| NewEvent::notice(error).into()).into_iter().collect();
+            changes.extend(transcript::end_turn(store, hook.session, "the turn ended")?);
+            changes.into()
+        }
+        ("Stop", None, _) => vec![Body::TurnEnd.into()].into(),
+        _ => Recording::default(),
+    })
+}
+
+pub fn only_guards(hook: &Hook) -> bool {
+    hook.has_arg(GUARD_FLAG)
+}
+
+pub fn project_file(hook: &Hook) -> Result<project::File> {
+    Ok(project::File::of(&env::user_home()?.join(CONFIG_DIR), hook.session))
+}
+
+pub fn event<'a>(hook: &'a Hook) -> &'a str {
+    hook.args.last().map_or(hook.text("hookEventName"), String::as_str)
+}
+
+/// Reads the main conversation's transcript, and names the subagent if the payload is not that conversation's.
+/// A conversation that first shows itself in the middle of a turn is a subagent's; any other is the user's new one.
+pub fn catch_up(hook: &Hook) -> Result<Option<String>> {
+    let (Some(store), conversation) = (hook.store, hook.text("conversationId")) else { return Ok(None) };
+    let main = hook.note(CONVERSATION);
+    if main.as_deref() != Some(conversation) {
+        let name = format!("{SUBAGENTS}{conversation}");
+        if hook.note(&name).is_some() || (main.is_some() && is_busy(store, hook.session)?) {
+            store.record(hook.session, vec![Change::note(name, "")])?;
+            return Ok(Some(conversation.into()));
+        }
+        store.record(hook.session, transcript::attach(conversation, Path::new(hook.text("transcriptPath")))?)?;
+    }
+    transcript::catch_up(store, hook.session).map(|()| None)
+}
+
+fn is_busy(store: &Store, session: &str) -> Result<bool> {
+    Ok(store.session(session)?.state != State::Idle)
+}
+
+pub fn call(hook: &Hook, subagent: Option<String>) -> (Call, OpenCall) {
+    let (tool_call, step) = (&hook.payload["toolCall"], hook.payload["stepIdx"].as_u64().unwrap_or_default());
+    // Hooks run in the plugin's folder, and before 1.5.4 a payload has neither `cwd` nor an id.
+    let cwd = PathBuf::from(hook.payload["cwd"].as_str().unwrap_or(text_of(&hook.payload["workspacePaths"][0])));
+    let id = tool_call["id"].as_str().map_or_else(|| format!("{}:{step}", hook.text("conversationId")), Into::into);
+    let call = tools::call(id.clone(), text_of(&tool_call["name"]), &tool_call["args"], &cwd, subagent.clone());
+    let open = OpenCall { id, step, subagent, diffs: tools::diffs(&call), succeeded: false };
+    (call, open)
+}
+
+fn after_tool(hook: &Hook, subagent: Option<String>) -> Result<Vec<Change>> {
+    let (Some(store), (call, _)) = (hook.store, call(hook, subagent)) else { return Ok(Vec::new()) };
+    let Some(open) = OpenCall::all(store, hook.session)?.into_iter().find(|open| open.id == call.id) else {
+        // No `PreToolUse` has run for this call, or it has been closed already.
+        let ran = hook.text("error").is_empty() && !call.tool.is_empty();
+        return Ok(if ran { vec![call.event().into(), Change::ran(&call)] } else { Vec::new() });
+    };
+    // The payload has no output, and only the main transcript is read.
+    Ok(match hook.text("error") {
+        "" if open.subagent.is_none() => vec![OpenCall { succeeded: true, ..open }.keep()?],
+        error => open.close(error.is_empty(), error),
+    })
+}
+
+/// Hands the queued messages to the model. After its step, they are answered only if it is forced to go on.
+fn inject(hook: &Hook, mut changes: Vec<Change>, force: bool) -> Recording {
+    let messages = hook.take_messages(&mut changes);
+    let mut steps = Vec::new();
+    for text in hook.take_briefing().into_iter().chain(messages) {
+        let mut rest = text.as_str();
+        while !rest.is_empty() {
+            let part;
+            (part, rest) = rest.split_at(rest.floor_char_boundary(MAX_STEP_BYTES));
+            steps.push(json!({"userMessage": part}));
+        }
+    }
+    let stdout = match (steps.is_empty(), force) {
+        (true, _) => String::new(),
+        (false, false) => json!({"injectSteps": steps}).to_string(),
+        (false, true) => json!({"injectSteps": steps, "terminationBehavior": "force_continue"}).to_string(),
+    };
+    Recording { changes, stdout }
+}

@@ -1,0 +1,46 @@
+//! Claude Code: its hook payloads, and its transcript.
+
+pub mod delivery;
+pub mod messages;
+pub mod notes;
+pub mod open_calls;
+pub mod record;
+pub mod replies;
+pub mod stopping;
+pub mod tools;
+pub mod transcript;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::{Capture, Hook, Recording};
+use live_os::env;
+
+pub const NAME: &str = "claude";
+
+pub struct Claude;
+
+impl Capture for Claude {
+    fn names(&self) -> &'static [&'static str] {
+        &[NAME]
+    }
+
+    fn record(&self, hook: &Hook) -> Result<Recording> {
+        record::record(hook)
+    }
+
+    fn agent_pid(&self) -> Option<i32> {
+        claude_pid()
+    }
+}
+
+/// Claude's process, as it tells its hooks.
+fn claude_pid() -> Option<i32> {
+    env::text("CLAUDE_PID")?.parse().ok()
+}
+
+/// The folder of the user's settings, transcripts and running sessions.
+pub fn config_dir() -> Result<PathBuf> {
+    env::text("CLAUDE_CONFIG_DIR").map_or_else(|| Ok(env::user_home()?.join(".claude")), |dir| Ok(dir.into()))
+}

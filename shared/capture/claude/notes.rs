@@ -1,0 +1,31 @@
+//! The names of the session notes that Claude's hooks and the keeper share.
+
+/// Marks a subagent as running, so that the keeper follows its transcript.
+pub const SUBAGENT: &str = "run:claude.subagent:";
+
+/// Set once Claude has run a hook of ours.
+pub const HOOKS_LOADED: &str = "run:claude.hooks";
+
+/// Set from an interrupt to the next turn's end.
+pub const INTERRUPTED: &str = "claude.interrupted";
+
+/// Set from a stop through our plugin to the next prompt.
+pub const STOPPED_BY_LIVE: &str = "claude.stopped_by_live";
+
+/// Set once the plugin has said that it runs and takes orders.
+pub const PLUGIN_LOADED: &str = "run:claude.plugin";
+
+/// Set while the keeper switches model, so that the hook confirms the switch.
+pub const SWITCHING: &str = "claude.switching";
+
+/// The plugin's answer to an order to stop: the number of subagents that still run.
+pub const STOPPED: &str = "run:claude.stopped";
+
+/// Set from the moment that Claude refuses the plugin's prompt after Esc, until the person types one.
+pub const AFTER_ESC: &str = "run:claude.after_esc";
+
+/// The path of Claude's inbox socket. Only hooks are told it.
+pub const INBOX_SOCKET: &str = "run:claude.inbox";
+
+/// The path of the file in which Claude reports whether it is busy.
+pub const STATUS_FILE: &str = "claude.status";

@@ -1,0 +1,31 @@
+//! Codex CLI: its rollout files, and the hook payloads that name them.
+
+pub mod follow;
+mod legacy;
+pub mod patch;
+pub mod record;
+pub mod rollout;
+pub mod tools;
+
+use anyhow::Result;
+
+use crate::{Capture, Hook, Recording};
+
+pub const NAME: &str = "codex";
+/// Tells `live-hook` to pass messages on, since nothing else will.
+pub const MESSAGES: &str = "--messages";
+/// Tells `live-gate` that the MCP server named [`CHANNEL_SERVER`] is ours.
+pub const CHANNEL: &str = "--channel";
+pub const CHANNEL_SERVER: &str = "liveshortly";
+
+pub struct Codex;
+
+impl Capture for Codex {
+    fn names(&self) -> &'static [&'static str] {
+        &[NAME]
+    }
+
+    fn record(&self, hook: &Hook) -> Result<Recording> {
+        record::record(hook)
+    }
+}

@@ -1,0 +1,30 @@
+//! Gemini CLI: its hook payloads, and its transcript.
+
+pub mod record;
+pub mod tools;
+pub mod transcript;
+pub mod turn;
+
+use anyhow::Result;
+
+use crate::{Capture, Hook, Recording};
+
+pub const NAME: &str = "gemini";
+/// Without this variable our extension does nothing.
+pub const SESSION: &str = "GEMINI_CLI_LIVE_SESSION";
+/// Set when `BeforeTool` is the gate. It holds the mark that allowed calls get.
+pub const STAMP: &str = "GEMINI_CLI_LIVE_STAMP";
+/// Gemini sets this for the commands that it runs.
+pub const IN_SHELL: &str = "GEMINI_CLI_IN_SHELL";
+
+pub struct Gemini;
+
+impl Capture for Gemini {
+    fn names(&self) -> &'static [&'static str] {
+        &[NAME]
+    }
+
+    fn record(&self, hook: &Hook) -> Result<Recording> {
+        record::record(hook)
+    }
+}

@@ -1,0 +1,85 @@
+//! One run of a recording hook: what it is given, and what it produces.
+
+use serde_json::Value;
+
+use live_model::json::text_of;
+use live_store::{Change, Message, Store};
+
+/// The file in a session's folder where the launcher leaves a handoff briefing for a hook.
+pub const BRIEFING_FILE: &str = "briefing";
+
+/// The reason that a hook gives when it ends a turn because a call got past the gate.
+pub(crate) const TRIPPED: &str =
+    "live: this call ran without an allow, so the turn ends and the session is no longer gated";
+
+/// One run of a hook.
+pub struct Hook<'a> {
+    pub payload: &'a Value,
+    /// The arguments after the agent's name.
+    pub args: &'a [String],
+    pub session: &'a str,
+    /// Missing only in a recording hook, when the log cannot be opened.
+    pub store: Option<&'a Store>,
+}
+
+impl Hook<'_> {
+    /// A text field of the payload, or the empty text.
+    pub fn text(&self, field: &str) -> &str {
+        text_of(&self.payload[field])
+    }
+
+    pub fn has_arg(&self, name: &str) -> bool {
+        self.args.iter().any(|arg| arg == name)
+    }
+
+    pub fn note(&self, name: &str) -> Option<String> {
+        self.store?.note(self.session, name).ok()?
+    }
+
+    pub fn notes(&self, prefix: &str) -> Vec<(String, String)> {
+        self.store.and_then(|store| store.notes(self.session, prefix).ok()).unwrap_or_default()
+    }
+
+    /// Whether [`Change::ran`] will set off the tripwire, so that the hook's reply should end the turn.
+    pub fn trips_gate(&self, call: &str) -> bool {
+        self.store.is_some_and(|store| store.trips_gate(self.session, call).unwrap_or(false))
+    }
+
+    /// Takes the handoff briefing that the launcher left. Only the first hook to ask gets it.
+    pub fn take_briefing(&self) -> Option<String> {
+        let path = self.store?.home().session_dir(self.session).join(BRIEFING_FILE);
+        std::fs::read_to_string(&path).ok().filter(|_| std::fs::remove_file(&path).is_ok())
+    }
+
+    /// Takes the queued messages, to pass them on in [`Recording::stdout`], and adds their receipts to `changes`.
+    pub fn take_messages(&self, changes: &mut Vec<Change>) -> Vec<String> {
+        let messages =
+            self.store.and_then(|store| store.claim_messages(self.session, usize::MAX).ok()).unwrap_or_default();
+        changes.extend(messages.iter().map(|message| message.delivered().into()));
+        messages.iter().map(Message::signed).collect()
+    }
+
+    /// The messages that are on their way to the agent by another route.
+    pub fn sent_messages(&self) -> Vec<Message> {
+        self.store.and_then(|store| store.sent_messages(self.session).ok()).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Recording {
+    pub changes: Vec<Change>,
+    /// The hook's reply to the agent. It is printed before `changes` are stored, so they can hold receipts.
+    pub stdout: String,
+}
+
+impl From<Vec<Change>> for Recording {
+    fn from(changes: Vec<Change>) -> Self {
+        Self { changes, stdout: String::new() }
+    }
+}
+
+/// Whether a prompt that an agent reports holds the `text` that was typed for it.
+pub(crate) fn came_back(text: &str, prompt: &str) -> bool {
+    let bare = |text: &str| text.replace(|c: char| c.is_whitespace() || c.is_control() || c == '\\', "");
+    bare(prompt).contains(&bare(text))
+}

@@ -1,0 +1,45 @@
+//! Turns each agent's hook payloads and transcripts into events.
+//!
+//! `live-hook` links this crate and nothing above it, so launching, gating and steering belong in `live-agents`.
+
+pub mod antigravity;
+pub mod claude;
+pub mod codex;
+pub mod gemini;
+mod hook;
+pub mod hook_run;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+pub use hook::{BRIEFING_FILE, Hook, Recording};
+
+/// The agents that have hooks.
+const ALL: &[&dyn Capture] = &[&claude::Claude, &gemini::Gemini, &antigravity::Antigravity, &codex::Codex];
+
+/// How one agent's hooks are recorded.
+pub trait Capture: Sync {
+    /// The names that `live-hook AGENT` accepts. The first is the one that sessions store.
+    fn names(&self) -> &'static [&'static str];
+
+    /// Turns a payload into changes. An unknown event is skipped.
+    fn record(&self, hook: &Hook) -> Result<Recording>;
+
+    /// The agent's process, if it tells its hooks. Otherwise the nearest ancestor that is not a shell is used.
+    fn agent_pid(&self) -> Option<i32> {
+        None
+    }
+}
+
+pub fn named(name: &str) -> Result<&'static dyn Capture> {
+    let found = ALL.iter().copied().find(|agent| agent.names().contains(&name));
+    found.with_context(|| format!("{name} is not an agent with hooks; see `live agents`"))
+}
+
+/// A conversation begun in the plain agent.
+pub struct Imported {
+    pub cwd: PathBuf,
+    /// Its turns so far, and the notes that the agent's module needs to carry on after them.
+    pub changes: Vec<live_store::Change>,
+}
