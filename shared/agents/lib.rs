@@ -8,9 +8,7 @@ mod cursor;
 mod gate_hook;
 mod gemini;
 mod goose;
-pub mod headless;
-mod interrupt;
-mod launch;
+mod hook_wiring;
 pub mod models;
 mod ollama;
 mod opencode;
@@ -27,8 +25,11 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
 pub use gate_hook::{GateHook, Reply};
-use launch::{AFTER_BRIEFING, inline_script};
-pub use launch::{Launch, Purpose};
+use hook_wiring::{AFTER_BRIEFING, inline_script, leave_briefing_to_hook};
+pub use live_session::headless;
+use live_session::interrupt;
+pub use live_session::launch::{Launch, Purpose};
+pub use live_session::support::Support;
 pub use probe::{PROBE_COMMAND, Probe};
 pub use transcriber::{Shown, Transcriber, Verbatim};
 pub use version::Version;
@@ -140,15 +141,6 @@ pub struct Profile {
     pub handoff: Support,
     /// What no hook sees, and other limits that a user should know.
     pub gaps: &'static [&'static str],
-}
-
-/// Whether something works, with a few words on how or why not.
-#[derive(Clone, Copy, Debug, Serialize)]
-#[serde(tag = "support", content = "note", rename_all = "snake_case")]
-pub enum Support {
-    Yes(&'static str),
-    Partly(&'static str),
-    No(&'static str),
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {

@@ -1,6 +1,10 @@
-//! A running session: its keeper, and the gate that waits for answers.
+//! A running session: its keeper, the gate that waits for answers, and headless runs.
 
 pub mod gate;
+pub mod headless;
+pub mod interrupt;
 pub mod keeper;
+pub mod launch;
 pub mod mask;
 pub mod server;
+pub mod support;

@@ -9,10 +9,10 @@ use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 use super::{Planning, Run};
+use crate::gate::{self, Gate};
 use live_model::call::{Action, Call};
 use live_model::event::{Answer, PermissionAnswer, Question};
 use live_os::doorbell;
-use live_session::gate::{self, Gate};
 use live_store::Store;
 
 /// Each open request holds a thread and a few descriptors.

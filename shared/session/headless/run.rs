@@ -8,7 +8,7 @@ use super::asking::Asking;
 use super::planning::PlanState;
 use super::streaming::Stream;
 use super::{MODELS, Model, Peer, Planning};
-use crate::Launch;
+use crate::launch::Launch;
 use live_model::call::Call;
 use live_model::event::{Body, NewEvent};
 use live_model::text;

@@ -8,8 +8,8 @@ use anyhow::{Context as _, Result, ensure};
 
 use super::{EFFORT, Stopper, Turns};
 use crate::interrupt;
+use crate::keeper::{Context, Delivery, Driver};
 use live_model::event::NewEvent;
-use live_session::keeper::{Context, Delivery, Driver};
 use live_store::{Change, Message};
 
 pub type Job = Box<dyn FnOnce(&mut Turns) + Send>;

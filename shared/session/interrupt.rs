@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use live_session::keeper::Context;
+use crate::keeper::Context;
 use live_store::State;
 
 pub const TIMEOUT: Duration = Duration::from_secs(10);

@@ -11,7 +11,7 @@ use rustix::process::Signal;
 use serde_json::Value;
 
 use super::child::{Child, Output};
-use crate::Launch;
+use crate::launch::Launch;
 use live_os::{env, program};
 
 /// Agents start in a few seconds, but their MCP servers and a long conversation can take far longer.

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::asking::Kind;
 use super::steering::{Job, Shared, Steering};
 use super::{Conversation, EFFORT, Planning, Run};
-use live_session::keeper::{Delivery, Driver};
+use crate::keeper::{Delivery, Driver};
 use live_store::{Change, Message};
 
 /// An agent that has not ended its turn this long after an interrupt is taken to hang.

@@ -25,7 +25,8 @@ pub use rpc::RpcError;
 pub use run::Run;
 pub use turns::Turns;
 
-use super::{Launch, Support};
+use crate::launch::Launch;
+use crate::support::Support;
 use live_os::endpoints::{Api, Endpoint};
 
 /// The note in which a session keeps the models that it can switch to, as a JSON array of [`Model`].

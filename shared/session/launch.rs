@@ -4,13 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
-use live_capture::BRIEFING_FILE;
 use live_os::config::AgentEntry;
 use live_os::home::Home;
 use live_store::Gating;
-
-/// The first prompt of an agent whose hook adds the briefing to it.
-pub(super) const AFTER_BRIEFING: &str = "Carry on from the handoff briefing.";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
@@ -74,12 +70,6 @@ impl Launch {
         set.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
     }
 
-    /// Keeps the briefing for [`live_capture::Hook::take_briefing`], and says whether there is one.
-    pub fn leave_briefing_to_hook(&mut self) -> anyhow::Result<bool> {
-        let Some(briefing) = self.briefing.take() else { return Ok(false) };
-        live_os::home::replace_file(&self.dir.join(BRIEFING_FILE), briefing.as_bytes()).map(|()| true)
-    }
-
     /// Leaves the agent's own prompts in charge, and says why if a gate was wanted.
     pub fn leave_ungated(&mut self, notice: impl Into<String>) {
         if self.gating != Gating::Off {
@@ -94,9 +84,4 @@ impl Launch {
         command.envs(self.env.iter().cloned()).current_dir(&self.cwd);
         command
     }
-}
-
-/// A shell script without its comments, to be a hook's whole command. A script in a file could go missing.
-pub(crate) fn inline_script(script: &str) -> String {
-    script.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>().join("\n")
 }
