@@ -262,6 +262,15 @@ impl Body {
     }
 }
 
+/// A bounded range of a session's log.
+#[derive(Clone, Copy, Debug)]
+pub enum Page {
+    /// The events that follow this `seq`.
+    After(i64),
+    /// Up to `count` events just before this `seq`. `i64::MAX` gives the newest.
+    Before { seq: i64, count: usize },
+}
+
 /// An event on its way into the log.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NewEvent {

@@ -1,9 +1,16 @@
 //! Data with no I/O: events, calls, rules and text.
 
+pub mod access;
 pub mod call;
 pub mod clock;
+pub mod decision;
 pub mod event;
 pub mod json;
+pub mod message;
+pub mod order;
+pub mod refusal;
 pub mod rule;
+pub mod search;
 pub mod secret;
+pub mod session;
 pub mod text;

@@ -51,3 +51,16 @@ pub enum Scope {
     Session,
     Project,
 }
+
+/// A rule that is in force, with who made it and when.
+#[derive(Clone, Debug, Serialize)]
+pub struct StoredRule {
+    pub id: String,
+    /// Exactly one of `session` and `project` is set.
+    pub session: Option<String>,
+    pub project: Option<String>,
+    pub label: String,
+    pub rule: Rule,
+    pub by: String,
+    pub at: crate::clock::Millis,
+}

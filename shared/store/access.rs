@@ -4,67 +4,16 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use rusqlite::{Params, params};
-use serde::{Deserialize, Serialize};
 
-use super::{Refusal, Store, Tx, json_column};
+use super::{Access, AccessKind, CODE_LIFETIME, NewShare, Refusal, Role, Store, Tx, json_column};
 use live_model::clock::{self, Millis};
 use live_model::{secret, text};
 use live_os::env;
 
-pub const CODE_LIFETIME: Duration = Duration::from_secs(5 * 60);
 const MAX_NAME_CHARS: usize = 64;
 const MAX_SHARE_SECONDS: u64 = 10 * 366 * 24 * 3600;
 /// Answers are recorded under these names when no person gave them.
 const RESERVED_NAMES: &[&str] = &["terminal", "rule", "live"];
-
-/// Each role can do all that those before it can.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Role {
-    #[default]
-    Viewer,
-    Commenter,
-    Owner,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum AccessKind {
-    /// Opens nothing by itself. It is traded, once, for a device's token.
-    Code,
-    Device,
-    /// The owner's, for a script.
-    Token,
-    Share,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Access {
-    pub id: String,
-    pub kind: AccessKind,
-    pub role: Role,
-    pub name: String,
-    /// The one session that a guest sees.
-    pub session: Option<String>,
-    pub made_at: Millis,
-    pub expires_at: Option<Millis>,
-    pub used_at: Option<Millis>,
-    /// Whether it gets notifications.
-    pub push: bool,
-    /// The device or token that made this share. Revoking that revokes the share.
-    pub made_by: Option<String>,
-    /// The origin that its holder was given.
-    pub address: Option<String>,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct NewShare {
-    #[serde(default)]
-    pub role: Role,
-    pub name: String,
-    /// In seconds.
-    pub expires_in: Option<u64>,
-}
 
 struct Grant<'a> {
     kind: AccessKind,

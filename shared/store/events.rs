@@ -7,7 +7,7 @@ use rusqlite::{Params, params};
 
 use super::{Store, Tx, json_column};
 use live_model::clock::{self};
-use live_model::event::{Event, NewEvent};
+use live_model::event::{Event, NewEvent, Page};
 
 const SEQ_BITS: u32 = 32;
 const MAX_SEQ: i64 = (1 << SEQ_BITS) - 1;
@@ -23,15 +23,6 @@ pub(super) fn id(session_number: i64, seq: i64) -> i64 {
 /// The `seq` in an event's key.
 pub(super) fn seq(id: i64) -> i64 {
     id & MAX_SEQ
-}
-
-/// A bounded stretch of a session's log.
-#[derive(Clone, Copy, Debug)]
-pub enum Page {
-    /// The events that follow this `seq`.
-    After(i64),
-    /// Up to `count` events just before this `seq`. `i64::MAX` gives the newest.
-    Before { seq: i64, count: usize },
 }
 
 impl Store {

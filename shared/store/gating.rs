@@ -2,37 +2,14 @@
 //! longer if a call gets past it.
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
-use super::{Order, Store, Tx};
+use super::{Gating, Order, Store, Tx};
 use live_model::event::NewEvent;
 
 /// The note that keeps a wired gate from showing as gated. `sessions.rs` names it in its query.
 const DOUBT: &str = "gate_doubt";
 const UNPROVEN: &str = "unproven";
 const BYPASSED: &str = "bypassed";
-
-/// Which tool calls wait for an answer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Gating {
-    Every,
-    /// Those that the agent would have asked about itself.
-    AgentRules,
-    #[default]
-    Off,
-}
-
-impl Gating {
-    /// What `--no-permissions` and `--agent-rules` ask for.
-    pub fn chosen(no_permissions: bool, agent_rules: bool) -> Self {
-        match (no_permissions, agent_rules) {
-            (true, _) => Self::Off,
-            (false, true) => Self::AgentRules,
-            (false, false) => Self::Every,
-        }
-    }
-}
 
 impl Store {
     /// Whether this call, by running, sets off the tripwire: every call should ask, and it has no allow.

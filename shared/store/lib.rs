@@ -29,18 +29,23 @@ use anyhow::{Context, Result};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
 use serde::de::DeserializeOwned;
 
-pub use access::{Access, AccessKind, CODE_LIFETIME, NewShare, Role};
 pub use change::Change;
-pub use events::Page;
-pub use gating::Gating;
-pub use messages::{MAX_MESSAGE_BYTES, Message};
-pub use notes::{CONVERSATION, GATED_BY_DROP_IN, STREAMING, TOOL_HOST, TRANSCRIPT};
-pub use orders::{Order, check_name};
-pub use requests::{Decision, Settled};
-pub use rules::StoredRule;
-pub use search::{Hit, Search, searchable};
-pub use sessions::{NewSession, Session, State};
+pub use notes::{CONVERSATION, GATED_BY_DROP_IN, TOOL_HOST, TRANSCRIPT};
+pub use requests::Settled;
+pub use search::Search;
+pub use sessions::NewSession;
 pub use spool::spool;
+
+// The data that the operations take and return.
+pub use live_model::access::{Access, AccessKind, CODE_LIFETIME, NewShare, Role};
+pub use live_model::decision::Decision;
+pub use live_model::event::Page;
+pub use live_model::message::{MAX_MESSAGE_BYTES, Message};
+pub use live_model::order::{Order, check_name};
+pub use live_model::refusal::Refusal;
+pub use live_model::rule::StoredRule;
+pub use live_model::search::{Hit, searchable};
+pub use live_model::session::{Gating, STREAMING, Session, State};
 
 use live_os::home::Home;
 use live_os::{doorbell, suspend};
@@ -193,25 +198,6 @@ impl Tx<'_> {
         self.touched.borrow_mut().insert(session.to_owned());
     }
 }
-
-/// An error that is the caller's to mend, as opposed to a fault of the machine.
-#[derive(Debug)]
-pub enum Refusal {
-    Unknown(String),
-    Invalid(String),
-    /// It was possible once: the request is settled, or the session has ended.
-    TooLate(String),
-    TooLarge(String),
-}
-
-impl std::fmt::Display for Refusal {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (Self::Unknown(text) | Self::Invalid(text) | Self::TooLate(text) | Self::TooLarge(text)) = self;
-        out.write_str(text)
-    }
-}
-
-impl std::error::Error for Refusal {}
 
 /// Reads a column that holds JSON.
 pub fn json_column<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {

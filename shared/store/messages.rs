@@ -3,38 +3,12 @@
 use anyhow::{Result, ensure};
 use rusqlite::params;
 
-use super::{Refusal, Store, Tx};
+use super::{MAX_MESSAGE_BYTES, Message, Refusal, Store, Tx};
 use live_model::event::{Body, NewEvent};
 use live_model::text;
 
-pub const MAX_MESSAGE_BYTES: usize = 256 * 1024;
 const MAX_ID_BYTES: usize = 128;
 const MAX_WAITING: usize = 1000;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Message {
-    pub id: String,
-    pub from: String,
-    pub text: String,
-    /// False for a message from a guest, from the agent or from `live` itself.
-    pub by_owner: bool,
-}
-
-impl Message {
-    /// The text for the agent. With the sender in front it can never be read as `!cmd` or `/cmd`.
-    pub fn signed(&self) -> String {
-        format!("[{}] {}", self.from, self.text)
-    }
-
-    /// The event that says that the agent has it.
-    pub fn delivered(&self) -> NewEvent {
-        NewEvent::new(Body::MessageDelivered { message: self.id.clone() })
-    }
-
-    pub fn failed(&self, reason: &str) -> NewEvent {
-        NewEvent::new(Body::MessageFailed { message: self.id.clone(), reason: reason.into() })
-    }
-}
 
 impl Store {
     /// Stores a message for the agent. A repeat of its id is stored once.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::params;
 
-use super::{Store, Tx};
+use super::{STREAMING, Store, Tx};
 use live_model::event::{Body, NewEvent};
 
 /// The agent's own id for the conversation, by which it resumes.
@@ -16,8 +16,6 @@ pub const TOOL_HOST: &str = "run:tool_host";
 pub const GATED_BY_DROP_IN: &str = "run:gated_by_drop_in";
 /// Notes whose name starts with this are about one process of the agent, and go when the session ends.
 const FOR_ONE_RUN: &str = "run:";
-/// The reply so far. Viewers see it until the whole `reply` is stored, which removes it.
-pub const STREAMING: &str = "streaming";
 
 impl Store {
     /// The id in a session's [`TOOL_HOST`] note.

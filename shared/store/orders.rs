@@ -2,32 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use rusqlite::params;
-use serde::{Deserialize, Serialize};
 
-use super::{Refusal, Store, Tx, json_column};
+use super::{Order, Refusal, Store, Tx, check_name, json_column};
 use live_os::doorbell::Doorbell;
 
 /// Longer than any keeper takes over an order.
 const ORDER_PATIENCE: Duration = Duration::from_secs(30);
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "order", rename_all = "snake_case")]
-pub enum Order {
-    Interrupt,
-    Model { name: String },
-    Effort { level: String },
-    Stop,
-}
-
-/// Checks the name of a model or an effort, which may be typed into a terminal or passed as an argument.
-pub fn check_name(name: &str, what: &str) -> Result<()> {
-    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/@+[]()=,".contains(c));
-    let valid = plain && name.len() <= 200 && name.starts_with(|c: char| c.is_ascii_alphanumeric());
-    ensure!(valid, Refusal::Invalid(format!("{name:?} is not {what}")));
-    Ok(())
-}
 
 impl Store {
     /// Gives an order and waits until the keeper has carried it out, or said why it cannot.

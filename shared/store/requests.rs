@@ -1,43 +1,11 @@
 //! Requests (tool calls, questions and plans) and their answers. The first answer wins.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rusqlite::params;
-use serde::{Deserialize, Deserializer};
 
-use super::{MAX_MESSAGE_BYTES, Refusal, Store, Tx};
+use super::{Decision, Refusal, Store, Tx};
 use live_model::event::{Answer, Body, Event, NewEvent, PermissionAnswer};
-use live_model::rule::Scope;
 use live_os::{env, lock};
-
-const PERSONS_ANSWERS: &str = "an answer is allow, always or deny";
-
-/// What a person chose for a request.
-#[derive(Clone, Debug, Deserialize)]
-pub struct Decision {
-    #[serde(deserialize_with = "persons_answer")]
-    pub answer: Answer,
-    /// With a denial, the agent reads it.
-    pub reason: Option<String>,
-    /// One text for each question.
-    #[serde(default)]
-    pub answers: Vec<String>,
-    /// With Always: which of the request's `offers` becomes a rule, and for how long.
-    #[serde(default)]
-    pub offer: usize,
-    #[serde(default)]
-    pub scope: Scope,
-}
-
-impl Decision {
-    pub fn new(answer: Answer) -> Self {
-        Self { answer, reason: None, answers: Vec::new(), offer: 0, scope: Scope::Session }
-    }
-}
-
-/// Serde's own error would offer `timeout` and `withdrawn` too.
-fn persons_answer<'de, D: Deserializer<'de>>(from: D) -> Result<Answer, D::Error> {
-    Answer::deserialize(from).map_err(|_| serde::de::Error::custom(PERSONS_ANSWERS))
-}
 
 /// The answer that a request ended up with.
 pub struct Settled {
@@ -108,7 +76,7 @@ impl Store {
                     .settle(PermissionAnswer::withdrawn(id, "nothing waits for it"))
                     .map(|found| Settled { won: false, ..found });
             }
-            check(&request.content.body, &decision)?;
+            decision.check(&request.content.body)?;
             let mut answer = PermissionAnswer::new(id, decision.answer, by);
             answer.reason = decision.reason.filter(|reason| !reason.trim().is_empty());
             answer.answers = decision.answers;
@@ -132,27 +100,6 @@ impl Store {
         );
         Ok(settled.answer)
     }
-}
-
-fn check(request: &Body, decision: &Decision) -> Result<()> {
-    let size: usize = decision.answers.iter().chain(&decision.reason).map(String::len).sum();
-    ensure!(size <= MAX_MESSAGE_BYTES, Refusal::TooLarge(format!("an answer holds at most {MAX_MESSAGE_BYTES} bytes")));
-    let given = decision.answers.len();
-    let fault = match (request, decision.answer) {
-        (_, Answer::Timeout | Answer::Withdrawn) => PERSONS_ANSWERS.into(),
-        (Body::Question { .. } | Body::Plan { .. }, Answer::Always) => "only a tool call can be always allowed".into(),
-        (Body::Question { questions, .. }, Answer::Allow) if given != questions.len() => {
-            format!("this request needs one text for each question: {} expected, {given} given", questions.len())
-        }
-        (Body::Question { .. }, Answer::Allow) if decision.answers.iter().any(|text| text.trim().is_empty()) => {
-            "an answer to a question cannot be empty".into()
-        }
-        (Body::PermissionRequest(_) | Body::Plan { .. }, _) if given > 0 => {
-            "this request is not a question: allow or deny it".into()
-        }
-        _ => return Ok(()),
-    };
-    bail!(Refusal::Invalid(fault))
 }
 
 impl Tx<'_> {

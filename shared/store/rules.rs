@@ -2,24 +2,11 @@
 
 use anyhow::Result;
 use rusqlite::{Row, params};
-use serde::Serialize;
 
 use super::{Refusal, Store, Tx, json_column};
-use live_model::clock::{self, Millis};
-use live_model::rule::{Offer, Rule, Scope};
+use live_model::clock;
+use live_model::rule::{Offer, Scope, StoredRule};
 use live_model::text;
-
-#[derive(Clone, Debug, Serialize)]
-pub struct StoredRule {
-    pub id: String,
-    /// Exactly one of `session` and `project` is set.
-    pub session: Option<String>,
-    pub project: Option<String>,
-    pub label: String,
-    pub rule: Rule,
-    pub by: String,
-    pub at: Millis,
-}
 
 const SELECT: &str = "SELECT rules.id, sessions.id, rules.project, label, rule, made_by, made_at
     FROM rules LEFT JOIN sessions ON session = number";

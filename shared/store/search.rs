@@ -8,11 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 use rusqlite::params;
-use serde::Serialize;
-use serde_json::Value;
 
 use super::{Refusal, Session, State, Store, events, json_column};
-use live_model::event::{Body, Content};
+use live_model::event::Content;
+use live_model::search::{Hit, searchable};
 use live_model::text;
 
 const MAX_QUERY_BYTES: usize = 1000;
@@ -34,13 +33,6 @@ pub struct Search<'a> {
     candidates: Option<BTreeMap<i64, i64>>,
     /// How far the index reached when the candidates were found, by session number.
     indexed: BTreeMap<i64, i64>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Hit {
-    /// The event that matched. Null if only the title did.
-    pub seq: Option<i64>,
-    pub excerpt: String,
 }
 
 struct Stretch {
@@ -173,33 +165,4 @@ fn fold(text: &str) -> String {
 fn quoted_trigrams(word: &str) -> Vec<String> {
     let quote = |piece: &[char]| format!("\"{}\"", String::from_iter(piece).replace('"', "\"\""));
     Vec::from_iter(word.chars()).windows(3).map(quote).collect()
-}
-
-/// What a person would look for in an event: its words, without ids or field names.
-pub fn searchable(body: Body) -> String {
-    match body {
-        Body::Prompt { text }
-        | Body::Reply { text }
-        | Body::Thinking { text }
-        | Body::Output { text, .. }
-        | Body::Notice { text }
-        | Body::ToolResult { text, .. }
-        | Body::Plan { text, .. }
-        | Body::Message { text, .. } => text,
-        Body::SessionStart { command, cwd, .. } => format!("{} in {cwd}", command.join(" ")),
-        Body::ToolCall { tool, input, .. } => format!("{tool} {}", strings(input)),
-        Body::FileDiff { path, diff, .. } => format!("{path} {diff}"),
-        Body::Question { questions, .. } => strings(serde_json::json!(questions)),
-        Body::PermissionAnswer(answer) => Vec::from_iter(answer.answers.into_iter().chain(answer.reason)).join(" "),
-        _ => String::new(),
-    }
-}
-
-fn strings(value: Value) -> String {
-    match value {
-        Value::String(text) => text,
-        Value::Array(items) => Vec::from_iter(items.into_iter().map(strings)).join(" "),
-        Value::Object(fields) => Vec::from_iter(fields.into_values().map(strings)).join(" "),
-        _ => String::new(),
-    }
 }

@@ -4,70 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use rusqlite::{Params, Row, params};
-use serde::{Deserialize, Serialize};
 
-use super::{Gating, Refusal, Store, Tx, json_column};
+use super::{Gating, Refusal, Session, State, Store, Tx, json_column};
 use live_model::clock::{self, Millis};
 use live_model::event::{Body, NewEvent};
 use live_model::text;
 use live_os::paths;
 
 pub(super) const TITLE_CHARS: usize = 80;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum State {
-    Working,
-    Idle,
-    Blocked,
-    Ended,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Session {
-    pub id: String,
-    pub title: String,
-    pub agent: String,
-    pub command: Vec<String>,
-    pub cwd: String,
-    /// Null for a session in the home folder.
-    pub project: Option<String>,
-    pub state: State,
-    pub gated: bool,
-    /// `Off` until the gate has been seen to work, and after a call has got past it.
-    pub gating: Gating,
-    /// The gate that was put in place, whether or not it holds.
-    #[serde(skip)]
-    pub wired_gating: Gating,
-    pub started_at: Millis,
-    pub updated_at: Millis,
-    pub ended_at: Option<Millis>,
-    pub exit_code: Option<i32>,
-    pub last_seq: i64,
-    /// How far the owner has read.
-    pub seen_seq: i64,
-    pub archived: bool,
-    pub model: Option<String>,
-    /// The agent's own name for its mode, such as `plan`.
-    pub permission_mode: Option<String>,
-    pub input_tokens: i64,
-    pub output_tokens: i64,
-    /// The session whose work this one took over, and those that took over from this one.
-    pub handoff_from: Option<String>,
-    pub handoff_to: Vec<String>,
-    /// Whether the agent has a conversation that `live resume` can carry on, once the session has ended.
-    pub resumable: bool,
-    /// Whether the agent runs with no terminal.
-    pub headless: bool,
-    #[serde(skip)]
-    pub agent_pid: Option<i32>,
-}
-
-impl Session {
-    pub fn is_planning(&self) -> bool {
-        self.permission_mode.as_deref().is_some_and(|mode| mode.starts_with("plan"))
-    }
-}
 
 pub struct NewSession {
     pub title: Option<String>,

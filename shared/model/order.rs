@@ -1,0 +1,23 @@
+//! Orders: what the owner asks a session's keeper to do.
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::refusal::Refusal;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "order", rename_all = "snake_case")]
+pub enum Order {
+    Interrupt,
+    Model { name: String },
+    Effort { level: String },
+    Stop,
+}
+
+/// Checks the name of a model or an effort, which may be typed into a terminal or passed as an argument.
+pub fn check_name(name: &str, what: &str) -> Result<()> {
+    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/@+[]()=,".contains(c));
+    let valid = plain && name.len() <= 200 && name.starts_with(|c: char| c.is_ascii_alphanumeric());
+    ensure!(valid, Refusal::Invalid(format!("{name:?} is not {what}")));
+    Ok(())
+}

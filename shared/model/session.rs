@@ -1,0 +1,85 @@
+//! A session as people and scripts see it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::clock::Millis;
+
+/// The note that holds the reply so far. Viewers see it until the whole `reply` is stored.
+pub const STREAMING: &str = "streaming";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Working,
+    Idle,
+    Blocked,
+    Ended,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Session {
+    pub id: String,
+    pub title: String,
+    pub agent: String,
+    pub command: Vec<String>,
+    pub cwd: String,
+    /// Null for a session in the home folder.
+    pub project: Option<String>,
+    pub state: State,
+    pub gated: bool,
+    /// `Off` until the gate has been seen to work, and after a call has got past it.
+    pub gating: Gating,
+    /// The gate that was put in place, whether or not it holds.
+    #[serde(skip)]
+    pub wired_gating: Gating,
+    pub started_at: Millis,
+    pub updated_at: Millis,
+    pub ended_at: Option<Millis>,
+    pub exit_code: Option<i32>,
+    pub last_seq: i64,
+    /// How far the owner has read.
+    pub seen_seq: i64,
+    pub archived: bool,
+    pub model: Option<String>,
+    /// The agent's own name for its mode, such as `plan`.
+    pub permission_mode: Option<String>,
+    pub input_tokens: i64,
+    pub output_tokens: i64,
+    /// The session whose work this one took over, and those that took over from this one.
+    pub handoff_from: Option<String>,
+    pub handoff_to: Vec<String>,
+    /// Whether the agent has a conversation that `live resume` can carry on, once the session has ended.
+    pub resumable: bool,
+    /// Whether the agent runs with no terminal.
+    pub headless: bool,
+    #[serde(skip)]
+    pub agent_pid: Option<i32>,
+}
+
+impl Session {
+    pub fn is_planning(&self) -> bool {
+        self.permission_mode.as_deref().is_some_and(|mode| mode.starts_with("plan"))
+    }
+}
+
+/// Which tool calls wait for an answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gating {
+    Every,
+    /// Those that the agent would have asked about itself.
+    AgentRules,
+    #[default]
+    Off,
+}
+
+impl Gating {
+    /// What `--no-permissions` and `--agent-rules` ask for.
+    pub fn chosen(no_permissions: bool, agent_rules: bool) -> Self {
+        match (no_permissions, agent_rules) {
+            (true, _) => Self::Off,
+            (false, true) => Self::AgentRules,
+            (false, false) => Self::Every,
+        }
+    }
+}
