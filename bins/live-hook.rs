@@ -60,7 +60,7 @@ fn record_or_report(run: &HookRun) {
         })
     });
     if let Err(error) = result {
-        program::complain(&error);
+        program::print_error(&error);
     }
 }
 

@@ -103,7 +103,7 @@ impl Printer {
             return Err(error).context(self.unreadable.clone());
         }
         self.lines += 1;
-        program::complain(&anyhow!("skipped line {}: {error}", self.lines));
+        program::print_error(&anyhow!("skipped line {}: {error}", self.lines));
         Ok(())
     }
 
@@ -119,7 +119,7 @@ impl Printer {
             Rollout { name: "", session: "", subagent: None }.read(self.lines, line).unwrap_or_else(|error| {
                 // A last line with no break is still being written.
                 if line.ends_with(b"\n") && !line.trim_ascii().is_empty() {
-                    program::complain(&error.context(format!("skipped line {}", self.lines)));
+                    program::print_error(&error.context(format!("skipped line {}", self.lines)));
                 }
                 Vec::new()
             });

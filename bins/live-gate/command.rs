@@ -25,8 +25,8 @@ const NOT_ALLOWED: u8 = 77;
 const INTERRUPTED: &str = "not run: it was interrupted";
 
 pub fn run(command: &[OsString]) -> u8 {
-    in_a_session(command).map(signals::end_like).unwrap_or_else(|error| {
-        program::complain(&error);
+    in_a_session(command).map(signals::exit_like).unwrap_or_else(|error| {
+        program::print_error(&error);
         NOT_ALLOWED
     })
 }
@@ -84,7 +84,7 @@ fn ask_and_run(
         // As in a shell.
         let code = if error.kind() == ErrorKind::NotFound { 127 } else { 126 };
         let unusable = program::find(words[0].as_ref()).err();
-        program::complain(&unusable.unwrap_or_else(|| anyhow::anyhow!("cannot run {}: {error}", words[0])));
+        program::print_error(&unusable.unwrap_or_else(|| anyhow::anyhow!("cannot run {}: {error}", words[0])));
         ExitStatus::from_raw(code << 8)
     });
     let result = call::result(&call.id, status.success(), &format!("Exit code {}", program::status_code(status)));

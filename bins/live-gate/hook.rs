@@ -19,7 +19,7 @@ pub fn run(agent: &str, args: Vec<String>) -> u8 {
     let (agent_gate, run) = match found {
         Ok(found) => found,
         Err(error) => {
-            program::complain(&anyhow!("{error:#}. To gate a command, run `live-gate -- CMD...`"));
+            program::print_error(&anyhow!("{error:#}. To gate a command, run `live-gate -- CMD...`"));
             return super::REFUSED;
         }
     };

@@ -42,7 +42,7 @@ fn main() -> ExitCode {
         Some((first, command)) if first == "--" => command::run(command).into(),
         Some((agent, rest)) => hook::run(&agent, rest.iter().map(|arg| arg.to_string_lossy().into()).collect()).into(),
         None => {
-            program::complain(&anyhow!("usage: live-gate -- CMD..., or live-gate AGENT < PAYLOAD"));
+            program::print_error(&anyhow!("usage: live-gate -- CMD..., or live-gate AGENT < PAYLOAD"));
             REFUSED.into()
         }
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use live_os::home::Home;
-use live_os::signals::{self, Heard};
+use live_os::signals::{self, Caught};
 use live_os::sync::locked;
 use live_os::{doorbell, suspend};
 
@@ -24,13 +24,13 @@ impl Relay {
         let (home, session) = (home.clone(), session.to_owned());
         let relay = Arc::new(Self { home, session, stopped: Arc::default(), child: Mutex::default() });
         let hearing = Arc::clone(&relay);
-        signals::hear(&[SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP], move |heard| hearing.hear(heard))?;
+        signals::catch(&[SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP], move |heard| hearing.hear(heard))?;
         Ok(relay)
     }
 
     /// For `live stop`.
     pub fn stop(&self) {
-        self.hear(Heard { signal: SIGTERM, sender: std::process::id() as i32 });
+        self.hear(Caught { signal: SIGTERM, sender: std::process::id() as i32 });
     }
 
     /// Starts the command, unless a signal came first.
@@ -40,7 +40,7 @@ impl Relay {
         (!self.stopped.load(Ordering::Relaxed)).then(spawn)
     }
 
-    fn hear(&self, Heard { signal, sender }: Heard) {
+    fn hear(&self, Caught { signal, sender }: Caught) {
         if signal == SIGTSTP {
             return suspend::stop_between_writes();
         }

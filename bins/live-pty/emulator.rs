@@ -6,7 +6,7 @@ use avt::ansi::{EdScope, Function, ParserState};
 use avt::{Parser, ScreenKind, Terminal};
 use live_model::clock::{self, Millis};
 use live_terminal::keys::{self, Key};
-use live_terminal::{Screen, UNDO_MODES};
+use live_terminal::{RESET_MODES, Screen};
 
 use crate::draft::Draft;
 use crate::rows::{Rows, Unfinished};
@@ -218,9 +218,9 @@ impl Emulator {
     pub fn undo_modes(&self) -> String {
         let terminal = &self.terminal;
         if self.is_full_screen() {
-            format!("\x1b[?1049l{UNDO_MODES}")
+            format!("\x1b[?1049l{RESET_MODES}")
         } else if !terminal.cursor().visible || terminal.bracketed_paste_mode() || terminal.cursor_key_app_mode() {
-            UNDO_MODES.into()
+            RESET_MODES.into()
         } else {
             String::new()
         }

@@ -7,7 +7,7 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use libc::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH};
-use live_os::signals::{self, Heard};
+use live_os::signals::{self, Caught};
 use live_os::sync::locked;
 use live_os::{process, suspend};
 use rustix::process::{Pid, getpgid, getpgrp, getsid};
@@ -21,7 +21,7 @@ use crate::streams;
 const ECHO_TIME: Duration = Duration::from_millis(500);
 
 pub enum Event {
-    Signal(Heard),
+    Signal(Caught),
     Leader(Report),
     LeaderGone,
     KeysWaiting,
@@ -77,7 +77,7 @@ impl<'a> Job<'a> {
         (None, outputs_done)
     }
 
-    fn pass_on(&mut self, Heard { signal, sender }: Heard) {
+    fn pass_on(&mut self, Caught { signal, sender }: Caught) {
         let from_launcher = Some(sender) == self.launcher;
         match signal {
             _ if sender == std::process::id() as i32 => {}
@@ -151,7 +151,7 @@ impl<'a> Job<'a> {
         while outputs > 0 {
             match if self.hung_up { events.recv_timeout(leader::GRACE).ok() } else { events.recv().ok() } {
                 Some(Event::OutputDone) => outputs -= 1,
-                Some(Event::HangUp | Event::Signal(Heard { signal: SIGHUP | SIGINT | SIGQUIT | SIGTERM, .. })) => {
+                Some(Event::HangUp | Event::Signal(Caught { signal: SIGHUP | SIGINT | SIGQUIT | SIGTERM, .. })) => {
                     self.hung_up = true;
                 }
                 Some(_) => {}

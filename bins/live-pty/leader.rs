@@ -110,11 +110,11 @@ pub fn lead(link: RawFd, command: &[OsString]) -> Result<u8> {
     let Some(Order::Start { foreground }) = orders.next() else { return Ok(1) };
     let started = Arc::new(OnceLock::new());
     let signalled = Arc::clone(&started);
-    signals::hear(signals::RELAYED, move |heard| Job::pass_on(signalled.wait(), heard.signal))?;
+    signals::catch(signals::RELAYED, move |heard| Job::pass_on(signalled.wait(), heard.signal))?;
     let job = match Job::start(command, foreground) {
         Ok(job) => started.get_or_init(|| job),
         Err(error) => {
-            program::complain(&anyhow!("cannot run {}: {error}", command[0].display()));
+            program::print_error(&anyhow!("cannot run {}: {error}", command[0].display()));
             return Ok(if error.kind() == ErrorKind::NotFound { 127 } else { 126 });
         }
     };

@@ -85,7 +85,7 @@ fn main() -> ExitCode {
     let options = Options::parse();
     program::exit(match options.lead {
         Some(link) => leader::lead(link, &options.command),
-        None => run(&options).map(signals::end_like),
+        None => run(&options).map(signals::exit_like),
     })
 }
 

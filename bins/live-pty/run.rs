@@ -20,7 +20,7 @@ use crate::{Options, Place, loan, socket};
 pub fn command(options: &Options, place: &Place) -> Result<ExitStatus> {
     let (tell, events) = mpsc::channel();
     let tell_of_signal = tell.clone();
-    signals::hear(&[signals::RELAYED, &[SIGWINCH, SIGCONT]].concat(), move |heard| {
+    signals::catch(&[signals::RELAYED, &[SIGWINCH, SIGCONT]].concat(), move |heard| {
         let _ = tell_of_signal.send(Event::Signal(heard));
     })?;
     let relay = Arc::new(Relay::open(options.detached, !options.no_rows)?);

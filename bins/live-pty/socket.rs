@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use live_model::text;
 use live_os::lines;
 use live_os::sync::locked;
-use live_terminal::{Line, Reading, Request, Response, Screen, Terminal};
+use live_terminal::{InputMode, Line, Request, Response, Screen, Terminal};
 use rustix::termios;
 
 use crate::emulator::Emulator;
@@ -80,10 +80,10 @@ fn screen(relay: &Relay, after: Option<u64>, wait: Duration) -> Screen {
     Screen { reading: reading(relay), foreground: foreground.map_or(0, |group| group.as_raw_pid()), ..screen }
 }
 
-fn reading(relay: &Relay) -> Reading {
+fn reading(relay: &Relay) -> InputMode {
     let device = relay.pty.as_ref().and_then(|pty| termios::ttyname(&pty.slave, Vec::new()).ok());
-    match device.map_or(Reading::Never, |device| Reading::of(Path::new(&*device.to_string_lossy()))) {
-        Reading::NotNow if relay.console.is_some() && !io::stdin().is_terminal() => Reading::Never,
+    match device.map_or(InputMode::Never, |device| InputMode::of(Path::new(&*device.to_string_lossy()))) {
+        InputMode::NotNow if relay.console.is_some() && !io::stdin().is_terminal() => InputMode::Never,
         reading => reading,
     }
 }
@@ -97,7 +97,7 @@ fn type_keys(relay: &Relay, keys: &str, if_version: Option<u64>) -> Result<Respo
     let on_its_way = || streams::is_readable(&pty.master, Some(Duration::ZERO));
     let fresh = relay.change(|emulator| {
         let fresh = if_version
-            .is_none_or(|seen| seen == emulator.version && !on_its_way() && reading(relay) != Reading::Secret);
+            .is_none_or(|seen| seen == emulator.version && !on_its_way() && reading(relay) != InputMode::Secret);
         fresh.then(|| emulator.note_typed(keys.as_bytes())).is_some()
     });
     if !fresh {

@@ -50,7 +50,7 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
     let identity = || server::lock_path(home).metadata().map(|found| found.ino()).ok();
     let at_start = identity();
     live_os::process::raise_descriptor_limit();
-    live_os::process::give_memory_back();
+    live_os::process::release_free_memory();
     exit_on_panic(home.clone());
     let bell = Doorbell::for_all(home)?;
     let signal = catch_signals(&bell)?;
@@ -69,7 +69,7 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
         }
         if looked_at.elapsed() >= HEARTBEAT.min(linger) {
             looked_at = Instant::now();
-            live_os::process::give_memory_back();
+            live_os::process::release_free_memory();
             if is_needed(&app, &store) || chosen_linger.is_none() && has_local_browser(&app, &store) {
                 needed_at = looked_at;
             } else if needed_at.elapsed() >= linger {
@@ -136,7 +136,7 @@ fn catch_signals(bell: &Doorbell) -> Result<Arc<AtomicUsize>> {
 fn exit_on_panic(home: Home) {
     std::panic::set_hook(Box::new(move |panic| {
         home.log(format_args!("the server stopped: {panic}"));
-        program::complain(&anyhow::anyhow!("the server stopped: {panic}"));
+        program::print_error(&anyhow::anyhow!("the server stopped: {panic}"));
         std::process::exit(1);
     }));
 }

@@ -80,7 +80,7 @@ fn type_stdin(options: &Options, keyboard: &dyn Keyboard) -> Result<()> {
         let text = if options.verbatim {
             text
         } else {
-            typing::without_mentions(&Message { id: String::new(), from: from.clone(), text, by_owner: true }.signed())
+            typing::escape_mentions(&Message { id: String::new(), from: from.clone(), text, by_owner: true }.signed())
         };
         loop {
             match look(&mut typist, keyboard, options.verbatim)? {
@@ -101,7 +101,7 @@ fn type_messages(store: &Store, session: &str, keyboard: &dyn Keyboard) -> Resul
         let queued = !store.queued_messages(session)?.is_empty();
         if queued && let Some(seen) = look(&mut typist, keyboard, false)? {
             for message in store.claim_messages(session, 1)? {
-                match typist.send(keyboard, &seen, &typing::without_mentions(&message.signed())) {
+                match typist.send(keyboard, &seen, &typing::escape_mentions(&message.signed())) {
                     Ok(true) => store.record(session, vec![message.delivered().into()])?,
                     Ok(false) => store.requeue_message(session, &message.id)?,
                     Err(error) => store.record(session, vec![message.failed(&format!("{error:#}")).into()])?,
@@ -115,7 +115,7 @@ fn type_messages(store: &Store, session: &str, keyboard: &dyn Keyboard) -> Resul
 
 /// The screen, if it shows a prompt to type into.
 fn look(typist: &mut Typist, keyboard: &dyn Keyboard, commands_allowed: bool) -> Result<Option<Screen>> {
-    match typist.look(keyboard)? {
+    match typist.prompt(keyboard)? {
         Prompt::Empty(screen) => Ok(Some(screen)),
         Prompt::Shell(screen) if commands_allowed => Ok(Some(screen)),
         Prompt::Shell(_) => bail!("that is a shell's prompt, which would run a message; --verbatim types commands"),

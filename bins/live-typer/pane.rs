@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use live_os::process;
 use live_terminal::tmux::Tmux;
-use live_terminal::typing::{Keyboard, PASTE_REST};
-use live_terminal::{Line, Reading, Screen};
+use live_terminal::typing::{Keyboard, PASTE_DELAY};
+use live_terminal::{InputMode, Line, Screen};
 
 const STATE: &str =
     "#{pane_width} #{pane_height} #{cursor_x} #{cursor_y} #{cursor_flag} #{alternate_on} #{pane_in_mode} #{pane_tty}";
@@ -45,7 +45,7 @@ impl Keyboard for Pane {
             cursor: (x.parse()?, y.parse()?),
             cursor_visible: cursor == "1",
             full_screen: alternate == "1",
-            reading: Reading::of(Path::new(device)),
+            reading: InputMode::of(Path::new(device)),
             ..Default::default()
         };
         // tmux does not tell of keys, so a draft has to be seen. A placeholder has a style of its own.
@@ -63,7 +63,7 @@ impl Keyboard for Pane {
         }
         self.tmux.paste(&self.id, keys.trim_end_matches('\r'))?;
         if keys.ends_with('\r') {
-            std::thread::sleep(PASTE_REST);
+            std::thread::sleep(PASTE_DELAY);
             self.tmux.run(["send-keys", "-t", &self.id, "Enter"])?;
         }
         Ok(true)

@@ -62,6 +62,6 @@ pub fn suggest_command(error: anyhow::Error) -> Result<u8> {
     let names = live.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
     let closest = names.map(|name| (strsim::jaro(&word, name), name)).max_by(|one, other| one.0.total_cmp(&other.0));
     let Some((SIMILAR.., closest)) = closest else { return Err(error) };
-    live_os::program::complain(&anyhow!("{error}; did you mean `live {closest}`?"));
+    live_os::program::print_error(&anyhow!("{error}; did you mean `live {closest}`?"));
     Ok(missing.status())
 }

@@ -16,7 +16,7 @@ fn main() -> ExitCode {
     let cli = match cli::parse() {
         Ok(cli) => cli,
         Err(error) => {
-            live_os::program::complain(&error);
+            live_os::program::print_error(&error);
             return cli::USAGE.into();
         }
     };

@@ -10,7 +10,7 @@ use live_os::config::AgentEntry;
 use live_os::{env, lock, signals};
 use live_session::keeper::{Context, Delivery, Driver};
 use live_store::{Gating, Message};
-use live_terminal::Reading;
+use live_terminal::InputMode;
 use live_terminal::typing::{self, Prompt, Typist};
 
 pub struct Plain;
@@ -62,7 +62,7 @@ pub fn driver(entry: Option<&AgentEntry>) -> Box<dyn Driver> {
 /// Does what Ctrl-C does, also for a command that has no terminal.
 pub(super) fn press_ctrl_c(context: &Context) -> Result<()> {
     let terminal = context.terminal()?;
-    if terminal.screen()?.reading != Reading::Never {
+    if terminal.screen()?.reading != InputMode::Never {
         return terminal.type_keys("\x03");
     }
     let leader = context.store.session(&context.session)?.agent_pid.context("the command has not started yet")?;
@@ -98,7 +98,7 @@ impl Driver for PlainDriver {
         }
         let terminal = context.terminal()?;
         let prompt = match &mut self.typist {
-            Some(typist) => typist.look(&terminal),
+            Some(typist) => typist.prompt(&terminal),
             None => terminal.screen().map(|_| Prompt::Missing),
         };
         // The terminal is out of reach while the command starts and ends.
@@ -116,7 +116,7 @@ impl Driver for PlainDriver {
             terminal.notice(&format!("{}: {}", message.from, message.text.trim_end()))?;
             return Ok(Delivery::Delivered);
         };
-        let typed = typist.send(&terminal, seen, &typing::without_mentions(&message.signed()))?;
+        let typed = typist.send(&terminal, seen, &typing::escape_mentions(&message.signed()))?;
         Ok(if typed { Delivery::Delivered } else { Delivery::Later })
     }
 

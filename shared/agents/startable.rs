@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use crate::Agent;
 use crate::headless::Model;
 use live_os::config::{self, Config};
-use live_os::endpoints::{self, Endpoint};
+use live_os::endpoints::{Api, Endpoint};
 use live_os::home::Home;
 use live_os::program;
 
@@ -49,14 +49,15 @@ pub fn can_use(agent: &dyn Agent, endpoint: &Endpoint) -> bool {
 
 /// The command that runs `MODEL@ENDPOINT` best, of those that are installed.
 pub fn agent_for(home: &Home, config: &Config, named: &str) -> Result<String> {
-    let (model, endpoint) = endpoints::split(config, named)
+    let (model, endpoint) = config
+        .split_model(named)
         .with_context(|| format!("name an agent too: {named} is not a MODEL@ENDPOINT of `live models`"))?;
     let model = model.to_lowercase();
     // Best is an agent made for the model's family, then one made for any, then one that speaks the common API.
     let unfitness = |found: &Startable| {
         let profile = found.agent.headless()?.profile();
         let foreign = !profile.families.iter().any(|word| model.contains(word));
-        Some((foreign, !profile.families.is_empty(), !profile.endpoints.contains(&endpoints::Api::Chat)))
+        Some((foreign, !profile.families.is_empty(), !profile.endpoints.contains(&Api::Chat)))
     };
     let able = installed(home)?.into_iter().filter(|found| can_use(found.agent, &endpoint));
     able.min_by_key(unfitness).map(|found| found.name).with_context(|| {

@@ -46,7 +46,7 @@ impl Version {
 
     /// Runs `program --version`, and remembers the answer.
     pub fn ask(home: &Home, program: &Path) -> Option<Self> {
-        let output = process::output_within(Command::new(program).arg("--version"), b"", PATIENCE).ok()?;
+        let output = process::output_with_timeout(Command::new(program).arg("--version"), b"", PATIENCE).ok()?;
         let version = Self::find(&String::from_utf8_lossy(&output.stdout))?;
         let mut all = remembered(home);
         let answer = Remembered { file: identity(program)?, at: clock::now(), version };

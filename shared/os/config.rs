@@ -10,7 +10,8 @@ use jsonc_parser::common::Ranged;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::endpoints::Endpoint;
+use crate::endpoints::{self, Endpoint};
+use crate::env;
 use crate::home::Home;
 
 const MAX_FILE_BYTES: usize = 1 << 20;
@@ -63,6 +64,20 @@ impl Config {
             bail!("{}:{}: {fault}", path.display(), line_of_entry(&text, Some("endpoints"), index).unwrap_or(1));
         }
         Ok(config)
+    }
+
+    /// The configured endpoints, then the local servers that they do not redefine.
+    pub fn all_endpoints(&self) -> Vec<Endpoint> {
+        let use_local = env::flag("LIVE_LOCAL_SERVERS").or(self.local_servers).unwrap_or(true);
+        let is_redefined = |local: &Endpoint| self.endpoints.iter().any(|given| given.name == local.name);
+        let local = endpoints::local_servers().filter(|local| use_local && !is_redefined(local));
+        self.endpoints.iter().cloned().chain(local).collect()
+    }
+
+    /// Splits `MODEL@ENDPOINT`. `None` if the name has no known endpoint, and so is one of the agent's own models.
+    pub fn split_model<'a>(&self, model: &'a str) -> Option<(&'a str, Endpoint)> {
+        let (model, name) = model.rsplit_once('@')?;
+        Some((model, self.all_endpoints().into_iter().find(|endpoint| endpoint.name == name)?))
     }
 }
 

@@ -1,10 +1,12 @@
 //! Local model servers and custom endpoints. One of their models is written `MODEL@ENDPOINT`.
 
+use std::net::IpAddr;
+
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use ureq::http::Uri;
 
-use crate::config::Config;
-use crate::{env, http};
+use crate::env;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -57,7 +59,7 @@ impl Endpoint {
     }
 
     pub fn is_local(&self) -> bool {
-        self.url.parse().is_ok_and(|address| http::is_loopback(&address))
+        self.url.parse().is_ok_and(|address| is_loopback(&address))
     }
 
     /// Its key. With none, a placeholder, so that an agent never sends it the user's own.
@@ -67,23 +69,21 @@ impl Endpoint {
     }
 }
 
-/// The endpoints of `config.json`, then the local servers that it does not redefine.
-pub fn all(config: &Config) -> Vec<Endpoint> {
-    let look = env::switch("LIVE_LOCAL_SERVERS").or(config.local_servers).unwrap_or(true);
-    let mut endpoints = config.endpoints.clone();
-    for &(name, port, apis) in LOCAL_SERVERS.iter().filter(|_| look) {
-        if !endpoints.iter().any(|given| given.name == name) {
-            let url = format!("http://127.0.0.1:{port}");
-            endpoints.push(Endpoint { name: name.into(), url, apis: apis.into(), key_env: None, models: Vec::new() });
-        }
-    }
-    endpoints
+/// The local servers on their usual ports.
+pub(crate) fn local_servers() -> impl Iterator<Item = Endpoint> {
+    LOCAL_SERVERS.iter().map(|&(name, port, apis)| Endpoint {
+        name: name.into(),
+        url: format!("http://127.0.0.1:{port}"),
+        apis: apis.into(),
+        key_env: None,
+        models: Vec::new(),
+    })
 }
 
-/// Splits `MODEL@ENDPOINT`. Any other name, with an `@` or not, is the agent's own.
-pub fn split<'a>(config: &Config, model: &'a str) -> Option<(&'a str, Endpoint)> {
-    let (model, name) = model.rsplit_once('@')?;
-    Some((model, all(config).into_iter().find(|endpoint| endpoint.name == name)?))
+/// Whether a URL points at this machine. Such a request must bypass any HTTP proxy.
+pub fn is_loopback(url: &Uri) -> bool {
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }
 
 #[cfg(test)]

@@ -23,7 +23,7 @@ pub fn text(name: &str) -> Option<String> {
 }
 
 /// A variable that turns something on or off, if it is set.
-pub fn switch(name: &str) -> Option<bool> {
+pub fn flag(name: &str) -> Option<bool> {
     text(name).map(|value| !matches!(value.to_lowercase().as_str(), "0" | "false" | "no" | "off"))
 }
 
@@ -67,7 +67,7 @@ pub fn max_log_mib() -> Result<u32> {
 
 /// Whether requests open a popup in the session's terminal.
 pub fn popups_enabled() -> bool {
-    switch("LIVE_TMUX").unwrap_or(true)
+    flag("LIVE_TMUX").unwrap_or(true)
 }
 
 /// The pane of the user's tmux that this process was started in, or inherited the variables of.
@@ -77,10 +77,10 @@ pub fn tmux_pane() -> Option<String> {
 
 /// Whether messages may wake an idle agent. Off, they wait for a hook boundary.
 pub fn channel_enabled() -> bool {
-    switch("LIVE_CHANNEL").unwrap_or(true)
+    flag("LIVE_CHANNEL").unwrap_or(true)
 }
 
 /// Whether messages are typed into a command that `live` does not know, if that is set.
 pub fn type_comments() -> Option<bool> {
-    switch("LIVE_TYPE_COMMENTS")
+    flag("LIVE_TYPE_COMMENTS")
 }

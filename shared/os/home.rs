@@ -19,7 +19,7 @@ const MAX_LOG_BYTES: u64 = 4 << 20;
 const STICKY: u32 = 0o1000;
 
 /// How the name of a file starts until it is whole.
-pub const UNFINISHED: &str = ".unfinished-";
+pub const TEMP_PREFIX: &str = ".unfinished-";
 
 /// The state folder: `LIVE_HOME`, or `~/.liveshortly`.
 #[derive(Clone, Debug)]
@@ -157,7 +157,7 @@ pub fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
     let write = || -> Result<()> {
         let folder = path.parent().context("it has no folder")?;
         private_dir(folder)?;
-        let mut file = tempfile::NamedTempFile::with_prefix_in(UNFINISHED, folder)?;
+        let mut file = tempfile::NamedTempFile::with_prefix_in(TEMP_PREFIX, folder)?;
         file.write_all(content)?;
         file.persist(path)?;
         Ok(())

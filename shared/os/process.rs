@@ -117,7 +117,11 @@ pub fn wait_for_exit(id: i32, pause: std::time::Duration) {
 }
 
 /// Runs a command to its end with `input` on stdin. Past `patience`, it is killed with all that it started.
-pub fn output_within(command: &mut Command, input: &[u8], patience: std::time::Duration) -> std::io::Result<Output> {
+pub fn output_with_timeout(
+    command: &mut Command,
+    input: &[u8],
+    patience: std::time::Duration,
+) -> std::io::Result<Output> {
     let mut stdin = tempfile::tempfile()?;
     stdin.write_all(input).and_then(|()| stdin.rewind())?;
     let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn()?;
@@ -165,7 +169,7 @@ pub fn raise_descriptor_limit() {
 }
 
 /// Left alone, glibc keeps for good what start-up or a busy spell has needed.
-pub fn give_memory_back() {
+pub fn release_free_memory() {
     // SAFETY: these take no pointers, and lock the heaps that they change.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {

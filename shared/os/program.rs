@@ -36,7 +36,7 @@ pub fn say(message: impl Display) {
 }
 
 /// Prints an error as the one line that the contract promises.
-pub fn complain(error: &anyhow::Error) {
+pub fn print_error(error: &anyhow::Error) {
     let line = text::visible(&format!("{error:#}").replace('\n', " "));
     let _ = writeln!(std::io::stderr(), "live: {line}");
 }
@@ -47,7 +47,7 @@ pub fn exit(result: Result<u8>) -> ExitCode {
         Ok(code) => code.into(),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            complain(&error);
+            print_error(&error);
             error.downcast_ref().map_or(1, CannotRun::status).into()
         }
     }

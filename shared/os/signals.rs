@@ -16,7 +16,7 @@ use crate::program;
 pub const RELAYED: &[i32] = &[SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGTSTP, SIGTTIN, SIGTTOU];
 
 #[derive(Clone, Copy, Debug)]
-pub struct Heard {
+pub struct Caught {
     pub signal: i32,
     /// The process that sent it, or 0 for the terminal.
     pub sender: i32,
@@ -24,14 +24,14 @@ pub struct Heard {
 
 /// Catches `signals` from now on, and passes them to `each` on a thread of their own. One that is
 /// ignored, as `nohup` leaves `SIGHUP`, stays so, and children inherit that.
-pub fn hear(signals: &[i32], mut each: impl FnMut(Heard) + Send + 'static) -> Result<()> {
+pub fn catch(signals: &[i32], mut each: impl FnMut(Caught) + Send + 'static) -> Result<()> {
     let wanted: Vec<i32> = signals.iter().copied().filter(|signal| !is_ignored(*signal)).collect();
     let (report, caught) = std::sync::mpsc::channel();
     std::thread::spawn(move || match SignalsInfo::<WithRawSiginfo>::new(wanted) {
         Ok(mut signals) => {
             let _ = report.send(Ok(()));
             // SAFETY: the kernel fills in the sender, or zeroes it, for all of these signals.
-            signals.forever().for_each(|info| each(Heard { signal: info.si_signo, sender: unsafe { info.si_pid() } }));
+            signals.forever().for_each(|info| each(Caught { signal: info.si_signo, sender: unsafe { info.si_pid() } }));
         }
         Err(error) => drop(report.send(Err(error))),
     });
@@ -66,7 +66,7 @@ pub fn wait_through_stops(child: i32, mut stopped: impl FnMut(i32)) -> Result<Ex
 }
 
 /// Dies of the signal that killed a child, as shells tell that from an exit code. Otherwise gives its code.
-pub fn end_like(status: ExitStatus) -> u8 {
+pub fn exit_like(status: ExitStatus) -> u8 {
     if let Some(signal) = status.signal() {
         // A core dump of this process would replace the child's.
         let _ = rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });

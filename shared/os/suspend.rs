@@ -6,19 +6,19 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 static WRITES: RwLock<()> = RwLock::new(());
 
 /// While it lives, the terminal's stop signals wait.
-pub struct HeldOff {
+pub struct DeferredStops {
     mask_before: libc::sigset_t,
     _writing: RwLockReadGuard<'static, ()>,
 }
 
 /// Enough for a process with one thread. One with more must also catch or ignore `SIGTSTP`,
 /// and stop through [`stop_between_writes`].
-pub fn hold_off() -> HeldOff {
+pub fn defer_stops() -> DeferredStops {
     let writing = WRITES.read().unwrap_or_else(PoisonError::into_inner);
-    HeldOff { mask_before: block_stop_signals(), _writing: writing }
+    DeferredStops { mask_before: block_stop_signals(), _writing: writing }
 }
 
-impl Drop for HeldOff {
+impl Drop for DeferredStops {
     fn drop(&mut self) {
         // SAFETY: the mask was filled in by `pthread_sigmask`.
         unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.mask_before, std::ptr::null_mut()) };

@@ -94,7 +94,7 @@ impl Store {
         // Writers wait while a checkpoint waits for readers, so each try is short.
         let deadline = Instant::now() + PATIENCE;
         let checkpoint = |store: &Self| {
-            let _unsuspendable = suspend::hold_off();
+            let _unsuspendable = suspend::defer_stops();
             store.one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))
         };
         while self.impatiently(checkpoint)? == Some(true) {

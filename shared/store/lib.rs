@@ -98,7 +98,7 @@ impl Store {
     fn commit<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         let tx = Tx { store: self, touched: RefCell::default() };
         let (result, spooled) = {
-            let _unsuspendable = suspend::hold_off();
+            let _unsuspendable = suspend::defer_stops();
             // Immediate: a deferred transaction that reads and then writes fails without waiting.
             let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
             let spooled = spool::add_waiting(&tx)?;
@@ -134,7 +134,7 @@ impl Store {
     /// Frees the pages that it has cached, ahead of a long wait.
     pub fn rest(&self) {
         let _ = self.connection.execute_batch("PRAGMA shrink_memory");
-        live_os::process::give_memory_back();
+        live_os::process::release_free_memory();
     }
 
     /// Runs several reads against one state of the log.

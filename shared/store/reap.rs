@@ -57,7 +57,7 @@ impl Store {
         let names = stale(self.home.join("run")).filter_map(|entry| entry.file_name().into_string().ok());
         names.filter(|name| uuid::Uuid::try_parse(name).is_ok()).for_each(|session| self.clear_if_dead(&session));
         let files = stale(self.home.path().into()).chain(stale(self.home.join("spool")));
-        for unfinished in files.filter(|entry| entry.file_name().to_string_lossy().starts_with(home::UNFINISHED)) {
+        for unfinished in files.filter(|entry| entry.file_name().to_string_lossy().starts_with(home::TEMP_PREFIX)) {
             let _ = std::fs::remove_file(unfinished.path());
         }
     }

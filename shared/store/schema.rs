@@ -32,7 +32,7 @@ pub fn open(home: &Home, path: &Path, patience: Duration) -> Result<Connection> 
         // descriptor drops the locks that this process's other connections hold on the file.
         let _ = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path);
     }
-    let _unsuspendable = suspend::hold_off();
+    let _unsuspendable = suspend::defer_stops();
     let connection = Connection::open(path)?;
     connection.busy_timeout(patience)?;
     // Until the file is known to be ours, closing it must not write to it.

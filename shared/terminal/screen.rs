@@ -26,7 +26,7 @@ pub struct Screen {
     pub application_cursor: bool,
     /// Keys were typed that no Enter has sent yet.
     pub draft: bool,
-    pub reading: Reading,
+    pub reading: InputMode,
     /// The process group in front, or 0.
     pub foreground: i32,
 }
@@ -34,7 +34,7 @@ pub struct Screen {
 /// What would become of keys typed now.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reading {
+pub enum InputMode {
     /// The program takes each key as it comes.
     #[default]
     Keys,
@@ -48,7 +48,7 @@ pub enum Reading {
     Never,
 }
 
-impl Reading {
+impl InputMode {
     /// Looks at a terminal device.
     pub fn of(device: &Path) -> Self {
         let look = || -> rustix::io::Result<Self> {

@@ -5,7 +5,6 @@ use live_agents::headless::{MODELS, Model};
 use live_agents::models::Source;
 use live_agents::startable::{self, Startable};
 use live_os::config::Config;
-use live_os::endpoints;
 use live_store::start::Choices;
 use serde_json::json;
 
@@ -28,8 +27,7 @@ pub fn of_agent(call: &mut Call) -> Result<Reply> {
             let uses_endpoints = found.agent.headless().is_some_and(|harness| !harness.profile().endpoints.is_empty());
             sources.extend(uses_endpoints.then_some(Source::Endpoints));
             listed(call, &sources, |model| {
-                endpoints::split(&config, &model.id)
-                    .is_none_or(|(_, endpoint)| startable::can_use(found.agent, &endpoint))
+                config.split_model(&model.id).is_none_or(|(_, endpoint)| startable::can_use(found.agent, &endpoint))
             })
         }
     }

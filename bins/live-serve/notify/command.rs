@@ -18,7 +18,7 @@ pub fn run(script: &str, notice: &Notice) -> Result<()> {
     command.envs([("LIVE_TITLE", &notice.title), ("LIVE_BODY", &notice.body), ("LIVE_URL", &notice.url)]);
     let line = format!("{}\n", serde_json::to_string(notice)?);
     let output =
-        process::output_within(&mut command, line.as_bytes(), PATIENCE).context("the notify command failed")?;
+        process::output_with_timeout(&mut command, line.as_bytes(), PATIENCE).context("the notify command failed")?;
     ensure!(
         output.status.success(),
         "the notify command failed ({}): {}",

@@ -39,7 +39,7 @@ pub fn run(_: Args) -> Result<u8> {
         match lines::read_line(&mut input).map_err(Into::into).and_then(|line| parse(&line.unwrap_or_default())) {
             Ok(event) => batch.extend(event.map(Change::Event)),
             Err(error) => {
-                live_os::program::complain(&error.context(format!("line {number}")));
+                live_os::program::print_error(&error.context(format!("line {number}")));
                 status = 1;
             }
         }

@@ -39,7 +39,7 @@ pub fn run(Args { agent, pid, cwd, gated, agent_rules }: Args) -> Result<()> {
     store.write(|tx| tx.apply(keeper.session(), &changes))?;
     keeper.serve(driver, move || process::signal(pid, Signal::TERM))?;
     println!("{}", keeper.session());
-    popup::start(store.home(), keeper.session(), popup::Place::Beside);
+    popup::start(store.home(), keeper.session(), popup::Host::UserTmux);
     process::wait_for_exit(pid, CHECK_EVERY);
     keeper.end(&store, None);
     Ok(())

@@ -8,7 +8,7 @@ use live_agents::models::{Listing, Source};
 use live_agents::startable;
 use live_model::json::items_of;
 use live_os::config::Config;
-use live_os::endpoints::{self, Endpoint};
+use live_os::endpoints::Endpoint;
 use live_os::home::Home;
 use live_os::program;
 use serde_json::{Value, json};
@@ -107,7 +107,7 @@ fn listing(home: &Home, config: &Config, source: &Source, refresh: bool) -> Resu
 }
 
 fn of_endpoints(config: &Config) -> Vec<Model> {
-    let all = endpoints::all(config);
+    let all = config.all_endpoints();
     // Some local servers share a port, and only one of them can be on it.
     let first_at_address = |endpoint: &&Endpoint| {
         let is_given = config.endpoints.iter().any(|given| given.name == endpoint.name);

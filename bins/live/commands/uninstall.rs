@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<u8> {
         steps.push(delete_history(&home));
     }
     steps.iter().flatten().flatten().for_each(say);
-    steps.iter().filter_map(|step| step.as_ref().err()).for_each(program::complain);
+    steps.iter().filter_map(|step| step.as_ref().err()).for_each(program::print_error);
     if steps.iter().all(|step| step.as_ref().is_ok_and(Vec::is_empty)) {
         say("nothing to remove");
     }

@@ -36,7 +36,7 @@ impl Link {
         Ok(Self {
             origin: format!("{scheme}://{authority}"),
             session: session.into(),
-            is_loopback: live_os::http::is_loopback(&uri),
+            is_loopback: live_os::endpoints::is_loopback(&uri),
             token: field("token="),
             code: field("code="),
             fingerprint,

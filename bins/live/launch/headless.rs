@@ -18,7 +18,7 @@ use super::{Options, Target};
 /// The harness that the options, the environment or `agents.json` ask for, if any.
 pub fn harness(target: &Target, options: &Options) -> Result<Option<&'static dyn Harness>> {
     let own = target.agent.headless();
-    if options.acp || target.entry.as_ref().is_some_and(|entry| entry.acp) || env::switch(env::ACP) == Some(true) {
+    if options.acp || target.entry.as_ref().is_some_and(|entry| entry.acp) || env::flag(env::ACP) == Some(true) {
         return Ok(own.filter(|own| own.profile().acp).or(Some(&acp::AnyAgent)));
     }
     if options.headless && own.is_none() {
@@ -53,7 +53,7 @@ pub fn run(launch: Launch, store: &Store, mut keeper: Keeper, conversation: Box<
     let code = match talk() {
         Ok(()) => 0,
         Err(error) => {
-            program::complain(&error);
+            program::print_error(&error);
             let _ = store.record(keeper.session(), vec![NewEvent::notice(format!("live: {error:#}")).into()]);
             agent_code.filter(|code| *code != 0).unwrap_or(1)
         }

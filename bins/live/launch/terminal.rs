@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result};
 use libc::{SIGCONT, SIGHUP, SIGKILL};
 use live_agents::Launch;
-use live_os::signals::{self, Heard};
+use live_os::signals::{self, Caught};
 use live_os::{program, suspend};
 use live_session::keeper::{Driver, Keeper};
 use live_store::Store;
@@ -23,7 +23,7 @@ pub fn run(launch: &Launch, store: &Store, keeper: Keeper, driver: Box<dyn Drive
     if status.signal() == Some(SIGKILL) {
         settings.inspect(live_terminal::restore);
     }
-    Ok(signals::end_like(status))
+    Ok(signals::exit_like(status))
 }
 
 /// Runs the agent with no real terminal: its screen and keys are reached only through the session.
@@ -40,7 +40,7 @@ fn keep(
 ) -> Result<ExitStatus> {
     let started = Arc::new(OnceLock::new());
     let signalled = Arc::clone(&started);
-    signals::hear(signals::RELAYED, move |heard| pass_on(heard, *signalled.wait()))?;
+    signals::catch(signals::RELAYED, move |heard| pass_on(heard, *signalled.wait()))?;
     let terminal = Terminal::of(&launch.home, &launch.session)?;
     let mut pty = Command::new(program::sibling("live-pty")?);
     pty.args(flags).args(["--launched", &store.session(&launch.session)?.agent]);
@@ -59,7 +59,7 @@ fn keep(
 }
 
 /// The terminal signals `live-pty` itself, except that its hang-up may go to us alone.
-fn pass_on(Heard { signal, sender }: Heard, pty: i32) {
+fn pass_on(Caught { signal, sender }: Caught, pty: i32) {
     if sender != pty && (sender != 0 || signal == SIGHUP) {
         signals::send(pty, signal);
     }

@@ -6,7 +6,6 @@ use live_agents::startable;
 use live_agents::{Agent, Launch};
 use live_model::event::NewEvent;
 use live_os::config::Config;
-use live_os::endpoints;
 use live_session::keeper::{Driver, Keeper};
 use live_store::Store;
 
@@ -37,7 +36,7 @@ impl Wired {
             }
             Self::Terminal(driver) => {
                 popup::announce(launch.gating);
-                popup::start(&launch.home, &launch.session, popup::Place::UnderPty);
+                popup::start(&launch.home, &launch.session, popup::Host::LivePty);
                 origin::print_briefing(&launch);
                 terminal::run(&launch, store, keeper, driver)
             }
@@ -48,7 +47,7 @@ impl Wired {
 /// Points the agent at the server of a `MODEL@ENDPOINT`, and gives that name.
 pub fn use_endpoint(agent: &dyn Agent, config: &Config, launch: &mut Launch) -> Result<Option<String>> {
     let named = launch.model.clone();
-    let Some((model, endpoint)) = named.as_deref().and_then(|named| endpoints::split(config, named)) else {
+    let Some((model, endpoint)) = named.as_deref().and_then(|named| config.split_model(named)) else {
         return Ok(None);
     };
     let harness = agent.headless().filter(|_| startable::can_use(agent, &endpoint)).with_context(|| {

@@ -16,7 +16,7 @@ use live_store::Store;
 use rustix::termios::{self, LocalModes};
 
 use super::pane::Pane;
-use super::watch::{self, LOOK_AGAIN, Place};
+use super::watch::{self, Host, LOOK_AGAIN};
 
 const STARTING: Duration = Duration::from_millis(10);
 
@@ -24,7 +24,7 @@ const STARTING: Duration = Duration::from_millis(10);
 pub fn run(home: &Home, session: &str) -> Result<()> {
     let store = Store::open(home)?;
     if env::tmux_pane().is_some_and(|pane| Pane(pane).runs(std::process::id() as i32)) {
-        watch::start(home, session, Place::Beside);
+        watch::start(home, session, Host::UserTmux);
         lock::wait_for_release(&store.home().keeper_lock(session));
     } else if super::on_a_terminal() && super::has_tmux() {
         let (bell, device) = (Doorbell::for_session(home, session)?, termios::ttyname(stdout(), Vec::new())?);
@@ -50,7 +50,7 @@ fn is_free() -> bool {
 fn hold_terminal(home: &Home, session: &str) -> Result<()> {
     let started = Arc::new(OnceLock::new());
     let signalled = Arc::clone(&started);
-    signals::hear(&[libc::SIGTERM], move |heard| signals::send(*signalled.wait(), heard.signal))?;
+    signals::catch(&[libc::SIGTERM], move |heard| signals::send(*signalled.wait(), heard.signal))?;
     let mut pty = Command::new(program::sibling("live-pty")?);
     pty.args(["--no-rows", "--launched", "live-gate", "--", "sleep", &i32::MAX.to_string()]);
     let mut pty = pty.env(env::SESSION, session).env(env::HOME, home.path()).spawn().context("cannot run live-pty")?;
@@ -58,6 +58,6 @@ fn hold_terminal(home: &Home, session: &str) -> Result<()> {
     while !live_terminal::popup::can_recall(home, session) && pty.try_wait()?.is_none() {
         std::thread::sleep(STARTING);
     }
-    watch::start(home, session, Place::UnderPty);
+    watch::start(home, session, Host::LivePty);
     Ok(pty.wait().map(drop)?)
 }

@@ -27,33 +27,33 @@ pub const LOOK_AGAIN: Duration = Duration::from_millis(700);
 const MAX_FAILURES: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum Host {
     /// The agent runs under `live-pty`, on this process's terminal.
-    UnderPty,
+    LivePty,
     /// This process has no hold on the agent's terminal, so only the user's tmux can show a popup.
-    Beside,
+    UserTmux,
 }
 
 /// Opens popups from a thread of its own, for as long as this process lives.
-pub fn start(home: &Home, session: &str, place: Place) {
-    let reachable = if place == Place::UnderPty { super::on_a_terminal() } else { env::tmux_pane().is_some() };
+pub fn start(home: &Home, session: &str, host: Host) {
+    let reachable = if host == Host::LivePty { super::on_a_terminal() } else { env::tmux_pane().is_some() };
     if reachable && env::popups_enabled() && super::has_tmux() {
         let (home, session) = (home.clone(), session.to_owned());
         // Bound before the thread starts, so that a session which ends at once still removes it.
         match Doorbell::for_session(&home, &session) {
-            Ok(bell) => drop(std::thread::spawn(move || watch(&home, &session, place, &bell))),
+            Ok(bell) => drop(std::thread::spawn(move || watch(&home, &session, host, &bell))),
             Err(error) => home.log(format_args!("no popups: {error:#}")),
         }
     }
 }
 
-fn watch(home: &Home, session: &str, place: Place, bell: &Doorbell) {
+fn watch(home: &Home, session: &str, host: Host, bell: &Doorbell) {
     // Until the first request, the popup costs a session nothing but this wait.
     let Ok(store) = Store::open(home) else { return };
     while store.open_request_ids(session).unwrap_or_default().is_empty() {
         sleep_until_rung(bell);
     }
-    let Err(error) = Watcher::new(&store, session, place).and_then(|watcher| watcher.run(bell));
+    let Err(error) = Watcher::new(&store, session, host).and_then(|watcher| watcher.run(bell));
     let text = format!("no popups in this session ({error:#}) — approve tool runs from the session page");
     home.log(&text);
     let _ = Terminal::of(home, session).and_then(|terminal| terminal.notice(&text));
@@ -76,7 +76,7 @@ enum Next {
 struct Watcher<'a> {
     store: &'a Store,
     session: &'a str,
-    place: Place,
+    host: Host,
     pane: Option<Pane>,
     /// Requests up to this `seq` wait for the recall key.
     dismissed: i64,
@@ -88,18 +88,18 @@ struct Watcher<'a> {
 }
 
 impl<'a> Watcher<'a> {
-    fn new(store: &'a Store, session: &'a str, place: Place) -> Result<Self> {
-        if place == Place::UnderPty {
+    fn new(store: &'a Store, session: &'a str, host: Host) -> Result<Self> {
+        if host == Host::LivePty {
             // Else a gated agent could start `live` on a terminal of its own making, and type there.
             guard::require_outside_gated_session(store, "the popup")?;
         }
         pane::require_popups()?;
         let agent = store.session(session)?.agent_pid.unwrap_or(std::process::id() as i32);
         // tmux's variables are inherited by editors and terminals that were merely started from a pane.
-        let is_ours = |pane: &Pane| if place == Place::UnderPty { pane.is_our_terminal() } else { pane.runs(agent) };
+        let is_ours = |pane: &Pane| if host == Host::LivePty { pane.is_our_terminal() } else { pane.runs(agent) };
         let pane = env::tmux_pane().map(Pane).filter(is_ours);
         let held = String::new();
-        Ok(Self { store, session, place, pane, dismissed: 0, called: 0, held, recall: None, failures: 0 })
+        Ok(Self { store, session, host, pane, dismissed: 0, called: 0, held, recall: None, failures: 0 })
     }
 
     fn run(mut self, bell: &Doorbell) -> Result<Infallible> {
@@ -128,7 +128,7 @@ impl<'a> Watcher<'a> {
         }
         if open.is_empty() {
             self.recall = None;
-        } else if self.recall.is_none() && self.place == Place::UnderPty {
+        } else if self.recall.is_none() && self.host == Host::LivePty {
             self.recall = Recall::borrow(self.store.home(), self.session, bell.waker()).ok();
         }
         Ok(Next::WhenRung)
@@ -136,7 +136,7 @@ impl<'a> Watcher<'a> {
 
     fn open_popup(&mut self, session: &Session, request: &Event) -> Result<Next> {
         let home = self.store.home();
-        if self.place == Place::UnderPty && !super::in_foreground() {
+        if self.host == Host::LivePty && !super::in_foreground() {
             return Ok(Next::Soon);
         }
         let popup = |columns| Popup {
@@ -165,7 +165,7 @@ impl<'a> Watcher<'a> {
                 }
                 return Ok(Next::Soon);
             }
-            _ if self.place == Place::Beside => return Ok(Next::WhenRung),
+            _ if self.host == Host::UserTmux => return Ok(Next::WhenRung),
             _ => {
                 let size = rustix::termios::tcgetwinsize(std::io::stdout())?;
                 if !view::fits((size.ws_col, size.ws_row)) {

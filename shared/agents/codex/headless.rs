@@ -41,7 +41,7 @@ impl Harness for Codex {
     }
 
     fn wanted(&self) -> bool {
-        env::switch("LIVE_CODEX_APPSERVER") == Some(true)
+        env::flag("LIVE_CODEX_APPSERVER") == Some(true)
     }
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {

@@ -69,7 +69,7 @@ pub fn own_prompts(why: impl std::fmt::Display) -> String {
 
 /// Turns the gate off where the user has asked for that, and refuses flags that would get around it.
 pub fn settle_gating(launch: &mut Launch, args: &Args) -> Result<()> {
-    if args.never_asks() || env::switch("LIVE_CODEX_PERMS") == Some(false) {
+    if args.never_asks() || env::flag("LIVE_CODEX_PERMS") == Some(false) {
         launch.gating = Gating::Off;
     }
     let conflict = match launch.gating {

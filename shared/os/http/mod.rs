@@ -7,10 +7,6 @@ mod client;
 pub mod head;
 mod wire;
 
-use std::net::IpAddr;
-
-use ureq::http::Uri;
-
 pub use client::{Client, Request};
 pub use wire::{Timed, Wire, is_time_out};
 
@@ -34,10 +30,4 @@ impl std::error::Error for Refused {}
 
 pub fn refuse(status: u16, message: impl Into<String>) -> anyhow::Error {
     Refused { status, message: message.into() }.into()
-}
-
-/// Whether an address is this machine's own, which no proxy could reach.
-pub fn is_loopback(address: &Uri) -> bool {
-    let host = address.host().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }

@@ -11,7 +11,7 @@ use live_model::event::NewEvent;
 use live_model::text;
 use live_os::config::Config;
 use live_os::doorbell::{Doorbell, HEARTBEAT};
-use live_os::{endpoints, lock};
+use live_os::lock;
 use live_store::Order;
 use live_store::start::Choices;
 
@@ -109,9 +109,9 @@ fn obey(context: &Context, driver: &mut dyn Driver, stop: &mut impl FnMut(), obe
 /// A model's name without its endpoint. Only a start can point the agent at another endpoint.
 fn model_here<'a>(context: &Context, name: &'a str) -> Result<&'a str> {
     let config = Config::load(context.store.home())?;
-    let Some((model, wanted)) = endpoints::split(&config, name) else { return Ok(name) };
+    let Some((model, wanted)) = config.split_model(name) else { return Ok(name) };
     let started_on = Choices::of(&context.store, &context.session)?.endpoint_model;
-    let own = started_on.and_then(|named| endpoints::split(&config, &named).map(|(_, endpoint)| endpoint.name));
+    let own = started_on.and_then(|named| config.split_model(&named).map(|(_, endpoint)| endpoint.name));
     ensure!(
         own.as_ref() == Some(&wanted.name),
         "this session does not run on {}; stop it, then run `live resume {} --model {name}`",

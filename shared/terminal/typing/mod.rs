@@ -1,97 +1,10 @@
 //! Typing a viewer's text into a terminal so that it stays a message: never a key, a command, the
 //! answer to a dialog or part of somebody's draft.
 
+mod keyboard;
+mod paste;
 mod typist;
 
-use std::time::{Duration, Instant};
-
-use anyhow::Result;
-
-pub use typist::{Keyboard, Prompt, Typist};
-
-use crate::Screen;
-use crate::keys::{PASTE_END, PASTE_START};
-use live_model::clock::{self, Millis};
-
-/// Somebody who pressed a key this recently may be about to press the next.
-const KEYBOARD_REST: Millis = 1000;
-/// Agents take an Enter that comes sooner after a paste for a line break.
-pub const PASTE_REST: Duration = Duration::from_millis(400);
-const LOOK_EVERY: Duration = Duration::from_millis(50);
-const DRAW_PATIENCE: Duration = Duration::from_secs(15);
-
-/// `text` with nothing that a terminal program takes as a key. Line breaks stay, as `\n`.
-fn without_controls(text: &str) -> String {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\t', "    ");
-    text.chars().filter(|character| *character == '\n' || !character.is_control()).collect()
-}
-
-/// The keys that enter `text` as one line, without Enter.
-pub fn one_line(text: &str) -> String {
-    without_controls(text).trim().replace('\n', " ")
-}
-
-/// The keys that enter `text`, without Enter: a bracketed paste if the program takes one, else one line.
-fn keys(screen: &Screen, text: &str) -> String {
-    if screen.bracketed_paste {
-        // Without the space, Enter would complete a command, or continue a line that ends in `\`.
-        format!("{PASTE_START}{} {PASTE_END}", without_controls(text).trim().replace('\n', "\r"))
-    } else {
-        one_line(text)
-    }
-}
-
-/// Whether the person at the keyboard has paused.
-pub fn keyboard_rests(screen: &Screen) -> bool {
-    clock::now() - screen.last_key_at >= KEYBOARD_REST
-}
-
-/// `text` with every `@` escaped. Agents read the file that one mentions, and no hook sees it.
-pub fn without_mentions(text: &str) -> String {
-    text.replace('@', "\\@")
-}
-
-/// Pastes `text` into the idle, empty prompt that `seen` shows, if the keyboard rests and nothing has
-/// changed, and presses Enter once the screen `holds_it`. Says whether it pasted.
-pub fn enter(keyboard: &dyn Keyboard, seen: &Screen, text: &str, holds_it: impl Fn(&Screen) -> bool) -> Result<bool> {
-    let pasted = keyboard_rests(seen) && keyboard.type_if_unchanged(seen, &keys(seen, text))?;
-    if pasted {
-        send_paste(keyboard, seen, holds_it)?;
-    }
-    Ok(pasted)
-}
-
-/// Presses Enter after a paste, and says whether it did. It is left to a person who joins in meanwhile.
-fn send_paste(keyboard: &dyn Keyboard, seen: &Screen, holds_it: impl Fn(&Screen) -> bool) -> Result<bool> {
-    let (started, mut drawn_at) = (Instant::now(), None);
-    while started.elapsed() < DRAW_PATIENCE {
-        std::thread::sleep(LOOK_EVERY);
-        let screen = keyboard.screen()?;
-        if screen.last_key_at != seen.last_key_at {
-            break;
-        }
-        // A screen that is half redrawn can seem to hold it.
-        drawn_at = holds_it(&screen).then(|| drawn_at.unwrap_or_else(Instant::now));
-        let has_rested = drawn_at.is_some_and(|at| at.elapsed() >= PASTE_REST);
-        if has_rested && keyboard.type_if_unchanged(&screen, "\r")? {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_holds_no_keys_and_cannot_end_its_paste() {
-        let text = "a\x1b[201~\x03\u{9b}\r\n/bye\x7f";
-        assert_eq!(keys(&Screen::default(), text), "a[201~ /bye");
-        assert_eq!(
-            keys(&Screen { bracketed_paste: true, ..Default::default() }, text),
-            "\x1b[200~a[201~\r/bye \x1b[201~"
-        );
-        assert_eq!(without_mentions("@a c@d"), r"\@a c\@d");
-    }
-}
+pub use keyboard::Keyboard;
+pub use paste::{PASTE_DELAY, enter, escape_mentions, keyboard_is_idle, one_line};
+pub use typist::{Prompt, Typist};

@@ -1,4 +1,4 @@
-//! Typing into a program of which nothing is known but its screen.
+//! Typing into an unknown program, judging by its screen alone.
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use regex_lite::Regex;
 
-use crate::{Reading, Screen, Terminal};
-use live_os::process;
+use super::keyboard::Keyboard;
+use super::paste;
+use crate::{InputMode, Screen};
 
-/// A program whose screen has stood still for this long is taken to wait.
-const STILL: Duration = Duration::from_millis(400);
-/// The kernel cuts a longer line, unless the program edits lines itself.
+/// A program whose screen has not changed for this long is assumed to be waiting for input.
+const SETTLE_TIME: Duration = Duration::from_millis(400);
+/// The kernel truncates a longer line, unless the program edits lines itself.
 const MAX_LINE_BYTES: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
 const MENU_LINES: usize = 8;
 
@@ -25,28 +26,6 @@ static MENU: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-/// A terminal that can be looked at and typed into.
-pub trait Keyboard {
-    fn screen(&self) -> Result<Screen>;
-
-    /// Types only if the terminal is still as `seen`, and says whether it did.
-    fn type_if_unchanged(&self, seen: &Screen, keys: &str) -> Result<bool>;
-
-    fn runs_shell(&self, screen: &Screen) -> bool {
-        process::describe(screen.foreground).is_some_and(|found| found.is_shell())
-    }
-}
-
-impl Keyboard for Terminal {
-    fn screen(&self) -> Result<Screen> {
-        Terminal::screen(self)
-    }
-
-    fn type_if_unchanged(&self, seen: &Screen, keys: &str) -> Result<bool> {
-        Terminal::type_if_unchanged(self, seen, keys)
-    }
-}
-
 pub enum Prompt {
     Empty(Screen),
     /// Empty, but a shell would run whatever is typed.
@@ -59,22 +38,22 @@ pub enum Prompt {
 
 #[derive(Default)]
 pub struct Typist {
-    /// The screen's version, and since when.
+    /// The screen's last version, and when it was first seen.
     still: Option<(u64, Instant)>,
 }
 
 impl Typist {
-    /// A prompt is empty only at a second look, so call this a few times a second.
-    pub fn look(&mut self, keyboard: &dyn Keyboard) -> Result<Prompt> {
+    /// The state of the program's prompt. It is `Empty` only once the screen has settled, so poll this.
+    pub fn prompt(&mut self, keyboard: &dyn Keyboard) -> Result<Prompt> {
         let screen = keyboard.screen()?;
         let since =
             self.still.filter(|(version, _)| *version == screen.version).map_or_else(Instant::now, |(_, at)| at);
         self.still = Some((screen.version, since));
         let shell_like =
-            screen.reading == Reading::Keys || screen.around_cursor().0.trim_end().ends_with(['$', '#', '%']);
+            screen.reading == InputMode::Keys || screen.around_cursor().0.trim_end().ends_with(['$', '#', '%']);
         Ok(match screen.reading {
-            Reading::Never => Prompt::Missing,
-            _ if since.elapsed() < STILL || !takes_text(&screen) => Prompt::Busy,
+            InputMode::Never => Prompt::Missing,
+            _ if since.elapsed() < SETTLE_TIME || !takes_text(&screen) => Prompt::Busy,
             _ if shell_like && keyboard.runs_shell(&screen) => Prompt::Shell(screen),
             _ => Prompt::Empty(screen),
         })
@@ -82,8 +61,8 @@ impl Typist {
 
     /// Types `text` and Enter, if the terminal is still as `seen`. Says whether it did.
     pub fn send(&mut self, keyboard: &dyn Keyboard, seen: &Screen, text: &str) -> Result<bool> {
-        let keys = super::keys(seen, text);
-        let fits = seen.reading == Reading::Keys || keys.len() <= MAX_LINE_BYTES;
+        let keys = paste::keys(seen, text);
+        let fits = seen.reading == InputMode::Keys || keys.len() <= MAX_LINE_BYTES;
         ensure!(fits, "the command reads lines of at most {MAX_LINE_BYTES} bytes");
         self.still = None;
         if !seen.bracketed_paste {
@@ -92,7 +71,7 @@ impl Typist {
         if !keyboard.type_if_unchanged(seen, &keys)? {
             return Ok(false);
         }
-        let sent = super::send_paste(keyboard, seen, |_| true)?;
+        let sent = paste::send_paste(keyboard, seen, |_| true)?;
         ensure!(sent, "it was typed but not sent: somebody took the keyboard, or the screen kept changing");
         Ok(true)
     }
@@ -104,17 +83,17 @@ fn takes_text(screen: &Screen) -> bool {
     let menu = !screen.cursor_visible && screen.lines_upwards().take(MENU_LINES).any(|line| MENU.is_match(line));
     let dialog = menu || QUESTION.is_match(asked) || prompt.ends_with('?');
     let waits = match screen.reading {
-        Reading::Secret | Reading::Never => false,
-        // Half a line may be a prompt whose program polls, or news of slow work.
-        Reading::NotNow => prompt.ends_with(['>', '❯', '›']),
+        InputMode::Secret | InputMode::Never => false,
+        // An unfinished line is either a progress message or the prompt of a program that polls its input.
+        InputMode::NotNow => prompt.ends_with(['>', '❯', '›']),
         // In an editor or a pager, letters are commands.
         _ if screen.full_screen => {
             prompt.ends_with(['>', '❯', '›', '│', '┃']) && !prompt.contains(char::is_alphanumeric)
         }
-        Reading::Keys => prompt != ":",
-        Reading::Line => true,
+        InputMode::Keys => prompt != ":",
+        InputMode::Line => true,
     };
-    waits && !dialog && !screen.draft && super::keyboard_rests(screen)
+    waits && !dialog && !screen.draft && paste::keyboard_is_idle(screen)
 }
 
 #[cfg(test)]
@@ -147,6 +126,6 @@ mod tests {
         }
         assert!(!takes_text(&Screen { cursor_visible: false, ..screen("Run it\n❯ 1. Yes\n  2. No\n") }));
         assert!(!takes_text(&Screen { full_screen: true, ..screen("~\n") }));
-        assert!(!takes_text(&Screen { reading: Reading::NotNow, ..screen("Building... ") }));
+        assert!(!takes_text(&Screen { reading: InputMode::NotNow, ..screen("Building... ") }));
     }
 }

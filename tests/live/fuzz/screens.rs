@@ -42,7 +42,7 @@ impl Keyboard for Slides {
 #[test]
 fn no_screen_whose_prompt_asks_for_a_password_is_typed_into() {
     let (slides, mut typist) = (Slides(RefCell::default()), Typist::default());
-    let mut takes_text = || matches!(typist.look(&slides).unwrap(), Prompt::Empty(_));
+    let mut takes_text = || matches!(typist.prompt(&slides).unwrap(), Prompt::Empty(_));
     wait_until("the screen to stand still", &mut takes_text);
     for mut random in rounds() {
         let shown = garble(&mut random, "❯ 1. Yes 日本\nDeploy? [y/N]\n> ");

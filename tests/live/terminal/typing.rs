@@ -1,6 +1,6 @@
 //! Messages to a command that `live` does not know, and `live-typer`.
 
-use live_terminal::Reading;
+use live_terminal::InputMode;
 
 use super::*;
 
@@ -43,7 +43,7 @@ fn a_typed_message_waits_out_a_password_a_dialog_and_a_draft() {
     let terminal = Tmux::bare(&world);
     terminal.run("live --model big chat last");
     let session = world.session();
-    wait_for_screen(&world, &session, "the password prompt", |screen| screen.reading == Reading::Secret);
+    wait_for_screen(&world, &session, "the password prompt", |screen| screen.reading == InputMode::Secret);
     world.live(&["send", &session, "!rm @file\x03\x15\nsecond line"]);
     world.live(&["send", &session, "next"]);
     assert_held_back(&world, &session);

@@ -64,7 +64,7 @@ fn lets_run(store: &Store, launch: &Launch, probe: Probe, mut answer: Option<Ans
     let mut hook = Command::new("sh");
     hook.args(["-c", &probe.command]).envs(launch.env.iter().cloned()).current_dir(&launch.cwd);
     let payload = probe.payload.to_string();
-    let running = std::thread::spawn(move || process::output_within(&mut hook, payload.as_bytes(), PATIENCE));
+    let running = std::thread::spawn(move || process::output_with_timeout(&mut hook, payload.as_bytes(), PATIENCE));
     while !running.is_finished() {
         let shows_it = |request: &&_| serde_json::json!(request)["summary"] == PROBE_COMMAND;
         if let Some(request) = store.open_requests()?.iter().find(shows_it)

@@ -30,7 +30,7 @@ pub fn executables() -> Finding {
     let check = || -> Result<String> {
         for name in SIBLINGS {
             let path = program::sibling(name)?;
-            let output = process::output_within(Command::new(&path).arg("--version"), b"", PATIENCE);
+            let output = process::output_with_timeout(Command::new(&path).arg("--version"), b"", PATIENCE);
             let said = output.with_context(|| format!("cannot run {}", path.display()))?.stdout;
             let is_ours = String::from_utf8_lossy(&said).trim() == format!("{name} {VERSION}");
             ensure!(is_ours, "{} is not of version {VERSION}", path.display());
