@@ -57,6 +57,10 @@ impl<'a> Call<'a> {
         self.access.as_ref().filter(|_| !self.is_owner()).map_or_else(env::owner_name, |guest| guest.name.clone())
     }
 
+    pub fn person(&self) -> Result<live_store::Person> {
+        Ok(self.access()?.person(env::owner_name()))
+    }
+
     /// Empty if the route has no such part.
     pub fn param(&self, name: &str) -> &str {
         self.params.iter().find(|(found, _)| *found == name).map_or("", |(_, value)| value)

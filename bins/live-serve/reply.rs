@@ -91,6 +91,10 @@ pub fn status_of(error: &anyhow::Error) -> u16 {
         Some(Refusal::Unknown(_)) => 404,
         Some(Refusal::TooLate(_)) => 409,
         Some(Refusal::TooLarge(_)) => 413,
+        Some(Refusal::Unauthenticated(_)) => 401,
+        Some(Refusal::Forbidden(_)) => 403,
+        Some(Refusal::Stale(_)) => 412,
+        Some(Refusal::TooMany(_)) => 429,
         None => error.downcast_ref::<Refused>().map_or(500, |refused| refused.status),
     }
 }

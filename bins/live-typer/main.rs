@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
+use live_model::person::Person;
 use live_os::doorbell::{Doorbell, HEARTBEAT};
 use live_os::home::Home;
 use live_os::lock::Lock;
@@ -80,7 +81,7 @@ fn type_stdin(options: &Options, keyboard: &dyn Keyboard) -> Result<()> {
         let text = if options.verbatim {
             text
         } else {
-            typing::escape_mentions(&Message { id: String::new(), from: from.clone(), text, by_owner: true }.signed())
+            typing::escape_mentions(&Message { id: String::new(), from: Person::owner(&from), text }.signed())
         };
         loop {
             match look(&mut typist, keyboard, options.verbatim)? {

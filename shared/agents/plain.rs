@@ -113,7 +113,7 @@ impl Driver for PlainDriver {
     fn deliver(&mut self, context: &Context, message: &Message) -> Result<Delivery> {
         let terminal = context.terminal()?;
         let (Some(typist), Prompt::Empty(seen)) = (&mut self.typist, &self.prompt) else {
-            terminal.notice(&format!("{}: {}", message.from, message.text.trim_end()))?;
+            terminal.notice(&format!("{}: {}", message.from.name, message.text.trim_end()))?;
             return Ok(Delivery::Delivered);
         };
         let typed = typist.send(&terminal, seen, &typing::escape_mentions(&message.signed()))?;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Millis;
+use crate::person::Person;
 
 pub const CODE_LIFETIME: Duration = Duration::from_secs(5 * 60);
 
@@ -46,6 +47,16 @@ pub struct Access {
     pub made_by: Option<String>,
     /// The origin that its holder was given.
     pub address: Option<String>,
+}
+
+impl Access {
+    /// Who holds it. All of the owner's devices and tokens are one person, and each guest's link is another.
+    pub fn person(&self, owner_name: impl Into<String>) -> Person {
+        match self.role {
+            Role::Owner => Person::owner(owner_name),
+            Role::Commenter | Role::Viewer => Person { id: self.id.clone(), name: self.name.clone() },
+        }
+    }
 }
 
 #[derive(Debug, Deserialize)]

@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::call::Action;
 use crate::clock::{self, Millis};
 use crate::json::{items_of, text_of};
+use crate::person::Person;
 use crate::rule::Offer;
 
 /// JSON readers stop at 128 levels, and the spool and the API wrap an event in a few of their own.
@@ -102,10 +103,10 @@ pub enum Body {
     Message {
         message: String,
         from: String,
+        /// The sender's [`Person::id`].
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        from_id: String,
         text: String,
-        /// False for a message from a guest, from the agent or from `live` itself.
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        by_owner: bool,
     },
     MessageDelivered {
         message: String,
@@ -204,6 +205,9 @@ pub struct PermissionAnswer {
     pub answer: Answer,
     /// A person's name, or `terminal` (the agent's own prompt), `rule` or `live`.
     pub by: String,
+    /// The [`Person::id`], if a person answered through `live`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub by_id: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// One text for each question.
@@ -242,7 +246,23 @@ impl Answer {
 
 impl PermissionAnswer {
     pub fn new(request: &str, answer: Answer, by: &str) -> Self {
-        Self { request: request.into(), answer, by: by.into(), reason: None, answers: Vec::new(), rule: None }
+        Self {
+            request: request.into(),
+            answer,
+            by: by.into(),
+            by_id: String::new(),
+            reason: None,
+            answers: Vec::new(),
+            rule: None,
+        }
+    }
+
+    pub fn given_by(request: &str, answer: Answer, person: &Person) -> Self {
+        Self { by_id: person.id.clone(), ..Self::new(request, answer, &person.name) }
+    }
+
+    pub fn person(&self) -> Person {
+        Person { id: self.by_id.clone(), name: self.by.clone() }
     }
 
     /// Closes a request that nobody is waiting on any more.

@@ -8,6 +8,7 @@ pub mod event;
 pub mod json;
 pub mod message;
 pub mod order;
+pub mod person;
 pub mod refusal;
 pub mod rule;
 pub mod search;

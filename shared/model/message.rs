@@ -1,22 +1,21 @@
 //! A message from a viewer to an agent.
 
 use crate::event::{Body, NewEvent};
+use crate::person::Person;
 
 pub const MAX_MESSAGE_BYTES: usize = 256 * 1024;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
     pub id: String,
-    pub from: String,
+    pub from: Person,
     pub text: String,
-    /// False for a message from a guest, from the agent or from `live` itself.
-    pub by_owner: bool,
 }
 
 impl Message {
     /// The text for the agent. With the sender in front it can never be read as `!cmd` or `/cmd`.
     pub fn signed(&self) -> String {
-        format!("[{}] {}", self.from, self.text)
+        format!("[{}] {}", self.from.name, self.text)
     }
 
     /// The event that says that the agent has it.

@@ -62,5 +62,7 @@ pub struct StoredRule {
     pub label: String,
     pub rule: Rule,
     pub by: String,
+    /// The id of the person named in `by`.
+    pub by_id: String,
     pub at: crate::clock::Millis,
 }

@@ -172,9 +172,22 @@ impl Store {
         self.write(|tx| tx.revoke_where("coalesce(address != ?2, TRUE)", spared))
     }
 
-    pub(super) fn has_commenter(&self, session: &str, name: &str) -> Result<bool> {
-        let links = self.access_where("sessions.id = ?2 AND name = ?3", params![clock::now(), session, name])?;
-        Ok(links.iter().any(|link| link.role == Role::Commenter))
+    pub(super) fn is_commenter(&self, session: &str, person: &str) -> Result<bool> {
+        Ok(self
+            .access(person)?
+            .is_some_and(|link| link.role == Role::Commenter && link.session.as_deref() == Some(session)))
+    }
+
+    /// Records that the access was used just now. If the log is locked it fails at once.
+    pub fn mark_access_used(&self, id: &str) -> Result<()> {
+        let mark = |tx: &Tx| tx.run("UPDATE access SET used_at = ?2 WHERE id = ?1", params![id, clock::now()]);
+        self.with_busy_timeout(Duration::ZERO, |store| store.write(mark)).map(drop)
+    }
+
+    /// A value that changes whenever an access is granted or revoked.
+    pub fn access_stamp(&self) -> Result<(i64, i64)> {
+        let sql = "SELECT count(*), coalesce(sum(made_at), 0) FROM access";
+        Ok(self.one(sql, [], |row| row.try_into())?.unwrap_or_default())
     }
 }
 
@@ -184,10 +197,9 @@ impl Tx<'_> {
     fn revoke_where(&self, condition: &str, value: Option<&str>) -> Result<()> {
         for access in self.access_where(condition, params![EVER, value])? {
             self.revoke_where("made_by = ?2", Some(&access.id))?;
-            if let Access { role: Role::Commenter, session: Some(session), name, .. } = &access {
-                let number = self.session_number(session)?;
-                self.run("DELETE FROM rules WHERE session = ?1 AND made_by = ?2", params![number, name])?;
-                let theirs = self.queued_messages(session)?.into_iter().filter(|message| message.from == *name);
+            if let Access { role: Role::Commenter, session: Some(session), id, .. } = &access {
+                self.run("DELETE FROM rules WHERE made_by_id = ?1", [id])?;
+                let theirs = self.queued_messages(session)?.into_iter().filter(|message| message.from.id == *id);
                 self.append(session, theirs.map(|message| message.failed("its sender's link was revoked")))?;
             }
             self.run("DELETE FROM access WHERE id = ?1", [access.id])?;
@@ -197,7 +209,7 @@ impl Tx<'_> {
 
     fn grant(&self, grant: Grant) -> Result<(Access, String)> {
         let (id, secret, now) = (text::new_id(), secret::new()?, clock::now());
-        self.remove_lapsed_rules()?;
+        self.remove_expired_rules()?;
         self.run("DELETE FROM access WHERE expires_at <= ?1", [now])?;
         self.run(
             "INSERT INTO access (id, digest, kind, role, name, session, made_at, expires_at, made_by, address)

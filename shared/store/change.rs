@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Gating, Refusal, Store, Tx, spool};
+use super::{Gating, Store, Tx, spool};
 use live_model::call::Call;
 use live_model::event::{Answer, Body, NewEvent, PermissionAnswer};
 
@@ -93,28 +93,35 @@ impl From<Body> for Change {
 }
 
 impl Store {
-    /// Stores `changes` together. If the log is locked or failing they are spooled, and the next
-    /// write of any process adds them. An error means that neither worked.
+    /// Stores `changes` together. They are spooled if the log is locked or failing, or if the session has a
+    /// backlog in the spool. An error means that neither worked.
     pub fn record(&self, session: &str, changes: Vec<Change>) -> Result<()> {
         if changes.is_empty() {
             return Ok(());
         }
-        self.write(|tx| tx.apply(session, &changes)).or_else(|error| {
-            // Nothing would ever take the changes of a session that does not exist.
-            if self.session_number(session).is_err_and(|why| why.is::<Refusal>()) {
-                return Err(error);
-            }
-            self.home.log(format_args!("spooling events of session {session}: {error:#}"));
-            spool(&self.home, session, &changes)
-        })
+        let stored = self.write(|tx| tx.catch_up(session)?.then(|| tx.apply_now(session, &changes)).transpose());
+        match stored {
+            Ok(Some(())) => return Ok(()),
+            Ok(None) => {}
+            // Nothing would ever import the changes of a session that does not exist.
+            Err(error) if matches!(self.find_session_number(session), Ok(None)) => return Err(error),
+            Err(error) => self.home.log(format_args!("spooling events of session {session}: {error:#}")),
+        }
+        spool(&self.home, session, &changes)
     }
 }
 
 impl Tx<'_> {
+    /// Stores changes that cannot wait, such as a request. One batch of the session's backlog goes first.
     pub fn apply(&self, session: &str, changes: impl AsRef<[Change]>) -> Result<()> {
+        self.catch_up(session)?;
+        self.apply_now(session, changes.as_ref())
+    }
+
+    pub(super) fn apply_now(&self, session: &str, changes: &[Change]) -> Result<()> {
         self.session_number(session)?;
         // A run of events costs one update of the session.
-        for run in changes.as_ref().chunk_by(|one, next| one.event().and(next.event()).is_some()) {
+        for run in changes.chunk_by(|one, next| one.event().and(next.event()).is_some()) {
             match run {
                 [change] => self.apply_one(session, change)?,
                 events => self.append(session, events.iter().filter_map(Change::event))?,

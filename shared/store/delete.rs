@@ -25,6 +25,8 @@ impl Store {
     }
 
     fn delete(&self, ids: &[String]) -> Result<()> {
+        // The spool may hold a session's end, and text that must not stay on disk.
+        ids.iter().try_for_each(|id| self.add_spooled_of(id))?;
         self.write(|tx| {
             for id in ids {
                 let short = text::short_id(id);

@@ -7,9 +7,11 @@ mod change;
 mod delete;
 mod events;
 mod gating;
+mod listing;
 mod messages;
 mod notes;
 mod orders;
+mod push;
 mod reap;
 mod requests;
 mod rules;
@@ -23,6 +25,7 @@ mod summary;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::Deref;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -42,6 +45,7 @@ pub use live_model::decision::Decision;
 pub use live_model::event::Page;
 pub use live_model::message::{MAX_MESSAGE_BYTES, Message};
 pub use live_model::order::{Order, check_name};
+pub use live_model::person::Person;
 pub use live_model::refusal::Refusal;
 pub use live_model::rule::StoredRule;
 pub use live_model::search::{Hit, searchable};
@@ -96,17 +100,18 @@ impl Store {
     }
 
     fn commit<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
-        let tx = Tx { store: self, touched: RefCell::default() };
-        let (result, spooled) = {
+        let tx = Tx { store: self, touched: RefCell::default(), imported: RefCell::default() };
+        let result = {
             let _unsuspendable = suspend::defer_stops();
             // Immediate: a deferred transaction that reads and then writes fails without waiting.
             let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
-            let spooled = spool::add_waiting(&tx)?;
             let result = work(&tx)?;
             transaction.commit()?;
-            (result, spooled)
+            result
         };
-        spool::discard(spooled);
+        for file in tx.imported.take() {
+            let _ = std::fs::remove_file(file);
+        }
         doorbell::ring(&self.home, tx.touched.borrow().iter().map(String::as_str));
         Ok(result)
     }
@@ -124,11 +129,25 @@ impl Store {
 
     /// Runs `work` with writes that soon give up on a locked log.
     pub fn impatiently<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        self.with_busy_timeout(IMPATIENCE, work)
+    }
+
+    fn with_busy_timeout<T>(&self, timeout: Duration, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let usual: u32 = self.connection.pragma_query_value(None, "busy_timeout", |row| row.get(0))?;
-        self.connection.busy_timeout(IMPATIENCE)?;
+        self.connection.busy_timeout(timeout)?;
         let result = work(self);
         self.connection.busy_timeout(Duration::from_millis(usual.into()))?;
         result
+    }
+
+    /// Limits this connection's page cache, which otherwise grows to 2 MB.
+    pub fn limit_cache(&self, kib: i64) -> Result<()> {
+        Ok(self.connection.pragma_update(None, "cache_size", -kib)?)
+    }
+
+    /// A number that changes whenever another connection commits.
+    pub fn data_version(&self) -> Result<i64> {
+        Ok(self.one("PRAGMA data_version", [], |row| row.get(0))?.unwrap_or(0))
     }
 
     /// Frees the pages that it has cached, ahead of a long wait.
@@ -176,7 +195,10 @@ impl Store {
 /// A write in progress. It can read too, and sees its own changes.
 pub struct Tx<'a> {
     store: &'a Store,
+    /// The sessions whose doorbells to ring after the commit.
     touched: RefCell<BTreeSet<String>>,
+    /// The spool files to remove after the commit.
+    imported: RefCell<BTreeSet<PathBuf>>,
 }
 
 impl Deref for Tx<'_> {

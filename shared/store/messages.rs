@@ -3,17 +3,18 @@
 use anyhow::{Result, ensure};
 use rusqlite::params;
 
-use super::{MAX_MESSAGE_BYTES, Message, Refusal, Store, Tx};
+use super::{MAX_MESSAGE_BYTES, Message, Person, Refusal, Store, Tx};
 use live_model::event::{Body, NewEvent};
 use live_model::text;
 
 const MAX_ID_BYTES: usize = 128;
+const MAX_NAME_CHARS: usize = 64;
 const MAX_WAITING: usize = 1000;
 
 impl Store {
     /// Stores a message for the agent. A repeat of its id is stored once.
     pub fn send(&self, session: &str, message: Message) -> Result<()> {
-        let Message { id, from, text, by_owner } = message;
+        let Message { id, from, text } = message;
         ensure!(!text.trim().is_empty(), Refusal::Invalid("the message is empty".into()));
         ensure!(
             text.len() <= MAX_MESSAGE_BYTES,
@@ -41,8 +42,8 @@ impl Store {
                 waiting < MAX_WAITING as i64,
                 Refusal::TooLarge(format!("{MAX_WAITING} messages are waiting already"))
             );
-            let from = text::one_line(&from, 64);
-            tx.append(session, [NewEvent::new(Body::Message { message: id, from, text, by_owner })])
+            let (from, from_id) = (text::one_line(&from.name, MAX_NAME_CHARS), from.id);
+            tx.append(session, [NewEvent::new(Body::Message { message: id, from, from_id, text })])
         })
     }
 
@@ -62,7 +63,9 @@ impl Store {
             self.events_in("SELECT event FROM messages WHERE session = ?1 AND state = ?2", params![number, state])?;
         events.sort_by_key(|event| event.seq);
         let messages = events.into_iter().filter_map(|event| match event.content.body {
-            Body::Message { message, from, text, by_owner } => Some(Message { id: message, from, text, by_owner }),
+            Body::Message { message, from, from_id, text } => {
+                Some(Message { id: message, from: Person { id: from_id, name: from }, text })
+            }
             _ => None,
         });
         Ok(messages.collect())
@@ -91,11 +94,15 @@ impl Store {
         self.write(|tx| tx.move_message(session, id, "sent", "queued").map(drop))
     }
 
-    /// Takes back a message that is still queued.
-    pub fn withdraw_message(&self, session: &str, id: &str) -> Result<()> {
+    /// Takes back a message that is still queued. Only its sender and the owner may.
+    pub fn withdraw_message(&self, session: &str, id: &str, by: &Person) -> Result<()> {
         self.write(|tx| {
-            let queued = tx.move_message(session, id, "queued", "queued")?;
-            ensure!(queued, Refusal::TooLate("the message is no longer queued".into()));
+            let queued = tx.queued_messages(session)?.into_iter().find(|message| message.id == id);
+            let message = queued.ok_or_else(|| Refusal::TooLate("the message is no longer queued".into()))?;
+            ensure!(
+                by.is_owner() || message.from.id == by.id,
+                Refusal::Forbidden("you can withdraw only your own messages".into())
+            );
             tx.append(session, [NewEvent::new(Body::MessageWithdrawn { message: id.into() })])
         })
     }

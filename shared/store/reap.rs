@@ -18,16 +18,20 @@ impl Store {
         lock::is_held(&self.home.keeper_lock(session))
     }
 
-    /// Adds spooled events, ends sessions whose keeper died, and withdraws requests whose gate died.
+    /// Withdraws requests whose gate died, ends sessions whose keeper died, and imports a batch of the spool.
     /// Call it before showing sessions or requests. With nothing to do it writes nothing.
     pub fn reap(&self) -> Result<()> {
-        self.add_spooled()?;
+        let imported = self.import_one_batch(None);
         let running: Vec<String> = self.all("SELECT id FROM sessions WHERE ended_at IS NULL", [], |row| row.get(0))?;
         for session in running.iter().filter(|session| !self.keeper_alive(session)) {
-            self.write(|tx| if tx.keeper_alive(session) { Ok(()) } else { tx.end_session(session, None) })?;
+            self.write(|tx| {
+                // The session's last events, and its exit code, may still be in the spool.
+                let is_over = !tx.keeper_alive(session) && tx.catch_up(session)?;
+                if is_over { tx.end_session(session, None) } else { Ok(()) }
+            })?;
             self.clear_if_dead(session);
         }
-        self.withdraw_unawaited()
+        self.withdraw_unawaited().and(imported)
     }
 
     pub fn withdraw_unawaited(&self) -> Result<()> {

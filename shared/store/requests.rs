@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, ensure};
 use rusqlite::params;
 
-use super::{Decision, Refusal, Store, Tx};
+use super::{Decision, Person, Refusal, Store, Tx};
 use live_model::event::{Answer, Body, Event, NewEvent, PermissionAnswer};
-use live_os::{env, lock};
+use live_os::lock;
 
 /// The answer that a request ended up with.
 pub struct Settled {
@@ -66,7 +66,7 @@ impl Store {
     }
 
     /// Answers a request in a person's name. Fails with [`Refusal::TooLate`] if it was settled already.
-    pub fn answer(&self, request: &Event, decision: Decision, by: &str) -> Result<PermissionAnswer> {
+    pub fn answer(&self, request: &Event, decision: Decision, by: &Person) -> Result<PermissionAnswer> {
         let (id, _) = request.content.body.request().context("that event is not a request")?;
         let session = &request.session;
         let awaited = self.is_awaited(session, id);
@@ -77,7 +77,7 @@ impl Store {
                     .map(|found| Settled { won: false, ..found });
             }
             decision.check(&request.content.body)?;
-            let mut answer = PermissionAnswer::new(id, decision.answer, by);
+            let mut answer = PermissionAnswer::given_by(id, decision.answer, by);
             answer.reason = decision.reason.filter(|reason| !reason.trim().is_empty());
             answer.answers = decision.answers;
             if let (Body::PermissionRequest(asked), Answer::Always) = (&request.content.body, decision.answer) {
@@ -86,7 +86,7 @@ impl Store {
                     .get(decision.offer)
                     .ok_or(Refusal::Invalid("the request offers no such rule".into()))?;
                 // A link can end while its answer is on the way, and nothing would ever remove that rule.
-                let may_make_rules = by == env::owner_name() || tx.has_commenter(session, by)?;
+                let may_make_rules = by.is_owner() || tx.is_commenter(session, &by.id)?;
                 ensure!(may_make_rules, Refusal::TooLate("this access has ended".into()));
                 tx.add_rule(session, offer, decision.scope, by)?;
                 answer.rule = Some(offer.label.clone());

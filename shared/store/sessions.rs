@@ -94,10 +94,6 @@ impl Store {
         Ok(session)
     }
 
-    pub fn running_sessions(&self) -> Result<Vec<Session>> {
-        self.sessions_where("ended_at IS NULL ORDER BY number DESC", [])
-    }
-
     /// Sessions by a SQL condition on the `sessions` table, which may end in `ORDER BY` and `LIMIT`.
     pub fn sessions_where(&self, condition: &'static str, params: impl Params) -> Result<Vec<Session>> {
         self.all(&format!("{SELECT} WHERE {condition}"), params, read)
@@ -105,7 +101,11 @@ impl Store {
 
     /// The number by which other tables refer to a session.
     pub fn session_number(&self, id: &str) -> Result<i64> {
-        self.one("SELECT number FROM sessions WHERE id = ?1", [id], |row| row.get(0))?.ok_or_else(|| unknown(id))
+        self.find_session_number(id)?.ok_or_else(|| unknown(id))
+    }
+
+    pub(super) fn find_session_number(&self, id: &str) -> Result<Option<i64>> {
+        self.one("SELECT number FROM sessions WHERE id = ?1", [id], |row| row.get(0))
     }
 }
 
@@ -114,6 +114,8 @@ impl Tx<'_> {
     pub fn start_session(&self, id: &str, new: &NewSession, project: Option<PathBuf>) -> Result<()> {
         let cwd = new.cwd.to_string_lossy();
         if self.session(id).is_ok() {
+            // A spooled end must not close the new run.
+            while !self.catch_up(id)? {}
             // Its last keeper may have died unnoticed.
             self.end_session(id, None)?;
         }

@@ -51,10 +51,9 @@ pub fn answer(call: &mut Call) -> Result<Reply> {
         comment.as_ref().is_none_or(|text| text.len() <= MAX_MESSAGE_BYTES),
         refuse(413, format!("a comment holds at most {MAX_MESSAGE_BYTES} bytes"))
     );
-    let answer = store.answer(&request, decision, &call.name())?;
+    let answer = store.answer(&request, decision, &call.person()?)?;
     if let Some(text) = comment {
-        let message =
-            Message { id: format!("comment-{}", answer.request), from: call.name(), text, by_owner: call.is_owner() };
+        let message = Message { id: format!("comment-{}", answer.request), from: call.person()?, text };
         store.send(&request.session, message).context("allowed, but the comment was not sent")?;
     }
     Reply::json(answer)

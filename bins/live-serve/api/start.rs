@@ -88,7 +88,7 @@ pub fn start(call: &mut Call) -> Result<Reply> {
     if let Some(text) = wanted.prompt {
         store.write(|tx| tx.name_untitled(&session, &text))?;
         // If the agent has failed already, the session says why.
-        let sent = store.send(&session, Message { id: text::new_id(), from: call.name(), text, by_owner: true });
+        let sent = store.send(&session, Message { id: text::new_id(), from: call.person()?, text });
         sent.or_else(|error| if store.running_session(&session).is_ok() { Err(error) } else { Ok(()) })?;
     }
     Reply::json(json!({"session": store.session(&session)?}))

@@ -1,7 +1,6 @@
 //! Messages to the agent, and orders to its keeper.
 
-use anyhow::{Result, ensure};
-use live_os::http::refuse;
+use anyhow::Result;
 use live_store::{Message, Order};
 use serde::Deserialize;
 use serde_json::json;
@@ -19,18 +18,13 @@ pub fn send(call: &mut Call) -> Result<Reply> {
     let store = call.store()?;
     // Sending the body may have taken a while.
     call.recheck_access(&store)?;
-    store.send(&call.session()?.id, Message { id: id.clone(), from: call.name(), text, by_owner: call.is_owner() })?;
+    store.send(&call.session()?.id, Message { id: id.clone(), from: call.person()?, text })?;
     Reply::json(json!({ "message": id }))
 }
 
 pub fn withdraw(call: &mut Call) -> Result<Reply> {
     let (store, session, id) = (call.store()?, call.session()?.id, call.param("message"));
-    let is_anothers = |message: &Message| message.id == id && message.from != call.name();
-    ensure!(
-        call.is_owner() || !store.queued_messages(&session)?.iter().any(is_anothers),
-        refuse(403, "you can withdraw only your own messages")
-    );
-    store.withdraw_message(&session, id)?;
+    store.withdraw_message(&session, id, &call.person()?)?;
     Reply::done()
 }
 

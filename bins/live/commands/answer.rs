@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow, bail};
 use live_model::event::{Answer, Body, PermissionAnswer};
+use live_model::person::Person;
 use live_model::rule::Scope;
 use live_os::{env, program};
 use live_session::gate::guard;
@@ -127,7 +128,7 @@ fn decide(store: &Store, requests: &[String], decision: impl Fn(&Body) -> Result
         })?;
         let decision = decision(&request.content.body)?;
         let scope = decision.scope;
-        confirm(&request.content.body, &store.answer(&request, decision, &env::owner_name())?, scope);
+        confirm(&request.content.body, &store.answer(&request, decision, &Person::owner(env::owner_name()))?, scope);
         Ok(())
     })
 }

@@ -1,6 +1,7 @@
 //! `live send`, `interrupt`, `model` and `stop`.
 
 use anyhow::Result;
+use live_model::person::Person;
 use live_model::text;
 use live_os::env;
 use live_session::gate::guard;
@@ -47,7 +48,8 @@ pub fn send(Send { id, text }: Send) -> Result<()> {
     let store = super::open()?;
     // A gated agent must not speak in its owner's name.
     let by_owner = guard::require_outside_gated_session(&store, "live send").is_ok();
-    let message = Message { id: text::new_id(), from: env::owner_name(), text: text.join(" "), by_owner };
+    let from = if by_owner { Person::owner(env::owner_name()) } else { Person::agent(env::owner_name()) };
+    let message = Message { id: text::new_id(), from, text: text.join(" ") };
     store.send(&store.find_session(&id)?.id, message)
 }
 

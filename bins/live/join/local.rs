@@ -3,6 +3,7 @@
 use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
+use live_model::person::Person;
 use live_os::doorbell::{Doorbell, HEARTBEAT};
 use live_os::env;
 use live_os::home::Home;
@@ -65,12 +66,11 @@ impl Source for Local {
 
     fn answer(&self, request: &str, decision: Decision) -> Result<()> {
         let store = self.store();
-        store.answer(&store.find_request(request)?, decision, &self.name).map(drop)
+        store.answer(&store.find_request(request)?, decision, &Person::owner(&self.name)).map(drop)
     }
 
     fn send(&self, id: &str, text: &str) -> Result<()> {
-        self.store()
-            .send(&self.session, Message { id: id.into(), from: self.name.clone(), text: text.into(), by_owner: true })
+        self.store().send(&self.session, Message { id: id.into(), from: Person::owner(&self.name), text: text.into() })
     }
 
     fn interrupt(&self) -> Result<()> {

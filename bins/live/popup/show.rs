@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use live_model::clock::Millis;
 use live_model::event::Event;
+use live_model::person::Person;
 use live_os::doorbell::Doorbell;
 use live_os::home::Home;
 use live_os::{env, lock};
@@ -179,7 +180,7 @@ impl<'a> Popup<'a> {
         }
         self.pass_on(draft);
         let Some(decision) = decided else { return Ok(false) };
-        let failure = self.store.answer(request, decision, &env::owner_name()).err();
+        let failure = self.store.answer(request, decision, &Person::owner(env::owner_name())).err();
         let is_news = |error: &&anyhow::Error| !matches!(error.downcast_ref(), Some(Refusal::TooLate(_)));
         view.problem = failure.as_ref().filter(is_news).map(|error| format!("{error:#}"));
         self.refresh()?;

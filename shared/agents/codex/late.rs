@@ -12,6 +12,7 @@ use serde_json::Value;
 use live_model::call::Call;
 use live_model::event::{Answer, PermissionAnswer};
 use live_model::json::text_of;
+use live_model::person::Person;
 use live_model::text;
 use live_os::lines::Tail;
 use live_session::gate;
@@ -77,8 +78,7 @@ impl Mark {
 
 /// Sends the model a message about one of its calls.
 pub fn tell(store: &Store, session: &str, call: &Call, outcome: &str) -> Result<()> {
-    store
-        .send(session, Message { id: text::new_id(), from: "live".into(), text: about(call, outcome), by_owner: false })
+    store.send(session, Message { id: text::new_id(), from: Person::live("live"), text: about(call, outcome) })
 }
 
 pub fn about(call: &Call, outcome: &str) -> String {

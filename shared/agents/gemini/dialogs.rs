@@ -13,6 +13,7 @@ use super::screen;
 use live_capture::gemini::tools::{ASK_USER, EXIT_PLAN};
 use live_capture::gemini::turn::{self, Dialog, Turn};
 use live_model::event::{Answer, PermissionAnswer};
+use live_model::person::Person;
 use live_session::gate::{self, Gate};
 use live_session::keeper::Context;
 use live_store::{Change, Message, Store};
@@ -147,10 +148,8 @@ fn refuse(
     }
     context.record(vec![turn::dialog_closed(&dialog.id)])?;
     if let Some(reason) = &answer.reason {
-        let (id, from) = (format!("reason-{}", answer.request), answer.by.clone());
-        context
-            .store
-            .send(&context.session, Message { id, from, text: format!("I denied that: {reason}"), by_owner: false })?;
+        let (id, from) = (format!("reason-{}", answer.request), Person::live(&answer.by));
+        context.store.send(&context.session, Message { id, from, text: format!("I denied that: {reason}") })?;
     }
     Ok(true)
 }

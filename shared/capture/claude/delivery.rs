@@ -38,10 +38,10 @@ impl Route {
 
 /// The owner's words are the user's own. Claude refuses a prompt that starts with `/` from a plugin.
 pub fn wording(message: &Message) -> String {
-    match message.by_owner {
+    match message.from.is_owner() {
         true if message.text.trim_start().starts_with('/') => message.signed(),
         true => message.text.clone(),
-        false => format!("[{}, a guest] {}", message.from, message.text),
+        false => format!("[{}, a guest] {}", message.from.name, message.text),
     }
 }
 

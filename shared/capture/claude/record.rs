@@ -121,7 +121,7 @@ fn prompt(hook: &Hook, for_model: &mut Vec<String>) -> Vec<Change> {
     if let Some((message, receipt)) = delivery::recognise(hook, prompt) {
         changes.extend(receipt);
         for_model.extend((hook.text("permission_mode") == "plan").then(|| PLAN_MODE.into()));
-        for_model.extend((message.by_owner && delivery::is_after_esc(hook)).then(|| OWNER_WROTE.into()));
+        for_model.extend((message.from.is_owner() && delivery::is_after_esc(hook)).then(|| OWNER_WROTE.into()));
     } else if prompt.starts_with("<task-notification>") {
         let summary = prompt.split_once("<summary>").and_then(|(_, rest)| rest.split_once("</summary>"));
         changes.push(NewEvent::notice(summary.map_or("A background task ended", |(summary, _)| summary)).into());

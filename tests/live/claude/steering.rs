@@ -1,5 +1,6 @@
 //! Messages, interrupts and a change of model.
 
+use live_model::person::Person;
 use live_store::Message;
 
 use super::{Claude, MANUAL};
@@ -59,7 +60,11 @@ fn with_the_channel_off_a_message_waits_for_a_hook_boundary() {
 fn the_owners_words_are_the_users_own_and_a_guests_are_signed_also_after_esc() {
     let claude = Claude::start(MANUAL);
     let (world, session) = (&claude.world, &claude.session);
-    let guest = Message { id: "1".into(), from: "ann".into(), text: "from a guest".into(), by_owner: false };
+    let guest = Message {
+        id: "1".into(),
+        from: Person { id: "a link".into(), name: "ann".into() },
+        text: "from a guest".into(),
+    };
     world.store().send(session, guest).unwrap();
     claude.model.wait_for_text(r#""[ann, a guest] from a guest"#);
     world.live(&["send", session, "/clear is text"]);

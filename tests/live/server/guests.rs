@@ -128,7 +128,7 @@ fn revoking_a_commenter_takes_its_rules_and_waiting_messages_along() {
 }
 
 #[test]
-fn a_commenters_rule_ends_with_its_last_link() {
+fn a_commenters_rule_ends_with_its_own_link() {
     let world = World::new();
     let scene = world.scene("shared");
     let start = || world.gated(&scene.id, &["true"]);
@@ -139,11 +139,12 @@ fn a_commenters_rule_ends_with_its_last_link() {
     let expire = |which: &str| {
         world.store().write(|tx| tx.run(&format!("UPDATE access SET expires_at = 1 WHERE {which}"), [])).unwrap()
     };
-    let renewed = guest(&world, &scene.id, "commenter").1;
-    expire(&format!("id != '{renewed}'"));
+    let namesake = guest(&world, &scene.id, "commenter").1;
+    expire(&format!("id = '{namesake}'"));
     start().wait().ok();
 
-    expire("TRUE");
+    let namesake = guest(&world, &scene.id, "commenter").1;
+    expire(&format!("id != '{namesake}'"));
     assert_eq!(world.live(&["rules"]), "");
     let mut gate = start();
     world.answer_next("deny");

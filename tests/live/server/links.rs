@@ -4,6 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Mutex};
 
 use live_model::event::Answer;
+use live_model::person::Person;
 use live_store::Decision;
 use serde_json::json;
 
@@ -69,7 +70,9 @@ fn a_commenters_rule_never_outlives_its_link() {
     // An answer that was on its way when the link ended.
     let _gate = world.gated(&scene.id, &["true"]);
     let request = store.find_request(field(&world.wait_for_request(), "request")).unwrap();
-    let late = store.answer(&request, Decision::new(Answer::Always), "commenter").unwrap_err();
+    let late = store
+        .answer(&request, Decision::new(Answer::Always), &Person { id: share, name: "commenter".into() })
+        .unwrap_err();
     assert!(late.to_string().contains("has ended") && store.rules().unwrap().is_empty());
 }
 

@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use live_agents::{Launch, PROBE_COMMAND, Probe};
 use live_model::event::Answer;
+use live_model::person::Person;
 use live_model::text;
 use live_os::home::Home;
 use live_os::process;
@@ -70,7 +71,7 @@ fn lets_run(store: &Store, launch: &Launch, probe: Probe, mut answer: Option<Ans
         if let Some(request) = store.open_requests()?.iter().find(shows_it)
             && let Some(answer) = answer.take()
         {
-            store.answer(request, Decision::new(answer), "doctor")?;
+            store.answer(request, Decision::new(answer), &Person::live("doctor"))?;
         }
         std::thread::sleep(LOOK_AGAIN);
     }

@@ -1,0 +1,78 @@
+//! Lists of sessions.
+
+use anyhow::Result;
+use live_model::clock::Millis;
+use rusqlite::params;
+
+use super::{CONVERSATION, Hit, Session, Store};
+
+impl Store {
+    /// Newest first.
+    pub fn all_sessions(&self) -> Result<Vec<Session>> {
+        self.sessions_where("TRUE ORDER BY number DESC", [])
+    }
+
+    /// Newest first.
+    pub fn running_sessions(&self) -> Result<Vec<Session>> {
+        self.sessions_where("ended_at IS NULL ORDER BY number DESC", [])
+    }
+
+    /// The running sessions that record this process of this agent.
+    pub fn sessions_of_process(&self, agent: &str, pid: i32) -> Result<Vec<Session>> {
+        self.sessions_where("ended_at IS NULL AND agent_pid = ?1 AND agent = ?2", params![pid, agent])
+    }
+
+    pub fn sessions_ended_before(&self, time: Millis) -> Result<Vec<Session>> {
+        self.sessions_where("ended_at < ?1", [time])
+    }
+
+    /// The newest session that recorded this conversation of an agent.
+    pub fn session_of_conversation(&self, conversation: &str) -> Result<Option<Session>> {
+        let condition = "number IN (SELECT session FROM notes WHERE name = ?1 AND value = ?2) ORDER BY number";
+        Ok(self.sessions_where(condition, [CONVERSATION, conversation])?.pop())
+    }
+
+    /// Every folder in which a session was started.
+    pub fn session_folders(&self) -> Result<Vec<String>> {
+        self.all("SELECT DISTINCT cwd FROM sessions", [], |row| row.get(0))
+    }
+
+    /// Up to `limit` sessions that are older than the session `before`, newest first. `archived` picks either
+    /// the archived ones or the others, but a search that is not limited to the archive covers both.
+    pub fn list_sessions(
+        &self,
+        archived: bool,
+        before: Option<&str>,
+        query: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<(Session, Option<Hit>)>> {
+        let before = before.map_or(Ok(i64::MAX), |id| self.session_number(id))?;
+        let Some(query) = query else {
+            let condition = "archived = ?1 AND number < ?2 ORDER BY number DESC LIMIT ?3";
+            let sessions = self.sessions_where(condition, params![archived, before, limit as i64])?;
+            return Ok(sessions.into_iter().map(|session| (session, None)).collect());
+        };
+        let search = self.search(query)?;
+        let sessions =
+            self.sessions_where("archived >= ?1 AND number < ?2 ORDER BY number DESC", (archived, before))?;
+        let matching = sessions.into_iter().filter_map(|session| {
+            let hit = search.find(&session).transpose()?;
+            Some(hit.map(|hit| (session, Some(hit))))
+        });
+        matching.take(limit).collect()
+    }
+
+    /// Sessions are numbered in the order in which they first start. With no sessions it is 0.
+    pub fn newest_session_number(&self) -> Result<i64> {
+        Ok(self.one("SELECT coalesce(max(number), 0) FROM sessions", [], |row| row.get(0))?.unwrap_or(0))
+    }
+
+    /// The sessions that are running, have a number above `than`, or are listed in `also`.
+    pub fn sessions_running_or_newer(&self, than: i64, also: &[&str]) -> Result<Vec<Session>> {
+        self.sessions_where(
+            "number IN (SELECT number FROM sessions WHERE ended_at IS NULL UNION SELECT number FROM sessions
+             WHERE number > ?1 UNION SELECT number FROM sessions JOIN json_each(?2) ON sessions.id = value)",
+            params![than, serde_json::to_string(also)?],
+        )
+    }
+}
