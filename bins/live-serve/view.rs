@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use live_model::event::{Body, Event};
-use live_session::mask::{Masker, handoff};
+use live_model::mask::{Masker, handoff};
 use live_store::{Session, Store};
 use serde::Serialize;
 

@@ -3,12 +3,16 @@
 pub mod access;
 pub mod call;
 pub mod clock;
+pub mod credentials;
 pub mod decision;
 pub mod event;
+pub mod history;
 pub mod json;
+pub mod mask;
 pub mod message;
 pub mod order;
 pub mod person;
+pub mod proof;
 pub mod refusal;
 pub mod rule;
 pub mod search;

@@ -5,6 +5,5 @@ pub mod headless;
 pub mod interrupt;
 pub mod keeper;
 pub mod launch;
-pub mod mask;
 pub mod server;
 pub mod support;

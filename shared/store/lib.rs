@@ -8,6 +8,7 @@ mod delete;
 mod events;
 mod gating;
 mod listing;
+mod masking;
 mod messages;
 mod notes;
 mod orders;
@@ -33,6 +34,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, Transactio
 use serde::de::DeserializeOwned;
 
 pub use change::Change;
+pub use masking::secret_notes;
 pub use notes::{CONVERSATION, GATED_BY_DROP_IN, TOOL_HOST, TRANSCRIPT};
 pub use requests::Settled;
 pub use search::Search;

@@ -1,8 +1,9 @@
 //! Signing in, and who has access.
 
 use anyhow::Result;
+use live_model::proof::{Challenge, HINT_BYTES};
 use live_os::env;
-use live_session::server::{Address, Challenge};
+use live_session::server::Address;
 use live_store::NewShare;
 use serde::Deserialize;
 use serde_json::json;
@@ -14,9 +15,9 @@ const MAX_SIGN_IN_BYTES: usize = 1024;
 
 pub fn prove(call: &mut Call) -> Result<Reply> {
     let challenge: Challenge = call.json_up_to(MAX_SIGN_IN_BYTES)?;
-    let proof = challenge.prove(&*call.store()?)?;
+    let digest = call.store()?.secret_digest(HINT_BYTES, &challenge.hint)?;
     let unknown = || call.app.limits.wrong_secret("this link has been used, or its token is wrong, revoked or expired");
-    Reply::json(json!({ "proof": proof.ok_or_else(unknown)? }))
+    Reply::json(json!({ "proof": challenge.prove(&digest.ok_or_else(unknown)?)? }))
 }
 
 pub fn sign_in(call: &mut Call) -> Result<Reply> {

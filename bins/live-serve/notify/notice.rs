@@ -3,8 +3,8 @@
 use anyhow::Result;
 use live_model::clock::Millis;
 use live_model::event::{Body, Event};
+use live_model::mask::Masker;
 use live_model::text;
-use live_session::mask::Masker;
 use live_session::server::Address;
 use live_store::{Page, Session, Store};
 use serde::Serialize;

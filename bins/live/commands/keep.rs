@@ -7,7 +7,6 @@ use anyhow::Result;
 use live_os::home::Home;
 use live_os::process;
 use live_session::keeper::Keeper;
-use live_session::mask;
 use live_store::{Change, Gating, NewSession, Store};
 use rustix::process::Signal;
 
@@ -34,7 +33,7 @@ pub fn run(Args { agent, pid, cwd, gated, agent_rules }: Args) -> Result<()> {
     let gating = Gating::chosen(!gated && !agent_rules, agent_rules);
     keeper.begin(&store, &NewSession { title: None, command: vec![agent.clone()], agent, cwd, gating })?;
     // Gemini CLI keeps secret variables from its hooks, and so from us.
-    let mut changes = mask::fingerprints(keeper.session(), process::environment(pid));
+    let mut changes = live_store::secret_notes(keeper.session(), process::environment(pid));
     changes.push(Change::AgentPid(pid));
     store.write(|tx| tx.apply(keeper.session(), &changes))?;
     keeper.serve(driver, move || process::signal(pid, Signal::TERM))?;

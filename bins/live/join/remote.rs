@@ -4,9 +4,9 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use live_model::proof::Challenge;
 use live_model::text;
 use live_os::sync::locked;
-use live_session::server::Challenge;
 use live_store::{Decision, Refusal, Role};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use live_agents::Launch;
 use live_model::event::NewEvent;
+use live_model::mask::Masker;
+use live_model::mask::handoff::{HANDED_FROM, HANDED_TO, INHERITED_TITLE};
 use live_model::text;
 use live_os::program;
-use live_session::mask::Masker;
-use live_session::mask::handoff::{HANDED_FROM, HANDED_TO, INHERITED_TITLE};
 use live_store::{CONVERSATION, Change, Session, Store};
 
 use crate::briefing;

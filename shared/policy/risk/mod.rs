@@ -14,10 +14,6 @@ use budget::Budget;
 use live_model::call::{Action, Call};
 use live_os::home::Home;
 use places::Places;
-pub use places::names_credentials;
-
-/// The label of a call that reads or writes credentials.
-pub const CREDENTIALS: &str = "touches credentials";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Risk {
@@ -48,7 +44,7 @@ impl Risk {
             Self::Sudo => "runs as another user (sudo)",
             Self::RunsDownload => "a download piped to a shell",
             Self::WritesOutside => "writes outside the project",
-            Self::Credentials => CREDENTIALS,
+            Self::Credentials => live_model::credentials::RISK_LABEL,
             Self::HookSettings => "changes settings or hooks that can run commands",
             Self::Unsandboxed => "runs outside the agent's sandbox",
             Self::Unreadable => "too long or tangled for live to check",

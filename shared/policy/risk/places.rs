@@ -3,37 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Budget, Risk, Risks};
+use live_model::credentials::names_credentials;
 use live_os::paths;
 
-const CREDENTIAL_NAMES: &[&str] = &[
-    ".ssh",
-    ".aws",
-    ".gnupg",
-    ".kube",
-    ".azure",
-    "gcloud",
-    "Keychains",
-    ".netrc",
-    ".npmrc",
-    ".pypirc",
-    ".pgpass",
-    ".envrc",
-    ".git-credentials",
-    ".vault-token",
-    "credentials",
-    "credentials.json",
-    ".credentials.json",
-    "credentials.toml",
-    "auth.json",
-    "oauth_creds.json",
-    "id_rsa",
-    "id_ecdsa",
-    "id_ed25519",
-];
-const CREDENTIAL_ENDINGS: &[&str] =
-    &[".pem", ".key", ".p12", ".pfx", ".keystore", ".env", "/etc/shadow", "/.docker/config.json", "/gh/hosts.yml"];
-/// `.env.example` and its like are templates.
-const TEMPLATE_ENDINGS: &[&str] = &[".example", ".sample", ".template"];
 const HARMLESS_DEVICES: &[&str] = &["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty"];
 /// Longer text is no path that the system would open.
 const MAX_PATH_BYTES: usize = 4096;
@@ -57,7 +29,7 @@ impl Places<'_> {
         let real = paths::resolve(&self.cwd, path);
         // The owner sends attachments for the agent to read.
         let state = folded(&real).starts_with(folded(self.state)) && !real.starts_with(self.state.join("attachments"));
-        let credential = is_credential(&folded(&real)) || names_credentials(path);
+        let credential = names_credentials(&real.to_string_lossy()) || names_credentials(path);
         [state.then_some(Risk::LiveState), credential.then_some(Risk::Credentials)].into_iter().flatten().collect()
     }
 
@@ -79,18 +51,6 @@ impl Places<'_> {
 fn folded(path: &Path) -> PathBuf {
     let lower = path.to_string_lossy().to_lowercase();
     lower.strip_prefix("/system/volumes/data").unwrap_or(&lower).into()
-}
-
-/// Whether a path, as it is written, is one where credentials are kept.
-pub fn names_credentials(path: &str) -> bool {
-    is_credential(&folded(Path::new(path)))
-}
-
-fn is_credential(path: &Path) -> bool {
-    let (whole, name) = (path.to_string_lossy(), path.file_name().unwrap_or_default().to_string_lossy());
-    path.iter().any(|part| CREDENTIAL_NAMES.iter().any(|known| part.eq_ignore_ascii_case(known)))
-        || CREDENTIAL_ENDINGS.iter().any(|ending| whole.ends_with(ending))
-        || (name.starts_with(".env.") && !TEMPLATE_ENDINGS.iter().any(|ending| name.ends_with(ending)))
 }
 
 /// Git's own files, and the hidden folders in which agents and editors keep hooks and settings.

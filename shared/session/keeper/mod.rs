@@ -14,7 +14,7 @@ use anyhow::{Context as _, Result};
 
 pub use driver::{Context, Delivery, Driver, Unsteerable};
 
-use crate::{mask, server};
+use crate::server;
 use live_model::text;
 use live_os::doorbell::{Doorbell, Waker};
 use live_os::home::{self, Home};
@@ -67,7 +67,7 @@ impl Keeper {
     /// Records the session's start, and what masking needs to know the secrets in its environment.
     pub fn begin(&self, store: &Store, new: &NewSession) -> Result<()> {
         let project = new.project();
-        let secrets = mask::fingerprints(&self.session, std::env::vars_os());
+        let secrets = live_store::secret_notes(&self.session, std::env::vars_os());
         store.write(|tx| tx.start_session(&self.session, new, project).and_then(|()| tx.apply(&self.session, &secrets)))
     }
 

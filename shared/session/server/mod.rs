@@ -3,7 +3,6 @@
 //! Whoever starts it takes its lock and binds its port first, and hands both over. So the link is
 //! known at once, and a request that comes early waits in the socket's queue.
 
-mod proof;
 mod route;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
@@ -20,7 +19,6 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use socket2::{Domain, Socket, Type};
 
-pub use proof::Challenge;
 pub use route::{Address, Route, RouteKind};
 
 use live_os::home::{self, Home};

@@ -6,9 +6,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::environment::Known;
-use super::lines::Lines;
+use super::lines::{Lines, MASK};
 use super::names::{self, Hint};
-use super::{MASK, credentials, value};
+use super::{credentials, value};
 
 /// Masks every string inside a value.
 pub fn all<T: Serialize + DeserializeOwned>(value: &T, known: &Known) -> Result<T> {

@@ -2,12 +2,14 @@ use base64::prelude::*;
 use fastrand::Rng;
 use serde_json::json;
 
+use super::environment::Known;
 use super::patterns::PATTERNS;
 use super::rates::{KINDS, TUNED, planted, shows};
-use super::*;
-use live_model::call::{Action, Call};
-use live_model::event::{NewEvent, Span};
-use live_model::secret;
+use super::{MASK, Masker, credentials, json, text};
+use crate::call::{Action, Call};
+use crate::event::{Body, Event, NewEvent, Span};
+use crate::rule::{Offer, Rule};
+use crate::secret;
 
 /// A sample's line, and the secret in it.
 fn unmarked(sample: &str) -> (String, String) {
@@ -26,7 +28,7 @@ fn event(body: Body) -> Event {
 fn masked_rows<'a>(rows: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let mut masker = Masker::default();
     let row = |text: &str| match masker.event(&event(Body::Output { text: text.into(), spans: vec![] })) {
-        Ok(Event { content: live_model::event::Content { body: Body::Output { text, .. }, .. }, .. }) => text,
+        Ok(Event { content: crate::event::Content { body: Body::Output { text, .. }, .. }, .. }) => text,
         other => panic!("{other:?}"),
     };
     rows.into_iter().map(row).collect()
@@ -157,8 +159,8 @@ fn no_part_of_a_key_survives_being_cut_coloured_or_escaped() {
         let (start, rest) = random_key(&mut rng);
         let line = format!("{} {start}{rest} {}", "x".repeat(rng.usize(..60)), "y".repeat(rng.usize(..60)));
         let forms = [
-            live_model::text::one_line(&line, rng.usize(1..line.len())),
-            live_model::text::shorten(&line, rng.usize(2..line.len())),
+            crate::text::one_line(&line, rng.usize(1..line.len())),
+            crate::text::shorten(&line, rng.usize(2..line.len())),
             format!("\x1b[01;31m\x1b[K{start}\x1b[m\x1b[K{rest}"),
             json!(format!("first\n{start}{rest}")).to_string(),
             format!("next=%22{start}{rest}%22"),
@@ -180,10 +182,12 @@ fn a_secret_known_by_its_place_in_the_input_is_in_no_other_field() {
     for input in inputs {
         let action = Action::Other { subject: String::new() };
         let call = Call { id: "c".into(), tool: "t".into(), input, action, cwd: "/".into(), subagent: None };
+        let rule =
+            Rule::SameInput { tool: "t".into(), digest: crate::text::digest(call.input.to_string()), cwd: "/".into() };
         let asked = json!({
             "kind": "permission_request", "request": "r", "call": "c", "tool": "t", "summary": call.summary(),
             "input": call.input, "action": call.action, "cwd": "/", "high_risk": false, "risks": [],
-            "offers": live_policy::rules::offers(&call, None, false), "expires_at": 0,
+            "offers": [Offer { label: call.summary(), rule }], "expires_at": 0,
         });
         for body in [call.event().content.body, serde_json::from_value(asked).unwrap()] {
             let shown = serde_json::to_string(&Masker::default().event(&event(body)).unwrap()).unwrap();
@@ -259,7 +263,7 @@ fn lines_of_a_credentials_file_are_masked_in_searches_diffs_and_edits() {
 
 #[test]
 fn a_call_reads_credentials_by_a_path_or_a_command_that_prints_them() {
-    let reads = |command: &str| credentials::are_in_reach(&json!({"command": command, "description": "see .env"}));
+    let reads = |command: &str| credentials::are_read_by(&json!({"command": command, "description": "see .env"}));
     let reading = ["cat .env", "python -c \"print(open('.env').read())\"", "ls; gh auth token", "echo $DB_PASS"];
     let others = ["cat .env.example", "grep -r process.env src", "gh auth status", "echo $PWD"];
     assert_eq!((reading.map(reads), others.map(reads)), ([true; 4], [false; 4]));

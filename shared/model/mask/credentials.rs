@@ -5,8 +5,8 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::names::{self, Hint};
-use live_model::text::is_listed;
-use live_policy::risk::names_credentials;
+use crate::credentials::names_credentials;
+use crate::text::is_listed;
 
 /// The last words of the names of input fields that hold what a call writes or says, not what it opens.
 const TEXT_FIELDS: &str = "content contents string text str description prompt plan question questions message \
@@ -25,14 +25,14 @@ const PRINTERS: &[&str] = &[
 const MAX_PATH_BYTES: usize = 4096;
 
 /// Whether a call's input names a place where credentials are kept, or runs a command that prints some.
-pub fn are_in_reach(input: &Value) -> bool {
+pub fn are_read_by(input: &Value) -> bool {
     match input {
         Value::String(text) => text.split(['\n', ';', '|', '&']).any(reads),
         Value::Array(items) => {
             let words = Vec::from_iter(items.iter().filter_map(Value::as_str));
-            items.iter().any(are_in_reach) || reads(&words.join(" "))
+            items.iter().any(are_read_by) || reads(&words.join(" "))
         }
-        Value::Object(fields) => fields.iter().any(|(name, field)| !is_text_field(name) && are_in_reach(field)),
+        Value::Object(fields) => fields.iter().any(|(name, field)| !is_text_field(name) && are_read_by(field)),
         _ => false,
     }
 }

@@ -8,8 +8,9 @@ use super::environment::Known;
 use super::flags::Flags;
 use super::named::Named;
 use super::plain::Plain;
-use super::{MASK, patterns, random};
+use super::{patterns, random};
 
+pub const MASK: &str = "[masked]";
 /// A wrapped secret is followed back this far.
 const MAX_CARRY_BYTES: usize = 4096;
 /// A shorter word at a line's end is not taken for the start of a random token that goes on below.
@@ -19,9 +20,9 @@ const KEY_GRACE_LINES: u8 = 4;
 const FULL_KEY_LINE: usize = 64;
 const QR_CELLS: [char; 4] = [' ', '▀', '▄', '█'];
 const MIN_QR_CELLS: usize = 12;
-/// What [`live_model::call::marked_lines`] puts between the lines of a command, in summaries and alerts.
+/// What [`crate::call::marked_lines`] puts between the lines of a command, in summaries and alerts.
 const MARKED_BREAK: &str = " ⏎ ";
-/// How the line ends that [`live_model::text::shorten`] puts in place of a text's middle.
+/// How the line ends that [`crate::text::shorten`] puts in place of a text's middle.
 const LEFT_OUT: &str = "bytes left out by live …]";
 
 /// Masks line after line, remembering what the earlier ones began.

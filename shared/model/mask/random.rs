@@ -12,7 +12,7 @@ const FOLLOWERS: [&str; 26] = [
 ];
 const MIN_TOKEN_BYTES: usize = 16;
 const MIN_PASSWORD_BYTES: usize = 12;
-/// The sum of [`oddity`] from which a stretch counts as random.
+/// The sum of [`oddity`] from which a range counts as random.
 const RANDOM: i32 = 14;
 /// Few names are both long and have digits, so less will do for those.
 const RANDOM_WITH_DIGITS: i32 = 10;
@@ -54,7 +54,7 @@ pub fn is_odd(value: &str) -> bool {
     bytes.iter().any(u8::is_ascii_alphabetic) && (mixes || score(bytes) > 2)
 }
 
-/// The longest stretches of a line whose bytes all pass a test.
+/// The longest ranges of a line whose bytes all pass a test.
 pub fn runs(line: &str, belongs: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
     let (bytes, mut end) = (line.as_bytes(), 0);
     std::iter::from_fn(move || {
@@ -96,20 +96,20 @@ fn in_run(run: &str, has_digests: bool) -> Vec<Range<usize>> {
         is_long && !has_digests && score(text.as_bytes()) >= RANDOM / 2
     };
     // Base64 is cut into pieces by its own signs. Words around it are a path or a name, and stay.
-    let stretches = pieces.split(|piece| is_hex(piece) || is_word(piece)).filter_map(|stretch| {
-        let whole = stretch.first()?.start..stretch.last()?.end;
+    let groups = pieces.split(|piece| is_hex(piece) || is_word(piece)).filter_map(|group| {
+        let whole = group.first()?.start..group.last()?.end;
         let text = &run.as_bytes()[whole.clone()];
         let has_both_cases = text.iter().any(u8::is_ascii_uppercase) && text.iter().any(u8::is_ascii_lowercase);
         // Names such as `vld1q_u8_x4` are odd too, but come in short pieces.
-        let has_long_piece = stretch.iter().any(|piece| piece.len() >= if has_both_cases { 8 } else { 14 });
+        let has_long_piece = group.iter().any(|piece| piece.len() >= if has_both_cases { 8 } else { 14 });
         let is_one_token = |piece: &Range<usize>| {
             piece.len() >= MIN_TOKEN_BYTES && run[piece.clone()].contains(|c: char| c.is_ascii_digit())
         };
-        let needed = if stretch.iter().any(is_one_token) { RANDOM_WITH_DIGITS } else { RANDOM };
+        let needed = if group.iter().any(is_one_token) { RANDOM_WITH_DIGITS } else { RANDOM };
         let needed = needed.max(i32::try_from(text.len() / 4).unwrap_or(i32::MAX));
         (whole.len() >= MIN_TOKEN_BYTES && has_long_piece && score(text) >= needed).then_some(whole)
     });
-    stretches.chain(pieces.iter().filter(is_secret_hex).cloned()).collect()
+    groups.chain(pieces.iter().filter(is_secret_hex).cloned()).collect()
 }
 
 /// Rust's backtraces put an `h` in front.

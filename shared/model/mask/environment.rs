@@ -12,8 +12,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::names::{self, Hint};
 use super::{patterns, value};
-use live_model::text;
-use live_store::{Change, Store};
+use crate::history::History;
+use crate::text;
 
 const NOTE_PREFIX: &str = "secret:";
 /// A value is looked up by this many first bytes. A shorter one would be found in ordinary words.
@@ -23,8 +23,8 @@ const MAX_PIECE_BYTES: usize = 128;
 const DIGEST_DIGITS: usize = 12;
 const IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
-/// The notes by which [`Known`] recognises the secrets among these variables. A resume adds to them.
-pub fn fingerprints(session: &str, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Vec<Change> {
+/// The names and values of the notes by which masking recognises the secrets among these variables.
+pub fn fingerprints(session: &str, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Vec<(String, String)> {
     let (salt, mut notes) = (Salt::of(session), Vec::new());
     for (name, value) in variables {
         for secret in secrets(&name.to_string_lossy(), &value.to_string_lossy()) {
@@ -34,18 +34,18 @@ pub fn fingerprints(session: &str, variables: impl IntoIterator<Item = (OsString
             spellings.push(&in_url);
             spellings.dedup();
             notes.extend(spellings.into_iter().flat_map(pieces).map(|piece| {
-                let place = (salt.start_hash(piece), piece.len());
-                Change::json_note(format!("{NOTE_PREFIX}{}", salt.digest(piece)), &place)
+                let lookup = serde_json::json!([salt.start_hash(piece), piece.len()]);
+                (format!("{NOTE_PREFIX}{}", salt.digest(piece)), lookup.to_string())
             }));
         }
     }
     notes
 }
 
-/// Each line of a value with a telling name, and parts such as the password in `DATABASE_URL`.
+/// Each line of a value whose name suggests a secret, and parts such as the password in `DATABASE_URL`.
 fn secrets<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
-    let is_telling = names::hint(name) == Hint::Strong && name != "PWD";
-    let whole = value.lines().map(str::trim).filter(|line| is_telling && value::is_secret_literal(Hint::Strong, line));
+    let is_secret = names::hint(name) == Hint::Strong && name != "PWD";
+    let whole = value.lines().map(str::trim).filter(|line| is_secret && value::is_secret_literal(Hint::Strong, line));
     whole.chain(patterns::find(value).into_iter().map(|part| &value[part])).collect()
 }
 
@@ -63,7 +63,7 @@ struct Salt {
 
 impl Salt {
     fn of(session: &str) -> Self {
-        let digest = live_model::secret::digest(session);
+        let digest = crate::secret::digest(session);
         Self { session: session.into(), multiplier: number(&digest[..8]) | 1 }
     }
 
@@ -89,10 +89,10 @@ pub struct Known {
 }
 
 impl Known {
-    pub fn of(store: &Store, session: &str) -> Result<Self> {
+    pub fn of(history: &dyn History, session: &str) -> Result<Self> {
         let mut known = Self { salt: Salt::of(session), values: HashMap::new() };
-        for (name, place) in store.notes(session, NOTE_PREFIX)? {
-            let (start_hash, length) = serde_json::from_str(&place)?;
+        for (name, lookup) in history.notes(session, NOTE_PREFIX)? {
+            let (start_hash, length) = serde_json::from_str(&lookup)?;
             known.values.entry(start_hash).or_default().push((length, name[NOTE_PREFIX.len()..].into()));
         }
         Ok(known)

@@ -1,48 +1,28 @@
-//! Masking secrets in what leaves the owner's hands: all that guests receive, exports, notifications and briefings.
-//!
-//! No list of shapes is complete, so several independent signs each mask a value. Every one takes linear time.
-
-mod columns;
-mod credentials;
-mod environment;
-mod flags;
-pub mod handoff;
-mod json;
-mod lines;
-mod named;
-mod names;
-mod patterns;
-mod plain;
-mod random;
-#[cfg(test)]
-mod rates;
-#[cfg(test)]
-mod tests;
-mod value;
+//! Masking a session's events, where a secret can span several of them.
 
 use std::collections::HashMap;
 
 use anyhow::Result;
 use serde_json::Value;
 
-use environment::Known;
-pub use environment::fingerprints;
-use lines::Lines;
-use live_model::call::{Action, marked_lines};
-use live_model::event::{Body, Content, Event, PermissionRequest};
-use live_model::text::one_line;
-use live_policy::risk;
-use live_store::{Page, Session, Store};
+use super::environment::Known;
+use super::lines::{Lines, MASK};
+use super::{credentials, json, patterns};
+use crate::call::{Action, marked_lines};
+use crate::credentials::RISK_LABEL;
+use crate::event::{Body, Content, Event, Page, PermissionRequest};
+use crate::history::History;
+use crate::session::Session;
+use crate::text::one_line;
 
-pub const MASK: &str = "[masked]";
 /// Stands for the whole output of a call.
 const MASKED_OUTPUT: &str = "[masked] (the call read credentials)";
 /// How many earlier events a [`Masker`] reads, when it starts among terminal rows.
 const CONTEXT_EVENTS: usize = 200;
 /// The prompt that gave a session its title is looked for among this many first events.
 const OPENING_EVENTS: usize = 50;
-/// A result's call is looked for this many calls at a time.
-const CALLS_PER_LOOK: usize = 16;
+/// The page size when searching backwards for a result's call.
+const CALLS_PER_PAGE: usize = 16;
 /// Fields of an event that hold ids. They are random, and views match events by them.
 const ID_FIELDS: [&str; 5] = ["call", "request", "message", "before", "subagent"];
 
@@ -52,15 +32,15 @@ pub fn text(text: &str) -> String {
 }
 
 /// The first events of a session.
-fn opening(store: &Store, session: &str) -> Result<Vec<Event>> {
-    store.events(session, Page::Before { seq: OPENING_EVENTS as i64, count: OPENING_EVENTS })
+pub(super) fn opening(history: &dyn History, session: &str) -> Result<Vec<Event>> {
+    history.events(session, Page::Before { seq: OPENING_EVENTS as i64, count: OPENING_EVENTS })
 }
 
-/// Masks one session's events. Give it them in order: a secret can span terminal rows.
-/// The default one knows no session, and so goes by the text alone.
+/// Masks one session's events, which must come in order, since a secret can span terminal rows.
+/// `Masker::default()` has no session, so it goes by the text alone.
 #[derive(Default)]
 pub struct Masker<'a> {
-    store: Option<&'a Store>,
+    history: Option<&'a dyn History>,
     known: Known,
     rows: Lines,
     /// Whether each call read credentials, by its id.
@@ -70,14 +50,14 @@ pub struct Masker<'a> {
 }
 
 impl<'a> Masker<'a> {
-    pub fn of(store: &'a Store, session: &str) -> Result<Self> {
-        Ok(Self { store: Some(store), known: Known::of(store, session)?, ..Self::default() })
+    pub fn of(history: &'a dyn History, session: &str) -> Result<Self> {
+        Ok(Self { history: Some(history), known: Known::of(history, session)?, ..Self::default() })
     }
 
     /// Reads the terminal rows before an event, which may be in the middle of a secret that spans rows.
     pub fn start_at(&mut self, event: &Event) -> Result<()> {
-        let Some(store) = self.store else { return Ok(()) };
-        for earlier in store.events(&event.session, Page::Before { seq: event.seq, count: CONTEXT_EVENTS })? {
+        let Some(history) = self.history else { return Ok(()) };
+        for earlier in history.events(&event.session, Page::Before { seq: event.seq, count: CONTEXT_EVENTS })? {
             if let Body::Output { text, .. } = &earlier.content.body {
                 self.rows.text(text, &self.known);
             }
@@ -99,7 +79,7 @@ impl<'a> Masker<'a> {
     pub fn session(&self, session: &Session) -> Result<Session> {
         let mut masked = json::all(session, &self.known)?;
         redo_excerpt(&mut masked.title, &session.title, &session.command.join(" "), &masked.command.join(" "));
-        for event in self.store.map_or(Ok(Vec::new()), |store| opening(store, &session.id))? {
+        for event in self.history.map_or(Ok(Vec::new()), |history| opening(history, &session.id))? {
             if let Body::Prompt { text } | Body::Message { text, .. } = &event.content.body
                 && is_excerpt(&session.title, text)
             {
@@ -115,20 +95,20 @@ impl<'a> Masker<'a> {
             Body::Output { text, spans } => {
                 let row = self.rows.text(text, &self.known);
                 if row != *text {
-                    // Their offsets no longer hold.
+                    // The spans' offsets were for the unmasked text.
                     spans.clear();
                     *text = row;
                 }
                 return Ok(masked);
             }
             Body::ToolCall { call, input, .. } => {
-                self.calls.insert(call.clone(), credentials::are_in_reach(input));
+                self.calls.insert(call.clone(), credentials::are_read_by(input));
             }
             Body::ToolResult { call, text, .. } if !text.is_empty() && self.read_credentials(event, call)? => {
                 *text = MASKED_OUTPUT.into();
             }
             Body::FileDiff { call, diff, .. } if self.was_labelled(&event.session, call)? => *diff = MASK.into(),
-            // A rule's words quote its call on one line, where a secret no longer shows as one.
+            // A rule's label quotes its call on one line, where the detectors would miss the secret.
             Body::PermissionAnswer(answer) if answer.rule.is_some() && self.is_request_masked(&answer.request)? => {
                 answer.rule = Some(MASK.into());
             }
@@ -170,20 +150,20 @@ impl<'a> Masker<'a> {
     }
 
     fn is_request_masked(&mut self, request: &str) -> Result<bool> {
-        let Some(Ok(request)) = self.store.map(|store| store.find_request(request)) else { return Ok(false) };
+        let Some(Ok(request)) = self.history.map(|history| history.find_request(request)) else { return Ok(false) };
         Ok(self.event(&request)? != request)
     }
 
-    /// The gate's label knows where links and relative paths led. A call that never asked has only its input.
+    /// Goes by the call's input, and by the gate's risk label, which also follows symlinks and relative paths.
     fn read_credentials(&mut self, result: &Event, call: &str) -> Result<bool> {
-        let Some(store) = self.store else { return Ok(self.calls.get(call) == Some(&true)) };
+        let Some(history) = self.history else { return Ok(self.calls.get(call) == Some(&true)) };
         while !self.calls.contains_key(call) && self.searched_to != Some(0) {
-            let page = Page::Before { seq: self.searched_to.unwrap_or(result.seq), count: CALLS_PER_LOOK };
-            let earlier = store.events_of_kind(&result.session, page, Some("tool_call"))?;
+            let page = Page::Before { seq: self.searched_to.unwrap_or(result.seq), count: CALLS_PER_PAGE };
+            let earlier = history.events_of_kind(&result.session, page, Some("tool_call"))?;
             self.searched_to = Some(earlier.first().map_or(0, |first| first.seq));
             for event in earlier {
                 if let Body::ToolCall { call, input, .. } = event.content.body {
-                    self.calls.insert(call, credentials::are_in_reach(&input));
+                    self.calls.insert(call, credentials::are_read_by(&input));
                 }
             }
         }
@@ -191,17 +171,17 @@ impl<'a> Masker<'a> {
     }
 
     fn was_labelled(&self, session: &str, call: &str) -> Result<bool> {
-        let requests = self.store.map_or(Ok(Vec::new()), |store| store.requests_for_call(session, call))?;
+        let requests = self.history.map_or(Ok(Vec::new()), |history| history.requests_for_call(session, call))?;
         let mut bodies = requests.iter().map(|request| &request.content.body);
         Ok(bodies.any(|body| matches!(body, Body::PermissionRequest(asked) if is_labelled(asked))))
     }
 }
 
 fn is_labelled(asked: &PermissionRequest) -> bool {
-    asked.risks.iter().any(|label| label == risk::CREDENTIALS)
+    asked.risks.iter().any(|label| label == RISK_LABEL)
 }
 
-/// An edit's diff shows what the file holds now, and a link to credentials can have any name.
+/// An edit's diff shows the file's current lines. The label decides, since a symlink to credentials can have any name.
 fn hide_old_lines(asked: &mut PermissionRequest) {
     if let (true, Action::Edit { files }) = (is_labelled(asked), &mut asked.action) {
         files.iter_mut().filter_map(|file| file.diff.as_mut()).for_each(|diff| *diff = MASK.into());
@@ -226,7 +206,7 @@ fn is_excerpt(excerpt: &str, whole: &str) -> bool {
     one_line(whole, excerpt.chars().count()) == excerpt
 }
 
-/// A title or summary that was cut from `whole` has lost the structure that gives a secret away. It is cut anew.
+/// Cuts a title or summary from the masked text. Masking the excerpt itself could miss a secret whose context was cut off.
 fn redo_excerpt(shown: &mut String, excerpt: &str, whole: &str, masked_whole: &str) {
     if whole != masked_whole && is_excerpt(excerpt, whole) {
         *shown = one_line(masked_whole, if excerpt.ends_with('…') { excerpt.chars().count() } else { usize::MAX });

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use super::Masker;
-use live_model::event::{Body, Event};
-use live_model::text;
-use live_store::{Page, Session, Store};
+use super::masker::{Masker, opening};
+use crate::event::{Body, Event, Page};
+use crate::history::History;
+use crate::session::Session;
+use crate::text;
 
 /// The first and last line of a briefing. An agent may record it as a prompt, or show it on its screen.
 pub const BRIEFING_START: &str = "# Handoff briefing";
@@ -21,19 +22,24 @@ const HIDDEN: &str = "[handoff briefing]";
 /// A terminal adds frames and indentation to a briefing. Its rows stay hidden this far if its end is not seen.
 const MAX_SHOWN_BYTES: usize = 2 * MAX_BRIEFING_BYTES;
 
-fn took_over(store: &Store, session: &Session) -> Result<bool> {
+fn took_over(history: &dyn History, session: &Session) -> Result<bool> {
     // The notice is still there when the other session has been deleted.
     let says_so = |event: &Event| matches!(&event.content.body, Body::Notice { text } if text.starts_with(HANDED_FROM));
-    Ok(session.handoff_from.is_some() || super::opening(store, &session.id)?.iter().any(says_so))
+    Ok(session.handoff_from.is_some() || opening(history, &session.id)?.iter().any(says_so))
 }
 
 /// The title for a guest, if the session's own may be that of the one before it: its first prompt, or its command.
-pub fn title(store: &Store, masker: &Masker, session: &Session, masked_command: &[String]) -> Result<Option<String>> {
-    let inherited = store.note(&session.id, INHERITED_TITLE)?;
-    if !took_over(store, session)? || inherited.is_some_and(|digest| digest != text::digest(&session.title)) {
+pub fn title(
+    history: &dyn History,
+    masker: &Masker,
+    session: &Session,
+    masked_command: &[String],
+) -> Result<Option<String>> {
+    let inherited = history.note(&session.id, INHERITED_TITLE)?;
+    if !took_over(history, session)? || inherited.is_some_and(|digest| digest != text::digest(&session.title)) {
         return Ok(None);
     }
-    let first_prompt = super::opening(store, &session.id)?.iter().find_map(|event| match &event.content.body {
+    let first_prompt = opening(history, &session.id)?.iter().find_map(|event| match &event.content.body {
         Body::Prompt { text } | Body::Message { text, .. } => Some(masker.text(&without_briefing(text))),
         _ => None,
     });
@@ -46,7 +52,7 @@ pub fn without_briefing(text: &str) -> String {
     [before, HIDDEN, rest.rsplit_once(BRIEFING_END).map_or("", |(_, after)| after)].concat()
 }
 
-/// Takes the other session out of one session's events. Give it them in order.
+/// Removes the other session from one session's events, which must come in order.
 #[derive(Default)]
 pub struct Filter {
     /// Above zero among the terminal rows of a briefing.
@@ -55,13 +61,13 @@ pub struct Filter {
 
 impl Filter {
     /// A filter that has seen the rows before `seq`, as far back as a briefing can reach.
-    pub fn at(store: &Store, session: &str, mut seq: i64) -> Result<Self> {
-        if !took_over(store, &store.session(session)?)? {
+    pub fn at(history: &dyn History, session: &str, mut seq: i64) -> Result<Self> {
+        if !took_over(history, &history.session(session)?)? {
             return Ok(Self::default());
         }
         let mut bytes_left = MAX_SHOWN_BYTES;
         loop {
-            let page = store.events_of_kind(session, Page::Before { seq, count: usize::MAX }, Some("output"))?;
+            let page = history.events_of_kind(session, Page::Before { seq, count: usize::MAX }, Some("output"))?;
             let Some(first) = page.first() else { return Ok(Self::default()) };
             seq = first.seq;
             for event in page.iter().rev() {
