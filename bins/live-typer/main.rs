@@ -14,9 +14,10 @@ use live_os::home::Home;
 use live_os::lock::Lock;
 use live_os::{env, lines, program};
 use live_session::gate::guard;
+use live_session::keeper::{Hold, HoldRecorder};
 use live_store::{Message, Store};
 use live_terminal::tmux::Tmux;
-use live_terminal::typing::{self, Keyboard, Prompt, Typist};
+use live_terminal::typing::{self, Keyboard, Obstacle, Prompt, Typist};
 use live_terminal::{Screen, Terminal};
 
 const LOOK_EVERY: Duration = Duration::from_millis(150);
@@ -85,7 +86,7 @@ fn type_stdin(options: &Options, keyboard: &dyn Keyboard) -> Result<()> {
         };
         loop {
             match look(&mut typist, keyboard, options.verbatim)? {
-                Some(seen) if typist.send(keyboard, &seen, &text)? => break,
+                Ok(seen) if typist.send(keyboard, &seen, &text)? => break,
                 _ => std::thread::sleep(LOOK_EVERY),
             }
         }
@@ -98,29 +99,45 @@ fn type_messages(store: &Store, session: &str, keyboard: &dyn Keyboard) -> Resul
     let _ours = taken.context("another live-typer delivers this session's messages")?;
     let (bell, mut typist) = (Doorbell::for_session(store.home(), session)?, Typist::default());
     bell.waker().wake_on_release(store.home().keeper_lock(session));
+    let mut holds = HoldRecorder::default();
     while store.keeper_alive(session) {
-        let queued = !store.queued_messages(session)?.is_empty();
-        if queued && let Some(seen) = look(&mut typist, keyboard, false)? {
-            for message in store.claim_messages(session, 1)? {
-                match typist.send(keyboard, &seen, &typing::escape_mentions(&message.signed())) {
-                    Ok(true) => store.record(session, vec![message.delivered().into()])?,
-                    Ok(false) => store.requeue_message(session, &message.id)?,
-                    Err(error) => store.record(session, vec![message.failed(&format!("{error:#}")).into()])?,
-                }
+        let oldest = store.queued_messages(session)?.into_iter().next();
+        // While a claimed message lacks its receipt, the keeper records the hold.
+        if !store.sent_messages(session)?.is_empty() {
+            holds = HoldRecorder::default();
+        } else if let Some(oldest) = &oldest {
+            match look(&mut typist, keyboard, false)? {
+                Ok(seen) => type_next_message(store, session, &mut typist, keyboard, &seen)?,
+                Err(obstacle) => holds.record(store, session, &oldest.id, Hold::Terminal(obstacle))?,
             }
         }
-        bell.wait(if queued { LOOK_EVERY } else { HEARTBEAT });
+        bell.wait(if oldest.is_some() { LOOK_EVERY } else { HEARTBEAT });
     }
     Ok(())
 }
 
-/// The screen, if it shows a prompt to type into.
-fn look(typist: &mut Typist, keyboard: &dyn Keyboard, commands_allowed: bool) -> Result<Option<Screen>> {
+fn type_next_message(
+    store: &Store,
+    session: &str,
+    typist: &mut Typist,
+    keyboard: &dyn Keyboard,
+    seen: &Screen,
+) -> Result<()> {
+    let Some(message) = store.claim_messages(session, 1)?.pop() else { return Ok(()) };
+    match typist.send(keyboard, seen, &typing::escape_mentions(&message.signed())) {
+        Ok(true) => store.record(session, vec![message.delivered().into()]),
+        Ok(false) => store.requeue_message(session, &message.id),
+        Err(error) => store.record(session, vec![message.failed(&format!("{error:#}")).into()]),
+    }
+}
+
+/// The screen, if it shows a prompt to type into, or else what is in the way.
+fn look(typist: &mut Typist, keyboard: &dyn Keyboard, commands_allowed: bool) -> Result<Result<Screen, Obstacle>> {
     match typist.prompt(keyboard)? {
-        Prompt::Empty(screen) => Ok(Some(screen)),
-        Prompt::Shell(screen) if commands_allowed => Ok(Some(screen)),
+        Prompt::Empty(screen) => Ok(Ok(screen)),
+        Prompt::Shell(screen) if commands_allowed => Ok(Ok(screen)),
         Prompt::Shell(_) => bail!("that is a shell's prompt, which would run a message; --verbatim types commands"),
-        Prompt::Busy => Ok(None),
+        Prompt::Busy(obstacle) => Ok(Err(obstacle)),
         Prompt::Missing => bail!("the command does not read a terminal"),
     }
 }

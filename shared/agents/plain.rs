@@ -8,7 +8,7 @@ use super::{Agent, Launch, Profile, Support};
 use live_model::event::Body;
 use live_os::config::AgentEntry;
 use live_os::{env, lock, signals};
-use live_session::keeper::{Context, Delivery, Driver};
+use live_session::keeper::{Context, Delivery, Driver, Hold};
 use live_store::{Gating, Message};
 use live_terminal::InputMode;
 use live_terminal::typing::{self, Prompt, Typist};
@@ -91,10 +91,10 @@ impl Driver for PlainDriver {
         Ok(None)
     }
 
-    fn ready(&mut self, context: &Context) -> Result<bool> {
+    fn hold(&mut self, context: &Context) -> Result<Option<Hold>> {
         // A `live-channel` inside the command fetches the messages.
         if lock::is_held(&context.store.home().channel_lock(&context.session)) {
-            return Ok(false);
+            return Ok(Some(Hold::UntilFetched));
         }
         let terminal = context.terminal()?;
         let prompt = match &mut self.typist {
@@ -102,8 +102,9 @@ impl Driver for PlainDriver {
             None => terminal.screen().map(|_| Prompt::Missing),
         };
         // The terminal is out of reach while the command starts and ends.
-        self.prompt = prompt.unwrap_or(Prompt::Busy);
-        Ok(!matches!(self.prompt, Prompt::Busy))
+        let Ok(prompt) = prompt else { return Ok(Some(Hold::Starting)) };
+        self.prompt = prompt;
+        Ok(if let Prompt::Busy(obstacle) = self.prompt { Some(Hold::Terminal(obstacle)) } else { None })
     }
 
     fn takes_prompts(&self) -> bool {

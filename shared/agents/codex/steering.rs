@@ -174,6 +174,12 @@ impl Steering {
         self.current.is_some() || self.server.is_gone()
     }
 
+    pub fn has_active_turn(&mut self) -> bool {
+        let Some(thread) = &self.current else { return false };
+        let read = self.server.call("thread/read", json!({"threadId": thread}));
+        read.is_ok_and(|read| read["thread"]["status"]["type"] == "active")
+    }
+
     fn thread(&self) -> Result<String> {
         self.current.clone().context("Codex has not opened a conversation yet")
     }

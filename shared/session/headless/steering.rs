@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, ensure};
 
 use super::{EFFORT, Stopper, Turns};
 use crate::interrupt;
-use crate::keeper::{Context, Delivery, Driver};
+use crate::keeper::{Context, Delivery, Driver, Hold};
 use live_model::event::NewEvent;
 use live_store::{Change, Message};
 
@@ -43,8 +43,9 @@ impl Steering {
 }
 
 impl Driver for Steering {
-    fn ready(&mut self, _context: &Context) -> Result<bool> {
-        Ok(self.shared.takes_message.load(Ordering::Relaxed))
+    fn hold(&mut self, _context: &Context) -> Result<Option<Hold>> {
+        let hold = if self.shared.open.load(Ordering::Relaxed) { Hold::Working } else { Hold::Starting };
+        Ok((!self.shared.takes_message.load(Ordering::Relaxed)).then_some(hold))
     }
 
     fn deliver(&mut self, _context: &Context, message: &Message) -> Result<Delivery> {

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
+use super::hold::Hold;
 use live_os::doorbell::Waker;
-use live_store::{Change, Message, Store};
+use live_store::{Change, Message, State, Store};
 use live_terminal::Terminal;
 
 pub struct Context {
@@ -18,6 +19,11 @@ pub struct Context {
 impl Context {
     pub fn record(&self, changes: Vec<Change>) -> Result<()> {
         self.store.record(&self.session, changes)
+    }
+
+    /// Records changes that are worked out again after a failure. Spooling them would repeat them without end.
+    pub fn record_unspooled(&self, changes: Vec<Change>) -> Result<()> {
+        self.store.write(|tx| tx.apply(&self.session, changes))
     }
 
     pub fn note(&self, name: &str) -> Result<Option<String>> {
@@ -33,7 +39,7 @@ pub enum Delivery {
     /// The agent has it.
     Delivered,
     /// It is on its way. The driver or a hook records `message_delivered` or `message_failed`,
-    /// and later messages wait until then.
+    /// and later messages wait until then. The keeper fails it if an idle agent gives no receipt.
     Sent,
     /// Nothing was sent, and it goes back in the queue.
     Later,
@@ -47,9 +53,9 @@ pub trait Driver: Send {
         Ok(None)
     }
 
-    /// Whether a message could be delivered now. While one is queued, this is asked a few times a second.
-    fn ready(&mut self, _context: &Context) -> Result<bool> {
-        Ok(true)
+    /// Why a message cannot be delivered now, if so. While one is queued, this is asked a few times a second.
+    fn hold(&mut self, _context: &Context) -> Result<Option<Hold>> {
+        Ok(None)
     }
 
     /// Whether a message is a prompt to the agent, so that a first one titles the session.
@@ -60,6 +66,20 @@ pub trait Driver: Send {
     /// An error marks the message as failed, with that reason.
     fn deliver(&mut self, _context: &Context, _message: &Message) -> Result<Delivery> {
         bail!("this session takes no messages")
+    }
+
+    /// Whether the agent is too busy to take a message that was [`Delivery::Sent`], so that no receipt is due yet.
+    fn is_busy(&mut self, context: &Context) -> Result<bool> {
+        Ok(context.store.session(&context.session)?.state != State::Idle)
+    }
+
+    /// Whether the agent would drop a repeat of the message last sent, which makes [`Driver::resend`] safe.
+    fn can_resend(&self) -> bool {
+        false
+    }
+
+    fn resend(&mut self, _context: &Context, _message: &Message) -> Result<()> {
+        bail!("this session cannot send a message again")
     }
 
     /// Ends the turn. The keeper then withdraws whatever requests are still open.

@@ -1,8 +1,13 @@
 //! A session's keeper: the process whose life is the session's. It holds the lock, follows the
 //! agent, delivers messages, carries out orders and cleans up.
 
+mod courier;
 mod driver;
 mod duties;
+mod hold;
+mod orders;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,6 +18,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 
 pub use driver::{Context, Delivery, Driver, Unsteerable};
+pub use hold::{Hold, HoldRecorder, hold_reason};
 
 use crate::server;
 use live_model::text;

@@ -7,4 +7,4 @@ mod typist;
 
 pub use keyboard::Keyboard;
 pub use paste::{PASTE_DELAY, enter, escape_mentions, keyboard_is_idle, one_line};
-pub use typist::{Prompt, Typist};
+pub use typist::{Obstacle, Prompt, Typist};

@@ -30,10 +30,21 @@ pub enum Prompt {
     Empty(Screen),
     /// Empty, but a shell would run whatever is typed.
     Shell(Screen),
-    /// The program is at work, or somebody has a draft or a dialog open.
-    Busy,
+    Busy(Obstacle),
     /// The command's input is not a terminal.
     Missing,
+}
+
+/// Why text cannot be typed now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Obstacle {
+    /// The screen has just changed, or somebody has just pressed a key.
+    InUse,
+    Password,
+    Dialog,
+    Draft,
+    /// The program is at work, or shows an editor or a pager.
+    NoPrompt,
 }
 
 #[derive(Default)]
@@ -53,7 +64,8 @@ impl Typist {
             screen.reading == InputMode::Keys || screen.around_cursor().0.trim_end().ends_with(['$', '#', '%']);
         Ok(match screen.reading {
             InputMode::Never => Prompt::Missing,
-            _ if since.elapsed() < SETTLE_TIME || !takes_text(&screen) => Prompt::Busy,
+            _ if since.elapsed() < SETTLE_TIME => Prompt::Busy(Obstacle::InUse),
+            _ if let Some(obstacle) = obstacle(&screen) => Prompt::Busy(obstacle),
             _ if shell_like && keyboard.runs_shell(&screen) => Prompt::Shell(screen),
             _ => Prompt::Empty(screen),
         })
@@ -77,7 +89,7 @@ impl Typist {
     }
 }
 
-fn takes_text(screen: &Screen) -> bool {
+fn obstacle(screen: &Screen) -> Option<Obstacle> {
     let prompt = screen.around_cursor().0.trim();
     let asked = if prompt.is_empty() { screen.lines_upwards().next().unwrap_or_default() } else { prompt };
     let menu = !screen.cursor_visible && screen.lines_upwards().take(MENU_LINES).any(|line| MENU.is_match(line));
@@ -93,7 +105,14 @@ fn takes_text(screen: &Screen) -> bool {
         InputMode::Keys => prompt != ":",
         InputMode::Line => true,
     };
-    waits && !dialog && !screen.draft && paste::keyboard_is_idle(screen)
+    let checks = [
+        (screen.reading == InputMode::Secret, Obstacle::Password),
+        (dialog, Obstacle::Dialog),
+        (screen.draft, Obstacle::Draft),
+        (!waits, Obstacle::NoPrompt),
+        (!paste::keyboard_is_idle(screen), Obstacle::InUse),
+    ];
+    checks.into_iter().find_map(|(found, obstacle)| found.then_some(obstacle))
 }
 
 #[cfg(test)]
@@ -105,6 +124,10 @@ mod tests {
         let lines: Vec<_> = text.split('\n').map(|text| Line { text: text.into(), spans: Vec::new() }).collect();
         let cursor = (lines[lines.len() - 1].text.chars().count(), lines.len() - 1);
         Screen { lines, cursor, cursor_visible: true, ..Default::default() }
+    }
+
+    fn takes_text(screen: &Screen) -> bool {
+        obstacle(screen).is_none()
     }
 
     #[test]

@@ -1,14 +1,26 @@
 //! A viewer's text is only ever a message, whatever the terminal is doing.
 
+use live_session::keeper::Hold;
 use serde_json::Value;
 
 use super::Run;
-use crate::support::{field, kinds, let_a_delivery_go_wrong, of_kind};
+use crate::support::{field, kinds, of_kind, wait_for};
 
 /// Sends a message, and gives its id.
 fn send(run: &Run, text: &str) -> String {
     run.world.live(&["send", &run.session, text]);
     field(of_kind(&run.log(), "message").last().unwrap(), "message").to_owned()
+}
+
+/// Waits until the keeper has acted on the message. Returns true if it is held for `hold`, and false if it was sent.
+#[track_caller]
+fn is_held(run: &Run, message: &str, hold: Hold) -> bool {
+    wait_for("the message to be held or sent", || {
+        let reason = run.world.hold_reason(&run.session);
+        let is_delivered = of_kind(&run.log(), "message_delivered").iter().any(|event| event["message"] == message);
+        let is_sent = is_delivered || reason.as_deref() == Some(Hold::Unconfirmed.reason());
+        (is_sent || reason.as_deref() == Some(hold.reason())).then_some(!is_sent)
+    })
 }
 
 /// Waits for the receipt, and checks that the model has `mark` once, signed as this agent signs it.
@@ -34,6 +46,7 @@ pub fn while_busy(run: &Run) {
     run.prompt("[[run touch busy]]", "unbusied");
     let request = run.world.wait_for_request();
     let message = send(run, "1 mid-turn");
+    is_held(run, &message, Hold::Working);
     assert!(!run.world.exists("busy"));
     run.world.live(&["allow", field(&request, "request")]);
     run.finish_turn("unbusied");
@@ -44,8 +57,9 @@ pub fn over_a_draft(run: &Run) {
     run.terminal.type_text("half a thought");
     run.terminal.wait_for_text("half a thought");
     let message = send(run, "beside-the-draft [[say noted]]");
-    let_a_delivery_go_wrong();
-    run.world.wait_for_state(&run.session, "idle");
+    if !is_held(run, &message, Hold::DraftOrDialog) {
+        run.finish_turn("noted");
+    }
     run.terminal.submit(" made whole [[say drafted]]");
     let prompt = run.world.wait_for_event(&run.session, "prompt", "made whole");
     assert_eq!(field(&prompt, "text").trim(), "half a thought made whole [[say drafted]]");
@@ -57,7 +71,7 @@ pub fn over_a_dialog(run: &Run) {
     run.terminal.submit(command);
     run.terminal.wait_for_text(title);
     let message = send(run, "2 past-the-dialog [[say passed]]");
-    let_a_delivery_go_wrong();
+    is_held(run, &message, Hold::DraftOrDialog);
     run.terminal.wait_for_text(title);
     run.terminal.keys(&["Escape"]);
     run.finish_turn("passed");

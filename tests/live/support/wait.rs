@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use super::World;
+
 /// Long enough for a real agent on a machine under heavy load.
 pub const DEADLINE: Duration = Duration::from_secs(90);
 const LONGEST_PAUSE: Duration = Duration::from_millis(200);
@@ -23,6 +25,20 @@ pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
 #[track_caller]
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     wait_for(what, || holds().then_some(()));
+}
+
+impl World {
+    /// Why the session's oldest waiting message has not arrived.
+    pub fn hold_reason(&self, session: &str) -> Option<String> {
+        live_session::keeper::hold_reason(&self.store(), session).unwrap()
+    }
+
+    /// Waits until a message is held for a reason that contains `cause`.
+    #[track_caller]
+    pub fn wait_for_hold(&self, session: &str, cause: &str) {
+        let what = format!("a message to be held for {cause:?}");
+        wait_until(&what, || self.hold_reason(session).is_some_and(|reason| reason.contains(cause)));
+    }
 }
 
 /// No sign shows that a message is being held back, so a careless delivery is given time to happen.

@@ -5,8 +5,8 @@ use live_terminal::InputMode;
 use super::*;
 
 #[track_caller]
-fn assert_held_back(world: &World, session: &str) {
-    let_a_delivery_go_wrong();
+fn assert_held_back(world: &World, session: &str, cause: &str) {
+    world.wait_for_hold(session, cause);
     assert!(!kinds(&world.log(session)).contains(&"message_delivered"));
 }
 
@@ -46,13 +46,13 @@ fn a_typed_message_waits_out_a_password_a_dialog_and_a_draft() {
     wait_for_screen(&world, &session, "the password prompt", |screen| screen.reading == InputMode::Secret);
     world.live(&["send", &session, "!rm @file\x03\x15\nsecond line"]);
     world.live(&["send", &session, "next"]);
-    assert_held_back(&world, &session);
+    assert_held_back(&world, &session, "password");
     terminal.run("secret");
     terminal.wait_for_text("[y/N]");
-    assert_held_back(&world, &session);
+    assert_held_back(&world, &session, "dialog");
     terminal.type_text("n\rdraft");
     terminal.wait_for_text("<secret> <n> <-m big last>");
-    assert_held_back(&world, &session);
+    assert_held_back(&world, &session, "draft");
     terminal.keys(&["Enter"]);
     terminal.wait_for_text("got <[owner] next>");
     let screen = terminal.screen();
@@ -95,7 +95,7 @@ fn live_typer_types_stdin_and_messages_into_a_tmux_pane() {
     terminal.type_text("draft");
     terminal.wait_for_text("draft");
     world.live(&["send", &session, "hello"]);
-    assert_held_back(&world, &session);
+    assert_held_back(&world, &session, "draft");
     terminal.keys(&["Enter"]);
     terminal.wait_for_text("got <draft>\n[owner] hello\ngot <[owner] hello>");
     world.wait_for_events(&session, "message_delivered", 1);
