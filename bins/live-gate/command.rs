@@ -75,7 +75,7 @@ fn ask_and_run(
     let mut gate = Gate::new(store, &relay.session)?;
     gate.abandoned = Arc::clone(&relay.stopped);
     program::say(format_args!("waiting for approval: {} (see `live pending`)", call.summary()));
-    let answer = gate.ask(call, Vec::new())?;
+    let answer = gate.ask(call, gate::Ask::default(), Vec::new())?;
     drop(popups);
     ensure!(!relay.stopped.load(Ordering::Relaxed), INTERRUPTED);
     ensure!(answer.answer.allows(), "not run: {}", gate::denial(&answer).trim_start_matches("live: "));

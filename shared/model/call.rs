@@ -38,9 +38,26 @@ pub enum Action {
     Edit {
         files: Vec<FileEdit>,
     },
-    /// Reads or searches a file or folder.
+    /// Reads a file, or lists a folder.
     Read {
         path: String,
+    },
+    /// Looks for file names or text in a file or folder.
+    Search {
+        path: String,
+        pattern: String,
+        /// It prints lines of any file in a folder, and so perhaps credentials.
+        prints_files: bool,
+    },
+    Fetch {
+        url: String,
+    },
+    /// A tool of an MCP server.
+    Mcp {
+        server: String,
+        tool: String,
+        /// As for `Other`.
+        subject: String,
     },
     Other {
         /// The most telling part of the input, such as a URL. May be empty.
@@ -83,6 +100,38 @@ impl FileEdit {
     }
 }
 
+impl Action {
+    /// The action of a tool that the agent's module does not know. Most agents name MCP tools `mcp__SERVER__TOOL`.
+    pub fn of_other_tool(name: &str, subject: String) -> Self {
+        match name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+            Some((server, tool)) => Self::Mcp { server: server.into(), tool: tool.into(), subject },
+            None => Self::Other { subject },
+        }
+    }
+
+    pub fn only_reads(&self) -> bool {
+        matches!(self, Self::Read { .. } | Self::Search { .. })
+    }
+
+    /// The path of a call that shows nothing but that one file, or the names in that folder.
+    pub fn read_path(&self) -> Option<&str> {
+        match self {
+            Self::Read { path } | Self::Search { path, prints_files: false, .. } => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Whether rules know the call only by its tool and input.
+    pub fn is_opaque(&self) -> bool {
+        !self.can_write() && self.read_path().is_none()
+    }
+
+    /// Whether it is a command or an edit. Another tool may write too, but its action does not show that.
+    pub fn can_write(&self) -> bool {
+        matches!(self, Self::Command { .. } | Self::Edit { .. })
+    }
+}
+
 impl Call {
     /// One line that says what the call is about.
     pub fn summary(&self) -> String {
@@ -90,8 +139,10 @@ impl Call {
             Action::Command { command, .. } => marked_lines(command),
             Action::Edit { files } => files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>().join(", "),
             Action::Read { path } => path.clone(),
-            Action::Other { subject } if subject.is_empty() => self.input.to_string(),
-            Action::Other { subject } => subject.clone(),
+            Action::Search { path, pattern, .. } => format!("{pattern} in {path}"),
+            Action::Fetch { url } => url.clone(),
+            Action::Mcp { subject, .. } | Action::Other { subject } if subject.is_empty() => self.input.to_string(),
+            Action::Mcp { subject, .. } | Action::Other { subject } => subject.clone(),
         };
         text::one_line(&subject, SUMMARY_CHARS)
     }

@@ -138,7 +138,7 @@ impl Tx<'_> {
             Change::PermissionMode(mode) => self.update_session(session, "permission_mode = ?2", mode),
             Change::Gating(gating) => self.update_session(session, "gating = ?2", serde_json::to_string(gating)?),
             Change::GateWorks => self.confirm_gate(session),
-            Change::Ran { call, .. } if self.allow_of(session, call)?.is_some() => Ok(()),
+            Change::Ran { call, .. } if self.was_ever_allowed(session, call)? => Ok(()),
             Change::Ran { shown, .. } | Change::Bypassed { shown } => self.report_bypass(session, shown),
             Change::AgentPid(pid) => self.update_session(session, "agent_pid = ?2", pid),
             Change::AnsweredInTerminal { call, answer, answers } => {

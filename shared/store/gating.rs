@@ -14,7 +14,18 @@ const BYPASSED: &str = "bypassed";
 impl Store {
     /// Whether this call, by running, sets off the tripwire: every call should ask, and it has no allow.
     pub fn trips_gate(&self, session: &str, call: &str) -> Result<bool> {
-        Ok(self.allow_of(session, call)?.is_none() && self.tripwire_is_armed(session)?)
+        Ok(!self.was_ever_allowed(session, call)? && self.tripwire_is_armed(session)?)
+    }
+
+    /// Not only the newest request counts: a command may have run, and then been denied a way out of its sandbox.
+    pub(super) fn was_ever_allowed(&self, session: &str, call: &str) -> Result<bool> {
+        for event in self.requests_for_call(session, call)? {
+            let answer = event.content.body.request().map_or(Ok(None), |(id, _)| self.answer_to(id))?;
+            if answer.is_some_and(|given| given.answer.allows()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// It goes off once. After that the owner knows, and may choose to carry on without a gate.

@@ -4,7 +4,7 @@ use std::thread;
 
 use live_model::call::{Action, Call, FileEdit};
 use live_model::event::{Answer, PermissionAnswer};
-use live_session::gate::Gate;
+use live_session::gate::{Ask, Gate};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -84,7 +84,7 @@ fn join_shows_diffs_and_answers_questions_and_plans() {
     let edit = asking(
         &world,
         &session,
-        |gate, call| gate.ask(call, Vec::new()),
+        |gate, call| gate.ask(call, Ask::default(), Vec::new()),
         || {
             terminal.wait_for_text("[BLOCKED");
             assert!(terminal.styled_screen().contains("\x1b[32m+new"));
@@ -99,7 +99,7 @@ fn join_shows_diffs_and_answers_questions_and_plans() {
     let asked = asking(
         &world,
         &session,
-        |gate, call| gate.ask_questions(call, questions),
+        |gate, call| gate.ask(call, Ask::Questions(questions), Vec::new()),
         || {
             terminal.wait_for_text("3. blue");
             terminal.run("/answer 1,3");
@@ -112,7 +112,7 @@ fn join_shows_diffs_and_answers_questions_and_plans() {
     let plan = asking(
         &world,
         &session,
-        |gate, call| gate.ask_plan(call, "Paint the shed".into()),
+        |gate, call| gate.ask(call, Ask::Plan("Paint the shed".into()), Vec::new()),
         || {
             terminal.wait_for_text("Paint the shed");
             terminal.run("/deny two coats");
@@ -131,7 +131,7 @@ fn live_answer_takes_the_numbers_that_pending_shows() {
     let asked = asking(
         &world,
         &scene.id,
-        |gate, call| gate.ask_questions(call, questions),
+        |gate, call| gate.ask(call, Ask::Questions(questions), Vec::new()),
         || {
             let request = world.wait_for_request();
             assert!(world.live(&["pending"]).contains("2. green"));

@@ -118,12 +118,6 @@ impl ToolCall {
         }
     }
 
-    /// Whether a request is about the very command that has just been allowed.
-    pub fn is_allowed_command(&self, request: &Value) -> bool {
-        let asked = &request["rawInput"]["command"];
-        self.allowed && matches!(&self.shown, Some(Action::Command { command, .. }) if asked == command)
-    }
-
     fn action(&self, dialect: &Dialect, cwd: &Path) -> Option<Action> {
         match self.kind() {
             "execute" => {
@@ -164,6 +158,16 @@ impl ToolCall {
         }
     }
 
+    /// The action of a call that is no command, edit or read of one file.
+    fn other_action(&self, tool: &str, title: &str) -> Action {
+        let text = |names: &[&str]| self.argument(names).and_then(Value::as_str).map(str::to_owned);
+        match (self.kind(), text(&["url"]), text(&["pattern"]), self.paths().as_slice()) {
+            ("fetch", Some(url), ..) => Action::Fetch { url },
+            ("search", _, Some(pattern), [path]) => Action::Search { path: path.clone(), pattern, prints_files: true },
+            _ => Action::of_other_tool(tool, title.into()),
+        }
+    }
+
     /// An empty input is a placeholder, except for a tool of no known kind, which may take none.
     fn hides_input(&self, dialect: &Dialect) -> bool {
         !dialect.title_is_input && (self.fields["rawInput"].is_null() || self.kind() != "other")
@@ -193,9 +197,9 @@ impl ToolCall {
         let folder = self.argument(&["workdir", "directory", "dir_path", "cwd"]).and_then(Value::as_str);
         let mut call = Call {
             id: self.id.clone(),
+            action: action.unwrap_or_else(|| self.other_action(&tool, title)),
             tool,
             input,
-            action: action.unwrap_or_else(|| Action::Other { subject: title.into() }),
             cwd: folder.filter(|folder| !folder.is_empty()).map_or_else(|| cwd.into(), |folder| cwd.join(folder)),
             subagent: None,
         };

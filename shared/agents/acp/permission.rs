@@ -6,7 +6,10 @@ use serde_json::{Map, Value, json};
 use super::conversation::Acp;
 use super::{Dialect, OwnRequest};
 use crate::headless::{Asked, Planning, Run, Verdict};
+use live_model::call::{Action, Call};
+use live_model::event::PermissionRequest;
 use live_model::json::{items_of, text_of};
+use live_session::gate::Facts;
 use live_store::Gating;
 
 impl Acp {
@@ -16,10 +19,9 @@ impl Acp {
             run.notice("The agent asked about a call that it did not describe, which was denied");
             return run.peer.respond(&request, choice(&request, "reject_once"));
         }
-        let earlier = self.calls.get(text_of(&tool_call["toolCallId"])).filter(|_| self.has_plugin);
-        if earlier.is_some_and(|earlier| earlier.is_allowed_command(tool_call)) && !run.interrupted() {
-            return run.peer.respond(&request, choice(&request, "allow_once"));
-        }
+        // OpenCode asks about a command itself, after our plugin has.
+        let earlier = self.calls.get(text_of(&tool_call["toolCallId"]));
+        let asks_again = self.has_plugin && earlier.is_some_and(|earlier| earlier.allowed);
         let Dialect { plan: plan_of, questions: questions_of, escapes_gate, .. } = self.dialect;
         let guarded = run.launch.gating == Gating::Every || run.planning() != Planning::Off;
         let (call, known) = self.merge_call(run, tool_call);
@@ -29,14 +31,14 @@ impl Acp {
             run.ask_plan(call, plan, request);
         } else if let Some(questions) = questions_of(&known.fields) {
             run.ask_questions(call, questions, request);
-        } else if known.changes_things() && run.planning() == Planning::Emulated {
-            run.deny_for_plan(call, request);
-        } else if let Some(why) = escapes_gate(&call).filter(|_| guarded) {
-            run.record_call(&call);
-            let denial = Verdict::Denied { why: format!("Denied by live: {why}"), explained: false };
-            return self.give_verdict(run, Asked { call, request }, denial);
         } else {
-            run.ask(call, request);
+            let facts = Facts {
+                writes: known.changes_things(),
+                forbidden: escapes_gate(&call).filter(|_| guarded),
+                is_repeat_of: asks_again.then_some(is_same_command),
+                ..Facts::default()
+            };
+            run.ask_knowing(call, facts, request);
         }
         Ok(())
     }
@@ -95,6 +97,10 @@ impl Acp {
         };
         run.peer.respond(&request, response)
     }
+}
+
+fn is_same_command(call: &Call, asked: &PermissionRequest) -> bool {
+    matches!(call.action, Action::Command { .. }) && call.action == asked.action
 }
 
 /// Picks an option by its kind, since ids and order differ between agents.

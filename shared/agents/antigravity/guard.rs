@@ -11,7 +11,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use live_capture::antigravity::{project, tools};
-use live_model::call::{Action, Call};
+use live_model::call::Call;
 use live_model::json::text_of;
 use live_model::text;
 use live_os::home;
@@ -76,7 +76,7 @@ fn read(path: &Path) -> Option<Value> {
 
 /// What a call does, which is equal for a call that is made again.
 pub fn effect(call: &Call) -> Value {
-    let mut input = call.input.as_object().filter(|_| matches!(call.action, Action::Other { .. })).cloned();
+    let mut input = call.input.as_object().filter(|_| call.action.is_opaque()).cloned();
     // The model words its captions anew each time.
     input.iter_mut().for_each(|input| input.retain(|name, _| name != "toolSummary" && name != "toolAction"));
     json!([call.tool, call.action, PathBuf::from_iter(call.cwd.components()).to_string_lossy(), input])

@@ -15,16 +15,16 @@ use live_capture::claude::tools::{self, is_dialog};
 use live_capture::claude::{open_calls, record, stopping};
 use live_capture::hook_run::AGENT_RULES;
 use live_model::call::{self, Call};
-use live_model::event::{Answer, Body, PermissionAnswer};
+use live_model::event::{Answer, PermissionAnswer};
 use live_model::json::text_of;
 use live_model::text;
-use live_session::gate::{self, AgentFacts, Gate};
+use live_session::gate::{self, Ask, Facts, Gate, PlanMode};
 use live_store::{Change, Store};
 
 const RUNS_ELSEWHERE: &str = "starts an agent on another machine, where live cannot ask";
-const NO_REMOTE_AGENTS: &str = "live: a remote agent would run tools that live cannot ask about. \
+const NO_REMOTE_AGENTS: &str = "a remote agent would run tools that live cannot ask about. \
     Start it without isolation \"remote\"";
-const REWRITTEN: &str = "live: this is not the call that was approved; another hook may have changed it. \
+const REWRITTEN: &str = "this is not the call that was approved; another hook may have changed it. \
     With hooks that rewrite calls, run `live --agent-rules claude`";
 
 impl GateHook for Claude {
@@ -33,7 +33,7 @@ impl GateHook for Claude {
     }
 
     fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply> {
-        decide(hook, gate).map(Reply::from)
+        answer_hook(hook, gate).map(Reply::from)
     }
 
     fn refuse(&self, payload: &Value, reason: &str) -> Reply {
@@ -45,7 +45,7 @@ impl GateHook for Claude {
     }
 }
 
-fn decide(hook: &Hook, gate: &Gate) -> Result<Value> {
+fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Value> {
     ensure!(
         !hook.text("tool_name").is_empty() && hook.payload["tool_input"].is_object(),
         "the payload names no tool call"
@@ -58,14 +58,25 @@ fn decide(hook: &Hook, gate: &Gate) -> Result<Value> {
             Ok(pre_tool_use("ask", "live: waiting for an answer"))
         }
         "PreToolUse" if stopping::is_our_call(hook) => Ok(pre_tool_use("allow", "live: stopping")),
-        "PreToolUse" => ask_before_call(hook, gate, call),
-        "ToolRun" => check_final_call(hook, gate, store, call),
+        "PreToolUse" => ask_before_call(hook, gate, call, Facts::default()),
+        // If another plugin has kept the call from `PreToolUse`, or has changed it since, it is asked about now.
+        "ToolRun" => {
+            let call = tools::call(&call.id, &call.tool, &final_call::arguments(&call.input), &call.cwd, call.subagent);
+            ask_before_call(hook, gate, call, Facts { is_repeat_of: Some(final_call::was_shown), ..Facts::default() })
+        }
         "InlineCommand" => ask_about_inline_command(hook, gate, store, call),
         "PermissionRequest" if is_dialog(&call.tool) || hook.args.iter().any(|arg| arg == AGENT_RULES) => {
-            ask_beside_dialog(hook, gate, identify(hook, store, call)?)
+            ask_beside_dialog(hook, gate, identify(hook, store, call, false)?)
         }
-        "PermissionRequest" if was_allowed(hook, store, &call)? => Ok(permission(json!({ "behavior": "allow" }))),
-        "PermissionRequest" => Ok(denied(REWRITTEN)),
+        "PermissionRequest" => {
+            let facts = Facts { forbidden: Some(REWRITTEN), ..Facts::second_check() };
+            let answer = ask(hook, gate, identify(hook, store, call, true)?, facts, Vec::new())?;
+            Ok(if answer.answer.allows() {
+                permission(json!({ "behavior": "allow" }))
+            } else {
+                denied(&gate::denial(&answer))
+            })
+        }
         other => bail!("{other:?} is not an event that asks for a decision"),
     }
 }
@@ -80,33 +91,16 @@ fn refuse(payload: &Value, reason: &str) -> Value {
     }
 }
 
-fn ask_before_call(hook: &Hook, gate: &Gate, call: Call) -> Result<Value> {
+fn ask_before_call(hook: &Hook, gate: &Gate, call: Call, facts: Facts) -> Result<Value> {
     let context = record::call_begins(hook, &call);
-    if call.tool == "Agent" && tools::runs_elsewhere(&call) {
-        hook.store.context("the log is not open")?.record(hook.session, context)?;
-        return Ok(pre_tool_use("deny", NO_REMOTE_AGENTS));
-    }
-    ask(hook, gate, call, context).map(|answer| decision(&answer))
-}
-
-/// Passes a call only on an allow for these very arguments. If another plugin has kept it from
-/// `PreToolUse`, or has changed it since, it is asked about now.
-fn check_final_call(hook: &Hook, gate: &Gate, store: &Store, call: Call) -> Result<Value> {
-    let arguments = final_call::arguments(&call.input);
-    let newest = store.requests_for_call(hook.session, &call.id)?.pop().map(|event| event.content.body);
-    if let Some(Body::PermissionRequest(asked)) = newest {
-        let answer = store.answer_to(&asked.request)?.context("its request is still open")?;
-        if !answer.answer.allows() || (asked.tool == call.tool && final_call::was_shown(&asked, &arguments)) {
-            return Ok(decision(&answer));
-        }
-    }
-    ask_before_call(hook, gate, tools::call(&call.id, &call.tool, &arguments, &call.cwd, call.subagent))
+    let forbidden = (call.tool == "Agent" && tools::runs_elsewhere(&call)).then_some(NO_REMOTE_AGENTS);
+    ask(hook, gate, call, Facts { forbidden, ..facts }, context).map(|answer| decision(&answer))
 }
 
 /// A skill's `` !`command` ``. Claude reports nothing more of it, so its result is recorded here.
 fn ask_about_inline_command(hook: &Hook, gate: &Gate, store: &Store, call: Call) -> Result<Value> {
     let (id, subagent) = (call.id.clone(), call.subagent.clone());
-    let answer = ask(hook, gate, call, Vec::new())?;
+    let answer = ask(hook, gate, call, Facts::default(), Vec::new())?;
     let allowed = answer.answer.allows();
     let outcome = if allowed { "Its output goes into the skill's text".into() } else { gate::denial(&answer) };
     store.record(hook.session, vec![call::result(&id, allowed, &outcome).subagent(subagent).into()])?;
@@ -120,12 +114,13 @@ fn decision(answer: &PermissionAnswer) -> Value {
     }
 }
 
-fn ask(hook: &Hook, gate: &Gate, call: Call, context: Vec<Change>) -> Result<PermissionAnswer> {
+fn ask(hook: &Hook, gate: &Gate, call: Call, facts: Facts, context: Vec<Change>) -> Result<PermissionAnswer> {
     // A subagent has a mode of its own, and must also respect the main agent's.
     let inherited = call.subagent.is_some() && gate.session().is_planning();
-    let plan_mode = hook.payload["permission_mode"].as_str().map(|mode| mode == "plan" || inherited);
-    let facts = AgentFacts { plan_mode, risk: tools::runs_elsewhere(&call).then_some(RUNS_ELSEWHERE) };
-    gate.ask_knowing(&tools::with_preview(call), facts, context)
+    let mode = |name| if name == "plan" || inherited { PlanMode::Native } else { PlanMode::Off };
+    let plan_mode = hook.payload["permission_mode"].as_str().map(mode);
+    let facts = Facts { plan_mode, risk: tools::runs_elsewhere(&call).then_some(RUNS_ELSEWHERE), ..facts };
+    gate.ask(&tools::with_preview(call), Ask::Permission(facts), context)
 }
 
 fn ask_beside_dialog(hook: &Hook, gate: &Gate, call: Call) -> Result<Value> {
@@ -133,15 +128,15 @@ fn ask_beside_dialog(hook: &Hook, gate: &Gate, call: Call) -> Result<Value> {
     let mut allow = json!({ "behavior": "allow" });
     let answer = match call.tool.as_str() {
         tools::QUESTION => {
-            let answer = gate.ask_questions(&call, tools::questions(&call.input))?;
+            let answer = gate.ask(&call, Ask::Questions(tools::questions(&call.input)), Vec::new())?;
             allow["updatedInput"] = tools::answered(call.input, &answer.answers);
             answer
         }
         tools::PLAN => {
             allow["updatedInput"] = call.input.clone();
-            gate.ask_plan(&call, text_of(&call.input["plan"]).into())?
+            gate.ask(&call, Ask::Plan(text_of(&call.input["plan"]).into()), Vec::new())?
         }
-        _ => ask(hook, gate, call, Vec::new())?,
+        _ => ask(hook, gate, call, Facts::default(), Vec::new())?,
     };
     Ok(match answer.answer {
         Answer::Allow | Answer::Always => permission(allow),
@@ -151,27 +146,21 @@ fn ask_beside_dialog(hook: &Hook, gate: &Gate, call: Call) -> Result<Value> {
 }
 
 /// Gives `call` the id that `PreToolUse` recorded for it: by its input or, if a hook rewrote that, its tool.
-fn identify(hook: &Hook, store: &Store, call: Call) -> Result<Call> {
+/// `allowed` says whether that call has an allow by now, or else no request at all.
+fn identify(hook: &Hook, store: &Store, call: Call, allowed: bool) -> Result<Call> {
     let digest = text::digest(call.input.to_string());
     let mut candidates = Vec::new();
     for open in open_calls::of_hook(hook).into_iter().filter(|open| open.tool == call.tool) {
-        if store.requests_for_call(hook.session, &open.id)?.is_empty() {
+        let fits = match allowed {
+            true => store.allow_of(hook.session, &open.id)?.is_some(),
+            false => store.requests_for_call(hook.session, &open.id)?.is_empty(),
+        };
+        if fits {
             candidates.push(open);
         }
     }
     let best = candidates.into_iter().min_by_key(|open| open.input_digest != digest);
     Ok(Call { id: best.map_or(call.id.clone(), |open| open.id), ..call })
-}
-
-/// Whether the log holds an allow for an open call of this agent with exactly this input.
-fn was_allowed(hook: &Hook, store: &Store, call: &Call) -> Result<bool> {
-    let digest = text::digest(call.input.to_string());
-    for open in open_calls::of_hook(hook).iter().filter(|open| open.tool == call.tool && open.input_digest == digest) {
-        if store.allow_of(hook.session, &open.id)?.is_some() {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 fn pre_tool_use(decision: &str, reason: &str) -> Value {

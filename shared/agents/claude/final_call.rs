@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use live_model::call::Call;
 use live_model::event::PermissionRequest;
 use live_os::paths;
 
@@ -19,10 +20,9 @@ pub fn arguments(input: &Value) -> Value {
     without(input.clone(), &ENVELOPE)
 }
 
-pub fn was_shown(asked: &PermissionRequest, arguments: &Value) -> bool {
+pub fn was_shown(call: &Call, asked: &PermissionRequest) -> bool {
     let comparable = |input: &Value| {
-        let mut input =
-            without(self::arguments(input), if asked.tool == "SendMessage" { &MESSAGE_COPIES } else { &[] });
+        let mut input = without(arguments(input), if asked.tool == "SendMessage" { &MESSAGE_COPIES } else { &[] });
         for name in PATHS.iter().filter(|_| !asked.tool.starts_with("mcp__")) {
             if let Some(Value::String(path)) = input.get_mut(name) {
                 *path = paths::resolve(Path::new(&asked.cwd), path).to_string_lossy().into();
@@ -30,7 +30,7 @@ pub fn was_shown(asked: &PermissionRequest, arguments: &Value) -> bool {
         }
         input
     };
-    comparable(&asked.input) == comparable(arguments)
+    call.tool == asked.tool && comparable(&asked.input) == comparable(&call.input)
 }
 
 fn without(mut input: Value, names: &[&str]) -> Value {

@@ -2,8 +2,6 @@
 //! answer wins.
 
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -12,12 +10,11 @@ use super::server::Writer;
 use super::{approvals, late, protocol};
 use crate::headless::Verdict;
 use live_capture::codex::tools;
-use live_model::event::Answer;
+use live_model::call::Call;
+use live_model::event::{Answer, PermissionAnswer};
 use live_model::json::text_of;
 use live_model::text;
-use live_os::doorbell;
-use live_os::home::Home;
-use live_session::gate::{self, Gate};
+use live_session::gate::{self, Ask, BackgroundAsk};
 use live_session::keeper::Context;
 use live_store::{Gating, Store};
 
@@ -29,16 +26,7 @@ struct Open {
     thread: String,
     request: Value,
     is_question: bool,
-    abandoned: Arc<AtomicBool>,
-    home: Home,
-    session: String,
-}
-
-impl Drop for Open {
-    fn drop(&mut self) {
-        self.abandoned.store(true, Ordering::Relaxed);
-        doorbell::ring(&self.home, [self.session.as_str()]);
-    }
+    _waiting: BackgroundAsk,
 }
 
 impl Dialogs {
@@ -47,20 +35,38 @@ impl Dialogs {
         if self.0.iter().any(|open| open.request == request["id"]) {
             return Ok(());
         }
-        let (home, session) = (context.store.home().clone(), context.session.clone());
-        let (store, abandoned, request) = (Store::open(&home)?, Arc::<AtomicBool>::default(), request.clone());
-        self.0.push(Open {
-            thread: text_of(&request["params"]["threadId"]).into(),
-            request: request["id"].clone(),
-            is_question: request["method"] == protocol::QUESTIONS,
-            abandoned: Arc::clone(&abandoned),
-            home,
-            session: session.clone(),
-        });
-        std::thread::spawn(move || {
-            if let Err(error) = relay(&store, &session, abandoned, &request, &writer) {
-                store.home().log(format_args!("session {session}: a dialog stays in Codex's terminal: {error:#}"));
+        let (session, params) = (context.store.session(&context.session)?, &request["params"]);
+        let (cwd, is_question) =
+            (Path::new(params["cwd"].as_str().unwrap_or(&session.cwd)), request["method"] == protocol::QUESTIONS);
+        let asked = match session.wired_gating {
+            _ if is_question => Some((protocol::question_call(params, cwd), Ask::Questions(tools::questions(params)))),
+            Gating::Off => None,
+            // A call of its own, since a command that the terminal allows runs with this request withdrawn.
+            _ => approvals::command(&text::new_id(), params, cwd).map(|call| (call, Ask::default())),
+        };
+        let Some((call, ask)) = asked else { return Ok(()) };
+        let home = context.store.home();
+        let reply = Reply {
+            store: Store::open(home)?,
+            session: session.id,
+            call: call.clone(),
+            request: request.clone(),
+            writer,
+        };
+        let done = move |answer| {
+            if let Err(error) = reply.send(answer) {
+                let session = &reply.session;
+                reply
+                    .store
+                    .home()
+                    .log(format_args!("session {session}: a dialog stays in Codex's terminal: {error:#}"));
             }
+        };
+        self.0.push(Open {
+            thread: text_of(&params["threadId"]).into(),
+            request: request["id"].clone(),
+            is_question,
+            _waiting: BackgroundAsk::start(home, &context.session, call, ask, done)?,
         });
         Ok(())
     }
@@ -76,34 +82,31 @@ impl Dialogs {
     }
 }
 
-fn relay(store: &Store, session: &str, abandoned: Arc<AtomicBool>, request: &Value, writer: &Writer) -> Result<()> {
-    let mut gate = Gate::new(store, session)?;
-    gate.abandoned = abandoned;
-    let result = match gate.session().gating {
-        _ if request["method"] == protocol::QUESTIONS => ask_questions(&gate, &request["params"])?,
-        Gating::Off => None,
-        _ => ask_permission(store, &gate, request)?,
-    };
-    // The server ignores this if the terminal has answered.
-    result.map_or(Ok(()), |result| writer.send(&json!({"id": request["id"], "result": result})))
+/// What it takes to answer one request of the server.
+struct Reply {
+    store: Store,
+    session: String,
+    call: Call,
+    request: Value,
+    writer: Writer,
 }
 
-fn ask_questions(gate: &Gate, params: &Value) -> Result<Option<Value>> {
-    let call = protocol::question_call(params, Path::new(&gate.session().cwd));
-    let given = gate.ask_questions(&call, tools::questions(params))?;
-    Ok((given.answer != Answer::Withdrawn).then(|| protocol::answers(params, &given.answers, &gate::denial(&given))))
-}
-
-fn ask_permission(store: &Store, gate: &Gate, request: &Value) -> Result<Option<Value>> {
-    let (params, session) = (&request["params"], gate.session());
-    let cwd = Path::new(params["cwd"].as_str().unwrap_or(&session.cwd));
-    // A call of its own, since a command that the terminal allows runs with this request withdrawn.
-    let Some(call) = approvals::command(&text::new_id(), params, cwd) else { return Ok(None) };
-    let verdict = Verdict::of(gate.ask(&call, Vec::new()));
-    store.record(&session.id, vec![approvals::result(&call, &verdict).into()])?;
-    // A refusal has no field for a reason.
-    if let Verdict::Denied { why, explained: true } = &verdict {
-        late::tell(store, &session.id, &call, why)?;
+impl Reply {
+    fn send(&self, answer: Result<PermissionAnswer>) -> Result<()> {
+        let result = if self.request["method"] == protocol::QUESTIONS {
+            let (given, params) = (answer?, &self.request["params"]);
+            (given.answer != Answer::Withdrawn)
+                .then(|| protocol::answers(params, &given.answers, &gate::denial(&given)))
+        } else {
+            let verdict = Verdict::of(answer);
+            self.store.record(&self.session, vec![approvals::result(&self.call, &verdict).into()])?;
+            // A refusal has no field for a reason.
+            if let Verdict::Denied { why, explained: true } = &verdict {
+                late::tell(&self.store, &self.session, &self.call, why)?;
+            }
+            (verdict != Verdict::Withdrawn).then(|| approvals::response(&self.request, &verdict))
+        };
+        // The server ignores this if the terminal has answered.
+        result.map_or(Ok(()), |result| self.writer.send(&json!({"id": self.request["id"], "result": result})))
     }
-    Ok((verdict != Verdict::Withdrawn).then(|| approvals::response(request, &verdict)))
 }

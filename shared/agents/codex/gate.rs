@@ -16,7 +16,7 @@ use live_model::event::Body;
 use live_model::json::text_of;
 use live_model::text;
 use live_os::doorbell;
-use live_session::gate::{self, AgentFacts, Gate};
+use live_session::gate::{self, Ask, Facts, Gate, PlanMode};
 use live_store::{Change, Page, Store};
 
 /// How far back the start of a call is looked for. One that is not found is asked about afresh.
@@ -28,7 +28,7 @@ impl GateHook for Codex {
     }
 
     fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply> {
-        decide(hook, gate)
+        answer_hook(hook, gate)
     }
 
     fn refuse(&self, payload: &Value, reason: &str) -> Reply {
@@ -40,10 +40,11 @@ impl GateHook for Codex {
     }
 }
 
-fn decide(hook: &Hook, gate: &Gate) -> Result<Reply> {
+fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Reply> {
     let store = hook.store.context("the log is not open")?;
     let mut call = tools::of_payload(hook.payload);
     ensure!(!call.tool.is_empty() && !call.input.is_null(), "the payload names no tool and input");
+    let mut facts = Facts::default();
     match hook.text("hook_event_name") {
         "PreToolUse" => ensure!(!call.id.is_empty(), "the payload has no tool_use_id"),
         // Only the server's own request tells a connection from a command that gives these words as its reason.
@@ -61,26 +62,23 @@ fn decide(hook: &Hook, gate: &Gate) -> Result<Reply> {
                     // As a comment, the host is shown and becomes part of a rule.
                     command.extend(connection.map(|words| format!("\n# {words}")));
                 }
-                _ if shown_whole && store.allow_of(hook.session, &call.id)?.is_some() => {
-                    return Ok(allow(hook.payload));
-                }
+                // Its id was found by its input, and `PreToolUse` has shown all that it does.
+                _ if shown_whole => facts.is_repeat_of = Some(|call, asked| call.tool == asked.tool),
                 _ => {}
             }
         }
         other => bail!("{other:?} is not an event that the gate knows"),
     }
-    let mut context = record::catch_up(hook);
-    let planning = is_planning(store, hook.session, &context)?;
-    let held_by_plan = planning && !matches!(call.action, Action::Read { .. });
-    if record::only_talks(hook, &call) || (hook.has_arg(wiring::PLAN_ONLY) && !held_by_plan) {
-        context.push(call.event().into());
-        store.record(hook.session, context)?;
-        return Ok(allow(hook.payload));
-    }
+    let context = record::catch_up(hook);
+    facts.plan_mode = unsaved_mode(&context);
+    facts.exempt = record::only_talks(hook, &call);
+    facts.skips_prompts = hook.has_arg(wiring::PLAN_ONLY);
     abandon_with_wrapper(gate, store);
     let mark = late::Mark::new(hook.text("transcript_path"));
-    let answer = gate.ask_knowing(&call, AgentFacts { plan_mode: Some(planning), ..AgentFacts::default() }, context)?;
-    if let Err(error) = mark.tell_if_missed(store, hook.session, &call, &answer) {
+    let answer = gate.ask(&call, Ask::Permission(facts), context)?;
+    if gate.has_waited()
+        && let Err(error) = mark.tell_if_missed(store, hook.session, &call, &answer)
+    {
         store.home().log(format_args!("session {}: cannot tell Codex of an answer: {error:#}", hook.session));
     }
     if answer.answer.allows() {
@@ -101,12 +99,11 @@ fn connection(call: &Call) -> Option<String> {
 
 /// A payload's `permission_mode` says `default` in plan mode too. The mode is in the rollout, of which
 /// `unsaved` is the newest part.
-fn is_planning(store: &Store, session: &str, unsaved: &[Change]) -> Result<bool> {
-    let newest = unsaved.iter().rev().find_map(|change| match change {
-        Change::PermissionMode(mode) => Some(mode == "plan"),
+fn unsaved_mode(unsaved: &[Change]) -> Option<PlanMode> {
+    unsaved.iter().rev().find_map(|change| match change {
+        Change::PermissionMode(mode) => Some(if mode == "plan" { PlanMode::Native } else { PlanMode::Off }),
         _ => None,
-    });
-    newest.map_or_else(|| Ok(store.session(session)?.is_planning()), Ok)
+    })
 }
 
 /// The id of the newest unfinished call with the same input. `PermissionRequest` carries none.

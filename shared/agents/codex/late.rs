@@ -35,7 +35,7 @@ impl Mark {
 
     /// Sends the outcome as a message, unless the model is still waiting for the call.
     pub fn tell_if_missed(&self, store: &Store, session: &str, call: &Call, answer: &PermissionAnswer) -> Result<()> {
-        if answer.rule.is_some() && answer.answer == Answer::Allow || answer.answer == Answer::Withdrawn {
+        if answer.answer == Answer::Withdrawn {
             return Ok(());
         }
         let Some(cell) = self.script_left_running() else { return Ok(()) };

@@ -14,9 +14,9 @@ use live_capture::gemini::tools::{ASK_USER, EXIT_PLAN};
 use live_capture::gemini::turn::{self, Dialog, Turn};
 use live_model::event::{Answer, PermissionAnswer};
 use live_model::person::Person;
-use live_session::gate::{self, Gate};
+use live_session::gate::{self, Ask, BackgroundAsk, Facts};
 use live_session::keeper::Context;
-use live_store::{Change, Message, Store};
+use live_store::{Change, Message};
 use live_terminal::{Screen, Terminal};
 
 /// How long a dialog must be gone to count as answered, and how long a key gets to take effect.
@@ -36,6 +36,7 @@ struct Asked {
     answer: Arc<OnceLock<PermissionAnswer>>,
     /// How many steps of the answer have been typed.
     typed: usize,
+    _waiting: Option<BackgroundAsk>,
 }
 
 impl Dialogs {
@@ -64,12 +65,12 @@ impl Dialogs {
                     self.last_key = Some(Instant::now());
                 }
             }
-            // A refusal would have reached the transcript by now, and an answer to a question its hook.
+            // The screen does not show what the person chose, so the request is only withdrawn.
             None if self.last_seen.is_some_and(|at| at.elapsed() > SETTLING) => {
                 let closed = open.iter().filter(|dialog| !asks_for_words(dialog)).flat_map(|Dialog { id, .. }| {
-                    let allowed =
-                        Change::AnsweredInTerminal { call: id.clone(), answer: Answer::Allow, answers: vec![] };
-                    [allowed, turn::dialog_closed(id)]
+                    let withdrawn =
+                        Change::AnsweredInTerminal { call: id.clone(), answer: Answer::Withdrawn, answers: vec![] };
+                    [withdrawn, turn::dialog_closed(id)]
                 });
                 context.record(closed.collect())?;
             }
@@ -156,27 +157,23 @@ fn refuse(
 
 /// Opens a request for a dialog, unless the gate has allowed its call already.
 fn ask(context: &Context, dialog: &Dialog, gated: bool) -> Result<Asked> {
-    let asked = Asked::default();
+    let mut asked = Asked::default();
     let Some(tool_use) = dialog.call.clone().filter(|_| gated || asks_for_words(dialog)) else { return Ok(asked) };
-    if let Some((_, answer)) = context.store.allow_of(&context.session, &dialog.id)? {
-        let _ = asked.answer.set(answer);
-        return Ok(asked);
-    }
-    let (store, session) = (Store::open(context.store.home())?, context.session.clone());
-    let (plan, slot, waker) = (dialog.plan.clone(), Arc::clone(&asked.answer), context.waker.clone());
-    std::thread::spawn(move || {
-        let call = tool_use.call();
-        let answer = Gate::new(&store, &session).and_then(|gate| match tool_use.tool.as_str() {
-            ASK_USER => gate.ask_questions(&call, tool_use.questions()),
-            EXIT_PLAN => gate.ask_plan(&call, plan.unwrap_or_else(|| call.summary())),
-            _ => gate.ask(&call, Vec::new()),
-        });
+    let call = tool_use.call();
+    let ask = match tool_use.tool.as_str() {
+        ASK_USER => Ask::Questions(tool_use.questions()),
+        EXIT_PLAN => Ask::Plan(dialog.plan.clone().unwrap_or_else(|| call.summary())),
+        _ => Ask::Permission(Facts::second_check()),
+    };
+    let (home, slot, waker) = (context.store.home().clone(), Arc::clone(&asked.answer), context.waker.clone());
+    let done = move |answer| {
         // After a fault the dialog stays, for the person at the keyboard.
         match answer {
             Ok(answer) => drop(slot.set(answer)),
-            Err(error) => store.home().log(format_args!("session {session}: cannot ask about a dialog: {error:#}")),
+            Err(error) => home.log(format_args!("cannot ask about a dialog of gemini: {error:#}")),
         }
         waker.wake();
-    });
+    };
+    asked._waiting = Some(BackgroundAsk::start(context.store.home(), &context.session, call, ask, done)?);
     Ok(asked)
 }

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 use super::{Gemini, extension, receipt, screen};
 use crate::{GateHook, Reply};
 use live_capture::Hook;
-use live_capture::gemini::{record, tools, turn};
+use live_capture::gemini::{record, turn};
 use live_model::call;
 use live_os::env;
-use live_session::gate::{self, Gate};
+use live_session::gate::{self, Ask, Facts, Gate, PlanMode};
 use live_store::Change;
 use live_terminal::Terminal;
 
@@ -23,19 +23,21 @@ impl GateHook for Gemini {
         ensure!(hook.text("hook_event_name") == "BeforeTool" && is_call, "the payload is not a BeforeTool call");
         if hook.args.iter().any(|arg| arg == receipt::CHECK) {
             // The gate has given the reason for its own denial.
-            let allowed = !tools::is_gated(hook.text("tool_name")) || receipt::take(hook)?;
-            return Ok(if allowed { self.abstain(hook.payload) } else { json!({"decision": "deny"}).into() });
+            return Ok(if receipt::take(hook)? {
+                self.abstain(hook.payload)
+            } else {
+                json!({"decision": "deny"}).into()
+            });
         }
         let tool_use = record::new_call(hook);
         let (call, opened) = (tool_use.call(), turn::call_opened(&tool_use)?);
         let record = |changes| hook.store.map_or(Ok(()), |store| store.record(hook.session, changes));
-        if !tool_use.is_gated() {
-            // Recording never harms the agent.
-            let _ = record(vec![opened, call.event().into()]);
-            return Ok(self.abstain(hook.payload));
-        }
-        let in_new_mode = follow_plan_mode(hook, gate)?;
-        let answer = in_new_mode.as_ref().unwrap_or(gate).ask(&call, vec![opened])?;
+        let exempt = !tool_use.is_gated();
+        let plan_mode = if exempt { None } else { mode_on_screen(hook) };
+        let changed = plan_mode.filter(|mode| (*mode == PlanMode::Native) != gate.session().is_planning());
+        let changed = changed.map(|mode| if mode == PlanMode::Native { "plan" } else { "default" });
+        let context = changed.map(|name| Change::PermissionMode(name.into())).into_iter().chain([opened]).collect();
+        let answer = gate.ask(&call, Ask::Permission(Facts { exempt, plan_mode, ..Facts::default() }), context)?;
         record(Vec::from_iter(receipt::leave(hook, &call.id, answer.answer.allows())))?;
         if !answer.answer.allows() {
             let reason = gate::denial(&answer);
@@ -59,17 +61,8 @@ impl GateHook for Gemini {
     }
 }
 
-/// No hook reports Shift+Tab or `/plan`, so the mode is read off the screen. If it has changed, this records it and
-/// gives a gate that knows.
-fn follow_plan_mode<'a>(hook: &Hook<'a>, gate: &Gate) -> Result<Option<Gate<'a>>> {
-    let Some(store) = hook.store else { return Ok(None) };
-    let drawn = Terminal::of(store.home(), hook.session).and_then(|terminal| terminal.screen()).ok();
-    let was_in_plan = gate.session().permission_mode.as_deref() == Some("plan");
-    let Some(in_plan) = drawn.as_ref().and_then(screen::is_in_plan_mode).filter(|now| *now != was_in_plan) else {
-        return Ok(None);
-    };
-    store.record(hook.session, vec![Change::PermissionMode(if in_plan { "plan" } else { "default" }.into())])?;
-    let mut renewed = Gate::new(store, hook.session)?;
-    renewed.abandoned = gate.abandoned.clone();
-    Ok(Some(renewed))
+/// No hook reports Shift+Tab or `/plan`, so the mode is read off the screen.
+fn mode_on_screen(hook: &Hook) -> Option<PlanMode> {
+    let drawn = Terminal::of(hook.store?.home(), hook.session).and_then(|terminal| terminal.screen()).ok()?;
+    Some(if screen::is_in_plan_mode(&drawn)? { PlanMode::Native } else { PlanMode::Off })
 }

@@ -30,7 +30,7 @@ impl File {
         let text = rule_for(call).unwrap_or_else(|| format!("{}{}", call.summary(), call.input));
         let covers = |(kind, target): (&str, &str)| {
             // An agent often reads a file before it makes the edit that was allowed.
-            let is_read_first = kind == "write_file" && matches!(call.action, Action::Read { .. });
+            let is_read_first = kind == "write_file" && call.action.read_path().is_some();
             !is_read_first && text.contains(target)
         };
         Ok(self.read()?.iter().filter_map(|rule| rule.strip_suffix(')')?.split_once('(')).any(covers))
@@ -60,11 +60,11 @@ pub fn rule_for(call: &Call) -> Option<String> {
         Action::Command { command, unsandboxed: false } => ("command", command.trim().into()),
         Action::Command { command, unsandboxed: true } => ("unsandboxed", command.trim().into()),
         Action::Edit { files } => ("write_file", absolute(&files.first()?.path)),
-        Action::Read { path } => ("read_file", absolute(path)),
-        Action::Other { .. } if call.tool.starts_with("mcp__") => {
+        action if let Some(path) = action.read_path() => ("read_file", absolute(path)),
+        _ if call.tool.starts_with("mcp__") => {
             ("mcp", format!("{}/{}", text_of(&call.input["ServerName"]), text_of(&call.input["ToolName"])))
         }
-        Action::Other { .. } => ("read_url", call.input["Url"].as_str()?.split('/').nth(2)?.to_owned()),
+        _ => ("read_url", call.input["Url"].as_str()?.split('/').nth(2)?.to_owned()),
     };
     let is_pattern = target.is_empty()
         || target == "*"

@@ -32,15 +32,18 @@ pub fn call(id: String, tool: &str, input: &Value, cwd: &Path, subagent: Option<
             let diff = diffs.collect::<Option<String>>().filter(|diff| !diff.is_empty())?;
             Some(edit(path, Some(diff), None))
         }),
-        "read_file" | "view_file" | "list_dir" | "grep_search" | "find_by_name" => {
-            let path = field(&["Path", "AbsolutePath", "DirectoryPath", "SearchPath", "SearchDirectory"]);
-            // A search of a folder prints lines of any file in it, credentials included.
-            path.filter(|path| tool != "grep_search" || cwd.join(path).is_file()).map(|path| Action::Read { path })
+        "read_file" | "view_file" | "list_dir" => {
+            field(&["Path", "AbsolutePath", "DirectoryPath"]).map(|path| Action::Read { path })
         }
+        "grep_search" | "find_by_name" => field(&["Path", "SearchPath", "SearchDirectory"]).map(|path| {
+            let prints_files = tool == "grep_search" && !cwd.join(&path).is_file();
+            Action::Search { path, pattern: field(&["Query", "Pattern"]).unwrap_or_default(), prints_files }
+        }),
+        "read_url_content" | "read_url" => field(&["Url"]).map(|url| Action::Fetch { url }),
         _ => None,
     };
     let action =
-        known.unwrap_or_else(|| Action::Other { subject: field(&["Url", "Query", "query"]).unwrap_or_default() });
+        known.unwrap_or_else(|| Action::of_other_tool(tool, field(&["Url", "Query", "query"]).unwrap_or_default()));
     // Named in full, or a rule for one MCP tool would cover them all.
     let tool = match tool {
         "call_mcp_tool" => format!("mcp__{}__{}", text_of(&input["ServerName"]), text_of(&input["ToolName"])),

@@ -48,15 +48,18 @@ fn action(tool: &str, input: &Value, cwd: &Path) -> Action {
         "Glob" if text_of(&input["pattern"]).contains("..") || text_of(&input["pattern"]).starts_with(['/', '~']) => {
             None
         }
-        // The lines that it finds in a folder could be those of a file of credentials.
-        "Grep" if input["output_mode"] == "content" && !cwd.join(text_of(&input["path"])).is_file() => None,
-        "Glob" | "Grep" => Some(Action::Read { path: field("path").unwrap_or_else(|| ".".into()) }),
+        "Glob" | "Grep" => {
+            let path = field("path").unwrap_or_else(|| ".".into());
+            let prints_files = input["output_mode"] == "content" && !cwd.join(&path).is_file();
+            Some(Action::Search { path, pattern: text_of(&input["pattern"]).into(), prints_files })
+        }
+        "WebFetch" => field("url").map(|url| Action::Fetch { url }),
         _ => None,
     };
     known.unwrap_or_else(|| {
         let named = ["url", "query", "pattern", "description", "skill", "plan"].into_iter().find_map(field);
         let subject = named.or_else(|| input["questions"][0]["question"].as_str().map(str::to_owned));
-        Action::Other { subject: subject.unwrap_or_default() }
+        Action::of_other_tool(tool, subject.unwrap_or_default())
     })
 }
 

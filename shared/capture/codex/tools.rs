@@ -31,7 +31,7 @@ pub fn call(id: &str, tool: &str, input: Value, cwd: &Path) -> Call {
         _ => {
             let telling = ["/url", "/query", "/questions/0/question", "/task_name"];
             let subject = telling.iter().find_map(|pointer| input.pointer(pointer)?.as_str());
-            Action::Other { subject: subject.unwrap_or_default().into() }
+            Action::of_other_tool(tool, subject.unwrap_or_default().into())
         }
     };
     Call { id: id.into(), tool: tool.into(), input, action, cwd: cwd.into(), subagent: None }

@@ -44,6 +44,12 @@ pub fn is_gated(tool: &str) -> bool {
     !READ_ONLY.contains(&tool) && ![ASK_USER, EXIT_PLAN].contains(&tool)
 }
 
+/// The address in a prompt of `web_fetch`, which may name several.
+fn only_url(prompt: &str) -> Option<String> {
+    let url = prompt.split_whitespace().find(|word| word.contains("://"));
+    url.filter(|_| prompt.matches("://").count() == 1).map(Into::into)
+}
+
 /// A call between its `BeforeTool` and its end.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ToolUse {
@@ -95,7 +101,16 @@ impl ToolUse {
                 Action::Read { path: first(&["file_path", "dir_path"]).unwrap_or(".").into() }
             }
             ASK_USER => Action::Other { subject: self.questions().pop().map(|last| last.question).unwrap_or_default() },
-            tool if tool.starts_with(MCP_PREFIX) => Action::Other { subject: String::new() },
+            "glob" | "grep_search" | "search_file_content" => {
+                let path = first(&["dir_path", "path"]).unwrap_or(".");
+                let prints_files = self.tool != "glob" && !cwd.join(path).is_file();
+                Action::Search { path: path.into(), pattern: self.text("pattern").into(), prints_files }
+            }
+            "web_fetch" if let Some(url) = first(&["url", "prompt"]).and_then(only_url) => Action::Fetch { url },
+            // Gemini too takes the first underscore for the end of the server's name.
+            name if let Some((server, tool)) = name.strip_prefix(MCP_PREFIX).and_then(|rest| rest.split_once('_')) => {
+                Action::Mcp { server: server.into(), tool: tool.into(), subject: String::new() }
+            }
             _ => {
                 let subject = first(&["pattern", "query", "url", "prompt", "plan_filename", "title", "name"]);
                 Action::Other { subject: subject.unwrap_or_default().into() }

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::places::Places;
-use super::shell::{self, Step};
 use super::{Risk, Risks, discards};
+use crate::shell::{self, Step};
 use live_os::paths;
 
 /// Programs that run another, named somewhere among their arguments.

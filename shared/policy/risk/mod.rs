@@ -1,16 +1,14 @@
 //! Why a call is High risk. A label is advice to the person who answers, and keeps wider rules
 //! from matching. Nothing is ever allowed for lacking one.
 
-mod budget;
 mod commands;
 mod discards;
 mod places;
-mod shell;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use budget::Budget;
+use crate::budget::Budget;
 use live_model::call::{Action, Call};
 use live_os::home::Home;
 use places::Places;
@@ -65,8 +63,8 @@ fn find(call: &Call, places: &Places) -> Risks {
             commands::assess(command, places).into_iter().chain(unsandboxed.then_some(Risk::Unsandboxed)).collect()
         }
         Action::Edit { files } => files.iter().flat_map(|file| places.write(&file.path)).collect(),
-        Action::Read { path } => places.read(path),
-        Action::Other { .. } => {
+        Action::Read { path } | Action::Search { path, .. } => places.read(path),
+        Action::Fetch { .. } | Action::Mcp { .. } | Action::Other { .. } => {
             let values = call.input.as_object().into_iter().flat_map(|fields| fields.values());
             let items = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
             let texts = items.filter_map(|item| item.as_str());

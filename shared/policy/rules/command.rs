@@ -57,12 +57,6 @@ const KNOWN: &[Known] = &[
 const SED: &str = "sed";
 const PYTEST_RUNNERS: &[&str] = &["uv run --frozen", "uv run", "poetry run", "python -m", "python3 -m"];
 
-/// The words of a command that holds no shell syntax but spaces and simple quotes.
-pub fn plain_words(command: &str) -> Option<Vec<String>> {
-    let plain = |c: char| c.is_alphanumeric() || " -_./:=,+@%'\"".contains(c);
-    command.chars().all(plain).then(|| shlex::split(command))?
-}
-
 /// The first words of a known command, such as `git status`. `None` if the rest could change what it does.
 pub fn known_start(words: &[String]) -> Option<&[String]> {
     let all: Vec<&str> = words.iter().map(String::as_str).collect();

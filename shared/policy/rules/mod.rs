@@ -7,7 +7,8 @@ mod tests;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use command::{known_start, plain_words};
+use crate::shell::plain_words;
+use command::known_start;
 use live_model::call::{Action, Call, marked_lines};
 use live_model::rule::{Offer, Rule};
 use live_model::text;
@@ -22,17 +23,19 @@ pub fn covers(rule: &Rule, call: &Call, high_risk: bool) -> bool {
             !files.is_empty() && files.iter().all(|file| paths.contains(&resolve(&call.cwd, &file.path)))
         }
         _ if high_risk => false,
-        (Rule::ReadsInside { project }, Action::Read { path }) => inside(path, project),
+        (Rule::ReadsInside { project }, action) => action.read_path().is_some_and(|path| inside(path, project)),
         (Rule::EditsInside { project }, Action::Edit { files }) => {
             !files.is_empty() && files.iter().all(|file| inside(&file.path, project))
         }
         (Rule::CommandsStarting { words, project }, Action::Command { command, unsandboxed: false }) => {
-            let given = plain_words(command).unwrap_or_default();
+            // Most rules are for another program, and need no parse.
+            let same_program = words.first().is_some_and(|program| command.trim_start().starts_with(program));
+            let given = same_program.then(|| plain_words(command)).flatten().unwrap_or_default();
             // A rule of an older release may have any words, so the command itself is checked.
             let known = known_start(&given).is_some_and(|start| words.starts_with(start));
             inside(".", project) && known && given.starts_with(words)
         }
-        (Rule::AnyInput { tool }, Action::Other { .. }) => *tool == call.tool,
+        (Rule::AnyInput { tool }, action) => action.is_opaque() && *tool == call.tool,
         _ => false,
     }
 }
@@ -72,13 +75,13 @@ pub fn offers(call: &Call, project: Option<&Path>, high_risk: bool) -> Vec<Offer
             rules.truncate(if files.is_empty() { 2 } else { 1 });
             rules.extend(in_project(|project| Rule::EditsInside { project }));
         }
-        Action::Read { .. } => {
+        action if action.is_opaque() => rules.push(Rule::AnyInput { tool: call.tool.clone() }),
+        _ => {
             let reads = in_project(|project| Rule::ReadsInside { project });
             if let Some(reads) = reads.filter(|rule| covers(rule, call, high_risk)) {
                 rules = vec![reads];
             }
         }
-        Action::Other { .. } => rules.push(Rule::AnyInput { tool: call.tool.clone() }),
     }
     rules.retain(|rule| covers(rule, call, high_risk));
     rules.into_iter().map(|rule| Offer { label: label(&rule, call), rule }).collect()
@@ -93,7 +96,7 @@ fn exact(call: &Call) -> Rule {
         }
         action => {
             // A link can be pointed elsewhere while the input stays the same.
-            let target = if let Action::Read { path } = action { resolve(&call.cwd, path) } else { PathBuf::new() };
+            let target = action.read_path().map_or_else(PathBuf::new, |path| resolve(&call.cwd, path));
             let digest = text::digest(format!("{}{}", call.input, target.display()));
             Rule::SameInput { tool: call.tool.clone(), digest, cwd }
         }

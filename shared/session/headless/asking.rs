@@ -1,19 +1,14 @@
 //! Putting an agent's requests to the gate, on a thread each. Whatever goes wrong is a denial.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use anyhow::{Result, anyhow};
+use live_model::call::Call;
+use live_model::event::{Answer, PermissionAnswer, Question};
 use serde_json::Value;
 
 use super::{Planning, Run};
-use crate::gate::{self, Gate};
-use live_model::call::{Action, Call};
-use live_model::event::{Answer, PermissionAnswer, Question};
-use live_os::doorbell;
-use live_store::Store;
+use crate::gate::{self, Ask, BackgroundAsk, Facts, PlanMode};
 
 /// Each open request holds a thread and a few descriptors.
 const MAX_OPEN: usize = 128;
@@ -54,7 +49,10 @@ impl Verdict {
                 Self::Allowed { always: given.answer == Answer::Always, answers: given.answers }
             }
             Ok(given) if given.answer == Answer::Withdrawn => Self::Withdrawn,
-            Ok(given) => Self::Denied { why: gate::denial(&given), explained: given.reason.is_some() },
+            Ok(given) => {
+                let explained = given.reason.is_some() && !given.request.is_empty();
+                Self::Denied { why: gate::denial(&given), explained }
+            }
             Err(error) => Self::Denied { why: gate::offline(error), explained: false },
         }
     }
@@ -73,7 +71,9 @@ struct Open {
     number: u64,
     kind: Kind,
     asked: Asked,
-    abandoned: Arc<AtomicBool>,
+    /// The thread that waits for the answer. Dropping it withdraws the request.
+    waiting: Option<BackgroundAsk>,
+    withdrawn: bool,
 }
 
 pub(super) struct Asking {
@@ -91,13 +91,6 @@ impl Default for Asking {
 }
 
 impl Asking {
-    fn add(&mut self, kind: Kind, asked: Asked) -> (u64, Arc<AtomicBool>) {
-        let abandoned = Arc::<AtomicBool>::default();
-        self.count += 1;
-        self.open.push(Open { number: self.count, kind, asked, abandoned: Arc::clone(&abandoned) });
-        (self.count, abandoned)
-    }
-
     pub fn has_open(&self, which: impl Fn(Kind) -> bool) -> bool {
         self.open.iter().any(|open| which(open.kind))
     }
@@ -106,7 +99,7 @@ impl Asking {
         let (number, verdict) = self.decided.try_recv().ok()?;
         let open = self.open.remove(self.open.iter().position(|open| open.number == number)?);
         // An allow that races an interrupt must not start the tool.
-        let verdict = if open.abandoned.load(Ordering::Relaxed) { Verdict::Withdrawn } else { verdict };
+        let verdict = if open.withdrawn { Verdict::Withdrawn } else { verdict };
         Some((open.kind, open.asked, verdict))
     }
 }
@@ -114,27 +107,28 @@ impl Asking {
 /// Each of these returns at once. The verdict comes to [`super::Conversation::answer`], with `request`.
 impl Run {
     pub fn ask(&mut self, call: Call, request: Value) {
-        let acts = matches!(call.action, Action::Command { .. } | Action::Edit { .. });
-        // Skipping the prompts does not waive plan mode, and any tool but a read may change something.
-        let ahead_of_plan = self.planning() != Planning::Off && !matches!(call.action, Action::Read { .. });
-        if acts && self.planning() == Planning::Emulated {
-            self.deny_for_plan(call, request);
-        } else if self.launch.skip_permissions && !ahead_of_plan {
-            self.record_call(&call);
-            self.decide_here(Kind::Call, Asked { call, request }, Verdict::Allowed { always: false, answers: vec![] });
-        } else {
-            self.put_to_gate(Kind::Call, Asked { call, request }, |gate, call| gate.ask(call, Vec::new()));
-        }
+        self.ask_knowing(call, Facts::default(), request);
+    }
+
+    /// For a conversation that knows more than the call says. The run adds its own plan mode and switches.
+    pub fn ask_knowing(&mut self, call: Call, facts: Facts, request: Value) {
+        let plan_mode = Some(match self.planning() {
+            Planning::Off => PlanMode::Off,
+            Planning::Native | Planning::NativeWithReply => PlanMode::Native,
+            Planning::Emulated => PlanMode::Emulated,
+        });
+        let facts = Facts { plan_mode, skips_prompts: self.launch.skip_permissions, ..facts };
+        self.put_to_gate(Kind::Call, Asked { call, request }, Ask::Permission(facts));
     }
 
     pub fn ask_questions(&mut self, call: Call, questions: Vec<Question>, request: Value) {
-        self.put_to_gate(Kind::Questions, Asked { call, request }, |gate, call| gate.ask_questions(call, questions));
+        self.put_to_gate(Kind::Questions, Asked { call, request }, Ask::Questions(questions));
     }
 
     /// For an agent that waits, within its turn, for its plan to be approved. An allow ends plan mode.
     pub fn ask_plan(&mut self, call: Call, plan: String, request: Value) {
         self.plan.was_asked();
-        self.put_to_gate(Kind::Plan, Asked { call, request }, |gate, call| gate.ask_plan(call, plan));
+        self.put_to_gate(Kind::Plan, Asked { call, request }, Ask::Plan(plan));
     }
 
     /// Withdraws the open requests that the agent has given up.
@@ -147,48 +141,30 @@ impl Run {
     }
 
     pub(super) fn withdraw_where(&mut self, which: impl Fn(Kind, &Asked) -> bool) {
-        let picked = self.asking.open.iter().filter(|open| which(open.kind, &open.asked));
-        if picked.filter(|open| !open.abandoned.swap(true, Ordering::Relaxed)).count() > 0 {
-            doorbell::ring(&self.launch.home, [self.launch.session.as_str()]);
+        for open in self.asking.open.iter_mut().filter(|open| which(open.kind, &open.asked)) {
+            (open.waiting, open.withdrawn) = (None, true);
         }
     }
 
-    pub(super) fn decide_here(&mut self, kind: Kind, asked: Asked, verdict: Verdict) {
-        let (number, _) = self.asking.add(kind, asked);
-        let _ = self.asking.decide.send((number, verdict));
-    }
-
-    pub(super) fn put_to_gate(
-        &mut self,
-        kind: Kind,
-        asked: Asked,
-        ask: impl FnOnce(&Gate, &Call) -> Result<PermissionAnswer> + Send + 'static,
-    ) {
+    pub(super) fn put_to_gate(&mut self, kind: Kind, asked: Asked, ask: Ask) {
         self.record_call(&asked.call);
-        if self.in_turn && self.interrupted {
-            return self.decide_here(kind, asked, Verdict::Withdrawn);
-        }
-        if self.asking.open.len() >= MAX_OPEN {
-            return self.decide_here(kind, asked, Verdict::of(Err(anyhow!("{MAX_OPEN} requests are open already"))));
-        }
         // What led up to the request is stored before it.
         self.save();
-        let (call, home, session) = (asked.call.clone(), self.launch.home.clone(), self.launch.session.clone());
-        let (number, abandoned) = self.asking.add(kind, asked);
+        self.asking.count += 1;
+        let (number, withdrawn) = (self.asking.count, self.in_turn && self.interrupted);
         let (decide, stopper) = (self.asking.decide.clone(), self.peer.stopper());
-        let wait = move || {
-            let store = Store::open(&home)?;
-            let mut gate = Gate::new(&store, &session)?;
-            gate.abandoned = abandoned;
-            ask(&gate, &call)
-        };
-        let waiting = std::thread::Builder::new().spawn(move || {
-            let answer = catch_unwind(AssertUnwindSafe(wait)).unwrap_or_else(|_| Err(anyhow!("the gate crashed")));
+        let done = move |answer| {
             let _ = decide.send((number, Verdict::of(answer)));
             stopper.wake();
-        });
-        if let Err(error) = waiting {
-            let _ = self.asking.decide.send((number, Verdict::of(Err(error.into()))));
-        }
+        };
+        let started = if withdrawn {
+            Err(anyhow!("the turn was interrupted"))
+        } else if self.asking.open.len() >= MAX_OPEN {
+            Err(anyhow!("{MAX_OPEN} requests are open already"))
+        } else {
+            BackgroundAsk::start(&self.launch.home, &self.launch.session, asked.call.clone(), ask, done)
+        };
+        let waiting = started.map_err(|error| self.asking.decide.send((number, Verdict::of(Err(error))))).ok();
+        self.asking.open.push(Open { number, kind, asked, waiting, withdrawn });
     }
 }

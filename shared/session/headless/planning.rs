@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 
 use super::asking::Kind;
 use super::{Asked, Conversation, Run, Verdict};
+use crate::gate::Ask;
 use live_model::call::{self, Action, Call};
 use live_model::text;
 use live_store::Change;
 
 const INSTRUCTION: &str = "Plan mode is on. Read and search only: every edit and command will be denied. \
     End your turn with a plan, which the user will approve or send back.";
-const DENIAL: &str = "Denied by live: plan mode (emulated) allows no edits or commands until the plan is approved";
 const APPROVAL: &str = "The plan is approved and plan mode is off. Carry the plan out.";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -71,13 +71,6 @@ impl Run {
         }
     }
 
-    /// Denies a call because plan mode is emulated. [`Run::ask`] does so for edits and commands.
-    pub fn deny_for_plan(&mut self, call: Call, request: Value) {
-        self.record_call(&call);
-        self.record(call::result(&call.id, false, DENIAL));
-        self.decide_here(Kind::Call, Asked { call, request }, Verdict::Denied { why: DENIAL.into(), explained: false });
-    }
-
     /// Has this plan put to the user when the turn ends, for an agent that does not wait for an answer.
     /// An approval calls [`Conversation::leave_plan`] and starts a turn.
     pub fn propose_plan(&mut self, text: impl Into<String>) {
@@ -107,7 +100,7 @@ impl Run {
             subagent: None,
         };
         let asked = Asked { call, request: Value::Null };
-        self.put_to_gate(Kind::OfferedPlan, asked, |gate, call| gate.ask_plan(call, plan));
+        self.put_to_gate(Kind::OfferedPlan, asked, Ask::Plan(plan));
     }
 
     pub(super) fn settle_offered_plan(

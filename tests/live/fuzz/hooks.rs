@@ -76,7 +76,7 @@ fn any_command_is_assessed_and_shown_whole() {
         let action = Action::Command { command: garble(&mut random, sample), unsandboxed: false };
         let (id, cwd) = (live_model::text::new_id(), world.project.clone());
         let call = Call { id, tool: "shell".into(), input: json!({}), action, cwd, subagent: None };
-        let request = gate.ask(&call, Vec::new()).unwrap().request;
+        let request = gate.ask(&call, Default::default(), Vec::new()).unwrap().request;
         assert_eq!(json!(scene.store.find_request(&request).unwrap())["action"], json!(call.action));
     }
 }

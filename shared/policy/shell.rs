@@ -1,8 +1,8 @@
-//! Taking a shell script apart into the simple commands that it would run.
+//! Taking a shell script apart into the simple commands that it would run. Rules and risk labels both read this.
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
-use super::Budget;
+use crate::budget::Budget;
 
 const MAX_SCRIPT_BYTES: usize = 256 * 1024;
 /// Each level of nesting holds the text of those below it, so depth multiplies the work.
@@ -15,6 +15,8 @@ pub struct Script {
     pub steps: Vec<Step>,
     /// False if some of it could not be parsed.
     pub understood: bool,
+    /// It is one command of literal words, with no other shell syntax.
+    is_plain: bool,
 }
 
 pub enum Step {
@@ -37,7 +39,9 @@ pub fn parse(source: &str, budget: Budget) -> Script {
     let Some(tree) = ready.then(|| parser.parse_with_options(&mut text, None, options)).flatten() else {
         return Script::default();
     };
-    let mut script = Script { steps: Vec::new(), understood: !tree.root_node().has_error() };
+    let understood = !tree.root_node().has_error();
+    let mut script =
+        Script { steps: Vec::new(), understood, is_plain: understood && is_plain(tree.root_node(), source) };
     let mut pending = vec![(tree.root_node(), None, 0)];
     while let Some((node, group, depth)) = pending.pop() {
         let group = group.or(matches!(node.kind(), "pipeline" | "command").then(|| node.id()));
@@ -54,16 +58,42 @@ pub fn parse(source: &str, budget: Budget) -> Script {
     script
 }
 
+/// The words of a command that holds no shell syntax but spaces and simple quotes.
+pub fn plain_words(source: &str) -> Option<Vec<String>> {
+    let mut script = Some(parse(source, Budget::start())).filter(|script| script.is_plain)?;
+    match script.steps.pop()? {
+        Step::Command { words, .. } => Some(words),
+        _ => None,
+    }
+}
+
+/// The parser misses some syntax inside words, so the characters are checked too.
+fn is_plain(root: Node, source: &str) -> bool {
+    let is_literal = |c: char| c.is_alphanumeric() || " -_./:=,+@%'\"".contains(c);
+    let Some(command) = root.child(0).filter(|first| first.kind() == "command") else { return false };
+    // Anything that is no word, such as `NAME=value` in front, shows as a gap.
+    let parts = parts(command);
+    let starts = parts.iter().map(Node::start_byte).chain([source.len()]);
+    let ends = [0].into_iter().chain(parts.iter().map(Node::end_byte));
+    let is_space = |(index, (end, start)): (usize, (usize, usize))| {
+        source[end..start].bytes().all(|byte| byte == b' ') && (end < start || index == 0 || index == parts.len())
+    };
+    source.chars().all(is_literal) && ends.zip(starts).enumerate().all(is_space)
+}
+
+/// A command's name and arguments.
+fn parts(command: Node) -> Vec<Node> {
+    let mut cursor = command.walk();
+    command
+        .child_by_field_name("name")
+        .into_iter()
+        .chain(command.children_by_field_name("argument", &mut cursor))
+        .collect()
+}
+
 fn step(node: Node, group: usize, source: &str) -> Option<Step> {
     match node.kind() {
-        "command" => {
-            let mut cursor = node.walk();
-            let parts = node
-                .child_by_field_name("name")
-                .into_iter()
-                .chain(node.children_by_field_name("argument", &mut cursor));
-            Some(Step::Command { words: parts.map(|part| word(part, source)).collect(), group })
-        }
+        "command" => Some(Step::Command { words: parts(node).iter().map(|part| word(*part, source)).collect(), group }),
         "file_redirect" => {
             let target = node.child_by_field_name("destination").filter(|target| target.kind() != "number")?;
             let writes = source[node.start_byte()..target.start_byte()].contains('>');

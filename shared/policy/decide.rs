@@ -1,0 +1,190 @@
+//! The one function that decides a call. Hooks, headless runs and `live-gate -- CMD` all come here.
+
+use std::path::Path;
+
+use live_model::call::Call;
+use live_model::event::{Answer, PermissionAnswer, PermissionRequest};
+use live_model::rule::Offer;
+use live_os::home::Home;
+
+use crate::{risk, rules};
+
+const EMULATED_PLAN_MODE: &str = "plan mode (emulated) allows no edits or commands until the plan is approved";
+
+/// What only an agent's module can tell about a call. The default suits an ordinary one.
+#[derive(Clone, Copy, Default)]
+pub struct Facts {
+    /// `None` leaves it to the session's mode.
+    pub plan_mode: Option<PlanMode>,
+    /// The user asked for a run with no prompts.
+    pub skips_prompts: bool,
+    /// The agent says that the call writes, which its action may not show.
+    pub writes: bool,
+    /// The tool only reads or talks, and is not gated for this agent.
+    pub exempt: bool,
+    /// Why no allow could make the call safe, such as a subagent whose calls would never ask.
+    pub forbidden: Option<&'static str>,
+    /// A High risk label.
+    pub risk: Option<&'static str>,
+    /// Set when the agent checks a call that it has asked about already. It says whether the request showed this call.
+    pub is_repeat_of: Option<fn(&Call, &PermissionRequest) -> bool>,
+}
+
+impl Facts {
+    /// For an agent's second check of a call, where both checks give the input in the same form.
+    pub fn second_check() -> Self {
+        Self {
+            is_repeat_of: Some(|call, asked| call.tool == asked.tool && call.input == asked.input),
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PlanMode {
+    Off,
+    /// The agent holds itself back, and asks if it wants to change something.
+    Native,
+    /// The agent has no plan mode, so `live` denies every change.
+    Emulated,
+}
+
+pub struct Context<'a> {
+    pub facts: Facts,
+    /// Whether the session's own mode is a plan mode.
+    pub session_plans: bool,
+    pub project: Option<&'a Path>,
+    pub home: &'a Home,
+    /// The Always rules in force.
+    pub rules: &'a [Offer],
+    /// The newest request under this call's id, with its answer.
+    pub earlier: Option<(&'a PermissionRequest, &'a PermissionAnswer)>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Decision {
+    Allow(Reason),
+    Ask { risks: Vec<String> },
+    Deny(Reason),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Reason {
+    /// This very call has an answer already.
+    Answered(PermissionAnswer),
+    Rule {
+        label: String,
+        risks: Vec<String>,
+    },
+    /// `live` itself decides, for this cause.
+    Policy(&'static str),
+}
+
+pub fn decide(call: &Call, context: &Context) -> Decision {
+    let facts = &context.facts;
+    let repeated = context.earlier.filter(|(asked, _)| facts.is_repeat_of.is_some_and(|same| same(call, asked)));
+    match repeated {
+        Some((_, given)) if given.answer.allows() => return Decision::Allow(Reason::Answered(given.clone())),
+        Some((_, given)) if given.answer != Answer::Withdrawn => {
+            return Decision::Deny(Reason::Answered(given.clone()));
+        }
+        _ => {}
+    }
+    let plan_mode = facts.plan_mode.unwrap_or(if context.session_plans { PlanMode::Native } else { PlanMode::Off });
+    if plan_mode == PlanMode::Emulated && (facts.writes || call.action.can_write()) {
+        return Decision::Deny(Reason::Policy(EMULATED_PLAN_MODE));
+    }
+    if let Some(why) = facts.forbidden {
+        return Decision::Deny(Reason::Policy(why));
+    }
+    if facts.exempt {
+        return Decision::Allow(Reason::Policy("the tool is not gated"));
+    }
+    // No rule or switch outranks plan mode, so there a person decides on anything but a read.
+    let can_pass = plan_mode == PlanMode::Off || call.action.only_reads();
+    if can_pass && facts.skips_prompts {
+        return Decision::Allow(Reason::Policy("prompts are skipped"));
+    }
+    let mut risks = risk::assess(call, context.project, context.home);
+    risks.extend(facts.risk.map(String::from));
+    match context.rules.iter().find(|offer| can_pass && rules::covers(&offer.rule, call, !risks.is_empty())) {
+        Some(offer) => Decision::Allow(Reason::Rule { label: offer.label.clone(), risks }),
+        None => Decision::Ask { risks },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use live_model::call::{Action, FileEdit};
+    use live_model::rule::Rule;
+    use serde_json::json;
+
+    use super::*;
+
+    fn call(action: Action) -> Call {
+        Call { id: "1".into(), tool: "t".into(), input: json!({"a": 1}), action, cwd: "/p".into(), subagent: None }
+    }
+
+    fn edit() -> Call {
+        call(Action::Edit { files: vec![FileEdit::new("a")] })
+    }
+
+    /// Under rules that cover every read and edit in the project.
+    fn outcome(call: &Call, facts: Facts, earlier: Option<(Answer, serde_json::Value)>) -> &'static str {
+        let folder = tempfile::tempdir().unwrap();
+        let rules = [Rule::EditsInside { project: "/p".into() }, Rule::ReadsInside { project: "/p".into() }];
+        let rules = rules.map(|rule| Offer { label: "rule".into(), rule });
+        let earlier = earlier.map(|(answer, input)| {
+            let asked = json!({
+                "request": "r", "call": "1", "tool": "t", "summary": "", "input": input, "action": call.action,
+                "cwd": "/p", "high_risk": false, "risks": [], "offers": [], "expires_at": 0,
+            });
+            (serde_json::from_value(asked).unwrap(), PermissionAnswer::new("r", answer, "ann"))
+        });
+        let context = Context {
+            facts,
+            session_plans: false,
+            project: Some(Path::new("/p")),
+            home: &Home::at(folder.path()).unwrap(),
+            rules: &rules,
+            earlier: earlier.as_ref().map(|(asked, answer)| (asked, answer)),
+        };
+        match decide(call, &context) {
+            Decision::Allow(_) => "allow",
+            Decision::Ask { .. } => "ask",
+            Decision::Deny(_) => "deny",
+        }
+    }
+
+    #[test]
+    fn neither_a_rule_nor_skipped_prompts_outrank_plan_mode() {
+        let read = call(Action::Read { path: "a".into() });
+        let other = call(Action::Other { subject: String::new() });
+        for (plan_mode, expected) in [
+            (PlanMode::Off, ["allow", "allow", "allow"]),
+            (PlanMode::Native, ["ask", "ask", "allow"]),
+            (PlanMode::Emulated, ["deny", "ask", "allow"]),
+        ] {
+            let facts = Facts { plan_mode: Some(plan_mode), skips_prompts: true, ..Facts::default() };
+            assert_eq!([&edit(), &other, &read].map(|call| outcome(call, facts, None)), expected, "{plan_mode:?}");
+        }
+    }
+
+    #[test]
+    fn a_forbidden_call_is_denied_and_a_labelled_one_asks_whatever_the_rules() {
+        let forbidden = Facts { forbidden: Some("no"), skips_prompts: true, exempt: true, ..Facts::default() };
+        assert_eq!(outcome(&edit(), forbidden, None), "deny");
+        assert_eq!(outcome(&edit(), Facts { risk: Some("risky"), ..Facts::default() }, None), "ask");
+    }
+
+    #[test]
+    fn an_earlier_answer_counts_only_for_a_second_check_of_the_same_call() {
+        let (other, same, changed) = (call(Action::Other { subject: String::new() }), json!({"a": 1}), json!({"a": 2}));
+        let again = |answer, input| outcome(&other, Facts::second_check(), Some((answer, input)));
+        assert_eq!(again(Answer::Allow, same.clone()), "allow");
+        assert_eq!(again(Answer::Timeout, same.clone()), "deny");
+        assert_eq!(again(Answer::Withdrawn, same.clone()), "ask");
+        assert_eq!(again(Answer::Allow, changed), "ask");
+        assert_eq!(outcome(&other, Facts::default(), Some((Answer::Allow, same))), "ask");
+    }
+}

@@ -1,0 +1,218 @@
+//! Recording the decision on a call, and waiting for a person where one must answer.
+
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use live_model::call::{Action, Call};
+use live_model::event::{Answer, Body, NewEvent, PermissionAnswer, PermissionRequest, Question};
+use live_model::rule::Offer;
+use live_model::{clock, text};
+use live_os::doorbell::{Doorbell, HEARTBEAT};
+use live_os::env;
+use live_os::lock::Lock;
+use live_policy::{Decision, Facts, Reason, loss, rules};
+use live_store::{Change, Session, Store};
+
+const KEEPER_DEAD: &str = "the live process of this session has ended";
+
+/// What an agent waits for.
+pub enum Ask {
+    /// Leave to run a tool.
+    Permission(Facts),
+    Questions(Vec<Question>),
+    /// Approval of this plan.
+    Plan(String),
+}
+
+impl Default for Ask {
+    fn default() -> Self {
+        Self::Permission(Facts::default())
+    }
+}
+
+pub struct Gate<'a> {
+    store: &'a Store,
+    session: Session,
+    timeout: Duration,
+    has_waited: Cell<bool>,
+    /// Set, from any thread or a signal handler, when the agent no longer wants an answer.
+    pub abandoned: Arc<AtomicBool>,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(store: &'a Store, session: &str) -> Result<Self> {
+        let session = store.session(session)?;
+        ensure!(session.ended_at.is_none() && store.keeper_alive(&session.id), KEEPER_DEAD);
+        Ok(Self {
+            store,
+            session,
+            timeout: env::approval_timeout()?,
+            has_waited: Cell::new(false),
+            abandoned: Arc::default(),
+        })
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Whether a request has been open, as opposed to being settled at once.
+    pub fn has_waited(&self) -> bool {
+        self.has_waited.get()
+    }
+
+    /// Records the call and gives its answer, waiting for a person if need be. Questions and plans have no
+    /// time limit. `context` is stored first, in the same transaction.
+    pub fn ask(&self, call: &Call, ask: Ask, context: Vec<Change>) -> Result<PermissionAnswer> {
+        let (request, id) = (text::new_id(), call.id.clone());
+        match ask {
+            Ask::Permission(facts) => self.carry_out(call, self.decide(call, facts)?, context),
+            Ask::Questions(questions) => {
+                self.wait(call, Body::Question { request, call: id, questions }, context, None)
+            }
+            Ask::Plan(text) => self.wait(call, Body::Plan { request, call: id, text }, context, None),
+        }
+    }
+
+    /// Gathers what the log knows for the decision.
+    fn decide(&self, call: &Call, facts: Facts) -> Result<Decision> {
+        let (session, project) = (&self.session, self.session.project.as_deref());
+        let stored = self.store.rules_for(&session.id, project)?.into_iter();
+        let rules: Vec<_> = stored.map(|stored| Offer { label: stored.label, rule: stored.rule }).collect();
+        let earlier = if facts.is_repeat_of.is_some() { self.newest_answered(call)? } else { None };
+        let context = live_policy::Context {
+            facts,
+            session_plans: session.is_planning(),
+            project: project.map(Path::new),
+            home: self.store.home(),
+            rules: &rules,
+            earlier: earlier.as_ref().map(|(asked, answer)| (&**asked, answer)),
+        };
+        Ok(live_policy::decide(call, &context))
+    }
+
+    fn newest_answered(&self, call: &Call) -> Result<Option<(Box<PermissionRequest>, PermissionAnswer)>> {
+        let newest = self.store.requests_for_call(&self.session.id, &call.id)?.pop();
+        let Some(Body::PermissionRequest(asked)) = newest.map(|event| event.content.body) else { return Ok(None) };
+        Ok(self.store.answer_to(&asked.request)?.map(|answer| (asked, answer)))
+    }
+
+    fn carry_out(&self, call: &Call, decision: Decision, mut context: Vec<Change>) -> Result<PermissionAnswer> {
+        let (answer, reason) = match decision {
+            Decision::Ask { risks } => {
+                let request = self.request(&text::new_id(), call, loss::shown_action(call), risks);
+                return self.wait(call, request, context, Some(self.timeout));
+            }
+            Decision::Allow(reason) => (Answer::Allow, reason),
+            Decision::Deny(reason) => (Answer::Deny, reason),
+        };
+        match reason {
+            Reason::Answered(earlier) => Ok(earlier),
+            Reason::Rule { label, risks } => {
+                let id = text::new_id();
+                let given = PermissionAnswer { rule: Some(label), ..PermissionAnswer::new(&id, answer, "rule") };
+                let mut changes = self.with_request(context, call, self.request(&id, call, call.action.clone(), risks));
+                changes
+                    .push(NewEvent::new(Body::PermissionAnswer(given.clone())).subagent(call.subagent.clone()).into());
+                // Not spooled: the allow must be in the log before the tool runs.
+                self.store.write(|tx| tx.apply(&self.session.id, changes))?;
+                Ok(given)
+            }
+            // A call that is denied, or not gated, needs no allow in the log. So a failure to record changes nothing.
+            Reason::Policy(why) => {
+                context.push(call.event().into());
+                let _ = self.store.record(&self.session.id, context);
+                Ok(PermissionAnswer { reason: Some(why.into()), ..PermissionAnswer::new("", answer, "live") })
+            }
+        }
+    }
+
+    fn request(&self, id: &str, call: &Call, action: Action, risks: Vec<String>) -> Body {
+        let high_risk = !risks.is_empty();
+        Body::PermissionRequest(Box::new(PermissionRequest {
+            request: id.into(),
+            call: call.id.clone(),
+            tool: call.tool.clone(),
+            summary: call.summary(),
+            input: call.input.clone(),
+            action,
+            cwd: call.cwd.to_string_lossy().into(),
+            high_risk,
+            risks,
+            offers: rules::offers(call, self.session.project.as_deref().map(Path::new), high_risk),
+            expires_at: clock::now() + self.timeout.as_millis() as i64,
+        }))
+    }
+
+    fn wait(
+        &self,
+        call: &Call,
+        request: Body,
+        context: Vec<Change>,
+        timeout: Option<Duration>,
+    ) -> Result<PermissionAnswer> {
+        let (store, session) = (self.store, &self.session.id);
+        let id = request.request().context("not a request")?.0.to_owned();
+        self.has_waited.set(true);
+        let bell = Doorbell::for_session(store.home(), session)?;
+        let _waiting = Waiting::begin(store.home().request_lock(session, &id))?;
+        let deadline = timeout.map(|timeout| Instant::now() + timeout);
+        store.write(|tx| {
+            tx.running_session(session).context(KEEPER_DEAD)?;
+            tx.apply(session, self.with_request(context, call, request))
+        })?;
+        // Inside the keeper this watcher thread would leak, one for each request.
+        if !crate::keeper::is_kept_here(session) {
+            bell.waker().wake_on_release(store.home().keeper_lock(session));
+        }
+        loop {
+            if !store.keeper_alive(session) {
+                let _ = store.reap();
+                bail!(KEEPER_DEAD);
+            }
+            if let Some(answer) = store.answer_to(&id)? {
+                return Ok(answer);
+            }
+            let left = deadline.map_or(HEARTBEAT, |deadline| deadline.saturating_duration_since(Instant::now()));
+            let closing = if self.abandoned.load(Ordering::Relaxed) {
+                PermissionAnswer::withdrawn(&id, "the agent stopped waiting")
+            } else if left.is_zero() {
+                PermissionAnswer::new(&id, Answer::Timeout, "live")
+            } else {
+                bell.wait(left);
+                continue;
+            };
+            return Ok(store.write(|tx| tx.settle(closing))?.answer);
+        }
+    }
+
+    fn with_request(&self, mut changes: Vec<Change>, call: &Call, request: Body) -> Vec<Change> {
+        changes.extend((!self.session.gated).then_some(Change::GateWorks));
+        changes.extend([call.event().into(), NewEvent::new(request).subagent(call.subagent.clone()).into()]);
+        changes
+    }
+}
+
+/// Shows other processes that this one still waits for an answer.
+struct Waiting {
+    path: PathBuf,
+    _lock: Lock,
+}
+
+impl Waiting {
+    fn begin(path: PathBuf) -> Result<Self> {
+        let lock = Lock::take(&path, Duration::from_secs(1))?.context("the request is locked already")?;
+        Ok(Self { path, _lock: lock })
+    }
+}
+
+impl Drop for Waiting {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.path);
+    }
+}
