@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::SessionLog;
 use live_model::json::text_of;
 use live_store::{Change, Message, Store};
 
@@ -22,7 +23,11 @@ pub struct Hook<'a> {
     pub store: Option<&'a Store>,
 }
 
-impl Hook<'_> {
+impl<'a> Hook<'a> {
+    pub fn log(&self) -> SessionLog<'a> {
+        SessionLog { store: self.store, session: self.session }
+    }
+
     /// A text field of the payload, or the empty text.
     pub fn text(&self, field: &str) -> &str {
         text_of(&self.payload[field])
@@ -33,11 +38,11 @@ impl Hook<'_> {
     }
 
     pub fn note(&self, name: &str) -> Option<String> {
-        self.store?.note(self.session, name).ok()?
+        self.log().note(name)
     }
 
     pub fn notes(&self, prefix: &str) -> Vec<(String, String)> {
-        self.store.and_then(|store| store.notes(self.session, prefix).ok()).unwrap_or_default()
+        self.log().notes(prefix)
     }
 
     /// Whether [`Change::ran`] will set off the tripwire, so that the hook's reply should end the turn.

@@ -8,12 +8,15 @@ pub mod codex;
 pub mod gemini;
 mod hook;
 pub mod hook_run;
+pub mod open_calls;
+mod session_log;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
 pub use hook::{BRIEFING_FILE, Hook, Recording};
+pub use session_log::SessionLog;
 
 /// The agents that have hooks.
 const ALL: &[&dyn Capture] = &[&claude::Claude, &gemini::Gemini, &antigravity::Antigravity, &codex::Codex];

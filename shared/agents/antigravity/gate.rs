@@ -30,12 +30,12 @@ impl GateHook for Antigravity {
         let subagent =
             catch_up(hook).inspect_err(|error| store.home().log(format_args!("agy's transcript: {error:#}")));
         let (call, open) = call(hook, subagent.unwrap_or_default());
-        let answer = gate.ask(&call, gate::Ask::default(), vec![open.keep()?])?;
+        let answer = gate.ask(&call, gate::Ask::default(), vec![open.save()])?;
         if answer.answer.allows() {
             return Ok(json!({"decision": env::text(plugin::ALLOW).unwrap_or(SKIPS_PROMPT.into())}).into());
         }
         let reason = gate::denial(&answer);
-        store.record(hook.session, open.close(false, &reason))?;
+        store.record(hook.session, open.finish(false, &reason).into())?;
         Ok(self.refuse(hook.payload, &reason))
     }
 

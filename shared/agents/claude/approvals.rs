@@ -12,12 +12,12 @@ use super::{Claude, final_call};
 use crate::{GateHook, Reply};
 use live_capture::Hook;
 use live_capture::claude::tools::{self, is_dialog};
-use live_capture::claude::{open_calls, record, stopping};
+use live_capture::claude::{payload, record, stopping};
 use live_capture::hook_run::AGENT_RULES;
+use live_capture::open_calls::input_digest;
 use live_model::call::{self, Call};
 use live_model::event::{Answer, PermissionAnswer};
 use live_model::json::text_of;
-use live_model::text;
 use live_session::gate::{self, Ask, Facts, Gate, PlanMode};
 use live_store::{Change, Store};
 
@@ -51,7 +51,7 @@ fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Value> {
         "the payload names no tool call"
     );
     let store = hook.store.context("the log is not open")?;
-    let call = open_calls::described(hook, hook.payload);
+    let call = payload::call(hook, hook.payload);
     match hook.text("hook_event_name") {
         "PreToolUse" if is_dialog(&call.tool) => {
             store.write(|tx| tx.apply(hook.session, record::call_begins(hook, &call)))?;
@@ -148,9 +148,9 @@ fn ask_beside_dialog(hook: &Hook, gate: &Gate, call: Call) -> Result<Value> {
 /// Gives `call` the id that `PreToolUse` recorded for it: by its input or, if a hook rewrote that, its tool.
 /// `allowed` says whether that call has an allow by now, or else no request at all.
 fn identify(hook: &Hook, store: &Store, call: Call, allowed: bool) -> Result<Call> {
-    let digest = text::digest(call.input.to_string());
+    let digest = input_digest(&call.input);
     let mut candidates = Vec::new();
-    for open in open_calls::of_hook(hook).into_iter().filter(|open| open.tool == call.tool) {
+    for open in payload::open_calls(hook).into_iter().filter(|open| open.tool == call.tool) {
         let fits = match allowed {
             true => store.allow_of(hook.session, &open.id)?.is_some(),
             false => store.requests_for_call(hook.session, &open.id)?.is_empty(),

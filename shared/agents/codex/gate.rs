@@ -10,17 +10,13 @@ use serde_json::{Value, json};
 use super::{Codex, late, wiring};
 use crate::{GateHook, Reply};
 use live_capture::Hook;
-use live_capture::codex::{record, tools};
-use live_model::call::{self, Action, Call};
-use live_model::event::Body;
+use live_capture::codex::{calls, record, tools};
+use live_model::call::{Action, Call};
 use live_model::json::text_of;
 use live_model::text;
 use live_os::doorbell;
 use live_session::gate::{self, Ask, Facts, Gate, PlanMode};
-use live_store::{Change, Page, Store};
-
-/// How far back the start of a call is looked for. One that is not found is asked about afresh.
-const RECENT_EVENTS: usize = 300;
+use live_store::{Change, Store};
 
 impl GateHook for Codex {
     fn agent(&self) -> &'static str {
@@ -52,7 +48,7 @@ fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Reply> {
             return Ok(abstain(hook.payload));
         }
         "PermissionRequest" => {
-            call.id = started_as(store, hook.session, &call)?.unwrap_or_else(text::new_id);
+            call.id = calls::find_id(hook.log(), &call).unwrap_or_else(text::new_id);
             let shown_whole = call.tool == tools::PATCH || call.tool.starts_with("mcp__");
             let connection = connection(&call);
             match &mut call.action {
@@ -69,7 +65,8 @@ fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Reply> {
         }
         other => bail!("{other:?} is not an event that the gate knows"),
     }
-    let context = record::catch_up(hook);
+    let (mut context, open) = (record::catch_up(hook), calls::open(&call));
+    context.push(open.save());
     facts.plan_mode = unsaved_mode(&context);
     facts.exempt = record::only_talks(hook, &call);
     facts.skips_prompts = hook.has_arg(wiring::PLAN_ONLY);
@@ -86,7 +83,7 @@ fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Reply> {
     }
     // A call that is stopped here leaves nothing in the rollout.
     let reason = gate::denial(&answer);
-    store.record(hook.session, vec![call::result(&call.id, false, &reason).subagent(call.subagent).into()])?;
+    store.record(hook.session, open.finish(false, &reason).into())?;
     Ok(deny(hook.payload, &reason))
 }
 
@@ -104,28 +101,6 @@ fn unsaved_mode(unsaved: &[Change]) -> Option<PlanMode> {
         Change::PermissionMode(mode) => Some(if mode == "plan" { PlanMode::Native } else { PlanMode::Off }),
         _ => None,
     })
-}
-
-/// The id of the newest unfinished call with the same input. `PermissionRequest` carries none.
-fn started_as(store: &Store, session: &str, asked: &Call) -> Result<Option<String>> {
-    let same = |input: &Value| match (asked.tool.as_str(), input["command"].as_str(), asked.input["command"].as_str()) {
-        (tools::SHELL | tools::PATCH, Some(started), Some(asked)) => started.trim() == asked.trim(),
-        _ => *input == asked.input,
-    };
-    let mut finished = Vec::new();
-    for event in store.events(session, Page::Before { seq: i64::MAX, count: RECENT_EVENTS })?.into_iter().rev() {
-        match event.content.body {
-            _ if event.content.subagent != asked.subagent => {}
-            Body::ToolResult { call, .. } => finished.push(call),
-            Body::ToolCall { call, tool, input, .. }
-                if tool == asked.tool && same(&input) && !finished.contains(&call) =>
-            {
-                return Ok(Some(call));
-            }
-            _ => {}
-        }
-    }
-    Ok(None)
 }
 
 /// Codex gives a hook up by killing its shell alone. All that the gate sees is its stdout closing.

@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::screen;
+use live_capture::SessionLog;
 use live_capture::gemini::tools::{ASK_USER, EXIT_PLAN};
-use live_capture::gemini::turn::{self, Dialog, Turn};
+use live_capture::gemini::turn::{self, Dialog};
 use live_model::event::{Answer, PermissionAnswer};
 use live_model::person::Person;
 use live_session::gate::{self, Ask, BackgroundAsk, Facts};
@@ -42,14 +43,14 @@ struct Asked {
 impl Dialogs {
     /// Says whether any dialog is open.
     pub fn follow(&mut self, context: &Context, gated: bool) -> Result<bool> {
-        let turn = Turn { store: Some(&context.store), session: &context.session };
-        if turn.dialogs().is_empty() {
+        let log = SessionLog::new(&context.store, &context.session);
+        if turn::dialogs(log).is_empty() {
             *self = Self { last_key: self.last_key, ..Self::default() };
             return Ok(false);
         }
         // In this order: a dialog is noted before it is drawn, so none on the screen can be unknown.
         let terminal = context.terminal()?;
-        let (screen, open) = (terminal.screen()?, turn.dialogs());
+        let (screen, open) = (terminal.screen()?, turn::dialogs(log));
         for dialog in &open {
             if !self.asked.contains_key(&dialog.id) {
                 self.asked.insert(dialog.id.clone(), ask(context, dialog, gated)?);

@@ -7,6 +7,7 @@ use super::{Gemini, extension, receipt, screen};
 use crate::{GateHook, Reply};
 use live_capture::Hook;
 use live_capture::gemini::{record, turn};
+use live_capture::open_calls::OpenCall;
 use live_model::call;
 use live_os::env;
 use live_session::gate::{self, Ask, Facts, Gate, PlanMode};
@@ -30,7 +31,8 @@ impl GateHook for Gemini {
             });
         }
         let tool_use = record::new_call(hook);
-        let (call, opened) = (tool_use.call(), turn::call_opened(&tool_use)?);
+        let call = tool_use.call();
+        let opened = OpenCall::new(&call, &tool_use).save();
         let record = |changes| hook.store.map_or(Ok(()), |store| store.record(hook.session, changes));
         let exempt = !tool_use.is_gated();
         let plan_mode = if exempt { None } else { mode_on_screen(hook) };

@@ -4,6 +4,7 @@ pub mod project;
 pub mod record;
 pub mod tools;
 pub mod transcript;
+pub mod turn;
 
 use anyhow::Result;
 

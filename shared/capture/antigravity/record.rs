@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::json;
 
-use super::transcript::{self, OpenCall};
+use super::transcript;
+use super::turn::{self, OpenCall, Step};
 use super::{CONFIG_DIR, GUARD_FLAG, project, tools};
+use crate::open_calls;
 use crate::{Hook, Recording};
 use live_model::call::Call;
 use live_model::event::{Body, NewEvent};
 use live_model::json::text_of;
 use live_os::env;
-use live_store::{CONVERSATION, Change, State, Store};
+use live_store::{CONVERSATION, Change};
 
 const SUBAGENTS: &str = "agy:subagent:";
 /// agy silently cuts an injected message at about 190 KB, so a long one goes in parts.
@@ -31,9 +33,9 @@ pub(super) fn record(hook: &Hook) -> Result<Recording> {
     Ok(match (event(hook), hook.store, &subagent) {
         ("PreToolUse", ..) => {
             let (call, open) = call(hook, subagent);
-            vec![call.event().into(), open.keep()?].into()
+            vec![call.event().into(), open.save()].into()
         }
-        ("PostToolUse", ..) => Recording { changes: after_tool(hook, subagent)?, stdout: "{}".into() },
+        ("PostToolUse", ..) => Recording { changes: after_tool(hook, subagent), stdout: "{}".into() },
         ("PreInvocation", _, None) => {
             let model = Some(hook.text("modelName")).filter(|name| !name.is_empty());
             let model = model.map(|name| Body::Model { model: name.into() }.into());
@@ -41,10 +43,10 @@ pub(super) fn record(hook: &Hook) -> Result<Recording> {
             inject(hook, model.into_iter().chain([Change::Working(true), Change::GateWorks]).collect(), false)
         }
         ("PostInvocation", _, None) if hook.text("error").is_empty() => inject(hook, Vec::new(), true),
-        ("Stop", Some(store), None) => {
+        ("Stop", Some(_), None) => {
             let error = Some(hook.text("error")).filter(|error| !error.is_empty());
             let mut changes: Vec<Change> = error.map(|error| NewEvent::notice(error).into()).into_iter().collect();
-            changes.extend(transcript::end_turn(store, hook.session, "the turn ended")?);
+            changes.extend(turn::end(hook.log(), "the turn ended"));
             changes.into()
         }
         ("Stop", None, _) => vec![Body::TurnEnd.into()].into(),
@@ -71,7 +73,7 @@ pub fn catch_up(hook: &Hook) -> Result<Option<String>> {
     let main = hook.note(CONVERSATION);
     if main.as_deref() != Some(conversation) {
         let name = format!("{SUBAGENTS}{conversation}");
-        if hook.note(&name).is_some() || (main.is_some() && is_busy(store, hook.session)?) {
+        if hook.note(&name).is_some() || (main.is_some() && hook.log().is_in_turn()) {
             store.record(hook.session, vec![Change::note(name, "")])?;
             return Ok(Some(conversation.into()));
         }
@@ -80,32 +82,34 @@ pub fn catch_up(hook: &Hook) -> Result<Option<String>> {
     transcript::catch_up(store, hook.session).map(|()| None)
 }
 
-fn is_busy(store: &Store, session: &str) -> Result<bool> {
-    Ok(store.session(session)?.state != State::Idle)
-}
-
 pub fn call(hook: &Hook, subagent: Option<String>) -> (Call, OpenCall) {
     let (tool_call, step) = (&hook.payload["toolCall"], hook.payload["stepIdx"].as_u64().unwrap_or_default());
     // Hooks run in the plugin's folder, and before 1.5.4 a payload has neither `cwd` nor an id.
     let cwd = PathBuf::from(hook.payload["cwd"].as_str().unwrap_or(text_of(&hook.payload["workspacePaths"][0])));
     let id = tool_call["id"].as_str().map_or_else(|| format!("{}:{step}", hook.text("conversationId")), Into::into);
-    let call = tools::call(id.clone(), text_of(&tool_call["name"]), &tool_call["args"], &cwd, subagent.clone());
-    let open = OpenCall { id, step, subagent, diffs: tools::diffs(&call), succeeded: false };
+    let call = tools::call(id, text_of(&tool_call["name"]), &tool_call["args"], &cwd, subagent);
+    let open = OpenCall::new(&call, Step { index: step, diffs: tools::diffs(&call), succeeded: false });
     (call, open)
 }
 
-fn after_tool(hook: &Hook, subagent: Option<String>) -> Result<Vec<Change>> {
-    let (Some(store), (call, _)) = (hook.store, call(hook, subagent)) else { return Ok(Vec::new()) };
-    let Some(open) = OpenCall::all(store, hook.session)?.into_iter().find(|open| open.id == call.id) else {
+fn after_tool(hook: &Hook, subagent: Option<String>) -> Vec<Change> {
+    if hook.store.is_none() {
+        return Vec::new();
+    }
+    let (call, _) = call(hook, subagent);
+    let Some(mut open) = open_calls::all::<Step>(hook.log()).into_iter().find(|open| open.id == call.id) else {
         // No `PreToolUse` has run for this call, or it has been closed already.
         let ran = hook.text("error").is_empty() && !call.tool.is_empty();
-        return Ok(if ran { vec![call.event().into(), Change::ran(&call)] } else { Vec::new() });
+        return if ran { vec![call.event().into(), Change::ran(&call)] } else { Vec::new() };
     };
-    // The payload has no output, and only the main transcript is read.
-    Ok(match hook.text("error") {
-        "" if open.subagent.is_none() => vec![OpenCall { succeeded: true, ..open }.keep()?],
-        error => open.close(error.is_empty(), error),
-    })
+    // The payload has no output. The main agent's comes later from the transcript; a subagent's is never read.
+    match hook.text("error") {
+        "" if open.subagent.is_none() => {
+            open.detail.succeeded = true;
+            vec![open.save()]
+        }
+        error => turn::finish_call(&open, error.is_empty(), error),
+    }
 }
 
 /// Hands the queued messages to the model. After its step, they are answered only if it is forced to go on.

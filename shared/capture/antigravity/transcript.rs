@@ -3,58 +3,17 @@
 use std::path::Path;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::turn;
+use crate::SessionLog;
 use crate::hook::came_back;
-use live_model::call;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{self, text_of};
 use live_os::lines::Tail;
 use live_store::{CONVERSATION, Change, Store, TRANSCRIPT};
 
 const OFFSET: &str = "agy:offset";
-const CALLS: &str = "agy:call:";
-
-/// A call whose result has not been read yet.
-#[derive(Serialize, Deserialize)]
-pub struct OpenCall {
-    pub id: String,
-    pub step: u64,
-    pub subagent: Option<String>,
-    pub diffs: Vec<(String, String)>,
-    /// Whether `PostToolUse` has reported success.
-    pub succeeded: bool,
-}
-
-impl OpenCall {
-    pub fn all(store: &Store, session: &str) -> Result<Vec<Self>> {
-        let notes = store.notes(session, CALLS)?;
-        let mut calls: Vec<Self> =
-            notes.iter().map(|(_, json)| serde_json::from_str(json)).collect::<Result<_, _>>()?;
-        calls.sort_by_key(|call| call.step);
-        Ok(calls)
-    }
-
-    pub fn keep(&self) -> Result<Change> {
-        Ok(Change::note(format!("{CALLS}{}", self.id), serde_json::to_string(self)?))
-    }
-
-    pub fn close(&self, ok: bool, output: &str) -> Vec<Change> {
-        let diffs = self.diffs.iter().filter(|_| ok).map(|(path, diff)| call::file_diff(&self.id, path, diff.clone()));
-        let events = [call::result(&self.id, ok, output)].into_iter().chain(diffs);
-        let events = events.map(|event| event.subagent(self.subagent.clone()).into());
-        events.chain([Change::forget(format!("{CALLS}{}", self.id))]).collect()
-    }
-}
-
-/// Ends the main agent's turn, and the calls that have no result.
-pub fn end_turn(store: &Store, session: &str, reason: &str) -> Result<Vec<Change>> {
-    let open = OpenCall::all(store, session)?.into_iter().filter(|open| open.subagent.is_none());
-    let results = open.flat_map(|open| open.close(open.succeeded, if open.succeeded { "" } else { reason }));
-    let ending = [Change::Abandoned { subagent: None, reason: reason.into() }, Body::TurnEnd.into()];
-    Ok(results.chain(ending).collect())
-}
 
 /// Follows a conversation from its newest prompt. Earlier turns are the history of a resumed one.
 pub fn attach(conversation: &str, path: &Path) -> Result<Vec<Change>> {
@@ -81,7 +40,7 @@ pub fn catch_up(store: &Store, session: &str) -> Result<()> {
     if tail.offset == offset {
         return Ok(read?);
     }
-    let (mut open, sent) = (OpenCall::all(store, session)?, store.sent_messages(session)?);
+    let (mut open, sent) = (turn::calls(SessionLog::new(store, session)), store.sent_messages(session)?);
     let mut changes = Vec::new();
     for step in &steps {
         let (index, content) = (step["step_index"].as_u64().unwrap_or_default(), text_of(&step["content"]));
@@ -104,9 +63,9 @@ pub fn catch_up(store: &Store, session: &str) -> Result<()> {
             changes.extend(said.map(|(kind, _, body)| NewEvent::new(body).once(key(kind)).into()));
         } else if step["source"] == "MODEL" {
             // A result names no call. It is that of its own step, or else of the oldest that has none.
-            let candidates = open.iter().enumerate().filter(|(_, call)| call.subagent.is_none() && call.step <= index);
-            if let Some((found, _)) = candidates.min_by_key(|(_, call)| call.step != index) {
-                changes.extend(open.remove(found).close(step["status"] != "ERROR", content));
+            let candidates = open.iter().enumerate().filter(|(_, call)| call.detail.index <= index);
+            if let Some((found, _)) = candidates.min_by_key(|(_, call)| call.detail.index != index) {
+                changes.extend(turn::finish_call(&open.remove(found), step["status"] != "ERROR", content));
             }
         }
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::notes::{self, AFTER_ESC};
-use super::open_calls;
+use super::payload;
 use crate::Hook;
 use live_model::event::{Body, NewEvent};
 use live_model::text;
@@ -97,7 +97,7 @@ fn mode(hook: &Hook) -> Option<String> {
 /// Takes the queued messages if this hook is their route, and gives the text to add to its reply.
 pub fn take_for_hook(hook: &Hook, changes: &mut Vec<Change>) -> Option<String> {
     let can_carry = matches!(hook.text("hook_event_name"), "UserPromptSubmit" | "PostToolBatch" | "Stop")
-        && open_calls::subagent(hook).is_none()
+        && payload::subagent(hook).is_none()
         && Route::choose(|name| hook.note(name), mode(hook).as_deref()) == Route::Hook;
     let messages = if can_carry { hook.take_messages(changes) } else { Vec::new() };
     if messages.is_empty() {

@@ -3,7 +3,7 @@
 pub mod delivery;
 pub mod messages;
 pub mod notes;
-pub mod open_calls;
+pub mod payload;
 pub mod record;
 pub mod replies;
 pub mod stopping;

@@ -6,10 +6,11 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::notes::{self, HOOKS_LOADED, INTERRUPTED, STOPPED_BY_LIVE, SUBAGENT};
-use super::open_calls::{self, OpenCall};
+use super::payload;
 use super::transcript::Transcript;
 use super::{claude_pid, config_dir, delivery, replies, stopping, tools};
 use crate::hook::TRIPPED;
+use crate::open_calls::{self, OpenCall};
 use crate::{Hook, Recording};
 use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, NewEvent};
@@ -29,7 +30,7 @@ const OWNER_WROTE: &str = "The user wrote this message after stopping you, from 
 
 pub fn record(hook: &Hook) -> Result<Recording> {
     let event = hook.text("hook_event_name");
-    let subagent = open_calls::subagent(hook);
+    let subagent = payload::subagent(hook);
     if event != "SessionStart" {
         join_midway(hook)?;
     }
@@ -42,7 +43,7 @@ pub fn record(hook: &Hook) -> Result<Recording> {
         "PluginStopped" => stopping::outcome(hook),
         "UserPromptSubmit" => prompt(hook, &mut for_model),
         "MessageDisplay" => replies::displayed(hook),
-        "PreToolUse" => call_begins(hook, &open_calls::described(hook, hook.payload)),
+        "PreToolUse" => call_begins(hook, &payload::call(hook, hook.payload)),
         "PostToolUse" => return Ok(call_ran(hook, true, &tools::output(&hook.payload["tool_response"]))),
         "PostToolUseFailure" => return Ok(call_ran(hook, false, hook.text("error"))),
         "PostToolBatch" => batch_ends(hook),
@@ -140,14 +141,14 @@ fn prompt(hook: &Hook, for_model: &mut Vec<String>) -> Vec<Change> {
 /// What is known when a call begins, whether the gate or the recorder sees it.
 pub fn call_begins(hook: &Hook, call: &Call) -> Vec<Change> {
     let mut changes = settings_in_force(hook);
-    changes.extend([call.event().into(), open_calls::open(call)]);
+    changes.extend([call.event().into(), OpenCall::new(call, ()).save()]);
     // No prompt starts the turn after a `!command`.
     changes.extend(call.subagent.is_none().then_some(Change::Working(true)));
     changes
 }
 
 fn call_ran(hook: &Hook, ok: bool, output: &str) -> Recording {
-    let call = open_calls::described(hook, hook.payload);
+    let call = payload::call(hook, hook.payload);
     let response = &hook.payload["tool_response"];
     // An answer in Claude's own dialog sends the waiting hook no signal; the call running is the sign.
     let answered =
@@ -172,13 +173,16 @@ fn call_ran(hook: &Hook, ok: bool, output: &str) -> Recording {
 fn batch_ends(hook: &Hook) -> Vec<Change> {
     let mut changes = Vec::new();
     for entry in items_of(&hook.payload["tool_calls"]) {
-        let call = open_calls::described(hook, entry);
+        let call = payload::call(hook, entry);
         let output = tools::output(&entry["tool_response"]);
         changes.push(call.event().into());
         changes.push(Change::AnsweredInTerminal { call: call.id.clone(), answer: Answer::Deny, answers: Vec::new() });
-        changes.extend(failed(&call.id, &output, call.subagent));
+        changes.extend([
+            call::result(&call.id, false, &output).subagent(call.subagent).into(),
+            open_calls::close(&call.id),
+        ]);
     }
-    if open_calls::subagent(hook).is_none() {
+    if payload::subagent(hook).is_none() {
         changes.extend(replies::step_ends(hook, hook.payload["tool_calls"][0]["tool_use_id"].as_str()));
     }
     changes
@@ -189,20 +193,19 @@ fn turn_ends(hook: &Hook) -> Vec<Change> {
     match hook.text("hook_event_name") {
         "Interrupt" => {
             changes.extend(abandon_calls(hook, "the turn was interrupted"));
-            changes.push(NewEvent::notice("Interrupted").subagent(open_calls::subagent(hook)).into());
+            changes.push(NewEvent::notice("Interrupted").subagent(payload::subagent(hook)).into());
             let ordered = stopping::is_ordered(hook) && hook.text("source") == "system";
             changes.extend(ordered.then(|| Change::note(STOPPED_BY_LIVE, "")));
         }
         "StopFailure" => {
             let detail = Some(hook.text("last_assistant_message")).filter(|text| !text.is_empty());
             let error = text::one_line(detail.unwrap_or(hook.text("error")), 1000);
-            changes.push(
-                NewEvent::notice(format!("The turn failed: {error}")).subagent(open_calls::subagent(hook)).into(),
-            );
+            changes
+                .push(NewEvent::notice(format!("The turn failed: {error}")).subagent(payload::subagent(hook)).into());
         }
         _ => changes.extend(abandon_calls(hook, "the turn ended")),
     }
-    if open_calls::subagent(hook).is_none() {
+    if payload::subagent(hook).is_none() {
         changes.extend(settings_in_force(hook));
         let interrupted = (hook.text("hook_event_name") == "Interrupt").then(String::new);
         changes.extend([Change::Note { name: INTERRUPTED.into(), value: interrupted }, Body::TurnEnd.into()]);
@@ -212,32 +215,18 @@ fn turn_ends(hook: &Hook) -> Vec<Change> {
 
 /// Closes the calls that Claude dropped without a result, and their requests.
 fn abandon_calls(hook: &Hook, reason: &str) -> Vec<Change> {
-    let open = open_calls::of_hook(hook);
+    let open = payload::open_calls(hook);
     let mut changes = Vec::new();
     if hook.text("reason") == "permission_denied" {
         let refused = |call: String| Change::AnsweredInTerminal { call, answer: Answer::Deny, answers: Vec::new() };
         changes.extend(open.iter().map(|call| refused(call.id.clone())));
     }
-    [changes, abandon(open, open_calls::subagent(hook), reason)].concat()
-}
-
-/// Closes the open calls of the main agent or of one subagent, and their requests.
-pub fn abandon(open: Vec<OpenCall>, subagent: Option<String>, reason: &str) -> Vec<Change> {
-    let mut changes = Vec::new();
-    if !open.is_empty() {
-        changes.push(Change::Abandoned { subagent, reason: reason.into() });
-    }
-    changes.extend(open.into_iter().flat_map(|call| failed(&call.id, &format!("No result: {reason}"), call.subagent)));
-    changes
-}
-
-fn failed(id: &str, output: &str, subagent: Option<String>) -> [Change; 2] {
-    [call::result(id, false, output).subagent(subagent).into(), open_calls::close(id)]
+    [changes, open_calls::abandon(&open, payload::subagent(hook), reason)].concat()
 }
 
 /// The main agent's model and permission mode, which most payloads repeat.
 fn settings_in_force(hook: &Hook) -> Vec<Change> {
-    if open_calls::subagent(hook).is_some() {
+    if payload::subagent(hook).is_some() {
         return Vec::new();
     }
     let mode = hook.payload["permission_mode"].as_str().map(|mode| Change::PermissionMode(mode.into()));

@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::open_calls;
+use super::payload;
 use super::transcript::Transcript;
 use crate::Hook;
+use crate::open_calls;
 use live_model::clock::{self, Millis};
 use live_model::event::{Body, NewEvent};
 use live_model::text;
@@ -101,7 +102,7 @@ pub fn displayed(hook: &Hook) -> Vec<Change> {
         text: hook.text("delta").into(),
         last: hook.payload["final"] != false,
         at: clock::now(),
-        before: hook.store.and_then(|store| open_calls::first(store, hook.session, None)),
+        before: open_calls::oldest_id(hook.log(), None),
         step: hook.note(STEP).unwrap_or_default(),
     };
     let prefix = format!("{PIECE}{}:", piece.message);
@@ -116,7 +117,7 @@ pub fn displayed(hook: &Hook) -> Vec<Change> {
 
 /// All that the agent, or a subagent, has said by the time that it stops.
 pub fn catch_up(hook: &Hook) -> Vec<Change> {
-    let subagent = open_calls::subagent(hook);
+    let subagent = payload::subagent(hook);
     let main_path = Path::new(hook.text("transcript_path"));
     let displayed = if subagent.is_none() { assemble(hook.notes(PIECE)) } else { Vec::new() };
     let last_words = match hook.text("hook_event_name") {

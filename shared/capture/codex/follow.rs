@@ -90,6 +90,7 @@ fn read(session: &str, path: &str, cursor: Cursor, is_new: bool) -> Result<Vec<C
         changes.extend(rollout.read(offset, line).unwrap_or_else(|error| vec![skipped(&error)]));
     });
     changes.extend(result.err().map(|error| skipped(&error)));
+    super::calls::close_finished(&mut changes);
     if is_new || tail.offset != cursor.offset {
         let cursor = Cursor { offset: tail.offset, subagent: cursor.subagent.clone() };
         changes.push(Change::note(format!("{CURSOR}{path}"), serde_json::to_string(&cursor)?));

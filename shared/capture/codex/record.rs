@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{CHANNEL, CHANNEL_SERVER, MESSAGES, follow, tools};
+use super::{CHANNEL, CHANNEL_SERVER, MESSAGES, calls, follow, tools};
 use crate::{Hook, Recording};
 use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, NewEvent};
@@ -41,7 +41,10 @@ fn own_changes(hook: &Hook) -> Vec<Change> {
     // `exec --ephemeral` and side conversations have no rollout.
     let unwritten = hook.payload["transcript_path"].is_null();
     match hook.text("hook_event_name") {
-        "PreToolUse" => vec![tools::of_payload(hook.payload).event().into()],
+        "PreToolUse" => {
+            let call = tools::of_payload(hook.payload);
+            vec![call.event().into(), calls::open(&call).save()]
+        }
         "PostToolUse" => {
             let (id, tool) = (hook.text("tool_use_id"), hook.text("tool_name"));
             // The rollout's results are better: they say whether the call failed.
@@ -52,7 +55,9 @@ fn own_changes(hook: &Hook) -> Vec<Change> {
             let result = (unwritten || !in_rollout).then(|| event(call::result(id, true, &output)));
             let call = tools::of_payload(hook.payload);
             let ran = (result.is_some() && !only_talks(hook, &call)).then(|| Change::ran(&call));
-            answered.into_iter().chain(result).chain(ran).collect()
+            let mut changes = answered.into_iter().chain(result).chain(ran).collect();
+            calls::close_finished(&mut changes);
+            changes
         }
         "UserPromptSubmit" if unwritten => vec![body(Body::Prompt { text: hook.text("prompt").into() })],
         "Stop" if unwritten => {

@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::tools::{self, ASK_USER, ENTER_PLAN, EXIT_PLAN, ToolUse};
 use super::transcript::{self, Place};
-use super::turn::{self, Dialog, TURN, Turn};
+use super::turn::{self, Dialog, TURN};
 use super::{IN_SHELL, SESSION, STAMP};
 use crate::hook::{TRIPPED, came_back};
+use crate::open_calls::{OpenCall, input_digest};
 use crate::{Hook, Recording};
 use live_model::event::{Answer, Body};
 use live_model::{call, text};
@@ -26,13 +27,14 @@ pub fn record(hook: &Hook) -> Result<Recording> {
     match hook.text("hook_event_name") {
         "BeforeTool" => {
             let tool_use = run.new_call();
-            Ok(vec![turn::call_opened(&tool_use)?, tool_use.call().event().into()].into())
+            let call = tool_use.call();
+            Ok(vec![OpenCall::new(&call, tool_use).save(), call.event().into()].into())
         }
         "AfterTool" => Ok(run.after_tool()),
         _ if run.nested => Ok(Recording::default()),
         "SessionStart" => Ok(run.attach()?.into()),
         "BeforeAgent" => run.before_agent(),
-        "Notification" if hook.text("notification_type") == "ToolPermission" => Ok(vec![run.dialog().opened()?].into()),
+        "Notification" if hook.text("notification_type") == "ToolPermission" => Ok(vec![run.dialog().opened()].into()),
         "AfterAgent" => Ok(run.after_agent()),
         _ => Ok(Recording::default()),
     }
@@ -45,7 +47,6 @@ pub fn new_call(hook: &Hook) -> ToolUse {
 
 struct Run<'a> {
     hook: &'a Hook<'a>,
-    turn: Turn<'a>,
     place: Option<Place>,
     /// Started by `live gemini`, and not by drop-in hooks.
     launched: bool,
@@ -60,8 +61,7 @@ impl<'a> Run<'a> {
             let caught_up = transcript::catch_up(store, hook.session);
             caught_up.inspect_err(|error| store.home().log(format_args!("gemini's transcript: {error:#}"))).ok()?
         });
-        let turn = Turn { store: hook.store, session: hook.session };
-        Self { hook, turn, place, launched, nested: launched && env::text(IN_SHELL).is_some() }
+        Self { hook, place, launched, nested: launched && env::text(IN_SHELL).is_some() }
     }
 
     fn attach(&self) -> Result<Vec<Change>> {
@@ -77,12 +77,13 @@ impl<'a> Run<'a> {
     fn new_call(&self) -> ToolUse {
         let (tool, input) = (self.hook.text("tool_name"), &self.hook.payload["tool_input"]);
         let scheduled = self.place.iter().flat_map(|place| &place.scheduled).filter(|_| !self.nested);
-        let unseen = scheduled.filter(|call| call.tool == tool && !self.turn.has_stored(&format!("call:{}", call.id)));
-        let digest = transcript::digest(input);
+        let unseen =
+            scheduled.filter(|call| call.tool == tool && !self.hook.log().has_key(&format!("call:{}", call.id)));
+        let digest = input_digest(input);
         let id = unseen.min_by_key(|call| call.digest != digest).map(|call| call.id.clone());
         ToolUse {
             by_subagent: self.nested
-                || (id.is_none() && self.turn.calls().iter().any(|open| open.tool == "invoke_agent")),
+                || (id.is_none() && turn::calls(self.hook.log()).iter().any(|open| open.tool == "invoke_agent")),
             id: id.unwrap_or_else(text::new_id),
             tool: tool.into(),
             input: input.clone(),
@@ -129,8 +130,8 @@ impl<'a> Run<'a> {
             "info" => !open.tool.starts_with("mcp_") && !["write_file", "replace", tools::SHELL].contains(&&*open.tool),
             tool => open.tool == tool,
         };
-        let taken = self.turn.dialogs();
-        let mut fitting = self.turn.calls();
+        let taken = turn::dialogs(self.hook.log());
+        let mut fitting = turn::calls(self.hook.log());
         fitting.retain(|open| is_about(open) && !taken.iter().any(|dialog| dialog.id == open.id));
         let call = fitting.into_iter().min_by_key(|open| (!open.is_gated(), open.text("command").len()));
         let plan = call.iter().filter(|call| call.tool == EXIT_PLAN).find_map(|call| {
@@ -144,17 +145,17 @@ impl<'a> Run<'a> {
         let (input, response) = (&self.hook.payload["tool_input"], &self.hook.payload["tool_response"]);
         let stamp = env::text(STAMP).unwrap_or_default();
         let differs = |open: &ToolUse| open.input != *input && open.stamped(&stamp).as_ref() != Some(input);
-        let open = self.turn.calls().into_iter().filter(|open| open.tool == self.hook.text("tool_name"));
+        let open = turn::calls(self.hook.log()).into_iter().filter(|open| open.tool == self.hook.text("tool_name"));
         let open = open.min_by_key(differs);
         // Esc closes the open calls before their last hook runs, and then their ids are gone.
-        let id_is_known = open.is_some() || self.turn.is_running();
+        let id_is_known = open.is_some() || self.hook.log().is_in_turn();
         let ended = open.unwrap_or_else(|| self.new_call());
         let (id, call) = (&ended.id, ended.call());
         let (ok, output) = tools::outcome(&ended.tool, &tools::content_text(&response["llmContent"]));
         let mut changes = vec![call.event().into()];
         let display = &response["returnDisplay"];
         let plan_approved = display.as_str().is_some_and(|shown| shown.starts_with("Plan approved"));
-        if self.turn.dialogs().iter().any(|dialog| dialog.id == *id) {
+        if turn::dialogs(self.hook.log()).iter().any(|dialog| dialog.id == *id) {
             let given: Value = serde_json::from_str(&output).unwrap_or_default();
             let answer_to = |index: usize| given["answers"][index.to_string()].as_str().unwrap_or_default().to_owned();
             let answers = (0..ended.questions().len()).filter(|_| ended.tool == ASK_USER).map(answer_to).collect();
@@ -189,7 +190,7 @@ impl<'a> Run<'a> {
         if self.place.is_none() && !reply.trim().is_empty() {
             changes.push(Body::Reply { text: reply.into() }.into());
         }
-        changes.extend(self.turn.end("the turn ended"));
+        changes.extend(turn::end(self.hook.log(), "the turn ended"));
         // Gemini shows this route as a blocked turn, so it serves only where nothing can be typed.
         let can_type = self.launched && env::channel_enabled();
         let messages = if can_type { Vec::new() } else { self.hook.take_messages(&mut changes) };

@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::tools::{self, ToolUse};
-use super::turn::{self, Turn};
+use super::turn;
+use crate::SessionLog;
+use crate::open_calls::input_digest;
 use live_model::call;
 use live_model::event::{Answer, Body, NewEvent};
 use live_model::json::{self, items_of, text_of};
@@ -40,10 +42,6 @@ pub struct Scheduled {
     pub id: String,
     pub tool: String,
     pub digest: String,
-}
-
-pub fn digest(input: &Value) -> String {
-    live_model::text::digest(input.to_string())
 }
 
 /// Starts to follow the file that a hook names, unless that is being done.
@@ -79,8 +77,7 @@ pub fn catch_up(store: &Store, session: &str) -> Result<Option<Place>> {
     let _reading = Lock::take(&store.home().session_dir(session).join("transcript.lock"), LOCK_PATIENCE);
     let Some(before) = place()? else { return Ok(None) };
     let cwd = store.session(session)?.cwd.into();
-    let turn = Turn { store: Some(store), session };
-    let mut reader = Reader { turn, cwd, place: before.clone(), changes: Vec::new() };
+    let mut reader = Reader { log: SessionLog::new(store, session), cwd, place: before.clone(), changes: Vec::new() };
     let was_rewritten = before.path.metadata()?.len() < before.offset;
     let mut tail = Tail::new(&before.path, if was_rewritten { 0 } else { before.offset });
     let read = tail.read(|_, line| reader.message(&json::parse(line).unwrap_or_default()));
@@ -94,7 +91,7 @@ pub fn catch_up(store: &Store, session: &str) -> Result<Option<Place>> {
 }
 
 struct Reader<'a> {
-    turn: Turn<'a>,
+    log: SessionLog<'a>,
     cwd: PathBuf,
     place: Place,
     changes: Vec<Change>,
@@ -114,9 +111,9 @@ impl Reader<'_> {
             "gemini" => self.step(id, message, content),
             "error" => self.add(Body::Notice { text: content }, format!("notice:{id}")),
             // No hook reports Esc.
-            "info" if content == "Request cancelled." && !self.turn.has_stored(&format!("notice:{id}")) => {
+            "info" if content == "Request cancelled." && !self.log.has_key(&format!("notice:{id}")) => {
                 self.add(Body::Notice { text: "The turn was interrupted".into() }, format!("notice:{id}"));
-                self.changes.extend(self.turn.end("the turn was interrupted"));
+                self.changes.extend(turn::end(self.log, "the turn was interrupted"));
             }
             _ => {}
         }
@@ -145,7 +142,7 @@ impl Reader<'_> {
             let (id, tool) = (text_of(&call["id"]).to_owned(), text_of(&call["name"]).to_owned());
             match text_of(&call["status"]) {
                 "success" | "error" | "cancelled" => self.ended(id, tool, call),
-                _ => self.place.scheduled.push(Scheduled { id, tool, digest: digest(&call["args"]) }),
+                _ => self.place.scheduled.push(Scheduled { id, tool, digest: input_digest(&call["args"]) }),
             }
         }
     }
@@ -153,10 +150,10 @@ impl Reader<'_> {
     /// A call that was invalid, refused or cancelled has no `AfterTool`, and perhaps no hook at all.
     fn ended(&mut self, id: String, tool: String, call: &Value) {
         let succeeded = call["status"] == "success";
-        if succeeded || self.turn.has_stored(&format!("result:{id}")) {
+        if succeeded || self.log.has_key(&format!("result:{id}")) {
             return;
         }
-        if call["status"] == "cancelled" && self.turn.dialogs().iter().any(|dialog| dialog.id == id) {
+        if call["status"] == "cancelled" && turn::dialogs(self.log).iter().any(|dialog| dialog.id == id) {
             self.changes.push(Change::AnsweredInTerminal {
                 call: id.clone(),
                 answer: Answer::Deny,
