@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use live_capture::Hook;
 use live_capture::hook_run::{self, FoundSession, HookRun};
+use live_capture::{Hook, follower};
 use live_os::home::Home;
 use live_os::{program, suspend};
 use live_store::Store;
@@ -80,7 +80,7 @@ fn record(run: &HookRun, home: &Home) -> Result<()> {
     let mut stdout = std::io::stdout();
     stdout.write_all(recording.stdout.as_bytes()).and_then(|()| stdout.flush())?;
     match store {
-        Ok(store) => store.record(&session, recording.changes),
+        Ok(store) => follower::record(&store, &session, recording.changes),
         Err(error) => {
             home.log(format_args!("spooling events of session {session}: {error:#}"));
             live_store::spool(home, &session, &recording.changes)

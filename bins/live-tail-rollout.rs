@@ -86,6 +86,10 @@ impl Printer {
 
     fn follow(&mut self, mut tail: Tail) -> Result<()> {
         loop {
+            if tail.rewind_if_truncated() {
+                program::print_error(&anyhow!("{} was truncated, so lines may be missing", tail.path.display()));
+                self.lines = 0;
+            }
             let mut printed = Ok(());
             let read = tail.read(|_, line| {
                 if printed.is_ok() {
@@ -125,11 +129,11 @@ impl Printer {
             });
         for change in changes {
             let Change::Event(event) = change else { continue };
-            let is_news = match &event.content.body {
+            let is_new = match &event.content.body {
                 Body::Model { model } => std::mem::replace(&mut self.model, model.clone()) != *model,
                 _ => self.keys.insert(event.key),
             };
-            if is_news {
+            if is_new {
                 self.seq += 1;
                 let event =
                     Event { session: self.session.clone(), seq: self.seq, at: event.at, content: event.content };

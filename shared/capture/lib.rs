@@ -5,6 +5,7 @@
 pub mod antigravity;
 pub mod claude;
 pub mod codex;
+pub mod follower;
 pub mod gemini;
 mod hook;
 pub mod hook_run;

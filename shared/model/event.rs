@@ -1,8 +1,5 @@
 //! The events of a session's log. Their JSON form is a public contract.
 
-use std::fmt::Display;
-use std::path::Path;
-
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
@@ -313,12 +310,6 @@ impl NewEvent {
         let mut event = Self::notice(text);
         event.content.alert = true;
         event
-    }
-
-    /// Says, once, that part of an agent's file could not be read.
-    pub fn skipped(file: &Path, why: impl Display) -> Self {
-        Self::notice(format!("live skipped part of {}: {why}", file.display()))
-            .once(format!("skipped:{}", file.display()))
     }
 
     pub fn once(mut self, key: impl Into<String>) -> Self {

@@ -28,5 +28,6 @@ mod settings_files;
 mod setup;
 mod stored_formats;
 mod terminal;
+mod transcripts;
 mod tripwire;
 mod viewing;

@@ -13,6 +13,7 @@ use super::{late, orders, protocol, terminal};
 use crate::Launch;
 use crate::headless::{Asked, Conversation, Model, Peer, Planning, Run, Verdict};
 use live_capture::codex::{follow, rollout};
+use live_capture::follower;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{items_of, text_of};
 use live_model::text;
@@ -73,7 +74,7 @@ impl Thread {
             }
             other => !matches!(other, Change::Working(_) | Change::PermissionMode(_)),
         });
-        store.record(session, changes)
+        follower::record(store, session, changes)
     }
 
     fn follow(&mut self, run: &mut Run) {

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::transcript;
 use super::turn::{self, OpenCall, Step};
 use super::{CONFIG_DIR, GUARD_FLAG, project, tools};
+use crate::follower;
 use crate::open_calls;
 use crate::{Hook, Recording};
 use live_model::call::Call;
@@ -71,13 +72,17 @@ pub fn event<'a>(hook: &'a Hook) -> &'a str {
 pub fn catch_up(hook: &Hook) -> Result<Option<String>> {
     let (Some(store), conversation) = (hook.store, hook.text("conversationId")) else { return Ok(None) };
     let main = hook.note(CONVERSATION);
-    if main.as_deref() != Some(conversation) {
+    let is_main = main.as_deref() == Some(conversation);
+    if !is_main {
         let name = format!("{SUBAGENTS}{conversation}");
         if hook.note(&name).is_some() || (main.is_some() && hook.log().is_in_turn()) {
             store.record(hook.session, vec![Change::note(name, "")])?;
             return Ok(Some(conversation.into()));
         }
-        store.record(hook.session, transcript::attach(conversation, Path::new(hook.text("transcriptPath")))?)?;
+    }
+    if !is_main || !transcript::is_attached(hook.log()) {
+        let attached = transcript::attach(hook.log(), conversation, Path::new(hook.text("transcriptPath")));
+        follower::record(store, hook.session, attached)?;
     }
     transcript::catch_up(store, hook.session).map(|()| None)
 }

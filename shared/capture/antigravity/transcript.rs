@@ -3,73 +3,100 @@
 use std::path::Path;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::turn;
+use super::turn::{self, OpenCall};
 use crate::SessionLog;
+use crate::follower::{self, Follower};
 use crate::hook::came_back;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{self, text_of};
 use live_os::lines::Tail;
-use live_store::{CONVERSATION, Change, Store, TRANSCRIPT};
+use live_store::{CONVERSATION, Change, Message, Store, TRANSCRIPT};
 
-const OFFSET: &str = "agy:offset";
+/// Where following began.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Start {
+    conversation: String,
+    /// Earlier steps are the history of a resumed conversation.
+    first_step: u64,
+}
 
-/// Follows a conversation from its newest prompt. Earlier turns are the history of a resumed one.
-pub fn attach(conversation: &str, path: &Path) -> Result<Vec<Change>> {
-    let mut newest = 0;
-    Tail::new(path, 0).read(|offset, line| {
-        if json::parse(line).is_ok_and(|step| is_prompt(&step)) {
-            newest = offset;
+/// Follows a conversation from its newest prompt.
+pub fn attach(log: SessionLog, conversation: &str, path: &Path) -> Vec<Change> {
+    let (mut offset, mut first_step) = (0, 0);
+    // The follower meets the same error, and reports it.
+    let _ = Tail::new(path, 0).read(|start, line| {
+        if let Some(prompt) = json::parse(line).ok().filter(is_prompt) {
+            (offset, first_step) = (start, index(&prompt));
         }
-    })?;
-    let notes = [(CONVERSATION, conversation), (TRANSCRIPT, &path.to_string_lossy()), (OFFSET, &newest.to_string())];
-    Ok(notes.map(|(name, value)| Change::note(name, value)).into())
+    });
+    let cursor = Follower::open(log, path).start_at(offset, Start { conversation: conversation.into(), first_step });
+    vec![Change::note(CONVERSATION, conversation), Change::note(TRANSCRIPT, path.to_string_lossy()), cursor]
+}
+
+pub fn is_attached(log: SessionLog) -> bool {
+    open(log).is_some()
+}
+
+fn open(log: SessionLog) -> Option<Follower<Start>> {
+    Some(Follower::open(log, Path::new(&log.note(TRANSCRIPT)?))).filter(|follower| !follower.is_new())
+}
+
+/// Records what is new.
+pub fn catch_up(store: &Store, session: &str) -> Result<()> {
+    let log = SessionLog::new(store, session);
+    let Some(mut follower) = open(log).filter(|follower| !follower.is_at_end()) else { return Ok(()) };
+    // Loaded at the first result, so that it holds a call that began while the file was being opened.
+    let mut open_calls = None;
+    let sent = store.sent_messages(session)?;
+    let changes = follower.read(|start, line, changes| {
+        let step = json::parse(line.bytes)?;
+        let key = |kind: &str| format!("{kind}:{}:{}", start.conversation, index(&step));
+        if line.is_reread && index(&step) < start.first_step {
+            return Ok(());
+        }
+        if is_prompt(&step) {
+            changes.push(prompt(&step, &sent).once(key("prompt")).into());
+        } else if step["type"] == "PLANNER_RESPONSE" {
+            let text = |field: &str| Some(text_of(&step[field]).to_owned()).filter(|text| !text.trim().is_empty());
+            changes.extend(
+                text("thinking").map(|text| NewEvent::new(Body::Thinking { text }).once(key("thinking")).into()),
+            );
+            changes.extend(text("content").map(|text| NewEvent::new(Body::Reply { text }).once(key("reply")).into()));
+        } else if step["source"] == "MODEL" {
+            changes.extend(result(&step, open_calls.get_or_insert_with(|| turn::calls(log))));
+        }
+        Ok(())
+    });
+    follower::record(store, session, changes)
+}
+
+fn index(step: &Value) -> u64 {
+    step["step_index"].as_u64().unwrap_or_default()
 }
 
 fn is_prompt(step: &Value) -> bool {
     step["type"] == "USER_INPUT" && step["source"] == "USER_EXPLICIT"
 }
 
-/// Records what is new. Every event has a key, so a hook and the keeper can both do this.
-pub fn catch_up(store: &Store, session: &str) -> Result<()> {
-    let note = |name| store.note(session, name).map(Option::unwrap_or_default);
-    let (conversation, offset) = (note(CONVERSATION)?, note(OFFSET)?.parse().unwrap_or(0));
-    let (mut tail, mut steps) = (Tail::new(Path::new(&note(TRANSCRIPT)?), offset), Vec::<Value>::new());
-    let read = tail.read(|_, line| steps.extend(json::parse(line).ok()));
-    if tail.offset == offset {
-        return Ok(read?);
+/// A prompt, or the receipt of the message that was typed as this prompt.
+fn prompt(step: &Value, sent: &[Message]) -> NewEvent {
+    let content = text_of(&step["content"]);
+    let text = content.split_once("<USER_REQUEST>").map_or(content, |(_, inside)| inside);
+    let text = text.rsplit_once("</USER_REQUEST>").map_or(text, |(inside, _)| inside).trim();
+    match sent.iter().find(|message| came_back(&message.signed(), text)) {
+        Some(message) => message.delivered(),
+        None => NewEvent::new(Body::Prompt { text: text.into() }),
     }
-    let (mut open, sent) = (turn::calls(SessionLog::new(store, session)), store.sent_messages(session)?);
-    let mut changes = Vec::new();
-    for step in &steps {
-        let (index, content) = (step["step_index"].as_u64().unwrap_or_default(), text_of(&step["content"]));
-        let key = |kind: &str| format!("{kind}:{conversation}:{index}");
-        if is_prompt(step) {
-            let prompt = content.split_once("<USER_REQUEST>").map_or(content, |(_, inside)| inside);
-            let prompt = prompt.rsplit_once("</USER_REQUEST>").map_or(prompt, |(inside, _)| inside).trim();
-            let event = match sent.iter().find(|message| came_back(&message.signed(), prompt)) {
-                Some(message) => message.delivered(),
-                None => NewEvent::new(Body::Prompt { text: prompt.into() }),
-            };
-            changes.push(event.once(key("prompt")).into());
-        } else if step["type"] == "PLANNER_RESPONSE" {
-            let thinking = text_of(&step["thinking"]);
-            let parts = [
-                ("thinking", thinking, Body::Thinking { text: thinking.into() }),
-                ("reply", content, Body::Reply { text: content.into() }),
-            ];
-            let said = parts.into_iter().filter(|(_, text, _)| !text.trim().is_empty());
-            changes.extend(said.map(|(kind, _, body)| NewEvent::new(body).once(key(kind)).into()));
-        } else if step["source"] == "MODEL" {
-            // A result names no call. It is that of its own step, or else of the oldest that has none.
-            let candidates = open.iter().enumerate().filter(|(_, call)| call.detail.index <= index);
-            if let Some((found, _)) = candidates.min_by_key(|(_, call)| call.detail.index != index) {
-                changes.extend(turn::finish_call(&open.remove(found), step["status"] != "ERROR", content));
-            }
-        }
-    }
-    changes.push(Change::note(OFFSET, tail.offset.to_string()));
-    store.record(session, changes)?;
-    Ok(read?)
+}
+
+/// A result names no call. It belongs to the call of the same step, or else to the oldest open call.
+fn result(step: &Value, open: &mut Vec<OpenCall>) -> Vec<Change> {
+    let candidates = open.iter().enumerate().filter(|(_, call)| call.detail.index <= index(step));
+    let Some((found, _)) = candidates.min_by_key(|(_, call)| call.detail.index != index(step)) else {
+        return Vec::new();
+    };
+    turn::finish_call(&open.remove(found), step["status"] != "ERROR", text_of(&step["content"]))
 }

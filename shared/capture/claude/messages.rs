@@ -7,10 +7,11 @@ use serde_json::Value;
 
 use super::tools;
 use crate::Imported;
+use crate::follower::{Follower, Stateless};
 use live_model::call;
+use live_model::clock::Millis;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{self, items_of, text_of};
-use live_os::lines::Tail;
 use live_store::Change;
 
 /// The thinking, replies, calls and results in one message.
@@ -63,19 +64,27 @@ pub fn import(config_dir: &Path, conversation: &str) -> Result<Option<Imported>>
     let projects = std::fs::read_dir(config_dir.join("projects")).into_iter().flatten().flatten();
     let mut paths = projects.map(|project| project.path().join(format!("{conversation}.jsonl")));
     let Some(path) = paths.find(|path| path.is_file()) else { return Ok(None) };
-    let (mut cwd, mut changes, mut in_turn) = (None::<PathBuf>, Vec::<Change>::new(), false);
-    let read = Tail::new(&path, 0).read(|_, line| {
-        let Ok(line) = json::parse(line) else { return };
-        let Some(folder) = line["cwd"].as_str().filter(|_| line["isSidechain"] != true) else { return };
+    // The follower would only leave a notice, and a file that cannot be opened should fail the import.
+    std::fs::File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    let (mut cwd, mut in_turn) = (None::<PathBuf>, false);
+    let mut changes = Follower::<Stateless>::new(&path).read(|_, line, changes| {
+        let line = json::parse(line.bytes)?;
+        let Some(folder) = line["cwd"].as_str().filter(|_| line["isSidechain"] != true) else { return Ok(()) };
         let mut found = events(&line, cwd.get_or_insert_with(|| folder.into()));
         if let Some(text) = prompt(&line) {
             changes.extend(std::mem::replace(&mut in_turn, true).then(|| Body::TurnEnd.into()));
             found.push(NewEvent::new(Body::Prompt { text }));
         }
-        let at = text_of(&line["timestamp"]).parse::<jiff::Timestamp>().ok().map(|at| at.as_millisecond());
+        let at = timestamp(&line);
         changes.extend(found.into_iter().map(|event| NewEvent { at: at.unwrap_or(event.at), ..event }.into()));
+        Ok(())
     });
-    read.with_context(|| format!("cannot read {}", path.display()))?;
+    // Drop the cursor: a resumed Claude sets its own.
+    changes.retain(|change| matches!(change, Change::Event(_)));
     changes.extend(in_turn.then(|| Body::TurnEnd.into()));
     Ok(cwd.map(|cwd| Imported { cwd, changes }))
+}
+
+pub fn timestamp(line: &Value) -> Option<Millis> {
+    text_of(&line["timestamp"]).parse().ok().map(jiff::Timestamp::as_millisecond)
 }

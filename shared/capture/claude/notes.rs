@@ -29,3 +29,6 @@ pub const INBOX_SOCKET: &str = "run:claude.inbox";
 
 /// The path of the file in which Claude reports whether it is busy.
 pub const STATUS_FILE: &str = "claude.status";
+
+/// Holds the path of a transcript that Claude turned out not to write.
+pub const UNWRITTEN: &str = "claude.unwritten";

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::notes::{self, HOOKS_LOADED, INTERRUPTED, STOPPED_BY_LIVE, SUBAGENT};
 use super::payload;
-use super::transcript::Transcript;
+use super::transcript;
 use super::{claude_pid, config_dir, delivery, replies, stopping, tools};
 use crate::hook::TRIPPED;
 use crate::open_calls::{self, OpenCall};
@@ -80,9 +80,10 @@ fn join_midway(hook: &Hook) -> Result<()> {
     let path = hook.text("transcript_path");
     let launched = env::session().is_some_and(|session| session == hook.session);
     match hook.store.filter(|_| !launched && !path.is_empty() && hook.note(TRANSCRIPT).is_none()) {
-        Some(store) => {
-            store.record(hook.session, [whereabouts(hook), vec![Transcript::skip_history(Path::new(path))]].concat())
-        }
+        Some(store) => store.record(
+            hook.session,
+            [whereabouts(hook), vec![transcript::skip_history(hook.log(), Path::new(path))]].concat(),
+        ),
         None => Ok(()),
     }
 }
@@ -108,7 +109,7 @@ fn session_starts(hook: &Hook) -> Vec<Change> {
     changes.extend(model(hook.text("model")));
     match hook.text("source") {
         "clear" => changes.push(NewEvent::notice("The conversation was cleared").into()),
-        "resume" | "fork" => changes.push(Transcript::skip_history(Path::new(path))),
+        "resume" | "fork" => changes.push(transcript::skip_history(hook.log(), Path::new(path))),
         _ => {}
     }
     changes

@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::notes::UNWRITTEN;
 use super::payload;
-use super::transcript::Transcript;
+use super::transcript::{self, Transcript};
 use crate::Hook;
 use crate::open_calls;
 use live_model::clock::{self, Millis};
@@ -20,13 +21,11 @@ use live_model::text;
 use live_store::{Change, STREAMING};
 
 pub const PIECE: &str = "claude.piece:";
-/// Holds the path of a transcript that Claude turned out not to write.
-const UNWRITTEN: &str = "claude.unwritten";
 /// Changes with every model step, so that equal replies of different steps are both kept.
 const STEP: &str = "claude.step";
 
 /// How long the end of a turn waits for the transcript, so that it is stored after its last reply.
-const TRANSCRIPT_PATIENCE: Duration = Duration::from_secs(2);
+const TRANSCRIPT_TIMEOUT: Duration = Duration::from_secs(2);
 const TRANSCRIPT_POLL: Duration = Duration::from_millis(10);
 
 /// One `MessageDisplay`. Their hooks run side by side, so each is kept in a note of its own.
@@ -88,14 +87,6 @@ pub fn step_ends(hook: &Hook, first_call: Option<&str>) -> Vec<Change> {
     placed.chain([next_step()]).collect()
 }
 
-/// Whether replies are taken from this transcript. Claude creates the file only after the first
-/// prompt, so its place in Claude's own folder has to vouch for it.
-pub fn come_from(path: &Path, note: impl FnOnce(&str) -> Option<String>) -> bool {
-    let projects = path.ancestors().find(|folder| folder.ends_with("projects"));
-    projects.and_then(Path::parent).is_some_and(Path::exists)
-        && note(UNWRITTEN).is_none_or(|unwritten| !path.starts_with(unwritten))
-}
-
 pub fn displayed(hook: &Hook) -> Vec<Change> {
     let piece = Piece {
         message: hook.text("message_id").into(),
@@ -107,7 +98,7 @@ pub fn displayed(hook: &Hook) -> Vec<Change> {
     };
     let prefix = format!("{PIECE}{}:", piece.message);
     let name = format!("{prefix}{:09}", hook.payload["index"].as_u64().unwrap_or(0));
-    if !piece.last || come_from(Path::new(hook.text("transcript_path")), |name| hook.note(name)) {
+    if !piece.last || transcript::has_replies(hook.log(), Path::new(hook.text("transcript_path"))) {
         return vec![Change::json_note(name, &piece)];
     }
     let mut pieces = hook.notes(&prefix);
@@ -124,9 +115,9 @@ pub fn catch_up(hook: &Hook) -> Vec<Change> {
         "Stop" | "SubagentStop" => hook.text("last_assistant_message"),
         _ => "",
     };
-    let mut transcript = Transcript::open(main_path, subagent.clone(), |name| hook.note(name));
+    let mut transcript = Transcript::open(hook.log(), main_path, subagent.clone());
     let cut_off = displayed.last().is_some_and(|message| !message.finished);
-    let deadline = Instant::now() + TRANSCRIPT_PATIENCE;
+    let deadline = Instant::now() + TRANSCRIPT_TIMEOUT;
     let mut changes = transcript.read(None);
     while transcript.has_replies && !transcript.has_reached(last_words, cut_off) && Instant::now() < deadline {
         std::thread::sleep(TRANSCRIPT_POLL);

@@ -1,35 +1,33 @@
-//! Reading Claude's transcript, the only source of thinking and token usage.
-//!
-//! The keeper and the hooks that end a turn both read it. Each line's events have keys, so it
-//! does not matter who is first.
+//! Claude's transcript, the only source of thinking and token usage.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{messages, replies};
+use super::{messages, notes};
+use crate::follower::{self, Follower};
+use crate::{SessionLog, open_calls};
 use live_model::clock::{self, Millis};
 use live_model::event::{Body, NewEvent};
 use live_model::json::{self, items_of, text_of};
 use live_model::text;
-use live_os::lines::Tail;
-use live_store::Change;
+use live_store::{Change, Store};
 
-const CURSOR: &str = "claude.cursor:";
-/// How far a transcript had been read when its last turn ended. The keeper writes the cursor too, but never this.
+/// How far a transcript had been read when its last turn ended. It is no part of the cursor, which the keeper
+/// could overwrite with an older copy.
 const TURN_START: &str = "claude.turn_start:";
 /// Enough of a reply's end to recognise it.
 const ENDING_CHARS: usize = 80;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Cursor {
-    offset: u64,
+struct Parser {
     /// Lines from before this are history, which a fork copies into its new file.
     since: Millis,
     /// The end of the newest reply, unless a prompt or a tool's result has followed it.
     ending: String,
-    /// Where the newest prompt, result or step of the model is.
+    /// The offset of the newest prompt, result or step of the model.
     newest: u64,
     /// The newest line is the mark of an interruption.
     interrupted: bool,
@@ -38,9 +36,8 @@ struct Cursor {
 }
 
 pub struct Transcript {
-    path: PathBuf,
+    follower: Follower<Parser>,
     subagent: Option<String>,
-    cursor: Cursor,
     turn_start: u64,
     /// Whether replies are taken from here too.
     pub has_replies: bool,
@@ -48,92 +45,100 @@ pub struct Transcript {
 
 impl Transcript {
     /// The transcript of the conversation at `main_path`, or of one of its subagents.
-    pub fn open(main_path: &Path, subagent: Option<String>, note: impl Fn(&str) -> Option<String>) -> Self {
+    pub fn open(log: SessionLog, main_path: &Path, subagent: Option<String>) -> Self {
         let path = match &subagent {
             Some(id) => main_path.with_extension("").join(format!("subagents/agent-{id}.jsonl")),
             None => main_path.to_owned(),
         };
-        let cursor = note(&cursor_name(&path)).and_then(|saved| serde_json::from_str(&saved).ok()).unwrap_or_default();
-        let turn_start = note(&turn_start_name(&path)).and_then(|saved| saved.parse().ok()).unwrap_or_default();
-        Self { has_replies: replies::come_from(main_path, note), path, subagent, cursor, turn_start }
-    }
-
-    /// Makes reading start after what a resumed conversation holds already.
-    pub fn skip_history(path: &Path) -> Change {
-        let offset = path.metadata().map_or(0, |found| found.len());
-        Change::json_note(cursor_name(path), &Cursor { offset, since: clock::now(), ..Cursor::default() })
-    }
-
-    pub fn exists(&self) -> bool {
-        self.path.exists()
+        let turn_start = log.note(&turn_start_name(&path)).and_then(|saved| saved.parse().ok()).unwrap_or_default();
+        Self { follower: Follower::open(log, &path), subagent, turn_start, has_replies: has_replies(log, main_path) }
     }
 
     /// Whether it has been read up to the turn's last words, or to the interruption that cut them off.
     pub fn has_reached(&self, last_words: &str, cut_off: bool) -> bool {
-        // The turn before may have ended in the same way.
-        let is_this_turn = self.cursor.newest >= self.turn_start;
+        let seen = self.follower.state();
+        // The turn before may have ended in the same way. A start beyond the cursor is from before a truncation.
+        let is_this_turn = seen.newest >= self.turn_start || self.turn_start > self.follower.offset();
         match last_words.trim() {
-            "" => !cut_off || (is_this_turn && self.cursor.interrupted),
-            words => is_this_turn && !self.cursor.ending.is_empty() && words.ends_with(&self.cursor.ending),
+            "" => !cut_off || (is_this_turn && seen.interrupted),
+            words => is_this_turn && !seen.ending.is_empty() && words.ends_with(&seen.ending),
         }
     }
 
     /// Marks all that has been read as belonging to a turn that is over.
     pub fn end_turn(&self) -> Change {
-        Change::note(turn_start_name(&self.path), self.cursor.offset.to_string())
+        Change::note(turn_start_name(self.follower.path()), self.follower.offset().to_string())
     }
 
     /// The new lines as changes. `open_call` is a call that has begun, but may not be written here yet.
     pub fn read(&mut self, open_call: Option<String>) -> Vec<Change> {
-        let start = self.cursor.clone();
-        let mut events: Vec<NewEvent> = Vec::new();
-        // Text from here on precedes the next call.
+        // The changes from this index on precede the next call.
         let mut unplaced = 0;
-        let mut tail = Tail::new(&self.path, start.offset);
-        let read = tail.read(|offset, line| {
-            let Ok(line) = json::parse(line) else { return };
-            let at =
-                text_of(&line["timestamp"]).parse::<jiff::Timestamp>().map_or(clock::now(), |at| at.as_millisecond());
-            if at < start.since {
-                return;
+        let mut changes = self.follower.read(|parser, line, changes| {
+            let entry = json::parse(line.bytes)?;
+            let at = messages::timestamp(&entry).unwrap_or_else(clock::now);
+            if at < parser.since {
+                return Ok(());
             }
-            if line["type"] == "user" {
-                events.extend(self.cursor.unfinished.take());
-                events.extend(typed_command(&line).map(|event| NewEvent { at, ..event }));
-                self.cursor.newest = offset;
-                self.cursor.ending.clear();
-                self.cursor.interrupted =
-                    text_of(&line["message"]["content"][0]["text"]).starts_with("[Request interrupted");
-                unplaced = events.len();
-            } else if line["type"] == "assistant" && line["message"]["model"] != "<synthetic>" {
-                (self.cursor.newest, self.cursor.interrupted) = (offset, false);
-                for (index, block) in items_of(&line["message"]["content"]).iter().enumerate() {
+            if entry["type"] == "user" {
+                changes.extend(parser.unfinished.take().map(Into::into));
+                changes.extend(typed_command(&entry).map(|event| NewEvent { at, ..event }.into()));
+                parser.newest = line.offset;
+                parser.ending.clear();
+                parser.interrupted =
+                    text_of(&entry["message"]["content"][0]["text"]).starts_with("[Request interrupted");
+                unplaced = changes.len();
+            } else if entry["type"] == "assistant" && entry["message"]["model"] != "<synthetic>" {
+                (parser.newest, parser.interrupted) = (line.offset, false);
+                let id = entry["uuid"].as_str().map_or_else(|| text::digest(entry.to_string()), Into::into);
+                for (index, block) in items_of(&entry["message"]["content"]).iter().enumerate() {
                     if block["type"] == "tool_use" {
-                        place(&mut events[unplaced..], text_of(&block["id"]));
-                        unplaced = events.len();
+                        place_before(&mut changes[unplaced..], text_of(&block["id"]));
+                        unplaced = changes.len();
                     }
-                    let key = format!(
-                        "block:{}:{index}",
-                        line["uuid"].as_str().map_or_else(|| text::digest(line.to_string()), Into::into)
-                    );
-                    events.extend(self.block(block).map(|body| NewEvent { at, ..NewEvent::new(body).once(key) }));
+                    let event = |body| NewEvent { at, ..NewEvent::new(body).once(format!("block:{id}:{index}")) };
+                    changes.extend(parser.block(block, self.has_replies).map(|body| event(body).into()));
                 }
-                events.extend(self.usage(&line["message"]));
+                changes.extend(parser.usage(&entry["message"]).into_iter().map(Into::into));
             }
+            Ok(())
         });
         if let Some(call) = open_call {
-            place(&mut events[unplaced..], &call);
+            place_before(&mut changes[unplaced..], &call);
         }
-        // The next read goes on after a line that is past the limit.
-        events.extend(read.err().map(|error| NewEvent::skipped(&self.path, &error)));
-        self.cursor.offset = tail.offset;
-        let mut changes: Vec<Change> =
-            events.into_iter().map(|event| event.subagent(self.subagent.clone()).into()).collect();
-        changes.extend((self.cursor != start).then(|| Change::json_note(cursor_name(&self.path), &self.cursor)));
+        events(&mut changes).for_each(|event| event.content.subagent.clone_from(&self.subagent));
         changes
     }
+}
 
-    fn block(&mut self, block: &Value) -> Option<Body> {
+/// Records what is new in the transcripts of the conversation and of these subagents. Says whether any exists.
+pub fn catch_up(store: &Store, session: &str, main_path: &Path, subagents: &[String]) -> Result<bool> {
+    let log = SessionLog::new(store, session);
+    let (mut changes, mut exists) = (Vec::new(), false);
+    for subagent in [None].into_iter().chain(subagents.iter().cloned().map(Some)) {
+        let open_call = open_calls::oldest_id(log, subagent.as_deref());
+        let mut transcript = Transcript::open(log, main_path, subagent);
+        changes.extend(transcript.read(open_call));
+        exists |= transcript.follower.path().exists();
+    }
+    follower::record(store, session, changes).map(|()| exists)
+}
+
+/// Makes reading start after what a resumed conversation holds already.
+pub fn skip_history(log: SessionLog, path: &Path) -> Change {
+    Follower::open(log, path).start_at_end(Parser { since: clock::now(), ..Parser::default() })
+}
+
+/// Whether replies are taken from this transcript. Claude creates the file only after the first prompt, so a
+/// path inside Claude's own folder is trusted to appear.
+pub fn has_replies(log: SessionLog, path: &Path) -> bool {
+    let projects = path.ancestors().find(|folder| folder.ends_with("projects"));
+    projects.and_then(Path::parent).is_some_and(Path::exists)
+        && log.note(notes::UNWRITTEN).is_none_or(|unwritten| !path.starts_with(unwritten))
+}
+
+impl Parser {
+    fn block(&mut self, block: &Value, has_replies: bool) -> Option<Body> {
         let kind = text_of(&block["type"]);
         let text = text_of(&block[kind]).trim();
         match kind {
@@ -141,8 +146,8 @@ impl Transcript {
             "thinking" => Some(Body::Thinking { text: text.into() }),
             "text" => {
                 let start = text.char_indices().nth_back(ENDING_CHARS).map_or(0, |(index, _)| index);
-                self.cursor.ending = text[start..].into();
-                self.has_replies.then(|| Body::Reply { text: text.into() })
+                self.ending = text[start..].into();
+                has_replies.then(|| Body::Reply { text: text.into() })
             }
             _ => None,
         }
@@ -153,10 +158,9 @@ impl Transcript {
         let (input_tokens, output_tokens) = messages::tokens(&message["usage"]);
         let usage = NewEvent::new(Body::Usage { input_tokens, output_tokens })
             .once(format!("usage:{}", text_of(&message["id"])));
-        let mut due: Vec<_> =
-            self.cursor.unfinished.take().filter(|earlier| earlier.key != usage.key).into_iter().collect();
+        let mut due: Vec<_> = self.unfinished.take().filter(|earlier| earlier.key != usage.key).into_iter().collect();
         match (message["usage"].is_object(), message["stop_reason"].is_null()) {
-            (true, true) => self.cursor.unfinished = Some(usage),
+            (true, true) => self.unfinished = Some(usage),
             (true, false) => due.push(usage),
             (false, _) => {}
         }
@@ -170,14 +174,14 @@ fn typed_command(line: &Value) -> Option<NewEvent> {
     Some(NewEvent::notice(format!("Run in the terminal: {command}")).once(format!("typed:{}", text_of(&line["uuid"]))))
 }
 
-fn place(events: &mut [NewEvent], call: &str) {
-    for event in events.iter_mut().filter(|event| !matches!(event.content.body, Body::Usage { .. })) {
-        event.content.before = Some(call.to_owned());
-    }
+fn events(changes: &mut [Change]) -> impl Iterator<Item = &mut NewEvent> {
+    changes.iter_mut().filter_map(|change| if let Change::Event(event) = change { Some(event) } else { None })
 }
 
-fn cursor_name(path: &Path) -> String {
-    format!("{CURSOR}{}", path.display())
+fn place_before(changes: &mut [Change], call: &str) {
+    for event in events(changes).filter(|event| !matches!(event.content.body, Body::Usage { .. })) {
+        event.content.before = Some(call.to_owned());
+    }
 }
 
 fn turn_start_name(path: &Path) -> String {
@@ -186,24 +190,19 @@ fn turn_start_name(path: &Path) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashMap;
-
     use super::*;
 
     #[test]
     fn the_same_reply_in_the_turn_before_does_not_end_this_one() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let reply = r#"{"type": "assistant", "message": {"content": [{"type": "text", "text": "done"}]}}"#;
-        let mut notes = HashMap::new();
+        let mut transcript = Transcript::open(SessionLog { store: None, session: "" }, file.path(), None);
         let mut turn_ends = |replies: usize| {
             std::fs::write(&file, format!("{reply}\n").repeat(replies)).unwrap();
-            let mut transcript = Transcript::open(file.path(), None, |name| notes.get(name).cloned().flatten());
-            for change in transcript.read(None).into_iter().chain([transcript.end_turn()]) {
-                if let Change::Note { name, value } = change {
-                    notes.insert(name, value);
-                }
-            }
-            transcript.has_reached("done", false)
+            transcript.read(None);
+            let has_ended = transcript.has_reached("done", false);
+            transcript.turn_start = transcript.follower.offset();
+            has_ended
         };
         assert_eq!([turn_ends(1), turn_ends(1), turn_ends(2)], [true, false, true]);
     }

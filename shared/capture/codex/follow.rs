@@ -1,7 +1,6 @@
-//! Keeping a session up with its rollouts. How far each has been read is a note, so a hook can
-//! store what led up to its call, and a resumed session goes on where it stopped.
+//! Keeping a session up to date with its rollouts.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -10,19 +9,19 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::calls;
 use super::rollout::Rollout;
-use crate::Imported;
-use live_model::event::NewEvent;
-use live_os::lines::{self, Tail};
+use crate::follower::{self, Follower};
+use crate::{Imported, SessionLog};
+use live_os::lines;
 use live_store::{CONVERSATION, Change, Store, TRANSCRIPT};
 
-const CURSOR: &str = "codex.rollout:";
-/// Marks a rollout that this run has read before. What a first reading finds may be history.
+/// Marks a rollout that this run has read before. What the first read finds may be history.
 const FOLLOWED: &str = "run:codex.followed:";
 
-#[derive(Default, Serialize, Deserialize)]
-struct Cursor {
-    offset: u64,
+/// Whose rollout a file is.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Author {
     subagent: Option<String>,
 }
 
@@ -33,20 +32,25 @@ pub fn conversation(thread: &str, path: &str) -> [Change; 2] {
 
 /// What is new in one rollout, which is followed from now on.
 pub fn one(store: &Store, session: &str, path: &str, subagent: Option<&str>) -> Result<Vec<Change>> {
-    let saved = store.note(session, &format!("{CURSOR}{path}"))?;
-    let cursor = saved.map(|json| serde_json::from_str(&json)).transpose()?;
-    follow(store, session, path, cursor.unwrap_or_else(|| Cursor { offset: 0, subagent: subagent.map(Into::into) }))
+    let mut follower = Follower::<Author>::open(SessionLog::new(store, session), Path::new(path));
+    if follower.is_new() {
+        follower.state_mut().subagent = subagent.map(Into::into);
+    }
+    let mark = format!("{FOLLOWED}{path}");
+    let is_first = !follower.is_spooled() && store.note(session, &mark)?.is_none();
+    let mut changes = read(&mut follower, session, is_first);
+    if is_first {
+        changes.extend([follower.save(), Change::note(mark, "")]);
+    }
+    Ok(changes)
 }
 
-/// What is new in all the rollouts of a session: those of earlier conversations, and of subagents too.
-pub fn all(store: &Store, session: &str) -> Result<Vec<Change>> {
-    let mut cursors = BTreeMap::new();
-    cursors.extend(store.note(session, TRANSCRIPT)?.map(|path| (path, Cursor::default())));
-    for (name, cursor) in store.notes(session, CURSOR)? {
-        cursors.insert(name[CURSOR.len()..].to_owned(), serde_json::from_str(&cursor)?);
-    }
-    let each = cursors.into_iter().map(|(path, cursor)| follow(store, session, &path, cursor));
-    Ok(each.collect::<Result<Vec<_>>>()?.concat())
+/// Records what is new in all the rollouts of a session: those of earlier conversations, and of subagents too.
+pub fn catch_up(store: &Store, session: &str) -> Result<()> {
+    let mut paths = BTreeSet::from_iter(follower::paths(SessionLog::new(store, session)));
+    paths.extend(store.note(session, TRANSCRIPT)?.map(PathBuf::from));
+    let each = paths.iter().map(|path| one(store, session, &path.to_string_lossy(), None));
+    follower::record(store, session, each.collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// Finds a conversation under Codex's `sessions/YEAR/MONTH/DAY` folders, and reads it.
@@ -59,41 +63,21 @@ pub fn import(sessions: &Path, thread: &str) -> Result<Option<Imported>> {
     let first = lines::read_line(&mut BufReader::new(File::open(&file)?))?.unwrap_or_default();
     let first: Value = serde_json::from_slice(&first).unwrap_or_default();
     let cwd = first["payload"]["cwd"].as_str().with_context(|| format!("{path} names no folder"))?.into();
-    let mut changes = read("", &path, Cursor::default(), true)?;
-    changes.retain(is_not_tripwire);
+    let mut changes = read(&mut Follower::new(&file), "", true);
     changes.extend(conversation(thread, &path));
     Ok(Some(Imported { cwd, changes }))
 }
 
-fn follow(store: &Store, session: &str, path: &str, cursor: Cursor) -> Result<Vec<Change>> {
-    let mark = format!("{FOLLOWED}{path}");
-    let is_first = store.note(session, &mark)?.is_none();
-    let mut changes = read(session, path, cursor, is_first)?;
-    if is_first {
-        changes.retain(is_not_tripwire);
-        changes.push(Change::note(mark, ""));
-    }
-    Ok(changes)
-}
-
-fn is_not_tripwire(change: &Change) -> bool {
-    !matches!(change, Change::Ran { .. })
-}
-
-fn read(session: &str, path: &str, cursor: Cursor, is_new: bool) -> Result<Vec<Change>> {
-    let mut tail = Tail::new(Path::new(path), cursor.offset);
-    let name = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
-    let rollout = Rollout { name: &name, session, subagent: cursor.subagent.as_deref() };
-    let skipped = |why: &dyn std::fmt::Display| Change::from(NewEvent::skipped(Path::new(path), why));
-    let mut changes = Vec::new();
-    let result = tail.read(|offset, line| {
-        changes.extend(rollout.read(offset, line).unwrap_or_else(|error| vec![skipped(&error)]));
+fn read(follower: &mut Follower<Author>, session: &str, may_be_history: bool) -> Vec<Change> {
+    let name = follower.path().file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let mut changes = follower.read(|author, line, changes| {
+        let rollout = Rollout { name: &name, session, subagent: author.subagent.as_deref() };
+        let mut found = rollout.read(line.offset, line.bytes)?;
+        // Calls from before this run have no allow in the log, and must not set off the tripwire.
+        found.retain(|change| !(matches!(change, Change::Ran { .. }) && (may_be_history || line.is_reread)));
+        changes.append(&mut found);
+        Ok(())
     });
-    changes.extend(result.err().map(|error| skipped(&error)));
-    super::calls::close_finished(&mut changes);
-    if is_new || tail.offset != cursor.offset {
-        let cursor = Cursor { offset: tail.offset, subagent: cursor.subagent.clone() };
-        changes.push(Change::note(format!("{CURSOR}{path}"), serde_json::to_string(&cursor)?));
-    }
-    Ok(changes)
+    calls::close_finished(&mut changes);
+    changes
 }

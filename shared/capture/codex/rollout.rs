@@ -1,6 +1,6 @@
 //! The lines of a rollout, the file in which Codex keeps a conversation, as events.
 //!
-//! Every event has a key and no line depends on another, so any process can read any stretch twice.
+//! Every event has a key and no line depends on another, so any process can read any lines twice.
 
 use std::path::Path;
 
@@ -48,7 +48,7 @@ struct Line<'a> {
 }
 
 impl Rollout<'_> {
-    /// What the line at `offset` says. A line of an unknown type says nothing.
+    /// The changes for the line at `offset`. A line of an unknown type gives none.
     pub fn read(&self, offset: u64, line: &[u8]) -> Result<Vec<Change>> {
         let Line { timestamp, ordinal, kind, payload } = serde_json::from_slice(line)?;
         let mut changes = match kind.as_str() {
@@ -64,7 +64,10 @@ impl Rollout<'_> {
         for change in &mut changes {
             if let Change::Event(event) = change {
                 event.at = at.unwrap_or(event.at);
-                event.key.get_or_insert_with(|| format!("line:{}:{offset}", self.name));
+                // After a truncation, another line can have the same offset.
+                event.key.get_or_insert_with(|| {
+                    format!("line:{}:{offset}:{}", self.name, text::short_id(&text::digest(line)))
+                });
                 event.content.subagent = self.subagent.map(Into::into);
             }
         }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::tools::{self, ASK_USER, ENTER_PLAN, EXIT_PLAN, ToolUse};
-use super::transcript::{self, Place};
+use super::transcript::{self, Progress};
 use super::turn::{self, Dialog, TURN};
 use super::{IN_SHELL, SESSION, STAMP};
 use crate::hook::{TRIPPED, came_back};
@@ -15,7 +15,7 @@ use crate::{Hook, Recording};
 use live_model::event::{Answer, Body};
 use live_model::{call, text};
 use live_os::{env, paths};
-use live_store::{CONVERSATION, Change, TRANSCRIPT};
+use live_store::{CONVERSATION, Change};
 
 /// What Gemini adds to a prompt that mentions files.
 const REFERENCED_FILES: &str = "\n--- Content from referenced files ---";
@@ -32,8 +32,8 @@ pub fn record(hook: &Hook) -> Result<Recording> {
         }
         "AfterTool" => Ok(run.after_tool()),
         _ if run.nested => Ok(Recording::default()),
-        "SessionStart" => Ok(run.attach()?.into()),
-        "BeforeAgent" => run.before_agent(),
+        "SessionStart" => Ok(run.attach().into()),
+        "BeforeAgent" => Ok(run.before_agent()),
         "Notification" if hook.text("notification_type") == "ToolPermission" => Ok(vec![run.dialog().opened()].into()),
         "AfterAgent" => Ok(run.after_agent()),
         _ => Ok(Recording::default()),
@@ -47,7 +47,7 @@ pub fn new_call(hook: &Hook) -> ToolUse {
 
 struct Run<'a> {
     hook: &'a Hook<'a>,
-    place: Option<Place>,
+    progress: Option<Progress>,
     /// Started by `live gemini`, and not by drop-in hooks.
     launched: bool,
     /// This Gemini is a command of the session's own, and has inherited its variables.
@@ -57,26 +57,26 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     fn new(hook: &'a Hook<'a>) -> Self {
         let launched = env::text(SESSION).as_deref() == Some(hook.session);
-        let place = hook.store.and_then(|store| {
+        let progress = hook.store.and_then(|store| {
             let caught_up = transcript::catch_up(store, hook.session);
             caught_up.inspect_err(|error| store.home().log(format_args!("gemini's transcript: {error:#}"))).ok()?
         });
-        Self { hook, place, launched, nested: launched && env::text(IN_SHELL).is_some() }
+        Self { hook, progress, launched, nested: launched && env::text(IN_SHELL).is_some() }
     }
 
-    fn attach(&self) -> Result<Vec<Change>> {
+    fn attach(&self) -> Vec<Change> {
         let (hook, mut changes) = (self.hook, vec![Change::note(CONVERSATION, self.hook.text("session_id"))]);
         // The gate is in the same extension, or the same settings, as this hook.
         changes.push(Change::GateWorks);
         let named = Path::new(hook.text("transcript_path"));
-        changes.extend(transcript::attach(named, hook.text("timestamp"), hook.note(TRANSCRIPT))?);
-        Ok(changes)
+        changes.extend(transcript::attach(hook.log(), named, hook.text("timestamp")));
+        changes
     }
 
     /// No hook carries a call's id, but the transcript has it by the time of `BeforeTool`.
     fn new_call(&self) -> ToolUse {
         let (tool, input) = (self.hook.text("tool_name"), &self.hook.payload["tool_input"]);
-        let scheduled = self.place.iter().flat_map(|place| &place.scheduled).filter(|_| !self.nested);
+        let scheduled = self.progress.iter().flat_map(|progress| &progress.scheduled).filter(|_| !self.nested);
         let unseen =
             scheduled.filter(|call| call.tool == tool && !self.hook.log().has_key(&format!("call:{}", call.id)));
         let digest = input_digest(input);
@@ -93,9 +93,9 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn before_agent(&self) -> Result<Recording> {
+    fn before_agent(&self) -> Recording {
         let prompt = self.hook.text("prompt");
-        let mut changes = self.attach()?;
+        let mut changes = self.attach();
         changes.push(Change::note(TURN, text::new_id()));
         let sent = self.hook.sent_messages();
         let typed = sent.iter().find(|message| came_back(&message.signed(), prompt));
@@ -107,7 +107,7 @@ impl<'a> Run<'a> {
             None => changes
                 .push(Body::Prompt { text: prompt.split(REFERENCED_FILES).next().unwrap_or(prompt).into() }.into()),
         }
-        Ok(self.with_messages(changes, self.hook.take_briefing()))
+        self.with_messages(changes, self.hook.take_briefing())
     }
 
     /// Hands the queued messages to the model, after `first`.
@@ -187,7 +187,7 @@ impl<'a> Run<'a> {
     fn after_agent(&self) -> Recording {
         let reply = self.hook.text("prompt_response");
         let mut changes = Vec::new();
-        if self.place.is_none() && !reply.trim().is_empty() {
+        if self.progress.is_none() && !reply.trim().is_empty() {
             changes.push(Body::Reply { text: reply.into() }.into());
         }
         changes.extend(turn::end(self.hook.log(), "the turn ended"));

@@ -13,24 +13,21 @@ use serde_json::Value;
 use super::tools::{self, ToolUse};
 use super::turn;
 use crate::SessionLog;
+use crate::follower::{self, Follower};
 use crate::open_calls::input_digest;
 use live_model::call;
 use live_model::event::{Answer, Body, NewEvent};
 use live_model::json::{self, items_of, text_of};
-use live_os::lines::Tail;
 use live_os::lock::Lock;
 use live_store::{Change, Store, TRANSCRIPT};
 
-const PLACE: &str = "gemini:place";
-/// What Gemini itself puts in the model's mouth after Esc.
+/// The reply that Gemini itself writes for the model after Esc.
 const FILLER: &str = "[The previous response was interrupted before it completed.]";
-const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// How far the transcript has been read.
+/// What the parser carries from one line to the next.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Place {
-    path: PathBuf,
-    offset: u64,
+pub struct Progress {
     /// Older messages are history that a resumed conversation brought with it.
     since: String,
     /// The calls of the newest model step that have not ended.
@@ -44,15 +41,18 @@ pub struct Scheduled {
     pub digest: String,
 }
 
-/// Starts to follow the file that a hook names, unless that is being done.
-pub fn attach(named: &Path, now: &str, followed: Option<String>) -> Result<Vec<Change>> {
+/// Starts to follow the file that a hook names, unless it is followed already.
+pub fn attach(log: SessionLog, named: &Path, now: &str) -> Vec<Change> {
     let path = original(named).unwrap_or_else(|| named.to_owned());
-    if path.as_os_str().is_empty() || followed.is_some_and(|followed| path == Path::new(&followed)) {
-        return Ok(Vec::new());
+    if path.as_os_str().is_empty() || open(log).is_some_and(|follower| follower.path() == path) {
+        return Vec::new();
     }
-    let offset = path.metadata().map_or(0, |found| found.len());
-    let place = Place { path: path.clone(), offset, since: now.into(), scheduled: Vec::new() };
-    Ok(vec![Change::note(TRANSCRIPT, path.to_string_lossy()), Change::note(PLACE, serde_json::to_string(&place)?)])
+    let cursor = Follower::open(log, &path).start_at_end(Progress { since: now.into(), scheduled: Vec::new() });
+    vec![Change::note(TRANSCRIPT, path.to_string_lossy()), cursor]
+}
+
+fn open(log: SessionLog) -> Option<Follower<Progress>> {
+    Some(Follower::open(log, Path::new(&log.note(TRANSCRIPT)?))).filter(|follower| !follower.is_new())
 }
 
 /// A resumed conversation names a new file, `session-TIME-ID.jsonl`, but goes on writing to its first.
@@ -63,38 +63,31 @@ fn original(named: &Path) -> Option<PathBuf> {
 }
 
 /// Records what is new. Gives `None` if there is no transcript that can be followed.
-pub fn catch_up(store: &Store, session: &str) -> Result<Option<Place>> {
-    let place = || -> Result<Option<Place>> {
-        let place: Option<Place> = store.note(session, PLACE)?.map(|json| serde_json::from_str(&json)).transpose()?;
-        // Before it had lines, the transcript was one JSON value that Gemini wrote anew each time.
-        Ok(place.filter(|place| place.path.extension().is_some_and(|found| found == "jsonl") && place.path.exists()))
-    };
-    match place()? {
-        Some(place) if place.path.metadata()?.len() != place.offset => {}
-        unchanged => return Ok(unchanged),
+pub fn catch_up(store: &Store, session: &str) -> Result<Option<Progress>> {
+    let log = SessionLog::new(store, session);
+    // Older versions keep one JSON value, which they rewrite each time.
+    let has_lines = |path: &Path| path.extension().is_some_and(|found| found == "jsonl") && path.exists();
+    match open(log).filter(|follower| has_lines(follower.path())) {
+        Some(follower) if !follower.is_at_end() => {}
+        unchanged => return Ok(unchanged.map(|follower| follower.state().clone())),
     }
-    // Without the lock the keys still keep events single; only their order could suffer.
-    let _reading = Lock::take(&store.home().session_dir(session).join("transcript.lock"), LOCK_PATIENCE);
-    let Some(before) = place()? else { return Ok(None) };
-    let cwd = store.session(session)?.cwd.into();
-    let mut reader = Reader { log: SessionLog::new(store, session), cwd, place: before.clone(), changes: Vec::new() };
-    let was_rewritten = before.path.metadata()?.len() < before.offset;
-    let mut tail = Tail::new(&before.path, if was_rewritten { 0 } else { before.offset });
-    let read = tail.read(|_, line| reader.message(&json::parse(line).unwrap_or_default()));
-    let Reader { mut place, mut changes, .. } = reader;
-    place.offset = tail.offset;
-    if place != before {
-        changes.push(Change::note(PLACE, serde_json::to_string(&place)?));
-        store.record(session, changes)?;
-    }
-    Ok(read.map(|()| Some(place))?)
+    // The lock keeps events in order. Without it, their keys still prevent duplicates.
+    let _reading = Lock::take(&store.home().session_dir(session).join("transcript.lock"), LOCK_TIMEOUT);
+    let Some(mut follower) = open(log) else { return Ok(None) };
+    let cwd = PathBuf::from(store.session(session)?.cwd);
+    let changes = follower.read(|progress, line, changes| {
+        Reader { log, cwd: &cwd, progress, changes }.message(&json::parse(line.bytes)?);
+        Ok(())
+    });
+    follower::record(store, session, changes)?;
+    Ok(Some(follower.state().clone()))
 }
 
 struct Reader<'a> {
     log: SessionLog<'a>,
-    cwd: PathBuf,
-    place: Place,
-    changes: Vec<Change>,
+    cwd: &'a Path,
+    progress: &'a mut Progress,
+    changes: &'a mut Vec<Change>,
 }
 
 impl Reader<'_> {
@@ -104,7 +97,7 @@ impl Reader<'_> {
 
     fn message(&mut self, message: &Value) {
         let (id, content) = (text_of(&message["id"]), tools::content_text(&message["content"]));
-        if text_of(&message["timestamp"]) < self.place.since.as_str() {
+        if text_of(&message["timestamp"]) < self.progress.since.as_str() {
             return;
         }
         match text_of(&message["type"]) {
@@ -137,12 +130,12 @@ impl Reader<'_> {
                 .fold(0, i64::saturating_add);
             self.add(Body::Usage { input_tokens, output_tokens }, format!("usage:{id}"));
         }
-        self.place.scheduled.clear();
+        self.progress.scheduled.clear();
         for call in items_of(&step["toolCalls"]) {
             let (id, tool) = (text_of(&call["id"]).to_owned(), text_of(&call["name"]).to_owned());
             match text_of(&call["status"]) {
                 "success" | "error" | "cancelled" => self.ended(id, tool, call),
-                _ => self.place.scheduled.push(Scheduled { id, tool, digest: input_digest(&call["args"]) }),
+                _ => self.progress.scheduled.push(Scheduled { id, tool, digest: input_digest(&call["args"]) }),
             }
         }
     }
@@ -162,7 +155,7 @@ impl Reader<'_> {
         }
         let response = &call["result"][0]["functionResponse"]["response"];
         let why = response["error"].as_str().or(response["output"].as_str()).unwrap_or(text_of(&call["status"]));
-        let ended = ToolUse { id, tool, input: call["args"].clone(), cwd: self.cwd.clone(), by_subagent: false };
+        let ended = ToolUse { id, tool, input: call["args"].clone(), cwd: self.cwd.into(), by_subagent: false };
         self.changes.extend([ended.call().event().into(), call::result(&ended.id, false, why).into()]);
         self.changes.extend(turn::call_closed(&ended.id));
     }
