@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 
 use anyhow::{Context, Result, ensure};
 
-/// How the names of interfaces start, best first: Wi-Fi, then wired. Bridges and VPNs lead to no phone.
+/// Prefixes of interface names, best first: Wi-Fi, then wired. A phone cannot reach a bridge or VPN address.
 const INTERFACES: &[&str] = &["wl", "en", "eth"];
 
 pub fn on_local_network() -> Result<Ipv4Addr> {
@@ -24,7 +24,7 @@ fn choose(interfaces: Vec<(String, Ipv4Addr)>) -> Option<Ipv4Addr> {
 fn interfaces() -> Result<Vec<(String, Ipv4Addr)>> {
     let (mut list, mut found) = (std::ptr::null_mut(), Vec::new());
     // SAFETY: the list is read only between `getifaddrs` and `freeifaddrs`, null pointers are
-    // passed over, and an address of the family `AF_INET` is a `sockaddr_in`.
+    // skipped, and an address of the family `AF_INET` is a `sockaddr_in`.
     unsafe {
         ensure!(libc::getifaddrs(&mut list) == 0, "cannot list the networks: {}", std::io::Error::last_os_error());
         for entry in std::iter::successors(list.as_ref(), |entry| entry.ifa_next.as_ref()) {

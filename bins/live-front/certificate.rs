@@ -1,4 +1,4 @@
-//! The front's own certificate. It is kept, so that a phone accepts it once.
+//! The self-signed certificate for Wi-Fi. It is saved, so that a phone has to accept it only once.
 
 use std::net::IpAddr;
 
@@ -29,14 +29,15 @@ pub struct Certificate {
 
 impl Certificate {
     pub fn for_address(home: &Home, address: IpAddr) -> Result<Self> {
-        let kept = std::fs::read(home.join(FILE)).ok().and_then(|json| serde_json::from_slice::<Self>(&json).ok());
-        if let Some(kept) = kept.filter(|kept| kept.address == address && kept.renew_at > Timestamp::now().as_second())
+        let saved = std::fs::read(home.join(FILE)).ok().and_then(|json| serde_json::from_slice::<Self>(&json).ok());
+        if let Some(saved) =
+            saved.filter(|saved| saved.address == address && saved.renew_at > Timestamp::now().as_second())
         {
-            return Ok(kept);
+            return Ok(saved);
         }
-        let made = Self::generate(address)?;
-        home::replace_file(&home.join(FILE), &serde_json::to_vec(&made)?)?;
-        Ok(made)
+        let generated = Self::generate(address)?;
+        home::replace_file(&home.join(FILE), &serde_json::to_vec(&generated)?)?;
+        Ok(generated)
     }
 
     fn generate(address: IpAddr) -> Result<Self> {

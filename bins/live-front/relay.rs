@@ -1,67 +1,87 @@
-//! One client's connection. Only whole heads, and bodies of a known length, are passed on to the server.
+//! Forwarding one request to `live-serve`, and its reply to the client.
 
-use std::io::{BufReader, Write};
-use std::net::{Ipv4Addr, TcpStream};
+use std::net::Ipv4Addr;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use live_os::home::Home;
-use live_os::http::head::{self, ReplyHead, RequestHead};
-use live_os::http::{Client, MAX_BODY_BYTES, Request, Timed, is_time_out, refuse};
-use live_session::server;
-use rustls::{ServerConfig, ServerConnection, StreamOwned};
+use http_body_util::combinators::BoxBody;
+use http_body_util::{BodyExt, Channel};
+use hyper::body::{Bytes, Incoming};
+use hyper::client::conn::http1::{self, SendRequest};
+use hyper::{Request, Response};
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpStream;
+use tokio::sync::Semaphore;
 
-/// For the handshake, and the first byte of a request.
-const OPENING_TIME: Duration = Duration::from_secs(10);
-/// Longer than any long poll.
-const SERVER_TIME: Duration = Duration::from_secs(90);
-const LOOK_AT_CLIENT: Duration = Duration::from_secs(2);
+use crate::deadline::Deadline;
+use crate::headers;
+use crate::limits::{AddressPermits, Limits, MAX_HEAD_BYTES};
+use crate::refusal::Refusal;
+use crate::upload::Upload;
 
-pub fn serve(home: &Home, stream: TcpStream, tls: Arc<ServerConfig>) -> Result<()> {
-    stream.set_nodelay(true)?;
-    let mut socket = Timed::new(stream.into());
-    socket.allow(OPENING_TIME);
-    let mut client = Some(Client::new(StreamOwned::new(ServerConnection::new(tls)?, socket)));
-    while let Some(mut request) = client.and_then(Client::next_request) {
-        client = match pass_on(home, &mut request) {
-            Ok((reply, body)) => request.respond(reply.status, reply.headers.end_to_end(), (reply.body_bytes, body)),
-            Err(error) => request.fail(&error),
-        };
+type Reply = Response<BoxBody<Bytes, hyper::Error>>;
+
+pub struct Relay {
+    pub limits: Limits,
+    /// Called for every request. It gives `None` while our server is down, when the port may be another program's.
+    server_port: Box<dyn Fn() -> Option<u16> + Send + Sync>,
+    forwarded_addresses: Arc<AddressPermits>,
+    chunked_memory: Arc<Semaphore>,
+}
+
+impl Relay {
+    pub fn new(limits: Limits, server_port: impl Fn() -> Option<u16> + Send + Sync + 'static) -> Self {
+        Self {
+            limits,
+            server_port: Box::new(server_port),
+            forwarded_addresses: AddressPermits::new(limits.per_address),
+            chunked_memory: Arc::new(Semaphore::new(limits.chunked_bytes)),
+        }
     }
-    Ok(())
-}
 
-/// Gives the head of the server's reply, and where its body comes from.
-fn pass_on(home: &Home, request: &mut Request) -> Result<(ReplyHead, BufReader<TcpStream>)> {
-    let RequestHead { method, target, headers, body_bytes, .. } = &request.head;
-    let body_bytes = body_bytes.ok_or_else(|| refuse(411, "send the body with a Content-Length"))?;
-    let mut upstream = connect(home).ok_or_else(|| refuse(502, "the server is restarting"))?;
-    upstream.set_nodelay(true)?;
-
-    upstream.set_write_timeout(Some(SERVER_TIME))?;
-    let head = head::write(&format!("{method} {target} HTTP/1.1"), headers.end_to_end(), body_bytes, true);
-    upstream.write_all(head.as_bytes())?;
-    request.copy_body(MAX_BODY_BYTES, &mut upstream)?;
-    await_reply(&upstream, request)?;
-    let mut upstream = BufReader::new(upstream);
-    Ok((head::read_reply(&mut upstream)?, upstream))
-}
-
-/// A long poll that its client has given up would hold one of that client's few places until it ends.
-fn await_reply(upstream: &TcpStream, request: &mut Request) -> Result<()> {
-    let started = Instant::now();
-    upstream.set_read_timeout(Some(LOOK_AT_CLIENT))?;
-    while upstream.peek(&mut [0]).is_err_and(|error| is_time_out(&error)) {
-        ensure!(!request.is_abandoned(), "the client has gone");
-        ensure!(started.elapsed() < SERVER_TIME, refuse(504, "the server does not answer"));
+    /// Starts `reply_deadline`, by which the client must have read the reply.
+    pub async fn respond(&self, request: Request<Incoming>, reply_deadline: &Deadline) -> Reply {
+        reply_deadline.stop();
+        let reply = self.forward(request, reply_deadline.clone()).await;
+        reply_deadline.start();
+        reply.unwrap_or_else(|refusal| refusal.into_response().map(|body| body.map_err(|never| match never {}).boxed()))
     }
-    // macOS refuses this once the server has closed, when there is nothing left to wait for.
-    let _ = upstream.set_read_timeout(Some(SERVER_TIME));
-    Ok(())
-}
 
-/// Only while our own server holds its lock: otherwise its port may be a stranger's.
-fn connect(home: &Home) -> Option<TcpStream> {
-    TcpStream::connect((Ipv4Addr::LOCALHOST, server::running(home)?.port)).ok()
+    async fn forward(&self, request: Request<Incoming>, reply_deadline: Deadline) -> Result<Reply, Refusal> {
+        let (mut head, body) = request.into_parts();
+        let client = headers::forwarded_address(&head.headers).filter(|_| self.limits.behind_proxy);
+        let permit = client.map(|client| self.forwarded_addresses.try_acquire(client).ok_or(Refusal::TOO_MANY));
+        let permit = permit.transpose()?;
+        let mut upload = Upload::start(body, &self.limits, &self.chunked_memory).await?;
+        headers::prepare_for_server(&mut head, upload.length)?;
+
+        let mut server = self.connect().await.ok_or(Refusal::NO_SERVER)?;
+        let (body_sender, body) = Channel::new(1);
+        let reply = server.send_request(Request::from_parts(head, body));
+        upload.send_to(body_sender).await?;
+        let reply = tokio::time::timeout(self.limits.server_timeout, reply).await;
+        let mut reply = reply.or(Err(Refusal::SLOW_SERVER))?.or(Err(Refusal::NO_SERVER))?;
+
+        headers::remove_hop_by_hop(reply.headers_mut());
+        Ok(reply.map(|body| {
+            let body = body.map_frame(move |frame| {
+                // The request counts against its address until the reply has been sent.
+                let _held = &permit;
+                reply_deadline.extend_for(frame.data_ref().map_or(0, Bytes::len));
+                frame
+            });
+            body.boxed()
+        }))
+    }
+
+    /// The connection closes when its reply is read or dropped, so a client that leaves frees it too.
+    async fn connect(&self) -> Option<SendRequest<Channel<Bytes>>> {
+        let connecting = TcpStream::connect((Ipv4Addr::LOCALHOST, (self.server_port)()?));
+        let stream = tokio::time::timeout(self.limits.head_timeout, connecting).await.ok()?.ok()?;
+        stream.set_nodelay(true).ok()?;
+        let mut client = http1::Builder::new();
+        client.max_buf_size(MAX_HEAD_BYTES).title_case_headers(true);
+        let (sender, connection) = client.handshake(TokioIo::new(stream)).await.ok()?;
+        tokio::spawn(connection);
+        Some(sender)
+    }
 }

@@ -1,7 +1,9 @@
 //! Tailscale and cloudflared. Each runs as our child, so the route ends with us and leaves no settings behind.
 
 use std::io::{BufReader, Write};
-use std::process::{Child, Command};
+use std::net::TcpListener;
+use std::os::fd::OwnedFd;
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
@@ -12,110 +14,127 @@ use live_session::server::{Route, RouteKind, Server};
 use regex_lite::Regex;
 use rustix::process::{self, Signal};
 
-use crate::News;
+use crate::events::Event;
 
-/// Long enough to follow the link with which Tailscale has HTTPS turned on.
-const PATIENCE: Duration = Duration::from_secs(180);
-/// Past this the link is given all the same, since the program goes on trying.
-const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
+/// Long enough for the user to follow Tailscale's link and turn HTTPS on.
+const OPEN_TIMEOUT: Duration = Duration::from_secs(180);
+/// After this the link is printed anyway, since the program keeps trying.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct Tool {
     program: &'static str,
-    args: fn(&Server) -> Vec<String>,
-    /// Finds the route's origin in a line of its output.
+    /// Takes the server, and the URL of our own listener.
+    args: fn(&Server, &str) -> Vec<String>,
+    /// A pattern that finds the route's origin in a line of its output.
     origin: &'static str,
     /// What it prints once the origin can be reached, if it names the origin before that.
     connected: Option<&'static str>,
-    /// Whether the person should see what it prints until then.
-    asks_things: bool,
+    /// Whether to show its output while the route opens, because it may ask the user to do something.
+    show_output: bool,
     kind: RouteKind,
 }
 
 pub const TAILSCALE: Tool = Tool {
     program: "tailscale",
-    // The server's own port number leaves 443 to whatever else the user serves.
-    args: |server| vec!["serve".into(), format!("--https={}", server.port), server.url()],
+    // Using the server's port number keeps the address stable, and leaves 443 free for the user.
+    args: |server, front| vec!["serve".into(), format!("--https={}", server.port), front.into()],
     origin: r"^(https://[\w.-]+:\d+)/$",
     connected: None,
-    asks_things: true,
+    show_output: true,
     kind: RouteKind::Tailscale,
 };
 
 pub const CLOUDFLARED: Tool = Tool {
     program: "cloudflared",
-    // The rules of the user's own config.yml would take the place of `--url`, and publish other services.
-    args: |server| {
-        ["tunnel", "--config", "/dev/null", "--no-autoupdate", "--loglevel", "info", "--url", &server.url()]
+    // Ingress rules in the user's config.yml would override `--url`, and publish other services.
+    args: |_, front| {
+        ["tunnel", "--config", "/dev/null", "--no-autoupdate", "--loglevel", "info", "--url", front]
             .map(Into::into)
             .into()
     },
-    // It stands in a box. The address of Cloudflare's API, in an error, does not.
+    // The origin is printed inside a box, unlike the URL of Cloudflare's API in an error message.
     origin: r"\|\s+(https://[\w.-]+)\s+\|",
     connected: Some("Registered tunnel connection"),
-    asks_things: false,
+    show_output: false,
     kind: RouteKind::Cloudflared,
 };
 
 /// Dropping it ends the tunnel.
-pub struct Tunnel(Child);
+pub struct Tunnel {
+    program: Child,
+    watchdog: Child,
+}
 
 impl Tunnel {
-    /// The program holds the route's lock, so that `live phone --off` finds it even if we have been killed.
+    /// Opens a tunnel to `front`. The program inherits the route's lock, so no new route opens while it runs.
     pub fn open(
         tool: &Tool,
         server: &Server,
+        front: TcpListener,
         lock: Lock,
-        sender: SyncSender<News>,
-        news: &Receiver<News>,
+        sender: SyncSender<Event>,
+        events: &Receiver<Event>,
     ) -> Result<(Route, Self)> {
         let (name, (output, writer)) = (tool.program, std::io::pipe()?);
         let mut command = Command::new(Route::find_tunnel(name)?);
         // Started with no terminal, Tailscale's app for macOS would open its window instead.
         command.env("TAILSCALE_BE_CLI", "1");
-        command.args((tool.args)(server)).stdin(lock).stdout(writer.try_clone()?).stderr(writer);
-        let tunnel = Self(command.spawn().with_context(|| format!("cannot run {name}"))?);
-        // It holds the pipe's other end, which would keep the output from ever ending.
+        command.args((tool.args)(server, &format!("http://{}", front.local_addr()?)));
+        command.stdin(lock).stdout(writer.try_clone()?).stderr(writer);
+        let mut watchdog = start_watchdog(front)?;
+        // Otherwise the watchdog would kill us before we could report the error.
+        let program = command.spawn().inspect_err(|_| drop(watchdog.kill()));
+        let tunnel = Self { program: program.with_context(|| format!("cannot run {name}"))?, watchdog };
+        // `command` holds the pipe's write end, so the reader would never see EOF.
         drop(command);
         std::thread::spawn(move || {
             let mut output = BufReader::new(output);
             let lines = std::iter::from_fn(|| lines::read_line(&mut output).ok()?);
-            let lines = lines.map(|line| News::Line(String::from_utf8_lossy(&line).trim().into()));
-            lines.chain([News::TunnelEnded]).try_for_each(|news| sender.send(news))
+            let lines = lines.map(|line| Event::Line(String::from_utf8_lossy(&line).trim().into()));
+            lines.chain([Event::TunnelEnded]).try_for_each(|event| sender.send(event))
         });
         let origin = Regex::new(tool.origin)?;
-        let found = read_until(tool, news, PATIENCE, |line| Some(origin.captures(line)?[1].to_lowercase()))?;
-        let url = found.map_err(|last| anyhow!("{name} opened no route in {} s: {last}", PATIENCE.as_secs()))?;
+        let found = read_until(tool, events, OPEN_TIMEOUT, |line| Some(origin.captures(line)?[1].to_lowercase()))?;
+        let url = found.map_err(|last| anyhow!("{name} opened no route in {} s: {last}", OPEN_TIMEOUT.as_secs()))?;
         if let Some(sign) = tool.connected
-            && let Err(last) = read_until(tool, news, CONNECT_PATIENCE, |line| line.contains(sign).then_some(()))?
+            && let Err(last) = read_until(tool, events, CONNECT_TIMEOUT, |line| line.contains(sign).then_some(()))?
         {
-            let _ = writeln!(std::io::stdout(), "{name} has not connected yet, and goes on trying: {last}");
+            let _ = writeln!(std::io::stdout(), "{name} has not connected yet, and keeps trying: {last}");
         }
         Ok((Route { url, kind: tool.kind.clone() }, tunnel))
     }
 }
 
-/// What `look` finds in the program's output, or the last line if the time runs out.
+/// Starts a shell that kills our process group when its stdin closes, which happens even if we get `SIGKILL`.
+/// It holds the listening socket until then, so a tunnel can never lead to another program on that port.
+fn start_watchdog(front: TcpListener) -> Result<Child> {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", &format!("read -r _; kill -s KILL -- -{}", std::process::id())]);
+    shell.stdin(Stdio::piped()).stdout(OwnedFd::from(front)).spawn().context("cannot run /bin/sh")
+}
+
+/// The first match of `find` in the program's output, or else its last line when the timeout ends.
 fn read_until<T>(
     tool: &Tool,
-    news: &Receiver<News>,
-    patience: Duration,
-    look: impl Fn(&str) -> Option<T>,
+    events: &Receiver<Event>,
+    timeout: Duration,
+    find: impl Fn(&str) -> Option<T>,
 ) -> Result<Result<T, String>> {
-    let (name, deadline, mut last) = (tool.program, Instant::now() + patience, String::new());
+    let (name, deadline, mut last) = (tool.program, Instant::now() + timeout, String::new());
     loop {
-        match news.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            Ok(News::Line(line)) if line.is_empty() => {}
-            Ok(News::Line(line)) => {
-                if let Some(found) = look(&line) {
+        match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(Event::Line(line)) if line.is_empty() => {}
+            Ok(Event::Line(line)) => {
+                if let Some(found) = find(&line) {
                     return Ok(Ok(found));
                 }
-                if tool.asks_things {
+                if tool.show_output {
                     let _ = writeln!(std::io::stdout(), "{name}: {line}");
                 }
                 last = line;
             }
-            Ok(News::TunnelEnded) => bail!("{name} ended without opening a route: {last}"),
-            Ok(News::Signal) => bail!("stopped before {name} opened a route"),
+            Ok(Event::TunnelEnded) => bail!("{name} ended without opening a route: {last}"),
+            Ok(Event::Signal) => bail!("stopped before {name} opened a route"),
             Err(_) => return Ok(Err(last)),
         }
     }
@@ -125,8 +144,9 @@ impl Drop for Tunnel {
     fn drop(&mut self) {
         // The program may be a script that runs the real one, as `tailscale` often is on macOS.
         let _ = process::kill_process_group(process::getpid(), Signal::TERM);
-        // Asked politely, cloudflared would go on serving the waiting polls for half a minute.
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        // After `SIGTERM` alone, cloudflared would keep serving open long polls for 30 s.
+        for child in [&mut self.program, &mut self.watchdog] {
+            let _ = child.kill().and_then(|()| child.wait());
+        }
     }
 }

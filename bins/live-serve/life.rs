@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use live_os::doorbell::{Doorbell, HEARTBEAT};
 use live_os::home::Home;
 use live_os::{env, lock, program};
-use live_session::server::{self, Route, RouteKind, Server};
+use live_session::server::{self, Route, Server};
 use live_store::{Access, AccessKind, Store};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -109,8 +109,7 @@ fn keep_route(home: Home) {
     std::thread::spawn(move || {
         loop {
             lock::wait_for_release(&Route::front_lock(&home));
-            let kind = Route::recorded(&home).filter(|route| !route.is_on_another_network()).map(|route| route.kind);
-            if matches!(kind, Some(RouteKind::Wifi { .. } | RouteKind::Tailscale)) {
+            if Route::recorded(&home).is_some_and(|route| route.is_resumable()) {
                 let _ = Route::start_front(&home, &["resume"], Stdio::null()).map(|mut front| front.wait());
             }
             std::thread::sleep(ROUTE_RETRY);

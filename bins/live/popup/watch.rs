@@ -82,6 +82,8 @@ struct Watcher<'a> {
     dismissed: i64,
     /// Someone looking elsewhere has been told of the requests up to this `seq`.
     called: i64,
+    /// The newest request for which the terminal was logged as too small.
+    too_small_for: i64,
     held: String,
     recall: Option<Recall>,
     failures: u32,
@@ -99,7 +101,18 @@ impl<'a> Watcher<'a> {
         let is_ours = |pane: &Pane| if host == Host::LivePty { pane.is_our_terminal() } else { pane.runs(agent) };
         let pane = env::tmux_pane().map(Pane).filter(is_ours);
         let held = String::new();
-        Ok(Self { store, session, host, pane, dismissed: 0, called: 0, held, recall: None, failures: 0 })
+        Ok(Self {
+            store,
+            session,
+            host,
+            pane,
+            dismissed: 0,
+            called: 0,
+            too_small_for: 0,
+            held,
+            recall: None,
+            failures: 0,
+        })
     }
 
     fn run(mut self, bell: &Doorbell) -> Result<Infallible> {
@@ -151,7 +164,7 @@ impl<'a> Watcher<'a> {
         match (&self.pane, looking) {
             (Some(pane), Some(client)) if !client.control_mode => {
                 if !view::fits(client.size) {
-                    return Ok(Next::Soon);
+                    return Ok(self.wait_for_room(request));
                 }
                 let shown = pane.show(client, popup(client.size.0), home, &session.id);
                 // A client that has just gone is no fault.
@@ -169,7 +182,7 @@ impl<'a> Watcher<'a> {
             _ => {
                 let size = rustix::termios::tcgetwinsize(std::io::stdout())?;
                 if !view::fits((size.ws_col, size.ws_row)) {
-                    return Ok(Next::Soon);
+                    return Ok(self.wait_for_room(request));
                 }
                 ensure!(self.failures < MAX_FAILURES, "tmux does not start");
                 if let Ok(mut loan) = Borrow::Screen(popup(size.ws_col)).send(home, &session.id) {
@@ -179,6 +192,13 @@ impl<'a> Watcher<'a> {
             }
         }
         Ok(if self.take_report()? { Next::Now } else { Next::Soon })
+    }
+
+    fn wait_for_room(&mut self, request: &Event) -> Next {
+        if std::mem::replace(&mut self.too_small_for, request.seq) != request.seq {
+            self.store.home().log("the terminal is too small for the popup, which opens when there is room");
+        }
+        Next::Soon
     }
 
     /// Takes in how the last popup ended, and says whether it has told us.

@@ -178,7 +178,8 @@ fn take_place(home: &Home, daemon: bool) -> Result<(Server, Lock, TcpListener)> 
 }
 
 /// Whoever holds our old port can serve a page that reads a browser's token, and receives what scripts,
-/// proxies and tunnels send there. Only the Wi-Fi front checks where it sends, so only its links are kept.
+/// proxies and tunnels send there. Only the Wi-Fi route is kept: Tailscale's address contains the old
+/// port, and a proxy may still point at it.
 fn abandon_port(home: &Home, port: u16) -> Result<()> {
     let wifi = Route::recorded(home).filter(|route| matches!(route.kind, RouteKind::Wifi { .. }));
     if wifi.is_none() {

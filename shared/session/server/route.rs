@@ -14,7 +14,7 @@ use live_os::{env, lock, process, program};
 
 const FILE: &str = "route.json";
 
-/// The way in that `live phone` has set up. With none, nothing is reachable from outside.
+/// The route that `live phone` has set up. Without one, no other machine can reach the server.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Route {
     /// An origin, such as `https://192.168.1.20:20443`.
@@ -33,7 +33,10 @@ pub enum RouteKind {
     },
     Cloudflared,
     Tailscale,
-    Proxy,
+    /// `listen` is where the front waits for the user's proxy. It is missing in a route recorded by 0.2.0.
+    Proxy {
+        listen: Option<SocketAddr>,
+    },
 }
 
 impl Route {
@@ -41,10 +44,14 @@ impl Route {
         serde_json::from_slice(&std::fs::read(home.join(FILE)).ok()?).ok()
     }
 
-    /// The route, unless the process that carries it is gone, or its network is.
+    /// The recorded route, if its front is running and this machine is still on its network.
     pub fn working(home: &Home) -> Option<Self> {
-        let is_carried = |route: &Self| route.kind == RouteKind::Proxy || lock::is_held(&Self::front_lock(home));
-        Self::recorded(home).filter(|route| is_carried(route) && !route.is_on_another_network())
+        Self::recorded(home).filter(|route| lock::is_held(&Self::front_lock(home)) && !route.is_on_another_network())
+    }
+
+    /// Whether a new front can reopen it at the same address. A quick tunnel would get a different one.
+    pub fn is_resumable(&self) -> bool {
+        self.kind != RouteKind::Cloudflared && !self.is_on_another_network()
     }
 
     /// Whether its address is no longer this machine's, as when a laptop has moved.
@@ -63,11 +70,11 @@ impl Route {
         home::replace_file(&home.join(FILE), &serde_json::to_vec(self)?)
     }
 
-    pub(super) fn forget(home: &Home) {
+    pub fn forget(home: &Home) {
         let _ = std::fs::remove_file(home.join(FILE));
     }
 
-    /// The lock that `live-front` holds, or else its tunnel. The file has the id of their process group.
+    /// The lock held by `live-front` or its tunnel. The file contains the id of their process group.
     pub fn front_lock(home: &Home) -> PathBuf {
         home.join("front.lock")
     }
@@ -81,7 +88,7 @@ impl Route {
 
     /// Forgets the route, and ends `live-front` if it runs.
     pub fn stop_front(home: &Home) -> Result<()> {
-        // Before, so that the server does not bring it back, and after, in case it was just starting.
+        // Forget it first so that the server does not reopen it, and again afterwards in case a front was just starting.
         Self::forget(home);
         let lock = Self::front_lock(home);
         super::end_holder(&lock, |signal| {
@@ -93,7 +100,7 @@ impl Route {
     }
 }
 
-/// A base for links.
+/// The origin that links start with.
 pub struct Address {
     pub url: String,
     fingerprint: Option<String>,
@@ -104,7 +111,7 @@ impl Address {
         Self { url: server.url(), fingerprint: None }
     }
 
-    /// The phone route if there is one, and else this machine.
+    /// The phone route's address if one is open, and otherwise the loopback address.
     pub fn widest(home: &Home, server: &Server) -> Self {
         match Route::working(home) {
             Some(Route { url, kind: RouteKind::Wifi { fingerprint, .. } }) => {
@@ -132,7 +139,7 @@ impl Address {
 
     /// The secret is in the fragment, which browsers send to no server or proxy.
     fn with_secret(&self, session: Option<&str>, name: &str, secret: &str) -> String {
-        // Only `live join` reads it, and that needs a session. Without it a QR code fits a small terminal.
+        // Only `live join` reads the fingerprint, and only in a session's link. Omitting it keeps the QR code small.
         let pin =
             session.and(self.fingerprint.as_ref()).map(|fingerprint| format!("&fp={fingerprint}")).unwrap_or_default();
         format!("{}#{name}={secret}{pin}", self.page(session))

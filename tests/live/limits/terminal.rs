@@ -82,7 +82,7 @@ fn a_popup_waits_for_room_and_outlasts_a_flood_of_output() {
     wait_until("the new size", || self::terminal(&world, &session).screen().unwrap().cols == 29);
     let mut gate = world.gated(&session, &["true"]);
     world.wait_for_request();
-    let_a_delivery_go_wrong();
+    wait_until("the popup to find no room", || world.live_log().contains("too small for the popup"));
     assert!(!terminal.screen().contains("allow"));
     terminal.resize(100, 30);
     terminal.wait_for_text("y allow");

@@ -128,7 +128,21 @@ fn the_front_limits_headers_bodies_time_and_connections() {
 }
 
 #[test]
-fn a_poll_that_its_client_has_given_up_frees_its_place() {
+fn the_front_sends_nothing_to_a_stranger_on_the_servers_port() {
+    let world = World::new();
+    let (front, owner) = (Front::open(&world), world.owner());
+    // While this is held, the front cannot start a new server.
+    let _no_restart = live_os::lock::Lock::take(&world.live_home.join("server-change.lock"), DEADLINE).unwrap();
+    kill_server(&world);
+    let stranger = wait_for("the port", || std::net::TcpListener::bind(&owner.url["http://".len()..]).ok());
+    wait_until("the lock's release", || live_session::server::running(world.store().home()).is_none());
+    front.client().send("GET", "/", Value::Null).refused(502, "restarting");
+    stranger.set_nonblocking(true).unwrap();
+    assert!(stranger.accept().is_err());
+}
+
+#[test]
+fn an_abandoned_poll_frees_its_connection() {
     let world = World::new();
     let (front, asking, owner) = (Front::open(&world), ask(&world, "true"), world.owner());
     let (path, token) = (asking.path("/events?after=99&wait=55"), owner.token.unwrap());

@@ -123,6 +123,8 @@ fn a_stranger_on_the_port_gets_no_secret_and_what_used_that_port_is_revoked() {
     let old_pass = owner.with_token(Some(field(&owner.post("/api/pass", json!({})), "pass")));
     world.live(&["phone", "--url", "https://proxy.example"]);
 
+    // The front would start the server again before the port could be taken.
+    world.signal_named("live-front", rustix::process::Signal::STOP);
     let received = take_port(&world, &owner.url);
     wait_until("the watcher's challenge", || received.lock().unwrap().contains("/api/proof"));
     for link in [field(&shared, "link"), code.trim()] {
@@ -133,6 +135,7 @@ fn a_stranger_on_the_port_gets_no_secret_and_what_used_that_port_is_revoked() {
     }
 
     let moved = world.owner();
+    world.signal_named("live-front", rustix::process::Signal::CONT);
     let at_new_port = |token: Option<&str>| status(&moved.with_token(token));
     let tokens = [owner.token.as_deref(), shared["token"].as_str(), old_pass.token.as_deref(), moved.token.as_deref()];
     assert_eq!(tokens.map(at_new_port), [401, 401, 412, 200]);

@@ -14,15 +14,15 @@ use live_store::CODE_LIFETIME;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
-/// An opener that fails does so at once. One that works may last as long as the browser.
-const OPENER_PATIENCE: Duration = Duration::from_secs(2);
+/// A failing opener exits at once, but a working one may run as long as the browser does.
+const OPENER_TIMEOUT: Duration = Duration::from_secs(2);
 const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub fn opener() -> String {
     env::text("BROWSER").unwrap_or_else(|| OPENER.into())
 }
 
-/// Says whether the opener took it. `link` is one of ours, with no character that HTML would need escaped.
+/// Returns whether the opener succeeded. `link` must need no HTML escaping, which holds for our own links.
 pub fn open(home: &Home, link: &str) -> Result<bool> {
     let folder = home.join("open");
     remove_expired(&folder);
@@ -55,7 +55,7 @@ fn remove_expired(folder: &Path) {
 
 fn run_opener(url: &str) -> bool {
     let Ok(mut child) = process::spawn_detached(Command::new(opener()).arg(url), Stdio::null()) else { return false };
-    let deadline = Instant::now() + OPENER_PATIENCE;
+    let deadline = Instant::now() + OPENER_TIMEOUT;
     while Instant::now() < deadline {
         if let Ok(Some(status)) = child.try_wait() {
             return status.success();

@@ -5,7 +5,7 @@ use std::net::{IpAddr, SocketAddr, UdpSocket};
 use anstyle::{Ansi256Color, Style};
 use anyhow::{Context, Result, ensure};
 use live_os::program::say;
-use live_session::server::{self, Address, Route, RouteKind, Server};
+use live_session::server::{self, Address, Route, RouteKind};
 use live_store::{AccessKind, Store};
 use qrcode::render::unicode::Dense1x2;
 use qrcode::{EcLevel, QrCode};
@@ -73,7 +73,7 @@ pub fn run(store: &Store, args: Args) -> Result<()> {
     } else if args.list {
         return listing::print(store, args.json, |access| access.kind != AccessKind::Share);
     } else if args.off {
-        let was_proxy = Route::recorded(home).is_some_and(|route| route.kind == RouteKind::Proxy);
+        let was_proxy = Route::recorded(home).is_some_and(|route| matches!(route.kind, RouteKind::Proxy { .. }));
         Route::stop_front(home)?;
         say(if was_proxy {
             "the proxy's address is no longer served; stop the proxy too"
@@ -91,14 +91,14 @@ pub fn run(store: &Store, args: Args) -> Result<()> {
         printed["link"] = link.into();
         return output::json(&printed);
     }
-    describe(&route, &server);
+    describe(&route);
     say("`live phone --list` shows your devices, and `live phone --off` closes the route");
     say("scan this with your phone; it works once, for five minutes, and signs that device in as you");
-    // Last, since it fills a terminal of 24 rows.
+    // Printed last, because the QR code fills a 24-row terminal.
     output::styled(&format!("{link}\n{}", qr_code(&link)?))
 }
 
-fn describe(route: &Route, server: &Server) {
+fn describe(route: &Route) {
     match &route.kind {
         RouteKind::Wifi { fingerprint, .. } => {
             say("this route reaches phones on the same Wi-Fi; the browser will warn about live's own certificate");
@@ -112,11 +112,13 @@ fn describe(route: &Route, server: &Server) {
         }
         RouteKind::Tailscale => say("this route reaches the devices of your tailnet, anywhere; notifications work"),
         RouteKind::Cloudflared => {
-            say("this address is public, and Cloudflare can read what passes; notifications work");
+            say("this address is public, and Cloudflare can read the traffic; notifications work");
             say("it may take a minute to appear, and it changes when the tunnel restarts");
         }
-        RouteKind::Proxy => {
-            say(format_args!("have your proxy pass {} on to {}", route.url, server.url()));
+        RouteKind::Proxy { listen } => {
+            if let Some(listen) = listen {
+                say(format_args!("set your proxy to forward {} to http://{listen}", route.url));
+            }
             say(match route.url.starts_with("https:") {
                 true => "notifications work if its certificate is a trusted one",
                 false => "plain HTTP shows your token to the network, and cannot carry notifications",
@@ -125,7 +127,7 @@ fn describe(route: &Route, server: &Server) {
     }
 }
 
-/// The light cells are the drawn ones, so that it also scans without colours, on a dark terminal.
+/// Draws the light cells, so that the code also scans on a dark terminal with no colours.
 fn qr_code(link: &str) -> Result<String> {
     let code =
         QrCode::with_error_correction_level(link, EcLevel::L).ok().context("the link is too long for a QR code")?;
@@ -142,7 +144,7 @@ fn own_address(address: &str) -> Result<String> {
     Ok(address.into())
 }
 
-/// An address as a browser gives it in `Origin`.
+/// Normalizes a URL to the form that a browser sends in `Origin`.
 fn origin(url: &str) -> Result<String> {
     let uri: ureq::http::Uri = url.to_lowercase().parse()?;
     let (scheme, host) = uri.scheme_str().zip(uri.authority()).context("give it as https://HOST")?;

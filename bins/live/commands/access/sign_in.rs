@@ -1,4 +1,4 @@
-//! `live url`, `live open` and `live token`: the owner's ways in.
+//! `live url`, `live open` and `live token`: signing the owner in.
 
 use std::io::{IsTerminal, Write, stdout};
 
