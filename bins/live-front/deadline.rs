@@ -37,7 +37,7 @@ impl Deadline {
         self.at.send_modify(|at| *at = at.map(|at| (at + earned).min(Instant::now() + self.max_stall)));
     }
 
-    /// Runs `work`, or gives `None` if the deadline passes first.
+    /// Runs `work`, or returns `None` if the deadline passes first.
     pub async fn run<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             done = work => Some(done),

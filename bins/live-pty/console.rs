@@ -1,4 +1,4 @@
-//! The real terminal, where the person sits.
+//! The user's real terminal.
 
 use std::fs::File;
 use std::io::{IsTerminal, Read};
@@ -11,14 +11,14 @@ use rustix::fs::OFlags;
 use rustix::stdio::{stderr, stdin, stdout};
 use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios, Winsize};
 
-use crate::streams;
+use crate::fd;
 
 pub struct Console {
     pub keys: File,
     pub display: File,
-    /// No other program of a pipeline can want the terminal, so it is taken without waiting to be asked.
+    /// We are not in a pipeline, so the terminal can be made raw before the command asks for input.
     pub exclusive: bool,
-    /// The settings to go back to, while the terminal is raw and its keys are ours.
+    /// The settings to restore. It is `Some` while we hold the terminal in raw mode.
     held: Mutex<Option<Termios>>,
     taken: Condvar,
 }
@@ -48,7 +48,7 @@ impl Console {
         termios::tcgetwinsize(&self.display).ok()
     }
 
-    /// A terminal that does not control this process has no background.
+    /// Always true if this is not our controlling terminal.
     pub fn is_foreground(&self) -> bool {
         termios::tcgetpgrp(&self.keys).ok().is_none_or(|group| group == rustix::process::getpgrp())
     }
@@ -101,10 +101,10 @@ impl Console {
     }
 
     pub fn has_keys(&self) -> bool {
-        streams::is_readable(&self.keys, Some(Duration::ZERO))
+        fd::is_readable(&self.keys, Some(Duration::ZERO))
     }
 
-    /// Reads waiting keys, or gives `None` if they are no longer ours.
+    /// Reads waiting keys, or returns `None` if they are no longer ours.
     pub fn read_keys(&self, buffer: &mut [u8]) -> Option<usize> {
         let held = locked(&self.held);
         (held.is_some() && self.has_keys()).then(|| (&self.keys).read(buffer).ok()).flatten()
@@ -117,9 +117,9 @@ impl Drop for Console {
     }
 }
 
-/// The first of these streams that is a terminal and not open only as `unfit`, or else the controlling terminal.
-fn first_terminal(streams: [BorrowedFd; 3], unfit: OFlags) -> Option<File> {
-    let fits = |fd: &BorrowedFd| rustix::fs::fcntl_getfl(fd).is_ok_and(|flags| flags & OFlags::RWMODE != unfit);
+/// The first of these streams that is a terminal and is not opened in `wrong_mode`, or else the controlling terminal.
+fn first_terminal(streams: [BorrowedFd; 3], wrong_mode: OFlags) -> Option<File> {
+    let fits = |fd: &BorrowedFd| rustix::fs::fcntl_getfl(fd).is_ok_and(|flags| flags & OFlags::RWMODE != wrong_mode);
     match streams.into_iter().filter(BorrowedFd::is_terminal).find(fits) {
         Some(stream) => stream.try_clone_to_owned().ok().map(File::from),
         None => File::options().read(true).write(true).open("/dev/tty").ok(),

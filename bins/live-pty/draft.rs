@@ -2,7 +2,7 @@
 
 use live_terminal::keys::{self, Key, PASTE_END, Press};
 
-/// Whether keys have been typed that no Enter has sent yet. When in doubt, they have.
+/// Whether keys have been typed that no Enter has sent yet. In doubt, it says yes.
 #[derive(Default)]
 pub struct Draft {
     chars: usize,

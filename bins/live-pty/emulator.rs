@@ -15,7 +15,7 @@ use crate::{glyphs, line};
 /// A larger terminal works, but is recorded as if it had this size.
 const MAX_SIZE: (usize, usize) = (2000, 1000);
 /// The size that programs assume when a terminal has none.
-const USUAL_SIZE: (usize, usize) = (80, 24);
+const FALLBACK_SIZE: (usize, usize) = (80, 24);
 /// Rows that scroll off pile up in the emulator until the end of a run of functions.
 const MAX_RUN: usize = 256;
 
@@ -45,7 +45,7 @@ impl Emulator {
         let mut rows = Rows::default();
         rows.recording = record_rows;
         Self {
-            terminal: Terminal::new(USUAL_SIZE.0, USUAL_SIZE.1).expect("the size is not zero"),
+            terminal: Terminal::new(FALLBACK_SIZE.0, FALLBACK_SIZE.1).expect("the size is not zero"),
             rows,
             version: 1,
             ended: false,
@@ -61,7 +61,7 @@ impl Emulator {
     }
 
     pub fn resize(&mut self, cols: usize, rows: usize) {
-        let (cols, rows) = if cols == 0 || rows == 0 { USUAL_SIZE } else { (cols, rows) };
+        let (cols, rows) = if cols == 0 || rows == 0 { FALLBACK_SIZE } else { (cols, rows) };
         self.terminal.resize_with(cols.min(MAX_SIZE.0), rows.min(MAX_SIZE.1), &mut self.rows);
         self.note_change();
     }
@@ -81,18 +81,19 @@ impl Emulator {
     fn execute(&mut self, text: &str) {
         let Self { parser, terminal, rows, at_home, primary_row, placeholder, .. } = self;
         let begins_prompt = |text: &str| placeholder.is_some_and(|placeholder| text.starts_with(placeholder));
-        let needs_a_look = |function: &Function| match function {
+        let needs_special_handling = |function: &Function| match function {
             Function::Print(text) => begins_prompt(text) || glyphs::needs_placing(text),
-            _ => changes_much(function),
+            _ => affects_whole_screen(function),
         };
         let mut functions = parser.feed(text).peekable();
         while functions.peek().is_some() {
-            let run = std::iter::from_fn(|| functions.next_if(|function| !needs_a_look(function))).take(MAX_RUN);
+            let run =
+                std::iter::from_fn(|| functions.next_if(|function| !needs_special_handling(function))).take(MAX_RUN);
             terminal.execute_with(
                 run.inspect(|function| *at_home = matches!(function, Function::Cup(0..=1, 0..=1))),
                 &mut *rows,
             );
-            let Some(function) = functions.next_if(needs_a_look) else { continue };
+            let Some(function) = functions.next_if(needs_special_handling) else { continue };
             let primary = terminal.active_screen_kind() == ScreenKind::Primary;
             if primary {
                 *primary_row = terminal.cursor().row;
@@ -127,7 +128,7 @@ impl Emulator {
         self.note_change();
     }
 
-    /// Feeds output, and gives the answers to its queries that a real terminal would.
+    /// Feeds output, and returns the replies that a real terminal would send to its queries.
     pub fn feed_and_answer(&mut self, output: &[u8]) -> String {
         let mut answers = String::new();
         let mut fed = 0;
@@ -159,7 +160,7 @@ impl Emulator {
         }
     }
 
-    /// Input from the real terminal. Its answers to queries are no sign of a person.
+    /// Input from the real terminal. Its replies to queries do not count as key presses.
     pub fn note_keys(&mut self, keys: &[u8]) {
         let last = keys::decode(keys, true).0.into_iter().rfind(|press| press.key != Key::Report);
         self.last_key = last.map(|press| (press.key, clock::now())).or(self.last_key);
@@ -203,7 +204,7 @@ impl Emulator {
         }
     }
 
-    /// Stores the lines that are final by now: after the command's end, all.
+    /// Stores the lines that are final by now: all of them once the command has ended.
     pub fn settle(&mut self, now: Instant) -> Unfinished {
         if !self.ended {
             return self.rows.settle(&self.terminal, self.primary_row, now);
@@ -214,8 +215,8 @@ impl Emulator {
         Unfinished::default()
     }
 
-    /// What puts the real terminal back as a shell expects it. Nothing, if the command never left that.
-    pub fn undo_modes(&self) -> String {
+    /// The escape sequences that restore the modes a shell expects. Empty if the command changed none.
+    pub fn reset_sequence(&self) -> String {
         let terminal = &self.terminal;
         if self.is_full_screen() {
             format!("\x1b[?1049l{RESET_MODES}")
@@ -228,6 +229,6 @@ impl Emulator {
 }
 
 /// Functions that can wipe or hide the screen, or fill many rows at once.
-fn changes_much(function: &Function) -> bool {
+fn affects_whole_screen(function: &Function) -> bool {
     matches!(function, Function::Ed(_) | Function::Ris | Function::Decset(_) | Function::Rep(_) | Function::Su(_))
 }

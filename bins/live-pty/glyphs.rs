@@ -1,7 +1,7 @@
 //! Placing wide characters and accents as a real terminal does.
 //!
 //! A cell of the emulator holds one `char`, and every `char` takes a cell. So a letter with its accents
-//! goes in as a stand-in, an unassigned code point of the same width, and [`meaning`] gives it back.
+//! goes in as a stand-in, an unassigned code point of the same width, and [`original_text`] gives it back.
 
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
@@ -16,7 +16,7 @@ const FIRST_NARROW: u32 = 0x48000;
 /// Past either of these, an accent takes a cell of its own.
 const MAX_STAND_INS: usize = 0x7000;
 const MAX_CLUSTER_BYTES: usize = 64;
-/// Stands for nothing, in the last column that a wide character leaves empty. A blank would pass for a space.
+/// Fills the last column when a wide character wraps. A blank cell would be recorded as a space.
 const FILLER: char = char::from_u32(FIRST_NARROW).unwrap();
 
 struct StandIns {
@@ -70,7 +70,7 @@ fn join(letter: char, accent: char) -> Option<char> {
     if let Some(known) = locked(&STAND_INS).made.get(&(letter, accent)) {
         return Some(*known);
     }
-    let cluster = format!("{}{accent}", meaning(letter).unwrap_or_else(|| letter.into()));
+    let cluster = format!("{}{accent}", original_text(letter).unwrap_or_else(|| letter.into()));
     let mut stand_ins = locked(&STAND_INS);
     let (first, index) = (if width(letter) == 2 { FIRST_WIDE } else { FIRST_NARROW }, stand_ins.meanings.len());
     let fits = index < MAX_STAND_INS && cluster.len() <= MAX_CLUSTER_BYTES;
@@ -82,7 +82,7 @@ fn join(letter: char, accent: char) -> Option<char> {
 
 /// The text that a cell holds, if its character is a stand-in.
 #[inline]
-pub fn meaning(character: char) -> Option<String> {
+pub fn original_text(character: char) -> Option<String> {
     let code = u32::from(character);
     let index = code.checked_sub(FIRST_NARROW).or(code.checked_sub(FIRST_WIDE))?;
     locked(&STAND_INS).meanings.get(index as usize).cloned()

@@ -13,19 +13,18 @@ use live_os::{process, suspend};
 use rustix::process::{Pid, getpgid, getpgrp, getsid};
 
 use crate::console::Console;
+use crate::fd;
 use crate::leader::{self, Leader, Order, Report};
-use crate::relay::Relay;
-use crate::streams;
+use crate::relay::{KeyboardEvent, Relay};
 
-/// A signal to our whole process group comes again from the launcher, within this time.
-const ECHO_TIME: Duration = Duration::from_millis(500);
+/// A signal to our process group also reaches the launcher, which forwards a duplicate within this time.
+const DUPLICATE_SIGNAL_WINDOW: Duration = Duration::from_millis(500);
 
 pub enum Event {
     Signal(Caught),
     Leader(Report),
     LeaderGone,
-    KeysWaiting,
-    TerminalClosed,
+    Keyboard(KeyboardEvent),
     /// `live stop`, or the keeper's death.
     HangUp,
     OutputDone,
@@ -36,7 +35,7 @@ pub struct Job<'a> {
     leader: &'a Leader,
     launcher: Option<i32>,
     /// When each signal last came from anyone but the launcher.
-    heard_at: HashMap<i32, Instant>,
+    caught_at: HashMap<i32, Instant>,
     hung_up: bool,
 }
 
@@ -46,7 +45,7 @@ impl<'a> Job<'a> {
             relay,
             leader,
             launcher: launched.then(|| parent_id() as i32),
-            heard_at: HashMap::new(),
+            caught_at: HashMap::new(),
             hung_up: false,
         };
         leader.order(&Order::Start { foreground: job.is_exclusive() && relay.take_keyboard() });
@@ -54,10 +53,10 @@ impl<'a> Job<'a> {
     }
 
     fn is_exclusive(&self) -> bool {
-        self.relay.console.as_ref().is_none_or(|console| console.exclusive)
+        self.relay.terminals.console.as_ref().is_none_or(|console| console.exclusive)
     }
 
-    /// Gives the command's status, unless the leader died first, and how many outputs are done already.
+    /// Returns the command's status, or `None` if the leader died first, and how many output threads have finished.
     pub fn run(&mut self, events: &Receiver<Event>) -> (Option<ExitStatus>, usize) {
         let mut outputs_done = 0;
         for event in events {
@@ -67,10 +66,10 @@ impl<'a> Job<'a> {
                 }
                 Event::LeaderGone => break,
                 Event::Leader(Report::Stopped { signal }) => self.follow_stop(signal),
-                Event::Signal(heard) => self.pass_on(heard),
-                Event::KeysWaiting => self.bring_to_front(),
-                Event::TerminalClosed if !self.relay.holds_keyboard() => {}
-                Event::TerminalClosed | Event::HangUp => self.hang_up(),
+                Event::Signal(caught) => self.pass_on(caught),
+                Event::Keyboard(KeyboardEvent::KeysWaiting) => self.bring_to_foreground(),
+                Event::Keyboard(KeyboardEvent::Closed) if !self.relay.terminals.holds_keyboard() => {}
+                Event::Keyboard(KeyboardEvent::Closed) | Event::HangUp => self.hang_up(),
                 Event::OutputDone => outputs_done += 1,
             }
         }
@@ -83,22 +82,25 @@ impl<'a> Job<'a> {
             _ if sender == std::process::id() as i32 => {}
             SIGWINCH => {
                 self.relay.resize();
-                if !self.relay.holds_keyboard() {
+                if !self.relay.terminals.holds_keyboard() {
                     self.signal_group(SIGWINCH);
                 }
             }
-            SIGCONT if self.is_exclusive() => self.bring_to_front(),
+            SIGCONT if self.is_exclusive() => self.bring_to_foreground(),
             SIGCONT => {}
-            SIGHUP if self.relay.console.as_ref().is_some_and(|console| console.settings().is_none()) => self.hang_up(),
-            _ if from_launcher && self.heard_at.remove(&signal).is_some_and(|at| at.elapsed() < ECHO_TIME) => {}
+            SIGHUP if self.relay.terminals.console.as_ref().is_some_and(|console| console.settings().is_none()) => {
+                self.hang_up()
+            }
+            _ if from_launcher
+                && self.caught_at.remove(&signal).is_some_and(|at| at.elapsed() < DUPLICATE_SIGNAL_WINDOW) => {}
             SIGTSTP | SIGTTIN | SIGTTOU => {
-                self.heard_at.insert(signal, Instant::now());
+                self.caught_at.insert(signal, Instant::now());
                 self.signal_group(SIGTSTP);
             }
             // Only the launcher was signalled, so only the command is.
             _ if from_launcher => self.leader.order(&Order::Signal { signal, whole_group: false }),
             _ => {
-                self.heard_at.insert(signal, Instant::now());
+                self.caught_at.insert(signal, Instant::now());
                 self.signal_group(signal);
             }
         }
@@ -108,7 +110,7 @@ impl<'a> Job<'a> {
         self.leader.order(&Order::Signal { signal, whole_group: true });
     }
 
-    fn bring_to_front(&self) {
+    fn bring_to_foreground(&self) {
         if self.relay.take_keyboard() {
             self.leader.order(&Order::Foreground);
         }
@@ -119,37 +121,37 @@ impl<'a> Job<'a> {
         self.leader.order(&Order::HangUp);
     }
 
-    /// The command was suspended: we are too, so that the shell sees it, and it goes on when we do.
+    /// Suspends this process along with the command, so that the shell sees the stop. Both continue together.
     fn follow_stop(&mut self, signal: i32) {
         let wants_terminal = matches!(signal, SIGTTIN | SIGTTOU);
-        let had_keyboard = self.relay.holds_keyboard();
+        let had_keyboard = self.relay.terminals.holds_keyboard();
         if wants_terminal && self.relay.take_keyboard() || self.hung_up || !has_job_control() {
-            // With no shell to continue the job, only whoever sent SIGSTOP may.
+            // No shell would continue the job, so do it here. A `SIGSTOP` is left for its sender to undo.
             self.leader.order(&Order::Foreground);
             if signal != SIGSTOP || had_keyboard {
                 self.signal_group(SIGCONT);
             }
             return;
         }
-        self.relay.end_loan();
+        self.relay.loan.end();
         self.relay.flush_output();
-        self.relay.console.iter().for_each(Console::release);
+        self.relay.terminals.console.iter().for_each(Console::release);
         if had_keyboard || wants_terminal {
             // The real terminal would have stopped the whole pipeline.
             signals::send(0, SIGTSTP);
         }
         suspend::stop_between_writes();
-        self.heard_at.values_mut().for_each(|at| *at = Instant::now());
+        self.caught_at.values_mut().for_each(|at| *at = Instant::now());
         if had_keyboard || wants_terminal || self.is_exclusive() {
-            self.bring_to_front();
+            self.bring_to_foreground();
         }
         self.signal_group(SIGCONT);
     }
 
-    /// A reader that is stuck holds us up, as it would the command, until we are told to end.
+    /// Blocks on a stuck reader, as the command itself would, until a signal or hang-up arrives.
     pub fn wait_for_output(&mut self, events: &Receiver<Event>, mut outputs: usize) {
         while outputs > 0 {
-            match if self.hung_up { events.recv_timeout(leader::GRACE).ok() } else { events.recv().ok() } {
+            match if self.hung_up { events.recv_timeout(leader::KILL_DELAY).ok() } else { events.recv().ok() } {
                 Some(Event::OutputDone) => outputs -= 1,
                 Some(Event::HangUp | Event::Signal(Caught { signal: SIGHUP | SIGINT | SIGQUIT | SIGTERM, .. })) => {
                     self.hung_up = true;
@@ -162,18 +164,18 @@ impl<'a> Job<'a> {
 
     /// A command that was killed had no chance to undo its modes.
     pub fn leave_terminal(&self, status: Option<ExitStatus>) {
-        let Some(console) = &self.relay.console else { return };
+        let Some(console) = &self.relay.terminals.console else { return };
         let killed = self.hung_up || status.is_none_or(|status| status.signal().is_some());
-        if killed && let Ok(_drawing) = self.relay.drawing.try_lock() {
-            let undo = locked(&self.relay.emulator).undo_modes();
-            let _ = streams::write_all(&console.display, undo.as_bytes(), Some(Duration::ZERO));
+        if killed && let Ok(_drawing) = self.relay.terminals.drawing.try_lock() {
+            let undo = locked(&self.relay.terminals.emulator).reset_sequence();
+            let _ = fd::write_all(&console.display, undo.as_bytes(), Some(Duration::ZERO));
         }
         console.release();
     }
 
     pub fn was_interrupted(&self, status: Option<ExitStatus>) -> bool {
         status.is_some_and(|status| status.signal() == Some(SIGINT))
-            && locked(&self.relay.emulator).last_key_interrupted()
+            && locked(&self.relay.terminals.emulator).last_key_interrupted()
     }
 }
 

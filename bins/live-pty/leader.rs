@@ -23,15 +23,15 @@ use rustix::termios::{tcgetpgrp, tcsetpgrp};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Place;
+use crate::session::RunSession;
 use crate::streams::Streams;
 
 /// How long a command has between the hang-up and being killed.
-pub const GRACE: Duration = Duration::from_secs(3);
+pub const KILL_DELAY: Duration = Duration::from_secs(3);
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
-    /// The first order. In the background, the command is stopped as soon as it wants its terminal.
+    /// The first order. A command started in the background is stopped when it first uses its terminal.
     Start {
         foreground: bool,
     },
@@ -49,18 +49,23 @@ pub enum Report {
     Ended { wait_status: i32 },
 }
 
-/// The relay's handle on the leader. Should the relay die, the leader hangs up.
+/// The relay's handle on the leader. If the relay dies, the leader hangs up on the command.
 pub struct Leader {
     process: Child,
     link: UnixStream,
 }
 
 impl Leader {
-    pub fn spawn(command: &[OsString], place: &Place, streams: Streams, terminal: Option<&File>) -> Result<Self> {
+    pub fn spawn(
+        command: &[OsString],
+        session: &RunSession,
+        streams: Streams,
+        terminal: Option<&File>,
+    ) -> Result<Self> {
         let (link, far_end) = UnixStream::pair()?;
         let (far, terminal) = (far_end.as_raw_fd(), terminal.map(File::as_raw_fd));
         let mut leader = Command::new(program::sibling("live-pty")?);
-        leader.args(["--lead", &far.to_string(), "--"]).args(command).env(env::SESSION, &place.session);
+        leader.args(["--lead", &far.to_string(), "--"]).args(command).env(env::SESSION, &session.id);
         leader.stdin(streams.stdin).stdout(streams.stdout).stderr(streams.stderr);
         // SAFETY: these calls are async-signal-safe, and both descriptors stay open until after the spawn.
         unsafe {
@@ -86,8 +91,8 @@ impl Leader {
         Ok(receive(self.link.try_clone()?))
     }
 
-    /// Lets the leader go, which closes the command's terminal.
-    pub fn dismiss(mut self) -> Result<ExitStatus> {
+    /// Tells the leader to exit, which closes the command's terminal.
+    pub fn finish(mut self) -> Result<ExitStatus> {
         let _ = self.link.shutdown(std::net::Shutdown::Both);
         Ok(self.process.wait()?)
     }
@@ -101,7 +106,7 @@ fn receive<T: DeserializeOwned>(link: UnixStream) -> impl Iterator<Item = T> {
     serde_json::Deserializer::from_reader(BufReader::new(link)).into_iter().map_while(Result::ok)
 }
 
-/// The whole life of the leader process.
+/// The main function of the leader process.
 pub fn lead(link: RawFd, command: &[OsString]) -> Result<u8> {
     // SAFETY: the relay opened this descriptor for us alone.
     let link = unsafe { UnixStream::from_raw_fd(link) };
@@ -110,7 +115,7 @@ pub fn lead(link: RawFd, command: &[OsString]) -> Result<u8> {
     let Some(Order::Start { foreground }) = orders.next() else { return Ok(1) };
     let started = Arc::new(OnceLock::new());
     let signalled = Arc::clone(&started);
-    signals::catch(signals::RELAYED, move |heard| Job::pass_on(signalled.wait(), heard.signal))?;
+    signals::catch(signals::RELAYED, move |caught| Job::pass_on(signalled.wait(), caught.signal))?;
     let job = match Job::start(command, foreground) {
         Ok(job) => started.get_or_init(|| job),
         Err(error) => {
@@ -118,20 +123,21 @@ pub fn lead(link: RawFd, command: &[OsString]) -> Result<u8> {
             return Ok(if error.kind() == ErrorKind::NotFound { 127 } else { 126 });
         }
     };
-    // Lets the threads that follow hand the terminal over from the background.
+    // Otherwise `tcsetpgrp` from the background would stop us with `SIGTTOU`.
     suspend::block_stop_signals();
     let ordered = Arc::clone(&started);
-    let obeying = thread::spawn(move || orders.chain([Order::HangUp]).for_each(|order| ordered.wait().obey(order)));
+    let executing =
+        thread::spawn(move || orders.chain([Order::HangUp]).for_each(|order| ordered.wait().execute(order)));
     let status = signals::wait_through_stops(job.id, |signal| {
         job.give_terminal_to(getpgrp());
         send(&link, &Report::Stopped { signal });
     })?;
-    // What the command leaves running is neither hung up by us nor, as the foreground, by our exit.
+    // Spare the command's background processes: send no `SIGHUP`, and take the foreground so that our exit sends none.
     job.hung_up.call_once(|| {});
     job.give_terminal_to(getpgrp());
     send(&link, &Report::Ended { wait_status: status.into_raw() });
     // On macOS our exit would revoke the terminal before the relay has read the rest.
-    let _ = obeying.join();
+    let _ = executing.join();
     Ok(0)
 }
 
@@ -166,9 +172,9 @@ impl Job {
         Ok(Self { id, terminal, hung_up: Once::new() })
     }
 
-    fn obey(&self, order: Order) {
+    fn execute(&self, order: Order) {
         match order {
-            // A shell as the command may have handed the terminal on.
+            // If the command is a shell, one of its own jobs may be in the foreground.
             Order::Foreground if self.foreground() == Some(getpgrp()) => {
                 Pid::from_raw(self.id).into_iter().for_each(|group| self.give_terminal_to(group));
             }
@@ -180,7 +186,7 @@ impl Job {
         }
     }
 
-    /// The terminal's signals come here while the command is in its background.
+    /// The terminal sends its signals to us while the command is in the background.
     fn pass_on(&self, signal: i32) {
         if signal == SIGHUP { self.hang_up() } else { signals::send(-self.id, signal) }
     }
@@ -193,7 +199,7 @@ impl Job {
             signal_all(SIGHUP);
             signal_all(SIGCONT);
             thread::spawn(move || {
-                thread::sleep(GRACE);
+                thread::sleep(KILL_DELAY);
                 signal_all(SIGKILL);
             });
         });

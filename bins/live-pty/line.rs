@@ -13,7 +13,7 @@ pub const MAX_LINE_CHARS: usize = 1 << 20;
 /// Past this many changes of style, the rest of a line is plain.
 const MAX_SPANS: usize = 10_000;
 
-/// A line in the making, from the rows that it wraps over.
+/// Builds one line from the rows that it wraps over.
 #[derive(Clone, Default)]
 pub struct LineBuilder {
     line: Line,
@@ -44,7 +44,7 @@ impl LineBuilder {
                 continue;
             }
             let start = self.chars;
-            if let Some(text) = glyphs::meaning(cell.char()) {
+            if let Some(text) = glyphs::original_text(cell.char()) {
                 self.line.text += &text;
                 self.chars += text.chars().count();
             } else {
@@ -67,7 +67,7 @@ impl LineBuilder {
         self.pen = *pen;
     }
 
-    /// Gives the line, without the blanks at its end, and starts the next.
+    /// Returns the line without trailing blanks, and starts the next.
     pub fn finish(&mut self) -> Line {
         let Self { mut line, chars, left_out, .. } = std::mem::take(self);
         let blanks = line.text.len() - line.text.trim_end_matches(' ').len();

@@ -10,53 +10,60 @@ use live_model::text;
 use live_os::sync::locked;
 use live_store::{Change, STREAMING, Store};
 
-use crate::Place;
 use crate::emulator::Emulator;
 use crate::limit::Limit;
-use crate::relay::Relay;
+use crate::session::RunSession;
+use crate::terminals::Terminals;
 
 const MAX_UNFINISHED_BYTES: usize = 64 << 10;
 /// How long output gathers before it is stored, unless it comes faster than that.
 const BATCH_TIME: Duration = Duration::from_millis(50);
 /// A command that has printed no line for this long counts as idle.
 const QUIET_TIME: Duration = Duration::from_secs(2);
-/// A locked log gets this long before the spool takes over.
-const PATIENCE: Duration = Duration::from_millis(100);
+/// How long to wait for a locked log before writing to the spool.
+const LOG_BUSY_TIMEOUT: Duration = Duration::from_millis(100);
 
 pub struct Recorder {
-    relay: Arc<Relay>,
+    terminals: Arc<Terminals>,
     thread: JoinHandle<()>,
 }
 
 impl Recorder {
-    pub fn start(place: &Place, relay: &Arc<Relay>, agent_pid: i32, mut transcriber: Box<dyn Transcriber>) -> Self {
-        locked(&relay.emulator).placeholder = transcriber.placeholder();
-        let (place, shared) = (place.clone(), Arc::clone(relay));
+    pub fn start(
+        session: &RunSession,
+        terminals: &Arc<Terminals>,
+        agent_pid: i32,
+        mut transcriber: Box<dyn Transcriber>,
+    ) -> Self {
+        locked(&terminals.emulator).placeholder = transcriber.placeholder();
+        let (session, shared) = (session.clone(), Arc::clone(terminals));
         let thread = thread::spawn(move || {
-            let store = Store::open_with_patience(&place.home, PATIENCE).ok();
-            let mut log = Log { place, store, failed: false };
-            log.write(log.place.is_agent.then_some(Change::AgentPid(agent_pid)).into_iter().collect());
+            let store = Store::open_with_patience(&session.home, LOG_BUSY_TIMEOUT).ok();
+            let mut log = Log { session, store, failed: false };
+            log.write(log.session.is_agent.then_some(Change::AgentPid(agent_pid)).into_iter().collect());
             if locked(&shared.emulator).rows.recording {
                 record(&shared, &mut log, transcriber.as_mut());
             }
         });
-        Self { relay: Arc::clone(relay), thread }
+        Self { terminals: Arc::clone(terminals), thread }
     }
 
     pub fn finish(self) {
-        self.relay.change(|emulator| emulator.ended = true);
+        self.terminals.change(|emulator| emulator.ended = true);
         let _ = self.thread.join();
     }
 }
 
-fn record(relay: &Relay, log: &mut Log, transcriber: &mut dyn Transcriber) {
+fn record(terminals: &Terminals, log: &mut Log, transcriber: &mut dyn Transcriber) {
     let (mut version, mut due, mut shown, mut limit) = (0, None, String::new(), Limit::default());
     let mut working_until = None;
     loop {
-        wait(relay, &relay.changed, due.into_iter().chain(working_until).min(), |emulator| emulator.version != version);
-        wait(relay, &relay.pressing, Some(Instant::now() + BATCH_TIME), |emulator| emulator.rows.is_busy());
+        wait(terminals, &terminals.changed, due.into_iter().chain(working_until).min(), |emulator| {
+            emulator.version != version
+        });
+        wait(terminals, &terminals.urgent, Some(Instant::now() + BATCH_TIME), |emulator| emulator.rows.is_busy());
         let now = Instant::now();
-        let (rows, unfinished, cols, ended) = relay.change(|emulator| {
+        let (rows, unfinished, cols, ended) = terminals.change(|emulator| {
             let unfinished = emulator.settle(now);
             version = emulator.version;
             (emulator.rows.take(), unfinished, emulator.terminal.size().0, emulator.ended)
@@ -68,13 +75,13 @@ fn record(relay: &Relay, log: &mut Log, transcriber: &mut dyn Transcriber) {
         let mut changes = Vec::with_capacity(rows.len());
         limit.admit(rows, ended, |row| transcriber.read(row, cols, &mut changes));
         let unfinished = transcriber.catch_up(Some(unfinished.text).filter(|_| !ended), &mut changes);
-        if log.place.is_agent && unfinished != shown {
+        if log.session.is_agent && unfinished != shown {
             shown = unfinished;
             let value = Some(text::shorten(&shown, MAX_UNFINISHED_BYTES)).filter(|text| !text.is_empty());
             changes.push(Change::Note { name: STREAMING.into(), value });
         }
         // Without prompts and turns, printing is the only sign of work.
-        if log.place.is_agent && transcriber.placeholder().is_none() && was_working != working_until.is_some() {
+        if log.session.is_agent && transcriber.placeholder().is_none() && was_working != working_until.is_some() {
             changes.push(Change::Working(!was_working));
         }
         log.write(changes);
@@ -85,26 +92,26 @@ fn record(relay: &Relay, log: &mut Log, transcriber: &mut dyn Transcriber) {
 }
 
 /// Sleeps until `wanted`, `deadline` or the command's end.
-fn wait(relay: &Relay, news: &Condvar, deadline: Option<Instant>, wanted: impl Fn(&Emulator) -> bool) {
+fn wait(terminals: &Terminals, condvar: &Condvar, deadline: Option<Instant>, wanted: impl Fn(&Emulator) -> bool) {
     let limit = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
-    let waited = news.wait_timeout_while(locked(&relay.emulator), limit, |now| !now.ended && !wanted(now));
+    let waited = condvar.wait_timeout_while(locked(&terminals.emulator), limit, |now| !now.ended && !wanted(now));
     drop(waited.unwrap_or_else(PoisonError::into_inner));
 }
 
 struct Log {
-    place: Place,
+    session: RunSession,
     store: Option<Store>,
     failed: bool,
 }
 
 impl Log {
     fn write(&mut self, changes: Vec<Change>) {
-        let Place { home, session, .. } = &self.place;
+        let RunSession { home, id: session, .. } = &self.session;
         if changes.is_empty() {
             return;
         }
         if self.store.is_none() {
-            self.store = Store::open_with_patience(home, PATIENCE).ok();
+            self.store = Store::open_with_patience(home, LOG_BUSY_TIMEOUT).ok();
         }
         let written = match &self.store {
             Some(store) => store.record(session, changes),

@@ -1,7 +1,7 @@
 //! Deciding when a line of the terminal is final, and so a row of the log.
 //!
-//! A line is stored once the cursor has left it and it has stood still for a moment, or else when it
-//! leaves the screen. One that a program goes back to redraw has to stand still for longer each time.
+//! A line is stored once the cursor has left it and it has not changed for a moment, or else when it
+//! leaves the screen. A line that keeps being redrawn must stay unchanged for longer each time.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -23,22 +23,22 @@ const ROW_OVERHEAD: usize = 200;
 
 #[derive(Default)]
 pub struct Rows {
-    /// Off, nothing is kept.
+    /// If false, no rows are kept.
     pub recording: bool,
     ready: Vec<Shown>,
     ready_bytes: usize,
     /// The start of the top line, if that has scrolled off.
     scrolled_off: LineBuilder,
-    /// What is known of the lines on the screen, from the top down to the cursor.
-    known: VecDeque<Known>,
+    /// The lines on the screen, from the top down to the cursor.
+    tracked: VecDeque<TrackedLine>,
     clears: u32,
     cleared_at: Option<Instant>,
 }
 
-struct Known {
+struct TrackedLine {
     text: String,
     since: Instant,
-    patience: Duration,
+    settle_time: Duration,
     stored: Option<String>,
 }
 
@@ -64,28 +64,28 @@ impl Rows {
         self.ready_bytes > MAX_WAITING_BYTES / 4
     }
 
-    /// Stores the lines above `cursor_row` that have stood still for long enough.
+    /// Stores the lines above `cursor_row` that have been unchanged for long enough.
     pub fn settle(&mut self, terminal: &Terminal, cursor_row: usize, now: Instant) -> Unfinished {
         let (lines, above_cursor) = self.lines(terminal, cursor_row);
-        self.known.truncate(lines.len());
+        self.tracked.truncate(lines.len());
         let mut unfinished = Vec::new();
         let mut due = self.frames_end().filter(|end| *end > now);
         for (index, line) in lines.into_iter().enumerate() {
             if index < above_cursor {
-                self.look_at(index, &line.text, now);
+                self.track_line(index, &line.text, now);
             }
-            let known = self.known.get_mut(index);
-            if known.as_ref().is_some_and(|known| known.covers(&line.text)) {
+            let tracked = self.tracked.get_mut(index);
+            if tracked.as_ref().is_some_and(|tracked| tracked.covers(&line.text)) {
                 continue;
             }
-            match known.filter(|_| index < above_cursor && due.is_none()) {
-                Some(known) if known.since + known.patience <= now => {
-                    known.patience = SETTLE_REDRAWN.max(known.patience * 4);
-                    known.stored = Some(line.text.clone());
+            match tracked.filter(|_| index < above_cursor && due.is_none()) {
+                Some(tracked) if tracked.since + tracked.settle_time <= now => {
+                    tracked.settle_time = SETTLE_REDRAWN.max(tracked.settle_time * 4);
+                    tracked.stored = Some(line.text.clone());
                     self.store(line);
                 }
                 waiting => {
-                    due = waiting.map(|known| known.since + known.patience).or(due);
+                    due = waiting.map(|tracked| tracked.since + tracked.settle_time).or(due);
                     unfinished.push(line.text);
                 }
             }
@@ -93,22 +93,24 @@ impl Rows {
         Unfinished { text: unfinished.join("\n").trim_end().into(), due }
     }
 
-    fn look_at(&mut self, index: usize, text: &str, now: Instant) {
-        match self.known.get_mut(index) {
-            Some(known) if known.text == text => {}
-            Some(known) => {
-                (known.text, known.since) = (text.into(), now);
-                known.patience = known.patience.max(SETTLE_REDRAWN);
+    fn track_line(&mut self, index: usize, text: &str, now: Instant) {
+        match self.tracked.get_mut(index) {
+            Some(tracked) if tracked.text == text => {}
+            Some(tracked) => {
+                (tracked.text, tracked.since) = (text.into(), now);
+                tracked.settle_time = tracked.settle_time.max(SETTLE_REDRAWN);
             }
-            None => self.known.push_back(Known { text: text.into(), since: now, patience: SETTLE, stored: None }),
+            None => {
+                self.tracked.push_back(TrackedLine { text: text.into(), since: now, settle_time: SETTLE, stored: None })
+            }
         }
     }
 
-    /// The agent draws its prompt, so all above that is final.
+    /// The agent draws its prompt, so everything above it is final.
     pub fn begin_prompt(&mut self, terminal: &Terminal, cursor_row: usize) {
         let now = Instant::now();
         self.settle(terminal, cursor_row, now);
-        self.known.iter_mut().for_each(|known| known.patience = Duration::ZERO);
+        self.tracked.iter_mut().for_each(|tracked| tracked.settle_time = Duration::ZERO);
         self.settle(terminal, cursor_row, now);
         self.ready.push(Shown::Prompt);
     }
@@ -116,7 +118,7 @@ impl Rows {
     /// The screen is about to be wiped.
     pub fn clear(&mut self, terminal: &Terminal, now: Instant) {
         if self.lines(terminal, 0).0.iter().all(|line| line.text.is_empty()) {
-            return self.known.clear();
+            return self.tracked.clear();
         }
         let follows_another = self.cleared_at.replace(now).is_some_and(|before| now < before + FRAME_GAP);
         self.clears = if follows_another { self.clears.saturating_add(1) } else { 1 };
@@ -129,10 +131,10 @@ impl Rows {
             });
         }
         self.scrolled_off = LineBuilder::default();
-        self.known.clear();
+        self.tracked.clear();
     }
 
-    /// A clear that follows a key is the person's doing.
+    /// A clear that follows a key was asked for by the user, so it does not count as a frame.
     pub fn note_key(&mut self) {
         self.clears = 0;
     }
@@ -147,7 +149,7 @@ impl Rows {
         if lines.len() == above_cursor + 1 {
             lines.pop_if(|line| line.text.is_empty());
         }
-        lines.into_iter().for_each(|line| self.leave(line));
+        lines.into_iter().for_each(|line| self.store_unless_stored(line));
     }
 
     /// The lines down to the cursor or the last text, and how many are above the cursor's.
@@ -164,9 +166,9 @@ impl Rows {
         (lines, above_cursor)
     }
 
-    /// The top line leaves the screen.
-    fn leave(&mut self, line: Line) {
-        if !self.known.pop_front().is_some_and(|known| known.covers(&line.text)) {
+    /// Call this when the top line leaves the screen.
+    fn store_unless_stored(&mut self, line: Line) {
+        if !self.tracked.pop_front().is_some_and(|tracked| tracked.covers(&line.text)) {
             self.store(line);
         }
     }
@@ -179,7 +181,7 @@ impl Rows {
     }
 }
 
-impl Known {
+impl TrackedLine {
     /// Whether the log has this already. A stored line that was erased adds nothing.
     fn covers(&self, text: &str) -> bool {
         self.stored.as_ref().is_some_and(|stored| stored == text || text.is_empty())
@@ -194,7 +196,7 @@ impl Observer for Rows {
             self.scrolled_off.push(row, row.wraps_to_next());
             if !row.wraps_to_next() {
                 let line = self.scrolled_off.finish();
-                self.leave(line);
+                self.store_unless_stored(line);
             }
         }
     }

@@ -12,80 +12,82 @@ use live_store::Store;
 
 use crate::job::{Event, Job};
 use crate::leader::Leader;
+use crate::options::Options;
 use crate::recorder::Recorder;
 use crate::relay::Relay;
+use crate::session::RunSession;
 use crate::streams::{Streams, Tap};
-use crate::{Options, Place, loan, socket};
+use crate::{loan, socket};
 
-pub fn command(options: &Options, place: &Place) -> Result<ExitStatus> {
-    let (tell, events) = mpsc::channel();
-    let tell_of_signal = tell.clone();
-    signals::catch(&[signals::RELAYED, &[SIGWINCH, SIGCONT]].concat(), move |heard| {
-        let _ = tell_of_signal.send(Event::Signal(heard));
+pub fn command(options: &Options, session: &RunSession) -> Result<ExitStatus> {
+    let (sender, events) = mpsc::channel();
+    let signal_sender = sender.clone();
+    signals::catch(&[signals::RELAYED, &[SIGWINCH, SIGCONT]].concat(), move |caught| {
+        let _ = signal_sender.send(Event::Signal(caught));
     })?;
     let relay = Arc::new(Relay::open(options.detached, !options.no_rows)?);
-    let terminal = relay.pty.as_ref().map(|pty| &pty.slave);
+    let terminal = relay.terminals.pty.as_ref().map(|pty| &pty.slave);
     let (streams, taps) = match terminal.filter(|_| options.detached) {
         Some(terminal) => (Streams::all_on(terminal)?, Vec::new()),
         None => Streams::like_ours(terminal, !options.no_rows)?,
     };
-    if place.is_agent && !options.no_rows {
-        streams.mark_recorded(place)?;
+    if session.is_agent && !options.no_rows {
+        streams.mark_recorded(session)?;
     }
-    let leader = Leader::spawn(&options.command, place, streams, terminal)?;
-    // Only the thread that hears them needs these, and with them blocked the others can use the terminal at any time.
+    let leader = Leader::spawn(&options.command, session, streams, terminal)?;
+    // Only the signal thread needs the stop signals. With them blocked, other threads can use the terminal from the background.
     suspend::block_stop_signals();
-    let listening = (loan::listen(place, &relay)?, socket::listen(place, &relay, &tell)?);
-    let recorder = Recorder::start(place, &relay, leader.id(), options.transcriber());
-    forward(&tell, leader.reports()?.map(Event::Leader).chain([Event::LeaderGone]));
+    let listening = (loan::listen(session, &relay.loan)?, socket::listen(session, &relay, &sender)?);
+    let recorder = Recorder::start(session, &relay.terminals, leader.id(), options.transcriber());
+    forward(&sender, leader.reports()?.map(Event::Leader).chain([Event::LeaderGone]));
     let mut job = Job::new(&relay, &leader, options.launched.is_some());
     let (ended, end) = std::io::pipe()?;
-    let outputs = start_pumps(&relay, taps, ended, &tell);
-    if place.is_agent {
-        let keeper = place.home.keeper_lock(&place.session);
-        forward(&tell, std::iter::once_with(move || lock::wait_for_release(&keeper)).map(|()| Event::HangUp));
+    let outputs = start_pumps(&relay, taps, ended, &sender);
+    if session.is_agent {
+        let keeper = session.home.keeper_lock(&session.id);
+        forward(&sender, std::iter::once_with(move || lock::wait_for_release(&keeper)).map(|()| Event::HangUp));
     }
 
     let (status, done) = job.run(&events);
     drop(end);
     job.wait_for_output(&events, outputs - done);
-    relay.end_loan();
+    relay.loan.end();
     job.leave_terminal(status);
     let interrupted = job.was_interrupted(status);
-    let leader_status = leader.dismiss();
+    let leader_status = leader.finish();
     recorder.finish();
     drop(listening);
-    if !lock::is_held(&place.home.keeper_lock(&place.session)) {
-        let _ = Store::open(&place.home).and_then(|store| store.reap());
+    if !lock::is_held(&session.home.keeper_lock(&session.id)) {
+        let _ = Store::open(&session.home).and_then(|store| store.reap());
     }
     if interrupted {
-        // A script that runs us would have got that Ctrl-C too, and stops only if it does.
+        // In raw mode Ctrl-C reached only the command. A script that runs us must get `SIGINT` too, or it would go on.
         signals::send(0, SIGINT);
     }
-    if let Some(error) = relay.lost_output.get() {
+    if let Some(error) = relay.terminals.lost_output.get() {
         bail!("cannot write the command's output: {error}");
     }
     status.map_or(leader_status, Ok)
 }
 
-fn forward(tell: &Sender<Event>, mut events: impl Iterator<Item = Event> + Send + 'static) {
-    let tell = tell.clone();
-    thread::spawn(move || events.try_for_each(|event| tell.send(event)));
+fn forward(sender: &Sender<Event>, mut events: impl Iterator<Item = Event> + Send + 'static) {
+    let sender = sender.clone();
+    thread::spawn(move || events.try_for_each(|event| sender.send(event)));
 }
 
-/// Gives how many threads will report [`Event::OutputDone`].
-fn start_pumps(relay: &Arc<Relay>, taps: Vec<Tap>, ended: std::io::PipeReader, tell: &Sender<Event>) -> usize {
-    let (keys, tell_of_keys) = (Arc::clone(relay), tell.clone());
-    thread::spawn(move || keys.pump_keys(|event| drop(tell_of_keys.send(event))));
+/// Returns how many threads will report [`Event::OutputDone`].
+fn start_pumps(relay: &Arc<Relay>, taps: Vec<Tap>, ended: std::io::PipeReader, sender: &Sender<Event>) -> usize {
+    let (keys, key_sender) = (Arc::clone(relay), sender.clone());
+    thread::spawn(move || keys.pump_keys(|event| drop(key_sender.send(Event::Keyboard(event)))));
     let (ended, outputs) = (Arc::new(ended), taps.len() + 1);
     for tap in taps.into_iter().map(Some).chain([None]) {
-        let (relay, ended, tell) = (Arc::clone(relay), Arc::clone(&ended), tell.clone());
+        let (relay, ended, sender) = (Arc::clone(relay), Arc::clone(&ended), sender.clone());
         thread::spawn(move || {
             match tap {
-                Some(tap) => tap.run(&relay, &ended),
+                Some(tap) => tap.run(&relay.terminals, &ended),
                 None => relay.pump_output(&ended),
             }
-            tell.send(Event::OutputDone)
+            sender.send(Event::OutputDone)
         });
     }
     outputs

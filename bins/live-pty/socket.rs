@@ -1,11 +1,10 @@
 //! Serving the screen, and taking keys and notices, on the session's socket.
 
 use std::io::{self, BufReader, IsTerminal, Write};
-use std::os::unix::net::{UnixListener, UnixStream};
-use std::path::{Path, PathBuf};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, PoisonError};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -17,48 +16,30 @@ use rustix::termios;
 
 use crate::emulator::Emulator;
 use crate::job::Event;
+use crate::listening::Listening;
 use crate::relay::Relay;
-use crate::{Place, line, streams};
+use crate::session::RunSession;
+use crate::{fd, line};
 
 /// Shorter than a client waits for its reply, so that nothing is typed after it has given up.
-const PATIENCE: Duration = Duration::from_secs(3);
+const IO_TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_WAIT: Duration = Duration::from_secs(300);
 /// Room for the longest message, with its `@` signs escaped.
 const MAX_TYPED_BYTES: usize = 1 << 20;
 
-/// Removes the socket when it is dropped.
-pub struct Listening(pub PathBuf);
-
-impl Drop for Listening {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_file(&self.0);
-    }
-}
-
 /// A session has one terminal: a command run from inside it gets the socket only if that is free.
-pub fn listen(place: &Place, relay: &Arc<Relay>, tell: &Sender<Event>) -> Result<Option<Listening>> {
-    let path = Terminal::of(&place.home, &place.session)?.socket;
-    if !place.is_agent && UnixStream::connect(&path).is_ok() {
+pub fn listen(session: &RunSession, relay: &Arc<Relay>, sender: &Sender<Event>) -> Result<Option<Listening>> {
+    let path = Terminal::of(&session.home, &session.id)?.socket;
+    if !session.is_agent && UnixStream::connect(&path).is_ok() {
         return Ok(None);
     }
-    let _ = std::fs::remove_file(&path);
-    let listener = UnixListener::bind(&path).with_context(|| format!("cannot listen on {}", path.display()))?;
-    let (relay, tell) = (Arc::clone(relay), tell.clone());
-    thread::spawn(move || {
-        for client in listener.incoming() {
-            let (relay, tell) = (Arc::clone(&relay), tell.clone());
-            if client.and_then(|client| thread::Builder::new().spawn(move || serve(&client, &relay, &tell))).is_err() {
-                // Out of descriptors or threads, until some clients leave.
-                thread::sleep(Duration::from_millis(100));
-            }
-        }
-    });
-    Ok(Some(Listening(path)))
+    let (relay, sender) = (Arc::clone(relay), sender.clone());
+    Listening::start(path, move |client| drop(serve(&client, &relay, &sender))).map(Some)
 }
 
-fn serve(mut client: &UnixStream, relay: &Relay, tell: &Sender<Event>) -> Result<()> {
-    client.set_read_timeout(Some(PATIENCE))?;
-    client.set_write_timeout(Some(PATIENCE))?;
+fn serve(mut client: &UnixStream, relay: &Relay, sender: &Sender<Event>) -> Result<()> {
+    client.set_read_timeout(Some(IO_TIMEOUT))?;
+    client.set_write_timeout(Some(IO_TIMEOUT))?;
     let request = lines::read_up_to_limit(&mut BufReader::new(client))?.context("no request")?;
     let response = serde_json::from_slice(&request).context("not a request").and_then(|request| match request {
         Request::Screen { after, wait_ms } => {
@@ -66,7 +47,7 @@ fn serve(mut client: &UnixStream, relay: &Relay, tell: &Sender<Event>) -> Result
         }
         Request::Type { text, if_version } => type_keys(relay, &text, if_version),
         Request::Notice { text } => notice(relay, &text).map(|()| Response::Done),
-        Request::HangUp => Ok(tell.send(Event::HangUp).map_or(Response::Stale, |()| Response::Done)),
+        Request::HangUp => Ok(sender.send(Event::HangUp).map_or(Response::Stale, |()| Response::Done)),
     });
     let response = response.unwrap_or_else(|error| Response::Error(format!("{error:#}")));
     Ok(client.write_all((serde_json::to_string(&response)? + "\n").as_bytes())?)
@@ -74,50 +55,52 @@ fn serve(mut client: &UnixStream, relay: &Relay, tell: &Sender<Event>) -> Result
 
 fn screen(relay: &Relay, after: Option<u64>, wait: Duration) -> Screen {
     let unchanged = |emulator: &mut Emulator| Some(emulator.version) == after && !emulator.ended;
-    let waited = relay.changed.wait_timeout_while(locked(&relay.emulator), wait.min(MAX_WAIT), unchanged);
+    let waited =
+        relay.terminals.changed.wait_timeout_while(locked(&relay.terminals.emulator), wait.min(MAX_WAIT), unchanged);
     let screen = waited.unwrap_or_else(PoisonError::into_inner).0.screen();
-    let foreground = relay.pty.as_ref().and_then(|pty| termios::tcgetpgrp(&pty.master).ok());
+    let foreground = relay.terminals.pty.as_ref().and_then(|pty| termios::tcgetpgrp(&pty.master).ok());
     Screen { reading: reading(relay), foreground: foreground.map_or(0, |group| group.as_raw_pid()), ..screen }
 }
 
 fn reading(relay: &Relay) -> InputMode {
-    let device = relay.pty.as_ref().and_then(|pty| termios::ttyname(&pty.slave, Vec::new()).ok());
+    let device = relay.terminals.pty.as_ref().and_then(|pty| termios::ttyname(&pty.slave, Vec::new()).ok());
     match device.map_or(InputMode::Never, |device| InputMode::of(Path::new(&*device.to_string_lossy()))) {
-        InputMode::NotNow if relay.console.is_some() && !io::stdin().is_terminal() => InputMode::Never,
+        InputMode::NotNow if relay.terminals.console.is_some() && !io::stdin().is_terminal() => InputMode::Never,
         reading => reading,
     }
 }
 
 fn type_keys(relay: &Relay, keys: &str, if_version: Option<u64>) -> Result<Response> {
-    let pty = relay.pty.as_ref().context("the command has no terminal to type into")?;
+    let pty = relay.terminals.pty.as_ref().context("the command has no terminal to type into")?;
     ensure!(keys.len() <= MAX_TYPED_BYTES, "at most {} MiB can be typed at once", MAX_TYPED_BYTES >> 20);
     let asked_at = Instant::now();
-    let _typing = locked(&relay.typing);
-    ensure!(asked_at.elapsed() < PATIENCE, "the command is not reading its input");
-    let on_its_way = || streams::is_readable(&pty.master, Some(Duration::ZERO));
-    let fresh = relay.change(|emulator| {
-        let fresh = if_version
-            .is_none_or(|seen| seen == emulator.version && !on_its_way() && reading(relay) != InputMode::Secret);
+    let _typing = locked(&relay.terminals.typing);
+    ensure!(asked_at.elapsed() < IO_TIMEOUT, "the command is not reading its input");
+    let has_pending_output = || fd::is_readable(&pty.master, Some(Duration::ZERO));
+    let fresh = relay.terminals.change(|emulator| {
+        let fresh = if_version.is_none_or(|seen| {
+            seen == emulator.version && !has_pending_output() && reading(relay) != InputMode::Secret
+        });
         fresh.then(|| emulator.note_typed(keys.as_bytes())).is_some()
     });
     if !fresh {
         return Ok(Response::Stale);
     }
-    streams::write_all(&pty.master, keys.as_bytes(), Some(PATIENCE)).context("the command is not reading its input")?;
+    fd::write_all(&pty.master, keys.as_bytes(), Some(IO_TIMEOUT)).context("the command is not reading its input")?;
     Ok(Response::Done)
 }
 
 fn notice(relay: &Relay, text: &str) -> Result<()> {
     let text = format!("[live] {}", text::visible(text));
-    let Some(console) = &relay.console else {
-        ensure!(relay.pty.is_none(), "nobody is at this terminal to read it");
+    let Some(console) = &relay.terminals.console else {
+        ensure!(relay.terminals.pty.is_none(), "nobody is at this terminal to read it");
         return Ok(writeln!(io::stderr(), "{text}")?);
     };
     let in_sequence = |emulator: &mut Emulator| !emulator.is_between_sequences();
-    drop(relay.changed.wait_timeout_while(locked(&relay.emulator), PATIENCE / 3, in_sequence));
-    let _drawing = locked(&relay.drawing);
-    let drawn = draw_notice(&locked(&relay.emulator), &text, io::stdout().is_terminal() && console.is_held());
-    Ok(relay.display(drawn.as_bytes(), Some(PATIENCE))?)
+    drop(relay.terminals.changed.wait_timeout_while(locked(&relay.terminals.emulator), IO_TIMEOUT / 3, in_sequence));
+    let _drawing = locked(&relay.terminals.drawing);
+    let drawn = draw_notice(&locked(&relay.terminals.emulator), &text, io::stdout().is_terminal() && console.is_held());
+    Ok(relay.loan.display(drawn.as_bytes(), Some(IO_TIMEOUT))?)
 }
 
 /// The notice goes above the line being edited, which is drawn again. Over a full-screen program it

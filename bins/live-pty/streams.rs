@@ -2,8 +2,8 @@
 //! command's bytes unchanged, through a tap if they are to be recorded.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::io::{self, ErrorKind, IsTerminal, Read};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -11,17 +11,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use live_os::home;
-use rustix::event::{FdSetElement, PollFd, PollFlags, Timespec, fd_set_insert, fd_set_num_elements, poll, select};
 use rustix::stdio::{stderr, stdin, stdout};
 
-use crate::Place;
-use crate::relay::Relay;
+use crate::fd::{CHUNK_BYTES, MAX_LEFTOVER_BYTES, is_readable, wait_for_output, write_all};
+use crate::session::RunSession;
+use crate::terminals::Terminals;
 
-pub const CHUNK_BYTES: usize = 64 << 10;
-/// More than a pipe or terminal holds. Past it, output after the command's end is from what it left running.
-pub const MAX_LEFTOVER_BYTES: usize = 1 << 20;
-/// How long half a line waits for its rest, so that another stream's line does not land inside it.
-const HALF_LINE_PATIENCE: Duration = Duration::from_millis(30);
+/// How long to wait for the rest of a line, so that another stream's line does not land inside it.
+const PARTIAL_LINE_TIMEOUT: Duration = Duration::from_millis(30);
 
 pub struct Streams {
     pub stdin: OwnedFd,
@@ -56,17 +53,17 @@ impl Streams {
     }
 
     /// Keeps a `live-pty` that the command runs from storing the same lines again.
-    pub fn mark_recorded(&self, place: &Place) -> Result<()> {
-        home::replace_file(&recorded_mark(place), identity(&self.stdout).unwrap_or_default().as_bytes())
+    pub fn mark_recorded(&self, session: &RunSession) -> Result<()> {
+        home::replace_file(&recorded_mark(session), identity(&self.stdout).unwrap_or_default().as_bytes())
     }
 }
 
-pub fn is_recorded_already(place: &Place) -> bool {
-    std::fs::read_to_string(recorded_mark(place)).ok() == identity(stdout())
+pub fn is_recorded_already(session: &RunSession) -> bool {
+    std::fs::read_to_string(recorded_mark(session)).ok() == identity(stdout())
 }
 
-fn recorded_mark(place: &Place) -> PathBuf {
-    place.home.session_dir(&place.session).join("recorded-stream")
+fn recorded_mark(session: &RunSession) -> PathBuf {
+    session.home.session_dir(&session.id).join("recorded-stream")
 }
 
 /// Equal for two descriptors of one pipe, file or terminal.
@@ -74,19 +71,20 @@ fn identity(stream: impl AsFd) -> Option<String> {
     rustix::fs::fstat(stream).ok().map(|found| format!("{}:{}", found.st_dev, found.st_ino))
 }
 
+/// Copies a stream to its pipe or file, and to the emulator.
 pub struct Tap {
     source: File,
     target: File,
 }
 
 impl Tap {
-    /// Copies until either end closes, or the command has `ended`. If the reader has gone, so does
-    /// the tap, and the command meets the closed pipe itself.
-    pub fn run(mut self, relay: &Relay, ended: &impl AsFd) {
-        let (mut buffer, mut unseen, mut leftover) = (vec![0; CHUNK_BYTES], Vec::new(), 0);
+    /// Copies until either end closes, or the command has `ended`. If the reader closes its pipe, the tap closes
+    /// too, so the command gets `SIGPIPE` as it would without us.
+    pub fn run(mut self, terminals: &Terminals, ended: &impl AsFd) {
+        let (mut buffer, mut unrecorded, mut leftover) = (vec![0; CHUNK_BYTES], Vec::new(), 0);
         let still_written_to = loop {
-            if !unseen.is_empty() && !is_readable(&self.source, Some(HALF_LINE_PATIENCE)) {
-                relay.see_piped(&std::mem::take(&mut unseen));
+            if !unrecorded.is_empty() && !is_readable(&self.source, Some(PARTIAL_LINE_TIMEOUT)) {
+                terminals.emulate_piped(&std::mem::take(&mut unrecorded));
             }
             let (readable, ending) = wait_for_output(&self.source, ended);
             if !readable || leftover > MAX_LEFTOVER_BYTES {
@@ -94,62 +92,22 @@ impl Tap {
             }
             let Ok(count @ 1..) = self.source.read(&mut buffer) else { break false };
             leftover += if ending { count } else { 0 };
-            unseen.extend(&buffer[..count]);
+            unrecorded.extend(&buffer[..count]);
             if let Err(error) = write_all(&self.target, &buffer[..count], None) {
                 if error.kind() != ErrorKind::BrokenPipe {
-                    relay.lose_output(error);
+                    terminals.note_lost_output(error);
                 }
                 break false;
             }
-            let whole = unseen.iter().rposition(|byte| *byte == b'\n').map(|last| last + 1);
-            let whole = whole.unwrap_or(if unseen.len() < CHUNK_BYTES { 0 } else { unseen.len() });
-            relay.see_piped(unseen.drain(..whole).as_slice());
+            let whole = unrecorded.iter().rposition(|byte| *byte == b'\n').map(|last| last + 1);
+            let whole = whole.unwrap_or(if unrecorded.len() < CHUNK_BYTES { 0 } else { unrecorded.len() });
+            terminals.emulate_piped(unrecorded.drain(..whole).as_slice());
         };
-        relay.see_piped(&unseen);
+        terminals.emulate_piped(&unrecorded);
         if still_written_to {
-            // What the command left running keeps its way to the pipe or file.
+            // Background processes of the command can still write to the pipe or file after we exit.
             let mut copier = Command::new("cat");
             let _ = copier.stdin(self.source).stdout(self.target).stderr(Stdio::null()).process_group(0).spawn();
         }
     }
-}
-
-/// Sleeps until there is output or the command has ended, and says which of the two hold.
-pub fn wait_for_output(source: &File, ended: &impl AsFd) -> (bool, bool) {
-    let mut both = [PollFd::new(source, PollFlags::IN), PollFd::new(ended, PollFlags::IN)];
-    let _ = rustix::io::retry_on_intr(|| poll(&mut both, None));
-    let ending = !both[1].revents().is_empty();
-    // The last output may have come between the looks at the two.
-    (!both[0].revents().is_empty() || is_readable(source, Some(Duration::ZERO)), ending)
-}
-
-pub fn is_readable(file: &File, patience: Option<Duration>) -> bool {
-    is_ready(file, PollFlags::IN, patience)
-}
-
-/// By `select`, since macOS cannot `poll` a terminal that was opened as `/dev/tty`.
-fn is_ready(file: &File, wanted: PollFlags, patience: Option<Duration>) -> bool {
-    let patience = patience.and_then(|patience| Timespec::try_from(patience).ok());
-    let bound = file.as_raw_fd() + 1;
-    let look = || {
-        let mut set = vec![FdSetElement::default(); fd_set_num_elements(1, bound)];
-        fd_set_insert(&mut set, file.as_raw_fd());
-        let (read, write) = if wanted == PollFlags::IN { (Some(&mut *set), None) } else { (None, Some(&mut *set)) };
-        // SAFETY: the one descriptor in the set is open.
-        unsafe { select(bound, read, write, None, patience.as_ref()) }
-    };
-    rustix::io::retry_on_intr(look).is_ok_and(|ready| ready > 0)
-}
-
-/// Like `Write::write_all`, for a file that may be non-blocking. `patience` bounds each wait for room.
-pub fn write_all(mut file: &File, mut bytes: &[u8], patience: Option<Duration>) -> io::Result<()> {
-    while !bytes.is_empty() {
-        match file.write(bytes) {
-            Ok(count) => bytes = &bytes[count..],
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) if error.kind() == ErrorKind::WouldBlock && is_ready(file, PollFlags::OUT, patience) => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(())
 }

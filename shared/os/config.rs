@@ -51,7 +51,7 @@ impl Config {
     pub fn load(home: &Home) -> Result<Self> {
         let path = home.join("config.json");
         let text = read(&path)?;
-        // Serde would take a list for the settings in their order.
+        // Serde would accept a list, and assign its items to the fields in order.
         if let Some(line) = line_of_entry(&text, None, 0) {
             bail!(
                 "{}:{line}: this file holds one object, such as {{\"agent_rules\": true}}, not a list",
@@ -60,8 +60,8 @@ impl Config {
         }
         let config: Self = parse(&path, &text)?;
         let names = config.endpoints.iter().map(|endpoint| endpoint.name.as_str());
-        if let Some((index, fault)) = first_bad_name("endpoint", names) {
-            bail!("{}:{}: {fault}", path.display(), line_of_entry(&text, Some("endpoints"), index).unwrap_or(1));
+        if let Some((index, problem)) = first_bad_name("endpoint", names) {
+            bail!("{}:{}: {problem}", path.display(), line_of_entry(&text, Some("endpoints"), index).unwrap_or(1));
         }
         Ok(config)
     }
@@ -87,13 +87,13 @@ pub fn agent_entries(home: &Home) -> Result<Vec<AgentEntry>> {
     let entries: Vec<AgentEntry> = parse(&path, &text)?;
     let empty = entries.iter().position(|entry| entry.command.as_ref().is_some_and(|text| text.trim().is_empty()));
     let empty = empty.map(|index| (index, format!("the command of {} is empty", entries[index].name)));
-    if let Some((index, fault)) = first_bad_name("agent", entries.iter().map(|entry| entry.name.as_str())).or(empty) {
-        bail!("{}:{}: {fault}", path.display(), line_of_entry(&text, None, index).unwrap_or(1));
+    if let Some((index, problem)) = first_bad_name("agent", entries.iter().map(|entry| entry.name.as_str())).or(empty) {
+        bail!("{}:{}: {problem}", path.display(), line_of_entry(&text, None, index).unwrap_or(1));
     }
     Ok(entries)
 }
 
-/// The place of the first name that could not be told from another, and why.
+/// The index of the first empty, padded or repeated name, and what is wrong with it.
 fn first_bad_name<'a>(kind: &str, names: impl Iterator<Item = &'a str>) -> Option<(usize, String)> {
     let mut seen = HashSet::new();
     names.enumerate().find_map(|(index, name)| {
@@ -136,8 +136,8 @@ fn parse<T: DeserializeOwned + Default>(path: &Path, text: &str) -> Result<T> {
     match jsonc_parser::parse_to_serde_value::<Option<T>>(text, &Default::default()) {
         Ok(parsed) => Ok(parsed.unwrap_or_default()),
         Err(error) => {
-            let fault = error.kind().to_string().replace("unit value", "null");
-            bail!("{}:{}: {fault}", path.display(), error.line_display())
+            let problem = error.kind().to_string().replace("unit value", "null");
+            bail!("{}:{}: {problem}", path.display(), error.line_display())
         }
     }
 }

@@ -18,7 +18,7 @@ use live_model::text;
 /// The longest that a waiter sleeps. It covers a writer killed between its commit and its ring.
 pub const HEARTBEAT: Duration = Duration::from_secs(10);
 
-/// There is one such thread for each open request, and all it does is sleep.
+/// Each open request has a thread that only waits on a lock, so its stack is small.
 const WATCHER_STACK_BYTES: usize = 128 << 10;
 
 const ALL_SESSIONS: &str = "all.";
@@ -83,7 +83,7 @@ impl Waker {
 
     /// Rings once nobody holds this lock, since a process that is killed rings no bell itself.
     pub fn wake_on_release(self, lock: PathBuf) {
-        // If it cannot start, the heartbeat stands in for it.
+        // If the thread cannot start, the next heartbeat notices instead.
         let _ = std::thread::Builder::new().stack_size(WATCHER_STACK_BYTES).spawn(move || {
             lock::wait_for_release(&lock);
             self.wake();
@@ -110,7 +110,7 @@ fn ring_starting_with(home: &Home, prefixes: &[String]) {
 
 fn ring_each(bells: impl IntoIterator<Item = impl AsRef<Path>>) {
     for bell in bells {
-        // A socket for each bell: unread rings count against their sender, and could silence the rest.
+        // One socket for each bell: unread datagrams fill their sender's buffer, which would block the other rings.
         let Ok(socket) = UnixDatagram::unbound() else { return };
         let rung = socket.set_nonblocking(true).and_then(|()| socket.send_to(&[0], &bell));
         if rung.is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused) {

@@ -62,7 +62,7 @@ impl Endpoint {
         self.url.parse().is_ok_and(|address| is_loopback(&address))
     }
 
-    /// Its key. With none, a placeholder, so that an agent never sends it the user's own.
+    /// Its API key, or else a placeholder, so that an agent never falls back to sending the user's own key.
     pub fn key(&self) -> Result<String> {
         let Some(variable) = &self.key_env else { return Ok("none".into()) };
         env::text(variable).with_context(|| format!("the endpoint {} needs its key in {variable}", self.name))

@@ -45,7 +45,7 @@ pub fn approval_timeout() -> Result<Duration> {
     Ok(seconds("LIVE_APPROVAL_TIMEOUT")?.unwrap_or(DEFAULT_APPROVAL_TIMEOUT))
 }
 
-/// How long a headless agent gets to answer, if not the usual.
+/// How long a headless agent gets to answer, if the user has set it.
 pub fn start_timeout() -> Result<Option<Duration>> {
     seconds("LIVE_START_TIMEOUT")
 }
@@ -58,7 +58,7 @@ fn seconds(name: &str) -> Result<Option<Duration>> {
     })
 }
 
-/// The size in MiB past which the log takes nothing more.
+/// The log's maximum size in MiB.
 pub fn max_log_mib() -> Result<u32> {
     let Some(value) = text(MAX_LOG) else { return Ok(DEFAULT_MAX_LOG_MIB) };
     let size = value.trim().parse().ok().filter(|size| *size > 0);
@@ -75,7 +75,7 @@ pub fn tmux_pane() -> Option<String> {
     text("TMUX").and(text("TMUX_PANE"))
 }
 
-/// Whether messages may wake an idle agent. Off, they wait for a hook boundary.
+/// Whether messages may wake an idle agent. If not, they wait until a hook runs.
 pub fn channel_enabled() -> bool {
     flag("LIVE_CHANNEL").unwrap_or(true)
 }

@@ -18,7 +18,7 @@ const MAX_SOCKET_DIR_BYTES: usize = 70;
 const MAX_LOG_BYTES: u64 = 4 << 20;
 const STICKY: u32 = 0o1000;
 
-/// How the name of a file starts until it is whole.
+/// The prefix of a file's name while it is being written.
 pub const TEMP_PREFIX: &str = ".unfinished-";
 
 /// The state folder: `LIVE_HOME`, or `~/.liveshortly`.
@@ -60,7 +60,7 @@ impl Home {
         self.0.join(name)
     }
 
-    /// Holds a running session's locks and temporary files, and goes when the session ends.
+    /// Holds a running session's locks and temporary files, and is removed when the session ends.
     pub fn session_dir(&self, session: &str) -> PathBuf {
         self.join("run").join(session)
     }
@@ -70,7 +70,7 @@ impl Home {
         self.session_dir(session).join("keeper.lock")
     }
 
-    /// The lock of a `live-typer` that delivers the session's messages in its keeper's place.
+    /// The lock of a `live-typer` that delivers the session's messages instead of its keeper.
     pub fn typer_lock(&self, session: &str) -> PathBuf {
         self.session_dir(session).join("typer.lock")
     }
@@ -90,7 +90,7 @@ impl Home {
         self.join("wiring.lock")
     }
 
-    /// Holds the files that were sent to a session, and goes when the session is deleted.
+    /// Holds the files that were sent to a session, and is removed when the session is deleted.
     pub fn attachments_dir(&self, session: &str) -> PathBuf {
         self.join("attachments").join(session)
     }
@@ -129,7 +129,7 @@ impl Home {
         let _ = fs::remove_dir_all(self.session_dir(session));
     }
 
-    /// Adds a line to `live.log`. This is the last resort for errors, so its own are dropped.
+    /// Adds a line to `live.log`. This is the last resort for errors, so a failure to write is ignored.
     pub fn log(&self, message: impl Display) {
         let path = self.join("live.log");
         if fs::metadata(&path).is_ok_and(|found| found.len() > MAX_LOG_BYTES) {
@@ -143,7 +143,7 @@ impl Home {
     }
 }
 
-/// How the names of a session's sockets start. A whole id would not fit in a socket's path.
+/// The prefix of a session's socket names. A whole id would not fit in a socket's path.
 pub fn socket_prefix(session: &str) -> String {
     format!("{}.", &session[..session.floor_char_boundary(13)])
 }

@@ -1,5 +1,5 @@
 //! File locks as proof of life. The kernel drops a lock when its holder dies, however it dies,
-//! and unlike a process id a lock is never reused by a stranger.
+//! and unlike a process id a lock is never reused by an unrelated process.
 
 use std::fs::{File, OpenOptions};
 use std::io::ErrorKind;
@@ -24,12 +24,12 @@ impl From<Lock> for std::process::Stdio {
 }
 
 impl Lock {
-    /// Takes the lock, or gives `None` if another process still has it after `patience`.
-    /// Some patience is always needed, since [`is_held`] takes the lock for an instant.
-    pub fn take(path: &Path, patience: Duration) -> Result<Option<Self>> {
+    /// Takes the lock, or returns `None` if another process still has it after `timeout`.
+    /// Never pass a zero timeout, since [`is_held`] takes the lock for an instant.
+    pub fn take(path: &Path, timeout: Duration) -> Result<Option<Self>> {
         let file = OpenOptions::new().write(true).create(true).truncate(false).mode(0o600).open(path);
         let file = file.with_context(|| format!("cannot create {}", path.display()))?;
-        let deadline = Instant::now() + patience;
+        let deadline = Instant::now() + timeout;
         loop {
             match file.try_lock_exclusive() {
                 Ok(()) => return Ok(Some(Self(file))),
@@ -43,7 +43,7 @@ impl Lock {
     }
 }
 
-/// Whether a living process holds the lock. An error other than a missing file proves no death.
+/// Whether a living process holds the lock. If the file exists but cannot be opened, it assumes so.
 pub fn is_held(path: &Path) -> bool {
     match File::open(path) {
         Ok(file) => FileExt::try_lock_shared(&file).is_err(),

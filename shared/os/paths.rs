@@ -1,8 +1,8 @@
-//! Where a path really leads, and which project a folder is in.
+//! Resolving paths, and which project a folder is in.
 
 use std::path::{Component, Path, PathBuf};
 
-/// Where `path` really leads from `cwd`, through `~`, `..` and symlinks, whether or not it exists yet.
+/// Resolves `path` from `cwd`, through `~`, `..` and symlinks, whether or not it exists yet.
 pub fn resolve(cwd: &Path, path: &str) -> PathBuf {
     /// As many links as Linux follows. A path with more cannot be opened anyway.
     const MAX_LINKS: usize = 40;
@@ -13,7 +13,7 @@ pub fn resolve(cwd: &Path, path: &str) -> PathBuf {
                 Component::ParentDir => drop(resolved.pop()),
                 part => {
                     resolved.push(part);
-                    // The system refuses a longer path, but only once it has been copied.
+                    // A longer path cannot be a link, and copying it for each call would take quadratic time.
                     if resolved.as_os_str().len() < libc::PATH_MAX as usize
                         && *links < MAX_LINKS
                         && let Ok(target) = resolved.read_link()
@@ -31,7 +31,7 @@ pub fn resolve(cwd: &Path, path: &str) -> PathBuf {
     resolved
 }
 
-/// The git root above `cwd`, or else `cwd`. The home folder, and what holds it, is never a project.
+/// The git root above `cwd`, or else `cwd`. The home folder and its ancestors are never a project.
 pub fn project_of(cwd: &Path) -> Option<PathBuf> {
     let cwd = resolve(cwd, ".");
     let home = resolve(&cwd, "~");

@@ -70,7 +70,7 @@ fn environment_block(id: i32) -> Option<Vec<u8>> {
     std::fs::read(format!("/proc/{id}/environ")).ok()
 }
 
-/// The arguments come first in it, and one with `=` is taken for a variable too.
+/// The block starts with the arguments, so an argument that contains `=` is read as a variable too.
 #[cfg(target_os = "macos")]
 fn environment_block(id: i32) -> Option<Vec<u8>> {
     const MAX_BYTES: usize = 1 << 20;
@@ -97,13 +97,13 @@ pub fn spawn_detached(command: &mut Command, stdout: Stdio) -> std::io::Result<C
     without_terminal(command).spawn()
 }
 
-/// Has `command` lead a process group that no terminal can signal.
+/// Makes `command` start a new process session, so that no terminal can signal it.
 pub fn without_terminal(command: &mut Command) -> &mut Command {
     // SAFETY: `setsid` is async-signal-safe and touches no memory.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }
 }
 
-/// Sleeps until a process that is not our child has ended, looking every `pause` where the system cannot tell us.
+/// Sleeps until a process that is not our child has ended, polling every `pause` where the system has no pidfd.
 pub fn wait_for_exit(id: i32, pause: std::time::Duration) {
     #[cfg(target_os = "linux")]
     if let Some(Ok(handle)) =
@@ -116,11 +116,11 @@ pub fn wait_for_exit(id: i32, pause: std::time::Duration) {
     }
 }
 
-/// Runs a command to its end with `input` on stdin. Past `patience`, it is killed with all that it started.
+/// Runs a command to its end with `input` on stdin. Past `timeout`, it is killed with all that it started.
 pub fn output_with_timeout(
     command: &mut Command,
     input: &[u8],
-    patience: std::time::Duration,
+    timeout: std::time::Duration,
 ) -> std::io::Result<Output> {
     let mut stdin = tempfile::tempfile()?;
     stdin.write_all(input).and_then(|()| stdin.rewind())?;
@@ -131,13 +131,13 @@ pub fn output_with_timeout(
         let [stdout, stderr] = [stdout, stderr].map(|reader| reader.join().unwrap_or_default());
         sender.send(child.wait().map(|status| Output { status, stdout, stderr }))
     });
-    ended.recv_timeout(patience).unwrap_or_else(|_| {
+    ended.recv_timeout(timeout).unwrap_or_else(|_| {
         let _ = rustix::process::kill_process_group(group, Signal::KILL);
-        Err(std::io::Error::new(ErrorKind::TimedOut, format!("no answer within {} s", patience.as_secs())))
+        Err(std::io::Error::new(ErrorKind::TimedOut, format!("no answer within {} s", timeout.as_secs())))
     })
 }
 
-/// Reads a child's pipe up to a limit. One that prints on meets a closed pipe.
+/// Reads a child's pipe up to a limit. The pipe is then closed.
 fn collect(pipe: Option<impl Read + Send + 'static>) -> JoinHandle<Vec<u8>> {
     const MAX_BYTES: u64 = 16 << 20;
     std::thread::spawn(|| {
@@ -147,7 +147,7 @@ fn collect(pipe: Option<impl Read + Send + 'static>) -> JoinHandle<Vec<u8>> {
     })
 }
 
-/// Closes what the starter's shell left open, such as a pipe whose reader would wait for as long as we run.
+/// Closes inherited file descriptors. An inherited pipe would keep its reader waiting for as long as we run.
 ///
 /// # Safety
 /// Nothing in this process may own a descriptor yet, beyond the standard three.
@@ -168,7 +168,7 @@ pub fn raise_descriptor_limit() {
     let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 }
 
-/// Left alone, glibc keeps for good what start-up or a busy spell has needed.
+/// Returns freed heap memory to the system. By default glibc keeps it.
 pub fn release_free_memory() {
     // SAFETY: these take no pointers, and lock the heaps that they change.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -1,4 +1,4 @@
-//! What every executable does alike: finding its siblings, speaking, and exiting.
+//! What every executable does alike: finding its siblings, printing messages, and exiting.
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
@@ -35,7 +35,7 @@ pub fn say(message: impl Display) {
     let _ = writeln!(anstream::stderr(), "{mark}● live{mark:#} {}", text::visible(&message.to_string()));
 }
 
-/// Prints an error as the one line that the contract promises.
+/// Prints an error on stderr, as one line.
 pub fn print_error(error: &anyhow::Error) {
     let line = text::visible(&format!("{error:#}").replace('\n', " "));
     let _ = writeln!(std::io::stderr(), "live: {line}");
@@ -53,7 +53,7 @@ pub fn exit(result: Result<u8>) -> ExitCode {
     }
 }
 
-/// Only an error with no context is taken to come from stdout: a socket's always says which.
+/// Only a broken pipe with no context counts as stdout's. Errors from sockets always carry context.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let io = error.chain().next().and_then(|outermost| outermost.downcast_ref::<std::io::Error>());
     io.is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
@@ -72,7 +72,7 @@ pub enum CannotRun {
 }
 
 impl CannotRun {
-    /// As a shell exits.
+    /// The exit status that a shell would use.
     pub fn status(&self) -> u8 {
         match self {
             Self::NotFound(_) => 127,

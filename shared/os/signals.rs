@@ -1,4 +1,4 @@
-//! Standing in for a child: hearing the signals meant for it, and ending as it ended.
+//! Wrapping a child process: catching the signals meant for it, and exiting as it did.
 
 use std::mem::MaybeUninit;
 use std::os::unix::process::ExitStatusExt;
@@ -22,8 +22,8 @@ pub struct Caught {
     pub sender: i32,
 }
 
-/// Catches `signals` from now on, and passes them to `each` on a thread of their own. One that is
-/// ignored, as `nohup` leaves `SIGHUP`, stays so, and children inherit that.
+/// Catches `signals` from now on, and passes them to `each` on a thread of their own. An ignored
+/// signal, such as `SIGHUP` under `nohup`, stays ignored, so that children inherit that.
 pub fn catch(signals: &[i32], mut each: impl FnMut(Caught) + Send + 'static) -> Result<()> {
     let wanted: Vec<i32> = signals.iter().copied().filter(|signal| !is_ignored(*signal)).collect();
     let (report, caught) = std::sync::mpsc::channel();
@@ -65,7 +65,7 @@ pub fn wait_through_stops(child: i32, mut stopped: impl FnMut(i32)) -> Result<Ex
     }
 }
 
-/// Dies of the signal that killed a child, as shells tell that from an exit code. Otherwise gives its code.
+/// If a signal killed the child, raises it here too, since shells treat that differently. Otherwise returns its exit code.
 pub fn exit_like(status: ExitStatus) -> u8 {
     if let Some(signal) = status.signal() {
         // A core dump of this process would replace the child's.

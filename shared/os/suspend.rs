@@ -5,13 +5,13 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 static WRITES: RwLock<()> = RwLock::new(());
 
-/// While it lives, the terminal's stop signals wait.
+/// The terminal's stop signals stay pending until this is dropped.
 pub struct DeferredStops {
     mask_before: libc::sigset_t,
     _writing: RwLockReadGuard<'static, ()>,
 }
 
-/// Enough for a process with one thread. One with more must also catch or ignore `SIGTSTP`,
+/// This is enough in a single-threaded process. A multi-threaded one must also catch or ignore `SIGTSTP`,
 /// and stop through [`stop_between_writes`].
 pub fn defer_stops() -> DeferredStops {
     let writing = WRITES.read().unwrap_or_else(PoisonError::into_inner);
@@ -25,7 +25,7 @@ impl Drop for DeferredStops {
     }
 }
 
-/// Blocks the terminal's stop signals in this thread and those it starts, and gives the mask before.
+/// Blocks the terminal's stop signals in this thread and those it starts, and returns the previous mask.
 pub fn block_stop_signals() -> libc::sigset_t {
     let (mut stops, mut before) = (MaybeUninit::uninit(), MaybeUninit::zeroed());
     // SAFETY: `sigemptyset` initialises `stops`, and `pthread_sigmask` fills `before`.
@@ -50,7 +50,7 @@ pub fn stop_between_writes() {
             libc::raise(libc::SIGSTOP);
             return;
         }
-        // Better where it can be had: after `SIGSTOP` a shell goes on with the loop that we are part of.
+        // Prefer `SIGTSTP`: after `SIGSTOP`, a shell that runs us in a loop goes on to the next iteration.
         let (default, mut caught) = (std::mem::zeroed(), std::mem::zeroed());
         libc::sigaction(libc::SIGTSTP, &default, &mut caught);
         libc::raise(libc::SIGTSTP);

@@ -14,7 +14,7 @@ use live_os::lines;
 
 use crate::screen::Screen;
 
-const REPLY_PATIENCE: Duration = Duration::from_secs(5);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
@@ -25,7 +25,7 @@ pub enum Request {
     Type { text: String, if_version: Option<u64> },
     /// Shows a yellow `[live]` line to the person at the keyboard. The command does not see it.
     Notice { text: String },
-    /// Hangs up on the command, and kills it if it stays.
+    /// Hangs up on the command, and kills it if it does not exit.
     HangUp,
 }
 
@@ -65,7 +65,7 @@ impl Terminal {
     }
 
     /// Types only if the terminal is still as `seen`, so that keys never land in a dialog that has
-    /// just opened, or in a draft just begun. Says whether it typed.
+    /// just opened, or in a new draft. Returns whether it typed.
     pub fn type_if_unchanged(&self, seen: &Screen, text: &str) -> Result<bool> {
         let request = Request::Type { text: text.into(), if_version: Some(seen.version) };
         Ok(matches!(self.ask(&request, Duration::ZERO)?, Response::Done))
@@ -85,8 +85,8 @@ impl Terminal {
     fn ask(&self, request: &Request, wait: Duration) -> Result<Response> {
         let exchange = || -> Result<Response> {
             let mut stream = UnixStream::connect(&self.socket)?;
-            stream.set_read_timeout(Some(wait + REPLY_PATIENCE))?;
-            stream.set_write_timeout(Some(REPLY_PATIENCE))?;
+            stream.set_read_timeout(Some(wait + REPLY_TIMEOUT))?;
+            stream.set_write_timeout(Some(REPLY_TIMEOUT))?;
             writeln!(stream, "{}", serde_json::to_string(request)?)?;
             let reply = lines::read_line(&mut BufReader::new(stream))?.context("it has closed")?;
             Ok(serde_json::from_slice(&reply)?)

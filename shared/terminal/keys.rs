@@ -33,7 +33,7 @@ pub enum Key {
     Other,
 }
 
-/// A key, and the very text that the terminal sent for it.
+/// A key, and the exact text that the terminal sent for it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Press {
     pub key: Key,
@@ -75,8 +75,8 @@ pub fn token_length(bytes: &[u8]) -> Option<usize> {
     }
 }
 
-/// Splits input into keys, and gives the number of bytes used. An unfinished key is left for the
-/// next call, unless `flush` says that no more is coming: only time tells Esc from the start of an arrow.
+/// Splits input into keys, and returns the number of bytes used. An unfinished key is left for the
+/// next call, unless `flush` says that no more is coming: only a timeout can tell Esc from the start of an arrow key.
 pub fn decode(input: &[u8], flush: bool) -> (Vec<Press>, usize) {
     let (mut presses, mut used) = (Vec::new(), 0);
     while used < input.len() {
@@ -98,7 +98,7 @@ fn identify(raw: &str) -> Key {
     let mut characters = raw.chars();
     match (characters.next(), characters.next(), characters.as_str()) {
         _ if raw.starts_with(PASTE_START) => Key::Paste,
-        // Its start went to the agent, which now waits for this.
+        // The paste's start already went to the agent, which needs its end too.
         _ if raw == PASTE_END => Key::Report,
         (Some(only), None, _) => plain(only),
         (_, Some('\r'), _) => Key::NewLine,

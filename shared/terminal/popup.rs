@@ -28,7 +28,7 @@ pub enum Borrow {
     RecallKey,
 }
 
-/// Bytes that are never reported as taken go to the agent after all, so a popup that dies loses none.
+/// The popup's acknowledgement of input. Unacknowledged bytes go to the agent, so none are lost if the popup dies.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Taken {
     pub bytes: usize,
@@ -81,7 +81,7 @@ pub fn can_recall(home: &Home, session: &str) -> bool {
     home.session_socket(session, SOCKET).is_ok_and(|socket| socket.exists())
 }
 
-/// What turns a screen that shows `known` into one that shows `lines`. It never scrolls.
+/// The escape sequences that turn a screen showing `known` into one showing `lines`. They never scroll.
 pub fn paint(known: &[Line], lines: &[Line]) -> String {
     let changed = lines.iter().enumerate().filter(|(row, line)| known.get(*row) != Some(line));
     changed.map(|(row, line)| format!("\x1b[{};1H\x1b[m\x1b[2K{}", row + 1, line.paint())).collect()

@@ -5,17 +5,17 @@ use std::io::{IsTerminal, Write};
 use rustix::stdio::stdin;
 use rustix::termios::{self, LocalModes, OptionalActions, Termios};
 
-/// Mouse and focus reports, bracketed paste, cursor keys, the kitty and xterm key encodings, cursor and pen.
+/// Resets mouse and focus reports, bracketed paste, cursor keys, the kitty and xterm key encodings, cursor and pen.
 pub const RESET_MODES: &str = "\x1b[?1000;1002;1003;1004;1006;2004;2026l\x1b[?1l\x1b>\x1b[<u\x1b[>4m\x1b[?25h\x1b[m";
 
-/// Mends this process's terminal, if a `live-pty` that was killed outright has left it raw.
+/// Restores this process's terminal if a `live-pty` got `SIGKILL` and left it raw.
 pub fn restore(settings: &Termios) {
     let left_raw = termios::tcgetattr(stdin()).is_ok_and(|now| !now.local_modes.contains(LocalModes::ISIG));
     if left_raw && termios::tcgetpgrp(stdin()) == Ok(rustix::process::getpgrp()) {
         let _ = termios::tcsetattr(stdin(), OptionalActions::Now, settings);
         let mut display = std::io::stdout();
         if display.is_terminal() {
-            // Nobody knows which screen is up, and leaving the alternate one while not on it moves the cursor.
+            // Enter the alternate screen first: we cannot tell which is active, and leaving it from the main one moves the cursor.
             let _ = write!(display, "\x1b[?1049h\x1b[?1049l{RESET_MODES}").and_then(|()| display.flush());
         }
     }

@@ -1,4 +1,4 @@
-//! What a terminal shows, and what would become of keys typed into it.
+//! What a terminal shows, and how it is reading input.
 
 use std::path::Path;
 
@@ -27,11 +27,11 @@ pub struct Screen {
     /// Keys were typed that no Enter has sent yet.
     pub draft: bool,
     pub reading: InputMode,
-    /// The process group in front, or 0.
+    /// The foreground process group, or 0.
     pub foreground: i32,
 }
 
-/// What would become of keys typed now.
+/// How the program on a terminal is reading its input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum InputMode {
@@ -42,20 +42,20 @@ pub enum InputMode {
     Line,
     /// The same with echo off, as for a password.
     Secret,
-    /// They would wait for whatever reads next.
+    /// Nothing is reading, so keys would go to whatever reads next.
     NotNow,
     /// The command's input is not a terminal.
     Never,
 }
 
 impl InputMode {
-    /// Looks at a terminal device.
+    /// Inspects a terminal device.
     pub fn of(device: &Path) -> Self {
-        let look = || -> rustix::io::Result<Self> {
+        let inspect = || -> rustix::io::Result<Self> {
             let terminal =
                 rustix::fs::open(device, OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?;
             let modes = termios::tcgetattr(&terminal)?.local_modes;
-            // Linux refuses even an empty read while another is waiting. Other systems give no sign.
+            // Linux refuses even an empty read while another read is blocked. Other systems cannot tell.
             let awaited = || !cfg!(target_os = "linux") || rustix::io::read(&terminal, &mut [0; 0]).is_err();
             Ok(match (modes.contains(LocalModes::ICANON), modes.contains(LocalModes::ECHO)) {
                 (false, _) => Self::Keys,
@@ -64,7 +64,7 @@ impl InputMode {
                 (true, true) => Self::NotNow,
             })
         };
-        look().unwrap_or(Self::Never)
+        inspect().unwrap_or(Self::Never)
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Tmux {
 impl Tmux {
     pub const CURRENT: Self = Self { socket: None };
 
-    /// Gives what the command prints.
+    /// Returns what the command prints.
     pub fn run(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
         self.run_with_input(args, "")
     }
@@ -44,7 +44,7 @@ impl Tmux {
         command.arg("-u").args(self.socket.iter().flat_map(|socket| ["-S".as_ref(), socket.as_os_str()])).args(args);
         command.env_remove(env::SESSION).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().context("cannot run tmux")?;
-        // If tmux has stopped reading, its own complaint says why.
+        // If tmux has stopped reading, its stderr says why.
         let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
         let output = child.wait_with_output()?;
         ensure!(output.status.success(), "tmux: {}", String::from_utf8_lossy(&output.stderr).trim());

@@ -9,15 +9,15 @@ use live_os::sync::locked;
 use live_terminal::Line;
 use live_terminal::popup;
 
+use super::Loan;
 use super::scan::Scanner;
 use crate::emulator::Emulator;
-use crate::relay::Relay;
-use crate::streams;
+use crate::fd;
 
-/// With this much held, the cover comes off for an instant.
+/// When this much output is held back, the screen is uncovered for an instant to write it.
 const MAX_HELD_BYTES: usize = 1 << 20;
 /// How long a command gets to finish an escape sequence before the cover cuts it off.
-const SEQUENCE_PATIENCE: Duration = Duration::from_millis(200);
+const SEQUENCE_TIMEOUT: Duration = Duration::from_millis(200);
 
 const SAVE_CURSOR: &str = "\x1b7";
 const RESTORE_CURSOR: &str = "\x1b8";
@@ -40,14 +40,14 @@ struct Cover {
 }
 
 enum Beneath {
-    /// The terminal keeps it. Each of its screens has its own keyboard flags, so these were copied over.
+    /// The terminal saves the main screen itself. Each screen has its own keyboard flags, so they may have been copied.
     MainScreen { copied_flags: bool },
     /// The command is on the alternate screen itself, so that has to be painted again from this copy.
     FullScreen(Box<Emulator>),
 }
 
 impl Screen {
-    fn put_on(&mut self, emulator: &Emulator) -> String {
+    fn cover_screen(&mut self, emulator: &Emulator) -> String {
         let (beneath, start) = if emulator.is_full_screen() {
             let (mut copy, (columns, rows)) = (Box::new(Emulator::new(false)), emulator.terminal.size());
             copy.resize(columns, rows);
@@ -62,7 +62,7 @@ impl Screen {
         start + FOR_PAINTING
     }
 
-    fn take_off(&mut self) -> Vec<u8> {
+    fn uncover_screen(&mut self) -> Vec<u8> {
         let Some(cover) = self.cover.take() else { return Vec::new() };
         let restore = match cover.beneath {
             Beneath::MainScreen { copied_flags } => format!("{}\x1b[?1049l", if copied_flags { "\x1b[<u" } else { "" }),
@@ -72,10 +72,10 @@ impl Screen {
         [restore.as_bytes(), cursor.as_bytes(), &cover.held].concat()
     }
 
-    /// What brings the real screen up to date with the picture.
+    /// The escape sequences that bring the real screen up to date with the picture.
     fn repaint(&mut self, emulator: &Emulator, cut_off: bool) -> String {
         let ready = !self.picture.is_empty() && (cut_off || emulator.is_between_sequences());
-        let start = if ready && self.cover.is_none() { self.put_on(emulator) } else { String::new() };
+        let start = if ready && self.cover.is_none() { self.cover_screen(emulator) } else { String::new() };
         let Some(cover) = self.cover.as_mut().filter(|cover| cover.painted != self.picture) else { return start };
         let changes = popup::paint(&cover.painted, &self.picture);
         cover.painted.clone_from(&self.picture);
@@ -83,17 +83,17 @@ impl Screen {
     }
 }
 
-impl Relay {
+impl Loan {
     /// Writes to the real screen, or holds the bytes while it is covered. The caller holds `drawing`.
-    pub fn display(&self, output: &[u8], patience: Option<Duration>) -> std::io::Result<()> {
-        let Some(console) = &self.console else { return Ok(()) };
-        let mut screen = locked(&self.loan.screen);
+    pub fn display(&self, output: &[u8], timeout: Option<Duration>) -> std::io::Result<()> {
+        let Some(console) = &self.terminals.console else { return Ok(()) };
+        let mut screen = locked(&self.screen);
         let asks = screen.scanner.scan(output);
-        let Some(cover) = &mut screen.cover else { return streams::write_all(&console.display, output, patience) };
+        let Some(cover) = &mut screen.cover else { return fd::write_all(&console.display, output, timeout) };
         cover.held.extend(output);
         // A command that asks where the cursor is waits for the answer, and only the real screen knows it.
         if asks || cover.held.len() > MAX_HELD_BYTES {
-            return streams::write_all(&console.display, &screen.take_off(), patience);
+            return fd::write_all(&console.display, &screen.uncover_screen(), timeout);
         }
         Ok(())
     }
@@ -104,56 +104,57 @@ impl Relay {
     }
 
     fn repaint(&self, cut_off: bool) {
-        let mut screen = locked(&self.loan.screen);
+        let mut screen = locked(&self.screen);
         if screen.wanted {
-            let painted = screen.repaint(&locked(&self.emulator), cut_off);
+            let painted = screen.repaint(&locked(&self.terminals.emulator), cut_off);
             self.write(painted.as_bytes());
         }
     }
 
     pub(super) fn set_picture(&self, lines: Vec<Line>) {
-        locked(&self.loan.screen).picture = lines;
+        locked(&self.screen).picture = lines;
         self.show_picture();
     }
 
     pub(super) fn set_picture_wanted(&self, wanted: bool) {
-        let was_wanted = std::mem::replace(&mut locked(&self.loan.screen).wanted, wanted);
+        let was_wanted = std::mem::replace(&mut locked(&self.screen).wanted, wanted);
         if wanted {
             return self.show_picture();
         }
-        if was_wanted || locked(&self.loan.screen).cover.is_some() {
-            let _drawing = locked(&self.drawing);
-            let mut screen = locked(&self.loan.screen);
+        if was_wanted || locked(&self.screen).cover.is_some() {
+            let _drawing = locked(&self.terminals.drawing);
+            let mut screen = locked(&self.screen);
             screen.picture.clear();
-            self.write(&screen.take_off());
+            self.write(&screen.uncover_screen());
         }
     }
 
     fn show_picture(&self) {
-        let waits = matches!(*locked(&self.loan.screen), Screen { wanted: true, cover: None, .. });
+        let waits = matches!(*locked(&self.screen), Screen { wanted: true, cover: None, .. });
         let in_sequence = |emulator: &mut Emulator| waits && !emulator.is_between_sequences();
-        let waited = self.changed.wait_timeout_while(locked(&self.emulator), SEQUENCE_PATIENCE, in_sequence);
+        let waited =
+            self.terminals.changed.wait_timeout_while(locked(&self.terminals.emulator), SEQUENCE_TIMEOUT, in_sequence);
         let cut_off = waited.is_ok_and(|(_, waited)| waited.timed_out());
-        let _drawing = locked(&self.drawing);
+        let _drawing = locked(&self.terminals.drawing);
         self.repaint(cut_off);
     }
 
-    /// Lets out what was written for the old size, before anything comes for the new.
-    pub fn resize_loan(&self, size: rustix::termios::Winsize) {
-        let mut tmux = locked(&self.loan.tmux);
+    /// Flushes output that was held for the old size, before any arrives for the new one.
+    pub fn resize(&self, size: rustix::termios::Winsize) {
+        let mut tmux = locked(&self.tmux);
         let Some(running) = tmux.as_mut() else { return };
-        let _drawing = locked(&self.drawing);
-        let mut screen = locked(&self.loan.screen);
+        let _drawing = locked(&self.terminals.drawing);
+        let mut screen = locked(&self.screen);
         if let Some(Cover { beneath: Beneath::FullScreen(copy), .. }) = &mut screen.cover {
             copy.resize(size.ws_col.into(), size.ws_row.into());
         }
-        self.write(&screen.take_off());
+        self.write(&screen.uncover_screen());
         screen.picture = running.resize(size);
         drop(screen);
         self.keep_covered();
     }
 
     fn write(&self, bytes: &[u8]) {
-        let _ = self.console.as_ref().map(|console| streams::write_all(&console.display, bytes, None));
+        let _ = self.terminals.console.as_ref().map(|console| fd::write_all(&console.display, bytes, None));
     }
 }

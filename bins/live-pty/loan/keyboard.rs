@@ -11,10 +11,10 @@ use live_os::sync::locked;
 use live_terminal::keys;
 use live_terminal::popup::Taken;
 
-use crate::relay::Relay;
+use super::Loan;
 
 /// A popup that reads no keys for this long loses the keyboard.
-const PATIENCE: Duration = Duration::from_secs(5);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Keyboard {
@@ -24,10 +24,10 @@ pub struct Keyboard {
     recall: Option<Arc<UnixStream>>,
 }
 
-impl Relay {
+impl Loan {
     /// Sends keys from the real keyboard to whoever has it.
     pub fn route_keys(&self, typed: &[u8]) {
-        let mut keyboard = locked(&self.loan.keyboard);
+        let mut keyboard = locked(&self.keyboard);
         if let Some(popup) = keyboard.popup.clone() {
             keyboard.untaken.extend(typed);
             // The popup may be waiting for us to read what it has taken.
@@ -42,40 +42,40 @@ impl Relay {
         match keyboard.recall.take_if(recalled) {
             Some(watcher) => {
                 let _ = watcher.shutdown(Shutdown::Both);
-                self.give_keys(&typed[keys::token_length(typed).unwrap_or(0)..]);
+                self.terminals.give_keys(&typed[keys::token_length(typed).unwrap_or(0)..]);
             }
-            None => self.give_keys(typed),
+            None => self.terminals.give_keys(typed),
         }
     }
 
     /// The popup is on the screen exactly while it has the keyboard.
     pub(super) fn lend_keyboard(&self, popup: &UnixStream, replies: impl Iterator<Item = String>) -> Result<()> {
-        popup.set_write_timeout(Some(PATIENCE))?;
-        ensure!(locked(&self.loan.tmux).is_some(), "no popup is open");
+        popup.set_write_timeout(Some(WRITE_TIMEOUT))?;
+        ensure!(locked(&self.tmux).is_some(), "no popup is open");
         {
-            let mut keyboard = locked(&self.loan.keyboard);
+            let mut keyboard = locked(&self.keyboard);
             ensure!(keyboard.popup.is_none(), "another popup has the keyboard");
             keyboard.popup = Some(Arc::new(popup.try_clone()?));
         }
         self.set_picture_wanted(true);
         for taken in replies.map_while(|line| serde_json::from_str::<Taken>(&line).ok()) {
-            let mut keyboard = locked(&self.loan.keyboard);
+            let mut keyboard = locked(&self.keyboard);
             let count = taken.bytes.min(keyboard.untaken.len());
             keyboard.untaken.drain(..count);
-            self.give_keys(taken.for_agent.as_bytes());
+            self.terminals.give_keys(taken.for_agent.as_bytes());
         }
         self.set_picture_wanted(false);
-        let mut keyboard = locked(&self.loan.keyboard);
+        let mut keyboard = locked(&self.keyboard);
         keyboard.popup = None;
-        self.give_keys(&std::mem::take(&mut keyboard.untaken));
+        self.terminals.give_keys(&std::mem::take(&mut keyboard.untaken));
         Ok(())
     }
 
     pub(super) fn lend_recall_key(&self, mut watcher: &UnixStream) -> Result<()> {
         let ours = Arc::new(watcher.try_clone()?);
-        locked(&self.loan.keyboard).recall = Some(Arc::clone(&ours));
+        locked(&self.keyboard).recall = Some(Arc::clone(&ours));
         let _ = io::copy(&mut watcher, &mut io::sink());
-        locked(&self.loan.keyboard).recall.take_if(|current| Arc::ptr_eq(current, &ours));
+        locked(&self.keyboard).recall.take_if(|current| Arc::ptr_eq(current, &ours));
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! The two things in a command's output that matter to a loan, and that the emulator does not keep.
+//! Finding terminal queries and kitty keyboard flags in a command's output. The emulator tracks neither.
 
 use live_terminal::keys;
 
@@ -16,7 +16,7 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    /// Follows output, and says whether it asks the terminal something.
+    /// Scans output, and returns whether it contains a query to the terminal.
     pub fn scan(&mut self, output: &[u8]) -> bool {
         if self.unfinished.is_empty() && !output.contains(&ESC) {
             return false;

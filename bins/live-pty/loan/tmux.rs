@@ -16,15 +16,15 @@ use live_terminal::popup::{self, Popup};
 use rustix::process::Signal;
 use rustix::termios::{self, Winsize};
 
-use crate::Place;
+use super::Loan;
 use crate::emulator::Emulator;
-use crate::relay::Relay;
-use crate::streams::CHUNK_BYTES;
+use crate::fd::CHUNK_BYTES;
+use crate::session::RunSession;
 
-/// It reads none of the user's settings, and its server goes with its one client, however that ends.
+/// This tmux reads none of the user's settings, and its server exits when its only client does.
 const START: &str = "-u -T RGB -f /dev/null start-server ; set -s exit-unattached on ; set -s escape-time 0 ; \
     set -g status off ; set -g prefix None ; set-hook -g client-resized";
-/// tmux 3.2 closes a popup whenever its client reports a size, which a new one does once. So that is waited for.
+/// tmux 3.2 closes a popup whenever its client reports a size, which a new client does once. So wait for that first.
 const ON_SIZE: [&str; 3] = ["wait-for -S sized", ";", "new-session"];
 const AWAIT_SIZE: [&str; 5] = [";", "if-shell", "-F", "#{m:3.2*,#{version}}", "wait-for sized"];
 
@@ -42,7 +42,7 @@ impl Running {
         let _ = std::fs::remove_file(&self.socket);
     }
 
-    /// Gives the picture, cut to the new size.
+    /// Returns the picture, cut to the new size.
     pub fn resize(&mut self, size: Winsize) -> Vec<Line> {
         self.picture.resize(size.ws_col.into(), size.ws_row.into());
         let _ = termios::tcsetwinsize(&self.terminal, size);
@@ -50,13 +50,14 @@ impl Running {
     }
 }
 
-/// Returns when tmux has ended. It is ended if the borrower goes first.
-pub fn show(popup: Popup, borrower: &UnixStream, place: &Place, relay: &Relay) -> Result<()> {
-    let mut slot = locked(&relay.loan.tmux);
-    ensure!(slot.is_none() && relay.holds_keyboard(), "the terminal is in other hands");
-    let size = relay.console.as_ref().and_then(|console| console.size()).context("the terminal has no size")?;
-    let (home, session) = (&place.home, &place.session);
-    // A name of its own, since the last popup's server may still be on its way out.
+/// Returns when tmux has ended. It is killed if the borrower disconnects first.
+pub fn show(popup: Popup, borrower: &UnixStream, session: &RunSession, loan: &Loan) -> Result<()> {
+    let mut slot = locked(&loan.tmux);
+    ensure!(slot.is_none() && loan.terminals.holds_keyboard(), "another popup or program is using the terminal");
+    let size =
+        loan.terminals.console.as_ref().and_then(|console| console.size()).context("the terminal has no size")?;
+    let RunSession { home, id: session, .. } = session;
+    // A unique name, since the previous popup's server may still be exiting.
     let socket =
         home.session_socket(session, &format!("tmux-{}", live_model::text::short_id(&live_model::text::new_id())))?;
     let (master, slave) = pty_process::blocking::open()?;
@@ -75,16 +76,16 @@ pub fn show(popup: Popup, borrower: &UnixStream, place: &Place, relay: &Relay) -
     thread::scope(|scope| {
         scope.spawn(|| {
             let _ = io::copy(&mut &*borrower, &mut io::sink());
-            relay.end_loan();
+            loan.end();
         });
-        relay_picture(&mut terminal, relay);
+        relay_picture(&mut terminal, loan);
         let _ = borrower.shutdown(Shutdown::Read);
     });
-    locked(&relay.loan.tmux).take();
+    locked(&loan.tmux).take();
     Ok(client.wait().map(drop)?)
 }
 
-fn relay_picture(terminal: &mut File, relay: &Relay) {
+fn relay_picture(terminal: &mut File, loan: &Loan) {
     let mut buffer = vec![0; CHUNK_BYTES];
     loop {
         let count = match terminal.read(&mut buffer) {
@@ -92,10 +93,10 @@ fn relay_picture(terminal: &mut File, relay: &Relay) {
             Ok(0) | Err(_) => return,
             Ok(count) => count,
         };
-        let lines = locked(&relay.loan.tmux).as_mut().map(|running| {
+        let lines = locked(&loan.tmux).as_mut().map(|running| {
             running.picture.feed(&buffer[..count]);
             running.picture.screen().lines
         });
-        relay.set_picture(lines.unwrap_or_default());
+        loan.set_picture(lines.unwrap_or_default());
     }
 }

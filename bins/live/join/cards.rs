@@ -1,17 +1,17 @@
-//! What a seat shows besides the timeline.
+//! What `live join` shows besides the timeline.
 
 use anstyle::Style;
 use live_model::event::Body;
 use live_model::text;
 use live_store::Session;
 
-use super::desk::Shown;
+use super::open_requests::Shown;
 use super::source::Update;
 use crate::output;
 use crate::render::{self, BOLD, DIM, PLAIN, YELLOW, paint};
 
 const MARGIN: &str = "   ";
-/// A higher request may have scrolled out of a terminal of 24 rows.
+/// A taller request may have scrolled out of a terminal of 24 rows.
 const ROWS_IN_SIGHT: usize = 18;
 
 pub const HELP: &str = "   TEXT             a message for the agent (start it with // to send one /)
@@ -56,15 +56,15 @@ pub fn others(names: &[String]) -> String {
 }
 
 /// An open request, whole.
-pub fn request(shown: &Shown, session: &Session, has_a_say: bool, several: bool) -> String {
-    let (body, has_a_say) = (&shown.request.content.body, has_a_say && !shown.masked);
+pub fn request(shown: &Shown, session: &Session, can_answer: bool, several: bool) -> String {
+    let (body, can_answer) = (&shown.request.content.body, can_answer && !shown.masked);
     let number = if several { format!(" #{}", shown.number) } else { String::new() };
     let (wanted, content, commands) = match body {
         Body::PermissionRequest(asked) => {
             let title = paint(PLAIN, &render::wish(session, &shown.request));
             let mut content =
                 format!("{title} {}\n{}", paint(DIM, &format!("in {}", asked.cwd)), render::request(body));
-            if let Some(offer) = asked.offers.first().filter(|_| has_a_say) {
+            if let Some(offer) = asked.offers.first().filter(|_| can_answer) {
                 content += &paint(DIM, &format!("\n/always allows, for this session: {}", offer.label));
             }
             ("permission", content, format!("/allow{number}, /deny{number} or /always{number}"))
@@ -76,7 +76,7 @@ pub fn request(shown: &Shown, session: &Session, has_a_say: bool, several: bool)
     };
     let heading = paint(YELLOW.bold(), &format!("⌐ waiting for {wanted}"));
     let at = paint(DIM, &render::local_time(shown.request.at, "%H:%M:%S"));
-    let how = match (has_a_say, shown.masked) {
+    let how = match (can_answer, shown.masked) {
         (true, _) => format!(" — {commands} answers it from here"),
         (false, true) => " — part of this is masked, so only the owner can answer".into(),
         (false, false) => String::new(),

@@ -10,7 +10,7 @@ use live_os::home::Home;
 use live_os::sync::locked;
 use live_store::{Decision, Message, Order, Page, Store};
 
-use super::source::{HISTORY, Source, Stretch, Update};
+use super::source::{HISTORY, Range, Source, Update};
 
 pub struct Local {
     store: Mutex<Store>,
@@ -37,14 +37,14 @@ impl Source for Local {
         &self.name
     }
 
-    fn has_a_say(&self) -> bool {
+    fn can_answer(&self) -> bool {
         true
     }
 
-    fn read(&self, stretch: Stretch) -> Result<Update> {
-        let page = match stretch {
-            Stretch::Latest => Page::Before { seq: i64::MAX, count: HISTORY },
-            Stretch::After { seq, wait } => {
+    fn read(&self, range: Range) -> Result<Update> {
+        let page = match range {
+            Range::Latest => Page::Before { seq: i64::MAX, count: HISTORY },
+            Range::After { seq, wait } => {
                 if wait && self.store().session(&self.session)?.last_seq <= seq {
                     self.bell.wait(HEARTBEAT);
                 }

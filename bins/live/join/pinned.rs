@@ -14,7 +14,7 @@ use ureq::unversioned::transport::{
     Buffers, ConnectionDetails, Connector, LazyBuffers, NextTimeout, TcpConnector, Transport, TransportAdapter,
 };
 
-/// ureq's own TLS takes either authorities or no check at all, so this one stands in its place.
+/// ureq can only check a certificate against authorities or not at all, so this agent uses its own TLS connector.
 pub fn agent(config: ureq::config::Config, fingerprint: &str) -> Result<ureq::Agent> {
     let provider = Arc::new(crypto::aws_lc_rs::default_provider());
     let pin = Pin { fingerprint: fingerprint.to_lowercase(), algorithms: provider.signature_verification_algorithms };

@@ -13,17 +13,17 @@ use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
 use rustyline::history::MemHistory;
 use rustyline::{Config, Editor, ExternalPrinter};
 
-use super::Input;
+use super::input::Input;
 use crate::output;
 use crate::render::{self, DIM, RED, YELLOW};
 
-/// Only printing redraws the prompt, and that always takes a line: the one above, again.
+/// rustyline redraws the prompt only after printing a line. This moves up first, so nothing scrolls.
 const REDRAW: &str = "\x1b[A\n";
-const CLOSING_PATIENCE: Duration = Duration::from_secs(2);
+const CLOSING_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// rustyline measures a prompt once for each line, so all of these are equally wide.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Chip {
+pub enum Badge {
     Idle,
     Working,
     Blocked,
@@ -31,7 +31,7 @@ pub enum Chip {
     Offline,
 }
 
-impl Chip {
+impl Badge {
     fn text(self) -> &'static str {
         match self {
             Self::Idle => "[idle — a message or /help] ❯ ",
@@ -43,24 +43,24 @@ impl Chip {
     }
 }
 
-/// What the editor's thread and the seat both look at.
+/// What the editor's thread shares with the main thread.
 #[derive(Clone)]
 struct Shared {
-    line: Arc<Mutex<(Chip, Option<Instant>)>>,
-    /// Once this is set, the editor says so here in place of drawing again, and stops for good.
+    line: Arc<Mutex<(Badge, Option<Instant>)>>,
+    /// Once this is set, the editor acknowledges on it instead of drawing again, and stops.
     closing: Arc<OnceLock<Sender<()>>>,
 }
 
 impl Shared {
-    fn with<T>(&self, work: impl FnOnce(&mut Chip, &mut Option<Instant>) -> T) -> T {
-        let (chip, line_begun) = &mut *locked(&self.line);
-        work(chip, line_begun)
+    fn with<T>(&self, work: impl FnOnce(&mut Badge, &mut Option<Instant>) -> T) -> T {
+        let (badge, line_begun) = &mut *locked(&self.line);
+        work(badge, line_begun)
     }
 }
 
 impl rustyline::Prompt for Shared {
     fn raw(&self) -> &str {
-        self.with(|chip, _| chip.text())
+        self.with(|badge, _| badge.text())
     }
 }
 
@@ -72,10 +72,10 @@ impl rustyline::highlight::Highlighter for Shared {
                 std::thread::park();
             }
         }
-        let style = match self.with(|chip, _| *chip) {
-            Chip::Blocked | Chip::Asked => YELLOW.bold(),
-            Chip::Offline => RED,
-            Chip::Idle | Chip::Working => DIM,
+        let style = match self.with(|badge, _| *badge) {
+            Badge::Blocked | Badge::Asked => YELLOW.bold(),
+            Badge::Offline => RED,
+            Badge::Idle | Badge::Working => DIM,
         };
         if has_colours() { render::paint(style, prompt).into() } else { prompt.into() }
     }
@@ -84,7 +84,7 @@ impl rustyline::highlight::Highlighter for Shared {
 impl rustyline::hint::Hinter for Shared {
     type Hint = String;
 
-    /// It is asked after every edit, which tells when a line was begun.
+    /// rustyline calls this after every edit, so it can note when a line was begun.
     fn hint(&self, line: &str, _cursor: usize, _context: &rustyline::Context) -> Option<String> {
         self.with(|_, begun| *begun = (!line.is_empty()).then(|| begun.unwrap_or_else(Instant::now)));
         None
@@ -103,17 +103,17 @@ fn has_colours() -> bool {
     anstream::AutoStream::choice(&std::io::stdout()) != ColorChoice::Never
 }
 
-/// Dropping it gives the terminal back, even in the middle of a line.
+/// Dropping it restores the terminal, even in the middle of a line.
 pub struct Prompt {
     shared: Shared,
-    /// Missing where rustyline cannot edit, as on a pipe.
+    /// `None` where rustyline cannot edit, as on a pipe.
     editing: Option<(Box<dyn ExternalPrinter + Send>, Termios)>,
     editor: JoinHandle<()>,
 }
 
 impl Prompt {
-    pub fn start(chip: Chip, tell: SyncSender<Input>) -> Result<Self> {
-        let shared = Shared { line: Arc::new(Mutex::new((chip, None))), closing: Arc::default() };
+    pub fn start(badge: Badge, sender: SyncSender<Input>) -> Result<Self> {
+        let shared = Shared { line: Arc::new(Mutex::new((badge, None))), closing: Arc::default() };
         let mut editor = Editor::with_history(Config::builder().auto_add_history(true).build(), MemHistory::new())?;
         editor.set_helper(Some(shared.clone()));
         let printer =
@@ -128,15 +128,15 @@ impl Prompt {
             line.map(|line| Input::Line(line, theirs.with(|_, begun| begun.take()).unwrap_or_else(Instant::now)))
         };
         let editor = std::thread::spawn(move || {
-            while read_line().is_ok_and(|line| tell.send(line).is_ok()) {}
-            let _ = tell.send(Input::Leave);
+            while read_line().is_ok_and(|line| sender.send(line).is_ok()) {}
+            let _ = sender.send(Input::Leave);
         });
         Ok(Self { shared, editing, editor })
     }
 
-    /// Prints whole lines above the prompt, and changes its chip.
-    pub fn show(&mut self, rendered: &str, chip: Chip) -> Result<()> {
-        let changed = self.shared.with(|shown, _| std::mem::replace(shown, chip)) != chip;
+    /// Prints whole lines above the prompt, and changes its badge.
+    pub fn show(&mut self, rendered: &str, badge: Badge) -> Result<()> {
+        let changed = self.shared.with(|shown, _| std::mem::replace(shown, badge)) != badge;
         let Some((printer, _)) = &mut self.editing else { return output::styled(rendered) };
         Ok(printer.print(match rendered {
             "" if !changed => return Ok(()),
@@ -156,9 +156,9 @@ impl Drop for Prompt {
         let _ = self.shared.closing.set(stopped);
         std::thread::spawn(move || printer.print(REDRAW.into()).is_ok());
         // An editor that still drew would write over what is printed next.
-        let deadline = Instant::now() + CLOSING_PATIENCE;
+        let deadline = Instant::now() + CLOSING_TIMEOUT;
         while !self.editor.is_finished() && Instant::now() < deadline {
-            if has_stopped.recv_timeout(CLOSING_PATIENCE / 100).is_ok() {
+            if has_stopped.recv_timeout(CLOSING_TIMEOUT / 100).is_ok() {
                 break;
             }
         }
@@ -176,9 +176,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn chips_are_equally_wide() {
-        for chip in [Chip::Working, Chip::Blocked, Chip::Asked, Chip::Offline] {
-            assert_eq!(chip.text().width(), Chip::Idle.text().width(), "{}", chip.text());
+    fn badges_are_equally_wide() {
+        for badge in [Badge::Working, Badge::Blocked, Badge::Asked, Badge::Offline] {
+            assert_eq!(badge.text().width(), Badge::Idle.text().width(), "{}", badge.text());
         }
     }
 }

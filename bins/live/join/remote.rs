@@ -16,12 +16,12 @@ use ureq::http::{Request, StatusCode};
 
 use super::link::{Link, is_id};
 use super::pinned;
-use super::source::{HISTORY, Source, Stretch, Update};
+use super::source::{HISTORY, Range, Source, Update};
 
 /// How long the server holds a request for events. With [`SLACK`], a stall shows within 15 seconds.
 const WAIT: Duration = Duration::from_secs(10);
 const SLACK: Duration = Duration::from_secs(5);
-const BODY_PATIENCE: Duration = Duration::from_secs(120);
+const BODY_TIMEOUT: Duration = Duration::from_secs(120);
 /// Room for a page of events that ends in the largest one, and for that one again as an open request.
 const MAX_REPLY_BYTES: u64 = 512 << 20;
 
@@ -50,9 +50,9 @@ impl Remote {
     pub fn connect(link: Link) -> Result<Self> {
         let mut config = Agent::config_builder().http_status_as_error(false).max_redirects(0);
         config = config.timeout_resolve(Some(WAIT)).timeout_connect(Some(WAIT)).timeout_send_request(Some(WAIT));
-        config = config.timeout_send_body(Some(BODY_PATIENCE)).timeout_recv_body(Some(BODY_PATIENCE));
+        config = config.timeout_send_body(Some(BODY_TIMEOUT)).timeout_recv_body(Some(BODY_TIMEOUT));
         config = config.timeout_recv_response(Some(WAIT + SLACK));
-        // A proxy can reach neither this machine nor its Wi-Fi.
+        // Bypass any HTTP proxy for loopback and Wi-Fi links, which it could not reach.
         let config = if link.is_loopback || link.fingerprint.is_some() { config.proxy(None) } else { config }.build();
         let agent = match &link.fingerprint {
             Some(fingerprint) => pinned::agent(config, fingerprint)?,
@@ -148,7 +148,7 @@ impl Server {
             .ok()
             .and_then(|json| Some(text::one_line(json["error"].as_str()?, 300)));
         match said {
-            // Any other failure may be a proxy's or a tunnel's, and may pass.
+            // Any other failure may be a proxy's or a tunnel's, and may be temporary.
             Some(reason) if status.is_client_error() && status != 429 => bail!(Refusal::Invalid(reason)),
             said => bail!("{origin} answered {}", said.unwrap_or(status.to_string())),
         }
@@ -160,14 +160,14 @@ impl Source for Remote {
         &self.me.name
     }
 
-    fn has_a_say(&self) -> bool {
+    fn can_answer(&self) -> bool {
         self.me.role != Role::Viewer
     }
 
-    fn read(&self, stretch: Stretch) -> Result<Update> {
-        let query = match stretch {
-            Stretch::Latest => format!("events?last={HISTORY}"),
-            Stretch::After { seq, wait } => {
+    fn read(&self, range: Range) -> Result<Update> {
+        let query = match range {
+            Range::Latest => format!("events?last={HISTORY}"),
+            Range::After { seq, wait } => {
                 format!("events?after={seq}&wait={}", if wait { WAIT.as_secs() } else { 0 })
             }
         };

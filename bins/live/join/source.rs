@@ -9,7 +9,7 @@ use serde::Deserialize;
 pub const HISTORY: usize = 200;
 
 #[derive(Clone, Copy)]
-pub enum Stretch {
+pub enum Range {
     Latest,
     /// With `wait`, it waits a few seconds for an event if there is none yet.
     After {
@@ -18,7 +18,7 @@ pub enum Stretch {
     },
 }
 
-/// One state of the log.
+/// A consistent snapshot of the session.
 #[derive(Deserialize)]
 pub struct Update {
     pub events: Vec<Event>,
@@ -55,9 +55,9 @@ pub trait Source: Send + Sync {
     fn name(&self) -> &str;
 
     /// False for a viewer.
-    fn has_a_say(&self) -> bool;
+    fn can_answer(&self) -> bool;
 
-    fn read(&self, stretch: Stretch) -> Result<Update>;
+    fn read(&self, range: Range) -> Result<Update>;
 
     fn answer(&self, request: &str, decision: Decision) -> Result<()>;
 
@@ -66,11 +66,11 @@ pub trait Source: Send + Sync {
 
     fn interrupt(&self) -> Result<()>;
 
-    /// Gives up what was acquired for this visit.
+    /// Signs out, if joining signed in.
     fn leave(&self) {}
 }
 
 /// Whether trying again could not help.
-pub fn is_final(error: &anyhow::Error) -> bool {
+pub fn is_permanent(error: &anyhow::Error) -> bool {
     error.is::<Refusal>()
 }

@@ -1,4 +1,4 @@
-//! Where the popup's keys come from, and how those of the draft get on to the agent.
+//! Reading the popup's keys, and forwarding those meant for the agent's draft.
 
 use std::io::Write;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -14,21 +14,21 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use super::pane::Pane;
 
 /// How long the rest of an escape sequence, or of a paste, may take to arrive.
-const SEQUENCE_PATIENCE: Millis = 30;
-const PASTE_PATIENCE: Millis = 3000;
+const SEQUENCE_TIMEOUT: Millis = 30;
+const PASTE_TIMEOUT: Millis = 3000;
 /// A longer paste is passed on in pieces.
 const MAX_UNDECODED_BYTES: usize = 16 << 20;
 
-enum Route {
+enum KeySource {
     /// The user's tmux types into the popup, and is asked to type into the pane.
     Pane(Pane),
-    /// `live-pty` sends the real terminal's bytes past the private tmux, which would rewrite them.
+    /// `live-pty` sends the real terminal's bytes directly, since the private tmux would rewrite them.
     Loan(UnixStream),
 }
 
 pub struct Keyboard {
     input: OwnedFd,
-    route: Route,
+    source: KeySource,
     undecoded: Vec<u8>,
     /// Bytes that became keys, and that `live-pty` has not been told of.
     decoded: usize,
@@ -38,26 +38,25 @@ pub struct Keyboard {
 
 impl Keyboard {
     pub fn open(home: &Home, session: &str, pane: Option<Pane>) -> Result<Self> {
-        let (input, route) = match pane {
-            Some(pane) => (std::io::stdin().as_fd().try_clone_to_owned()?, Route::Pane(pane)),
+        let (input, source) = match pane {
+            Some(pane) => (std::io::stdin().as_fd().try_clone_to_owned()?, KeySource::Pane(pane)),
             None => {
                 let loan = Borrow::Keyboard.send(home, session)?;
-                (loan.try_clone()?.into(), Route::Loan(loan))
+                (loan.try_clone()?.into(), KeySource::Loan(loan))
             }
         };
-        Ok(Self { input, route, undecoded: Vec::new(), decoded: 0, last_input: 0, closed: false })
+        Ok(Self { input, source, undecoded: Vec::new(), decoded: 0, last_input: 0, closed: false })
     }
 
     /// Whether a key that arrives while the popup closes would be lost.
     pub fn is_lossy(&self) -> bool {
-        matches!(self.route, Route::Pane(_))
+        matches!(self.source, KeySource::Pane(_))
     }
 
-    /// When the start of a key, if one has arrived, is taken for a whole one.
+    /// When to stop waiting for the rest of an incomplete key, if there is one.
     pub fn flush_at(&self) -> Option<Millis> {
-        let patience =
-            if self.undecoded.starts_with(PASTE_START.as_bytes()) { PASTE_PATIENCE } else { SEQUENCE_PATIENCE };
-        (!self.undecoded.is_empty()).then_some(self.last_input + patience)
+        let timeout = if self.undecoded.starts_with(PASTE_START.as_bytes()) { PASTE_TIMEOUT } else { SEQUENCE_TIMEOUT };
+        (!self.undecoded.is_empty()).then_some(self.last_input + timeout)
     }
 
     /// The keys that have arrived. It does not wait.
@@ -83,16 +82,16 @@ impl Keyboard {
         poll(&mut [PollFd::new(&self.input, PollFlags::IN)], Some(&Timespec::default())) == Ok(1)
     }
 
-    /// Sends keys on to the agent. The others that were read have been used up.
+    /// Forwards these keys to the agent, and marks all other keys read so far as consumed.
     pub fn pass_on(&mut self, presses: &[Press]) -> Result<()> {
         let bytes = std::mem::take(&mut self.decoded);
-        match &mut self.route {
-            Route::Loan(_) if bytes == 0 && presses.is_empty() => Ok(()),
-            Route::Loan(loan) => {
+        match &mut self.source {
+            KeySource::Loan(_) if bytes == 0 && presses.is_empty() => Ok(()),
+            KeySource::Loan(loan) => {
                 let taken = Taken { bytes, for_agent: presses.iter().map(|press| press.raw.as_str()).collect() };
                 Ok(loan.write_all(format!("{}\n", serde_json::to_string(&taken)?).as_bytes())?)
             }
-            Route::Pane(pane) => {
+            KeySource::Pane(pane) => {
                 presses.chunk_by(|a, b| a.key != Key::Paste && b.key != Key::Paste).try_for_each(|run| {
                     if run[0].key == Key::Paste {
                         let mut pasted = String::new();

@@ -1,4 +1,4 @@
-//! The pane of a private tmux: a copy of the agent's screen, for the popup to lie on.
+//! The pane of a private tmux: a copy of the agent's screen, shown behind the popup.
 
 use std::io::Write;
 use std::time::Duration;
@@ -9,8 +9,8 @@ use live_os::home::Home;
 use live_terminal::popup;
 use live_terminal::{Screen, Terminal};
 
-/// An agent that prints without end is shown at this pace.
-const FRAME: Duration = Duration::from_millis(40);
+/// The shortest time between redraws.
+const FRAME_INTERVAL: Duration = Duration::from_millis(40);
 
 pub fn run(home: &Home, session: &str) -> Result<()> {
     let terminal = Terminal::of(home, session)?;
@@ -22,7 +22,7 @@ pub fn run(home: &Home, session: &str) -> Result<()> {
         let mut out = std::io::stdout();
         out.write_all(popup::paint(known, &screen.lines).as_bytes())?;
         out.flush()?;
-        std::thread::sleep(FRAME);
+        std::thread::sleep(FRAME_INTERVAL);
         shown = screen;
         screen = terminal.next_screen(Some(shown.version), HEARTBEAT)?;
     }

@@ -8,7 +8,7 @@ use live_model::event::{Body, Event};
 use live_store::{Gating, Page, Session, State, Store};
 
 /// How long an agent is given to take its prompt off the screen once that is answered.
-const CLOSING: Duration = Duration::from_millis(400);
+const CLOSE_DELAY: Duration = Duration::from_millis(400);
 /// An agent that has recorded this many events since a question has moved on.
 const RECENT_EVENTS: usize = 30;
 
@@ -20,12 +20,12 @@ pub fn is_among(session: &Session, open: &[Event]) -> bool {
     })
 }
 
-/// Whether no such prompt is left. It takes a moment to be sure.
+/// Whether all such prompts have closed. It sleeps briefly, and checks twice.
 pub fn has_gone(store: &Store, session: &Session) -> Result<bool> {
     if is_showing(store, session)? {
         return Ok(false);
     }
-    std::thread::sleep(CLOSING);
+    std::thread::sleep(CLOSE_DELAY);
     Ok(!is_showing(store, session)?)
 }
 

@@ -32,7 +32,7 @@ impl Pane {
         self.variable("pane_tty").is_ok_and(|tty| tty.as_bytes() == ours.as_bytes())
     }
 
-    /// Whether a process descends from the pane's first.
+    /// Whether a process descends from the pane's first process.
     pub fn runs(&self, id: i32) -> bool {
         let mut lineage = std::iter::successors(process::describe(id), |child| process::describe(child.parent));
         self.variable("pane_pid").is_ok_and(|first| lineage.any(|found| found.id.to_string() == first))
@@ -43,7 +43,7 @@ impl Pane {
         Tmux::CURRENT.expand(&self.0, &format!("#{{{name}}}"))
     }
 
-    /// The attached clients, the one used last first.
+    /// The attached clients, most recently used first.
     pub fn clients(&self) -> Result<Vec<Client>> {
         const FORMAT: &str = "#{client_activity} #{pane_id} #{pane_in_mode} #{client_control_mode} \
             #{client_width} #{client_height} #{client_name}";
@@ -64,19 +64,19 @@ impl Pane {
         Ok(lines.into_iter().filter_map(parse).collect())
     }
 
-    /// Returns when the popup has closed, or at once if the client shows another.
+    /// Returns when the popup has closed, or at once if the client already shows a popup.
     pub fn show(&self, client: &Client, popup: Popup, home: &Home, session: &str) -> Result<()> {
         let start = ["display-popup", "-c", &client.name, "-t", &self.0].map(Into::into);
         let mut command = Command::new("tmux");
         command.args(start.into_iter().chain(popup.arguments(home, session, client.size)?)).args(["--pane", &self.0]);
-        // The status is the popup's own, which fails when it is closed from outside.
-        let complaint = command.stdin(Stdio::null()).output().context("cannot run tmux")?.stderr;
-        ensure!(complaint.is_empty(), "tmux: {}", String::from_utf8_lossy(&complaint).trim());
+        // The exit status is the popup's, and is non-zero whenever it is closed from outside. So check stderr instead.
+        let stderr = command.stdin(Stdio::null()).output().context("cannot run tmux")?.stderr;
+        ensure!(stderr.is_empty(), "tmux: {}", String::from_utf8_lossy(&stderr).trim());
         Ok(())
     }
 
-    /// Tells someone who is looking elsewhere that a request waits. It takes no key from them.
-    pub fn call(&self, client: &Client) -> Result<()> {
+    /// Tells a client on another pane that a request is waiting. The message swallows no key.
+    pub fn notify(&self, client: &Client) -> Result<()> {
         let message =
             "live: a request waits in #{session_name}:#{window_index}.#{pane_index}, and opens when you return";
         let message = Tmux::CURRENT.expand(&self.0, message)?.replace(['#', '%'], "");

@@ -22,22 +22,23 @@ use signal_hook::iterator::Signals;
 
 use super::dialog::{self, Dialog, Effect};
 use super::keyboard::Keyboard;
+use super::own_prompt;
 use super::pane::Pane;
+use super::report::Report;
 use super::view::{self, Status, View};
-use super::{Report, own_prompt};
 
 /// Bracketed paste, the wheel, and Shift-Enter told apart from Enter.
 const MODES: &str = "\x1b[?2004h\x1b[?1000h\x1b[?1006h\x1b[>4;1m\x1b[?7l";
 /// The longest that a popup with nothing to show waits for a pause in the typing.
 const MAX_LINGER: Millis = 3000;
-/// The clock in the corner counts seconds.
-const REDRAW: Millis = 1000;
+/// The timer in the corner changes every second.
+const REDRAW_INTERVAL: Millis = 1000;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(long)]
     after: i64,
-    /// How many rows higher the popup could be.
+    /// How many rows taller the popup could be.
     #[arg(long)]
     room: u16,
     /// The agent's pane, in the user's tmux.
@@ -49,7 +50,7 @@ pub fn run(home: &Home, session: &str, args: Args) -> Result<()> {
     let mut report = Report::default();
     let result = Popup::open(home, session, args, &mut report).and_then(|mut popup| popup.run());
     report.error = result.as_ref().err().map(|error| format!("{error:#}"));
-    report.leave(home, session);
+    report.save(home, session);
     result
 }
 
@@ -63,7 +64,7 @@ struct Popup<'a> {
     report: &'a mut Report,
     /// Set when tmux closes the popup, or the session's keeper dies.
     ending: Arc<AtomicBool>,
-    /// Keys are timed by a clock that cannot be set.
+    /// Keys are timed with the monotonic clock.
     started: Instant,
 }
 
@@ -95,7 +96,7 @@ impl<'a> Popup<'a> {
     }
 
     fn now(&self) -> Millis {
-        self.started.elapsed().as_millis() as Millis + REDRAW
+        self.started.elapsed().as_millis() as Millis + REDRAW_INTERVAL
     }
 
     fn is_ending(&self) -> bool {
@@ -106,7 +107,7 @@ impl<'a> Popup<'a> {
         let mut first = true;
         while let Some(request) = self.open.iter().find(|request| request.seq > self.args.after).cloned() {
             let (columns, rows) = size();
-            // The watcher opens a higher one.
+            // If the next request needs more rows, exit, and the watcher opens a taller popup.
             let cramped = !first && self.args.room > 0 && view::wanted_height(&request.content.body, columns) > rows;
             if cramped || self.is_ending() || self.report.dismissed.is_some() {
                 break;
@@ -148,14 +149,14 @@ impl<'a> Popup<'a> {
             if self.keyboard.flush_at().is_none() && !self.is_ending() {
                 effects.extend(dialog.tick(now));
             }
-            if self.carry_out(effects, request, &mut view)? {
+            if self.apply(effects, request, &mut view)? {
                 return Ok(());
             }
             if self.report.dismissed.is_some() {
                 break;
             }
         }
-        // A lone key was meant for this request, whoever settled it first.
+        // A pending key was meant for this request, so drop it if someone else answered first.
         let undecided = if self.is_ending() { dialog.leave([]) } else { Vec::from_iter(dialog.give_up_comment()) };
         // The agent's own prompt may still be on screen, and would swallow the comment.
         if dialog.over_own_prompt
@@ -164,11 +165,11 @@ impl<'a> Popup<'a> {
             press.edit(&mut self.report.held);
             return Ok(());
         }
-        self.carry_out(undecided, request, &mut view).map(drop)
+        self.apply(undecided, request, &mut view).map(drop)
     }
 
-    /// Says whether an answer among the effects settled the request.
-    fn carry_out(&mut self, effects: Vec<Effect>, request: &Event, view: &mut View) -> Result<bool> {
+    /// Returns whether an answer among the effects settled the request.
+    fn apply(&mut self, effects: Vec<Effect>, request: &Event, view: &mut View) -> Result<bool> {
         let (mut draft, mut decided) = (Vec::new(), None);
         for effect in effects {
             match effect {
@@ -181,8 +182,8 @@ impl<'a> Popup<'a> {
         self.pass_on(draft);
         let Some(decision) = decided else { return Ok(false) };
         let failure = self.store.answer(request, decision, &Person::owner(env::owner_name())).err();
-        let is_news = |error: &&anyhow::Error| !matches!(error.downcast_ref(), Some(Refusal::TooLate(_)));
-        view.problem = failure.as_ref().filter(is_news).map(|error| format!("{error:#}"));
+        let is_worth_showing = |error: &&anyhow::Error| !matches!(error.downcast_ref(), Some(Refusal::TooLate(_)));
+        view.problem = failure.as_ref().filter(is_worth_showing).map(|error| format!("{error:#}"));
         self.refresh()?;
         Ok(failure.is_none())
     }
@@ -191,7 +192,7 @@ impl<'a> Popup<'a> {
         own_prompt::is_among(&self.session, &self.open)
     }
 
-    /// Gives keys to the draft, or holds them while a prompt of the agent's would take them for an answer.
+    /// Gives keys to the draft, or holds them while the agent's own prompt would take them as an answer.
     fn pass_on(&mut self, mut presses: Vec<Press>) {
         if self.is_over_own_prompt() || !self.report.held.is_empty() {
             presses.iter().for_each(|press| press.edit(&mut self.report.held));
@@ -203,7 +204,7 @@ impl<'a> Popup<'a> {
 
     /// Sleeps until a key, a change to the session, or `until`.
     fn wait(&mut self, until: Option<Millis>) -> Result<()> {
-        let pause = until.map_or(REDRAW, |until| (until - self.now()).clamp(1, REDRAW));
+        let pause = until.map_or(REDRAW_INTERVAL, |until| (until - self.now()).clamp(1, REDRAW_INTERVAL));
         let mut sources = [PollFd::new(&self.bell, PollFlags::IN), PollFd::new(&self.keyboard, PollFlags::IN)];
         let _ = poll(&mut sources, Some(&Duration::from_millis(pause as u64).try_into()?));
         if !sources[0].revents().is_empty() {
@@ -243,7 +244,7 @@ fn size() -> (u16, u16) {
     termios::tcgetwinsize(std::io::stdout()).map_or((0, 0), |size| (size.ws_col, size.ws_row))
 }
 
-/// A popup that tmux has closed cannot be drawn on, which its signal reports.
+/// Errors are ignored: if tmux has closed the popup, a signal tells us.
 fn draw(frame: &str) {
     let mut out = std::io::stdout();
     let _ = out.write_all(frame.as_bytes()).and_then(|()| out.flush());

@@ -18,26 +18,28 @@ use rustix::event::{PollFd, PollFlags, poll};
 
 use super::pane::{self, Pane};
 use super::recall::Recall;
-use super::{Report, own_prompt, view};
+use super::report::Report;
+use super::{environment, own_prompt, view};
 
-/// How often a waiting request looks whether the person is back. tmux could tell us only through
+/// How often to check whether the user has returned to the pane. tmux could tell us only through
 /// a hook, which would change the user's settings.
-pub const LOOK_AGAIN: Duration = Duration::from_millis(700);
+pub const POLL_INTERVAL: Duration = Duration::from_millis(700);
 /// How many times in a row a private tmux may end without having shown the popup.
 const MAX_FAILURES: u32 = 3;
 
+/// What can put a popup on the screen.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Host {
     /// The agent runs under `live-pty`, on this process's terminal.
     LivePty,
-    /// This process has no hold on the agent's terminal, so only the user's tmux can show a popup.
+    /// This process does not control the agent's terminal, so only the user's tmux can show a popup.
     UserTmux,
 }
 
 /// Opens popups from a thread of its own, for as long as this process lives.
 pub fn start(home: &Home, session: &str, host: Host) {
-    let reachable = if host == Host::LivePty { super::on_a_terminal() } else { env::tmux_pane().is_some() };
-    if reachable && env::popups_enabled() && super::has_tmux() {
+    let reachable = if host == Host::LivePty { environment::on_a_terminal() } else { env::tmux_pane().is_some() };
+    if reachable && env::popups_enabled() && environment::has_tmux() {
         let (home, session) = (home.clone(), session.to_owned());
         // Bound before the thread starts, so that a session which ends at once still removes it.
         match Doorbell::for_session(&home, &session) {
@@ -60,7 +62,7 @@ fn watch(home: &Home, session: &str, host: Host, bell: &Doorbell) {
     let _ = store.record(session, vec![NewEvent::notice(text).into()]);
 }
 
-/// No heartbeat is needed: a gate that dies before it rings takes its request with it.
+/// No heartbeat is needed: if a gate dies before it rings, its request is withdrawn anyway.
 fn sleep_until_rung(bell: &Doorbell) {
     let _ = poll(&mut [PollFd::new(bell, PollFlags::IN)], None);
     bell.wait(Duration::ZERO);
@@ -80,7 +82,7 @@ struct Watcher<'a> {
     pane: Option<Pane>,
     /// Requests up to this `seq` wait for the recall key.
     dismissed: i64,
-    /// Someone looking elsewhere has been told of the requests up to this `seq`.
+    /// Clients on other panes have been notified of the requests up to this `seq`.
     called: i64,
     /// The newest request for which the terminal was logged as too small.
     too_small_for: i64,
@@ -92,7 +94,7 @@ struct Watcher<'a> {
 impl<'a> Watcher<'a> {
     fn new(store: &'a Store, session: &'a str, host: Host) -> Result<Self> {
         if host == Host::LivePty {
-            // Else a gated agent could start `live` on a terminal of its own making, and type there.
+            // Otherwise a gated agent could start `live` on a terminal of its own making, and type there.
             guard::require_outside_gated_session(store, "the popup")?;
         }
         pane::require_popups()?;
@@ -119,13 +121,13 @@ impl<'a> Watcher<'a> {
         loop {
             match self.step(bell)? {
                 Next::Now => {}
-                Next::Soon => bell.wait(LOOK_AGAIN),
+                Next::Soon => bell.wait(POLL_INTERVAL),
                 Next::WhenRung => sleep_until_rung(bell),
             }
         }
     }
 
-    /// Does what the open requests call for.
+    /// Opens a popup or waits for the recall key, depending on the open requests.
     fn step(&mut self, bell: &Doorbell) -> Result<Next> {
         let session = self.store.session(self.session)?;
         // A popup that was closed from outside may report late.
@@ -149,7 +151,7 @@ impl<'a> Watcher<'a> {
 
     fn open_popup(&mut self, session: &Session, request: &Event) -> Result<Next> {
         let home = self.store.home();
-        if self.host == Host::LivePty && !super::in_foreground() {
+        if self.host == Host::LivePty && !environment::in_foreground() {
             return Ok(Next::Soon);
         }
         let popup = |columns| Popup {
@@ -167,14 +169,14 @@ impl<'a> Watcher<'a> {
                     return Ok(self.wait_for_room(request));
                 }
                 let shown = pane.show(client, popup(client.size.0), home, &session.id);
-                // A client that has just gone is no fault.
+                // It is not an error if the client has just detached.
                 if pane.clients().is_ok_and(|left| left.len() >= clients.len()) {
                     shown?;
                 }
             }
             (Some(pane), None) => {
                 if !clients.is_empty() && std::mem::replace(&mut self.called, request.seq) != request.seq {
-                    clients.iter().for_each(|client| drop(pane.call(client)));
+                    clients.iter().for_each(|client| drop(pane.notify(client)));
                 }
                 return Ok(Next::Soon);
             }
@@ -201,9 +203,9 @@ impl<'a> Watcher<'a> {
         Next::Soon
     }
 
-    /// Takes in how the last popup ended, and says whether it has told us.
+    /// Applies the last popup's report, and returns whether there was one.
     fn take_report(&mut self) -> Result<bool> {
-        let Some(report) = Report::collect(self.store.home(), self.session) else { return Ok(false) };
+        let Some(report) = Report::take(self.store.home(), self.session) else { return Ok(false) };
         self.failures = 0;
         self.held += &report.held;
         self.dismissed = report.dismissed.unwrap_or(self.dismissed);

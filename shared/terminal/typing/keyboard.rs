@@ -9,7 +9,7 @@ use crate::{Screen, Terminal};
 pub trait Keyboard {
     fn screen(&self) -> Result<Screen>;
 
-    /// Types only if the terminal is still as `seen`, and says whether it did.
+    /// Types only if the terminal is still as `seen`, and returns whether it did.
     fn type_if_unchanged(&self, seen: &Screen, keys: &str) -> Result<bool>;
 
     fn runs_shell(&self, screen: &Screen) -> bool {

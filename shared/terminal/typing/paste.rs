@@ -10,11 +10,11 @@ use crate::keys::{PASTE_END, PASTE_START};
 use live_model::clock::{self, Millis};
 
 /// Somebody who pressed a key this recently may be about to press the next.
-const KEYBOARD_REST: Millis = 1000;
-/// Agents take an Enter that comes sooner after a paste for a line break.
+const KEYBOARD_IDLE_TIME: Millis = 1000;
+/// The wait between a paste and Enter. Agents treat an earlier Enter as a line break.
 pub const PASTE_DELAY: Duration = Duration::from_millis(400);
-const LOOK_EVERY: Duration = Duration::from_millis(50);
-const DRAW_PATIENCE: Duration = Duration::from_secs(15);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+const DRAW_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// `text` with nothing that a terminal program takes as a key. Line breaks stay, as `\n`.
 fn without_controls(text: &str) -> String {
@@ -39,37 +39,37 @@ pub(super) fn keys(screen: &Screen, text: &str) -> String {
 
 /// Whether the person at the keyboard has paused.
 pub fn keyboard_is_idle(screen: &Screen) -> bool {
-    clock::now() - screen.last_key_at >= KEYBOARD_REST
+    clock::now() - screen.last_key_at >= KEYBOARD_IDLE_TIME
 }
 
-/// `text` with every `@` escaped. Agents read the file that one mentions, and no hook sees it.
+/// `text` with every `@` escaped. Agents read a file named after `@` without running any hook.
 pub fn escape_mentions(text: &str) -> String {
     text.replace('@', "\\@")
 }
 
-/// Pastes `text` into the idle, empty prompt that `seen` shows, if the keyboard rests and nothing has
-/// changed, and presses Enter once the screen `holds_it`. Says whether it pasted.
-pub fn enter(keyboard: &dyn Keyboard, seen: &Screen, text: &str, holds_it: impl Fn(&Screen) -> bool) -> Result<bool> {
+/// Pastes `text` into the idle, empty prompt that `seen` shows, if the keyboard is idle and nothing has
+/// changed, and presses Enter once `shows_text` is true of the screen. Returns whether it pasted.
+pub fn enter(keyboard: &dyn Keyboard, seen: &Screen, text: &str, shows_text: impl Fn(&Screen) -> bool) -> Result<bool> {
     let pasted = keyboard_is_idle(seen) && keyboard.type_if_unchanged(seen, &keys(seen, text))?;
     if pasted {
-        send_paste(keyboard, seen, holds_it)?;
+        send_paste(keyboard, seen, shows_text)?;
     }
     Ok(pasted)
 }
 
-/// Presses Enter after a paste, and says whether it did. It is left to a person who joins in meanwhile.
-pub(super) fn send_paste(keyboard: &dyn Keyboard, seen: &Screen, holds_it: impl Fn(&Screen) -> bool) -> Result<bool> {
+/// Presses Enter after a paste, and returns whether it did. It does not if the user starts typing meanwhile.
+pub(super) fn send_paste(keyboard: &dyn Keyboard, seen: &Screen, shows_text: impl Fn(&Screen) -> bool) -> Result<bool> {
     let (started, mut drawn_at) = (Instant::now(), None);
-    while started.elapsed() < DRAW_PATIENCE {
-        std::thread::sleep(LOOK_EVERY);
+    while started.elapsed() < DRAW_TIMEOUT {
+        std::thread::sleep(POLL_INTERVAL);
         let screen = keyboard.screen()?;
         if screen.last_key_at != seen.last_key_at {
             break;
         }
-        // A screen that is half redrawn can seem to hold it.
-        drawn_at = holds_it(&screen).then(|| drawn_at.unwrap_or_else(Instant::now));
-        let has_rested = drawn_at.is_some_and(|at| at.elapsed() >= PASTE_DELAY);
-        if has_rested && keyboard.type_if_unchanged(&screen, "\r")? {
+        // A screen that is half redrawn can seem to show the text.
+        drawn_at = shows_text(&screen).then(|| drawn_at.unwrap_or_else(Instant::now));
+        let has_settled = drawn_at.is_some_and(|at| at.elapsed() >= PASTE_DELAY);
+        if has_settled && keyboard.type_if_unchanged(&screen, "\r")? {
             return Ok(true);
         }
     }

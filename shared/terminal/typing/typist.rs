@@ -71,7 +71,7 @@ impl Typist {
         })
     }
 
-    /// Types `text` and Enter, if the terminal is still as `seen`. Says whether it did.
+    /// Types `text` and Enter, if the terminal is still as `seen`. Returns whether it did.
     pub fn send(&mut self, keyboard: &dyn Keyboard, seen: &Screen, text: &str) -> Result<bool> {
         let keys = paste::keys(seen, text);
         let fits = seen.reading == InputMode::Keys || keys.len() <= MAX_LINE_BYTES;

@@ -40,9 +40,3 @@ impl World {
         wait_until(&what, || self.hold_reason(session).is_some_and(|reason| reason.contains(cause)));
     }
 }
-
-/// No sign shows that a message is being held back, so a careless delivery is given time to happen.
-/// A slow machine can only hide a fault here, never fail a test.
-pub fn let_a_delivery_go_wrong() {
-    std::thread::sleep(Duration::from_millis(1600));
-}

@@ -31,7 +31,7 @@ impl Form {
         (option < self.current()?.options.len()).then_some(option)
     }
 
-    /// Moves the cursor or ticks an option, and says whether the key did either.
+    /// Moves the cursor or ticks an option, and returns whether the key did either.
     pub(super) fn adjust(&mut self, key: Key) -> bool {
         let Some(question) = self.current().filter(|question| !question.options.is_empty()) else { return false };
         let (last, multiple) = (question.options.len() - 1, question.multiple);

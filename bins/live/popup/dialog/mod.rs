@@ -1,4 +1,4 @@
-//! What keys do in the popup. It is told the keys and the time, and touches nothing.
+//! What keys do in the popup. This is a state machine over keys and time, with no I/O.
 //!
 //! The popup opens over someone who may be typing, so a key is taken for the popup only if it stands
 //! alone: a pause before it, and nothing after it for a moment. Every other key belongs to the draft,
@@ -68,7 +68,7 @@ pub struct Dialog {
     counts_from: Millis,
     /// A key that counts unless another follows by this time.
     pending: Option<(Press, Choice, Millis)>,
-    /// The key that asked for a confirmation. Without one it goes to the draft after all.
+    /// The key that asked for a confirmation. If none follows, the key goes to the draft.
     unconfirmed: Option<Press>,
 }
 
@@ -94,7 +94,7 @@ impl Dialog {
         now >= self.counts_from && self.pending.is_none()
     }
 
-    /// When [`Dialog::tick`] or [`Dialog::is_ready`] will next have news.
+    /// When the result of [`Dialog::tick`] or [`Dialog::is_ready`] can next change.
     pub fn next_change(&self, now: Millis) -> Option<Millis> {
         self.pending.as_ref().map(|(_, _, due)| *due).or((now < self.counts_from).then_some(self.counts_from))
     }
@@ -113,7 +113,7 @@ impl Dialog {
                 return self.finish_writing(text).into_iter().collect();
             }
             (_, Stage::Writing(text)) => press.edit(text),
-            // Habit adds Enter to an answer. It changes nothing, and confirms nothing.
+            // People press Enter after an answer out of habit, so ignore it.
             (Key::Enter, Stage::ConfirmingRisk | Stage::ConfirmingRule { .. }) => {}
             (Key::Enter, _) if matches!(self.pending, Some((Press { key: Key::Char(_), .. }, ..))) => {}
             _ if self.pending.is_some() || (self.typing && now < self.counts_from) => {
@@ -139,7 +139,7 @@ impl Dialog {
         Vec::new()
     }
 
-    /// Lets time pass. Call it only once all the keys that have arrived are pressed.
+    /// Acts on a pending key whose pause is over. First pass every key that has arrived to [`Dialog::press`].
     pub fn tick(&mut self, now: Millis) -> Option<Effect> {
         let (press, choice, _) = self.pending.take_if(|(_, _, due)| now >= *due)?;
         match choice {
@@ -163,7 +163,7 @@ impl Dialog {
         None
     }
 
-    /// Gives the draft a comment that was begun and can no longer be sent.
+    /// Moves an unfinished comment, which can no longer be sent, to the draft.
     pub fn give_up_comment(&mut self) -> Option<Effect> {
         let Stage::Writing(text) = std::mem::replace(&mut self.stage, Stage::Choosing) else { return None };
         (!text.is_empty())
@@ -187,7 +187,7 @@ impl Dialog {
         presses.into_iter().flat_map(|press| self.line.pass(press, after_pause)).map(Effect::Draft).collect()
     }
 
-    /// Handles the keys that only change what is selected, and says whether this was one.
+    /// Handles the keys that only change what is selected, and returns whether this was one.
     fn adjust(&mut self, key: Key) -> bool {
         match (&mut self.stage, &self.request) {
             (Stage::ConfirmingRule { offer, scope }, Body::PermissionRequest(asked)) if key == Key::Tab => {
@@ -219,7 +219,7 @@ impl Dialog {
             (_, Body::Question { .. }, Key::Char('t')) => write,
             (_, Body::Question { .. }, Key::Char(_)) => Choice::Pick(self.form.numbered(key)?),
             (_, Body::Question { .. }, Key::Enter) if self.form.cursor.is_some() => Choice::FinishQuestion,
-            // Meant for the prompt underneath, perhaps; but that is not to be answered unseen.
+            // This key may be meant for the agent's hidden prompt. Close the popup, so that the user sees that prompt first.
             (_, _, Key::Enter | Key::Char('1'..='9')) if self.over_own_prompt => Choice::StepAside,
             _ => return None,
         })

@@ -1,15 +1,18 @@
 //! What the popup shows of a request, and of the keys that answer it.
 
+use anstyle::Style;
 use live_model::event::Body;
 use live_model::rule::Scope;
 use live_terminal::keys::RECALL_NAME;
 
 use super::rows::Rows;
-use super::{Status, WARNING};
+use super::status::Status;
 use crate::popup::dialog::{Dialog, Form, Stage};
-use crate::render::{self, BOLD, CYAN, DIM, PLAIN, YELLOW};
+use crate::render::{self, BOLD, CYAN, DIM, PLAIN, RED, YELLOW};
 
-/// Adds the request, and gives the row of the option under the cursor, if there is one.
+pub const WARNING: Style = RED.bold();
+
+/// Adds the request, and returns the row of the option under the cursor, if there is one.
 pub fn request(rows: &mut Rows, request: &Body, form: &Form) -> Option<usize> {
     match request {
         Body::PermissionRequest(asked) => {
@@ -49,7 +52,7 @@ fn question(rows: &mut Rows, form: &Form) -> Option<usize> {
     at_cursor
 }
 
-/// Adds what stands above the keys: the thing to confirm, or the text being written.
+/// Adds the rows above the keys: the thing to confirm, or the text being written.
 pub fn prompt(rows: &mut Rows, dialog: &Dialog) {
     match (&dialog.stage, &dialog.request) {
         (Stage::ConfirmingRisk, _) => rows.prose(WARNING, "This is High risk. Allow it?"),
@@ -73,7 +76,7 @@ pub fn prompt(rows: &mut Rows, dialog: &Dialog) {
     }
 }
 
-/// The keys that count now, each with what it does.
+/// The keys that are active now, each with what it does.
 pub fn keys(dialog: &Dialog, status: &Status) -> Vec<(&'static str, String)> {
     let multiple = dialog.form.current().is_some_and(|question| question.multiple);
     let keys: &[(&str, &str)] = match (&dialog.stage, &dialog.request) {

@@ -2,37 +2,26 @@
 
 mod content;
 mod rows;
+mod status;
 
 use anstream::adapter::strip_str;
-use anstyle::Style;
 use live_model::call::Action;
-use live_model::event::{Body, Event};
+use live_model::event::Body;
 use live_model::{clock, text};
 use live_os::env;
-use live_store::Session;
 use live_terminal::keys::Key;
 use unicode_width::UnicodeWidthStr;
 
 use super::dialog::{Dialog, Form, Stage};
-use crate::render::{self, BOLD, CYAN, DIM, RED, YELLOW, paint};
+use crate::render::{self, BOLD, CYAN, DIM, YELLOW, paint};
+use content::WARNING;
 use rows::Rows;
-
-const WARNING: Style = RED.bold();
+pub use status::Status;
 
 /// The heading, two rules, the keys, and two rows for a confirmation.
 const FRAME_ROWS: usize = 6;
 const MARGIN: usize = 1;
 const WHEEL_ROWS: usize = 3;
-
-pub struct Status<'a> {
-    pub session: &'a Session,
-    pub request: &'a Event,
-    /// How many more requests are open.
-    pub others: usize,
-    pub ready: bool,
-    pub holding: bool,
-    pub recallable: bool,
-}
 
 /// Whether a terminal of this size can hold a popup that is of any use.
 pub fn fits((columns, rows): (u16, u16)) -> bool {
@@ -142,7 +131,7 @@ impl View {
                 *line += &format!("{} {}   ", paint(CYAN.bold(), key), text::visible(&meaning));
             }
         }
-        // Keys are on show only while they count. Their rows stay, so that nothing jumps.
+        // Show the keys only while they are active. Keep their rows, so that the layout does not jump.
         let counting = status.ready || matches!(dialog.stage, Stage::Writing(_));
         let mut keys: Vec<_> =
             keys.into_iter().map(|(_, line)| if counting { line.trim_end().into() } else { String::new() }).collect();

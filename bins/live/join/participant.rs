@@ -1,4 +1,4 @@
-//! One person's seat at a session: what they are shown, and what their lines do.
+//! One person in a session: what they are shown, and what the lines that they type do.
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{Receiver, SyncSender};
@@ -9,18 +9,19 @@ use live_model::event::{Answer, Body};
 use live_model::text;
 use live_store::{Decision, State};
 
-use super::desk::Desk;
-use super::prompt::{Chip, Prompt};
+use super::cards;
+use super::input::Input;
+use super::open_requests::OpenRequests;
+use super::prompt::{Badge, Prompt};
 use super::source::{self, Source, Update};
-use super::{Input, cards};
 use crate::render::{DIM, GREEN, LateEvents, RED, Timeline, paint};
 use crate::{output, typed};
 
-pub struct Seat<'a> {
+pub struct Participant<'a> {
     source: &'a dyn Source,
-    has_a_say: bool,
+    can_answer: bool,
     timeline: Timeline,
-    desk: Desk,
+    requests: OpenRequests,
     /// Messages that the session does not have yet, each with the id that makes a retry harmless.
     outbox: VecDeque<(String, String)>,
     state: State,
@@ -30,13 +31,13 @@ pub struct Seat<'a> {
     others: Vec<String>,
 }
 
-impl<'a> Seat<'a> {
-    pub fn new(source: &'a dyn Source, wants_a_say: bool) -> Self {
+impl<'a> Participant<'a> {
+    pub fn new(source: &'a dyn Source, interactive: bool) -> Self {
         Self {
             source,
-            has_a_say: wants_a_say && source.has_a_say(),
+            can_answer: interactive && source.can_answer(),
             timeline: Timeline::new(false).fitting(output::columns()),
-            desk: Desk::default(),
+            requests: OpenRequests::default(),
             outbox: VecDeque::new(),
             state: State::Idle,
             shown_seq: 0,
@@ -46,9 +47,9 @@ impl<'a> Seat<'a> {
         }
     }
 
-    pub fn run(mut self, first: Update, tell: SyncSender<Input>, inputs: &Receiver<Input>) -> Result<()> {
-        output::styled(&(cards::welcome(&first, self.has_a_say.then(|| self.source.name())) + &self.update(first)))?;
-        let mut prompt = (self.has_a_say && !self.over).then(|| Prompt::start(self.chip(), tell)).transpose()?;
+    pub fn run(mut self, first: Update, sender: SyncSender<Input>, inputs: &Receiver<Input>) -> Result<()> {
+        output::styled(&(cards::welcome(&first, self.can_answer.then(|| self.source.name())) + &self.update(first)))?;
+        let mut prompt = (self.can_answer && !self.over).then(|| Prompt::start(self.badge(), sender)).transpose()?;
         while !self.over {
             let rendered = match inputs.recv()? {
                 Input::Update(update) => self.update(*update),
@@ -59,12 +60,12 @@ impl<'a> Seat<'a> {
                 }
                 Input::Failed(error) => return Err(error),
                 Input::Line(line, begun) => {
-                    self.obey(line.trim(), begun).unwrap_or_else(|error| cards::note(RED, &format!("{error:#}")))
+                    self.handle_line(line.trim(), begun).unwrap_or_else(|error| cards::note(RED, &format!("{error:#}")))
                 }
                 Input::Leave => break,
             };
             match &mut prompt {
-                Some(prompt) => prompt.show(&rendered, self.chip())?,
+                Some(prompt) => prompt.show(&rendered, self.badge())?,
                 None => output::styled(&rendered)?,
             }
         }
@@ -73,13 +74,13 @@ impl<'a> Seat<'a> {
         Ok(())
     }
 
-    fn chip(&self) -> Chip {
-        match &self.desk.open[..] {
-            _ if self.offline => Chip::Offline,
-            [] if self.state == State::Idle => Chip::Idle,
-            open if open.iter().all(|shown| shown.masked) => Chip::Working,
-            open if open.iter().all(|shown| !shown.questions().is_empty()) => Chip::Asked,
-            _ => Chip::Blocked,
+    fn badge(&self) -> Badge {
+        match &self.requests.open[..] {
+            _ if self.offline => Badge::Offline,
+            [] if self.state == State::Idle => Badge::Idle,
+            open if open.iter().all(|shown| shown.masked) => Badge::Working,
+            open if open.iter().all(|shown| !shown.questions().is_empty()) => Badge::Asked,
+            _ => Badge::Blocked,
         }
     }
 
@@ -105,17 +106,17 @@ impl<'a> Seat<'a> {
             self.others = update.watching;
             rendered += &cards::others(&self.others);
         }
-        let new = self.desk.update(&update.requests, Instant::now());
-        let (older, newer) = self.desk.open.split_at(self.desk.open.len() - new);
+        let new = self.requests.update(&update.requests, Instant::now());
+        let (older, newer) = self.requests.open.split_at(self.requests.open.len() - new);
         if settles || new > 0 {
             rendered.extend(older.iter().map(cards::reminder));
         }
-        let several = self.desk.open.len() > 1;
-        rendered.extend(newer.iter().map(|shown| cards::request(shown, &update.session, self.has_a_say, several)));
+        let several = self.requests.open.len() > 1;
+        rendered.extend(newer.iter().map(|shown| cards::request(shown, &update.session, self.can_answer, several)));
         rendered + &self.send_outbox()
     }
 
-    fn obey(&mut self, line: &str, begun: Instant) -> Result<String> {
+    fn handle_line(&mut self, line: &str, begun: Instant) -> Result<String> {
         let (command, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         match command {
             "" => {}
@@ -128,7 +129,7 @@ impl<'a> Seat<'a> {
                 bail!("there is no command {command}; see /help")
             }
             _ => {
-                self.desk.check_message(line, begun)?;
+                self.requests.check_message(line, begun)?;
                 self.outbox.push_back((text::new_id(), line.strip_prefix("//").map_or(line, |_| &line[1..]).into()));
                 let refused = if self.offline { String::new() } else { self.send_outbox() };
                 let kept =
@@ -145,7 +146,9 @@ impl<'a> Seat<'a> {
         while let Some((id, text)) = self.outbox.front() {
             match self.source.send(id, text) {
                 Ok(()) => {}
-                Err(error) if source::is_final(&error) => refused += &cards::note(RED, &format!("not sent: {error:#}")),
+                Err(error) if source::is_permanent(&error) => {
+                    refused += &cards::note(RED, &format!("not sent: {error:#}"))
+                }
                 Err(_) => break,
             }
             self.outbox.pop_front();
@@ -159,7 +162,7 @@ impl<'a> Seat<'a> {
         let number =
             first.strip_prefix('#').or((command != "/answer").then_some(first)).and_then(|word| word.parse().ok());
         let rest = if number.is_some() { after.trim() } else { rest };
-        let shown = self.desk.target(number, begun).context("not answered")?;
+        let shown = self.requests.target(number, begun).context("not answered")?;
         let decision = match (command, shown.questions().get(shown.answers.len())) {
             ("/deny", _) => Decision { reason: Some(rest.into()), ..Decision::new(Answer::Deny) },
             ("/answer", Some(question)) => {
@@ -175,10 +178,10 @@ impl<'a> Seat<'a> {
             _ if !rest.is_empty() => bail!("not answered: {command} takes only a request's number"),
             _ => Decision::new(if command == "/always" { Answer::Always } else { Answer::Allow }),
         };
-        // An answer is never sent again by itself: by then the person may no longer mean it.
+        // Answers are never retried, since the person may have changed their mind by then.
         self.source.answer(shown.id(), decision).context("not answered")?;
         let number = shown.number;
-        self.desk.answered(number);
+        self.requests.answered(number);
         Ok(String::new())
     }
 }

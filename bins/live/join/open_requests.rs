@@ -9,7 +9,7 @@ use super::source::Open;
 use crate::typed;
 
 /// After a request was settled elsewhere, a person may still be answering it for this long.
-const REACTION: Duration = Duration::from_secs(3);
+const REACTION_TIME: Duration = Duration::from_secs(3);
 
 pub struct Shown {
     /// Counts up from 1, and is never used again.
@@ -32,7 +32,7 @@ impl Shown {
 }
 
 #[derive(Default)]
-pub struct Desk {
+pub struct OpenRequests {
     pub open: Vec<Shown>,
     count: usize,
     /// The newest request shown. One that is answered from here may still be listed by a stale update.
@@ -40,8 +40,8 @@ pub struct Desk {
     settled_elsewhere: Option<Instant>,
 }
 
-impl Desk {
-    /// Follows the session's open requests, and gives how many at the end of `open` are new.
+impl OpenRequests {
+    /// Updates the list of open requests, and returns how many at the end of `open` are new.
     pub fn update(&mut self, requests: &[Open], now: Instant) -> usize {
         let before = self.open.len();
         self.open.retain(|shown| requests.iter().any(|open| open.request.seq == shown.request.seq));
@@ -69,7 +69,7 @@ impl Desk {
 
     /// Whether a line begun at `begun` may still be about a request that someone else has settled.
     fn is_stale(&self, begun: Instant) -> bool {
-        self.settled_elsewhere.is_some_and(|at| at + REACTION > begun)
+        self.settled_elsewhere.is_some_and(|at| at + REACTION_TIME > begun)
     }
 
     /// Refuses a message such as `y`, which was meant to answer a request.
@@ -119,22 +119,22 @@ mod tests {
 
     #[test]
     fn an_answer_lands_only_on_a_request_that_was_seen_and_meant() {
-        let (mut desk, start) = (Desk::default(), Instant::now());
+        let (mut list, start) = (OpenRequests::default(), Instant::now());
         let at = |seconds| start + Duration::from_secs(seconds);
         let target =
-            |desk: &mut Desk, number, begun| desk.target(number, at(begun)).ok().map(|shown| shown.request.seq);
-        desk.update(&plans(&[10]), at(1));
-        assert_eq!([0, 2].map(|begun| target(&mut desk, None, begun)), [None, Some(10)]);
-        desk.update(&plans(&[20]), at(5));
-        assert_eq!([4, 6, 9].map(|begun| target(&mut desk, None, begun)), [None, None, Some(20)]);
+            |list: &mut OpenRequests, number, begun| list.target(number, at(begun)).ok().map(|shown| shown.request.seq);
+        list.update(&plans(&[10]), at(1));
+        assert_eq!([0, 2].map(|begun| target(&mut list, None, begun)), [None, Some(10)]);
+        list.update(&plans(&[20]), at(5));
+        assert_eq!([4, 6, 9].map(|begun| target(&mut list, None, begun)), [None, None, Some(20)]);
         assert_eq!(
-            [(1, 6), (2, 4), (2, 6)].map(|(n, begun)| target(&mut desk, Some(n), begun)),
+            [(1, 6), (2, 4), (2, 6)].map(|(n, begun)| target(&mut list, Some(n), begun)),
             [None, None, Some(20)]
         );
-        desk.update(&plans(&[20, 30]), at(10));
-        assert_eq!([None, Some(3)].map(|number| target(&mut desk, number, 20)), [None, Some(30)]);
-        desk.answered(3);
-        assert_eq!(desk.update(&plans(&[20, 30]), at(21)), 0);
-        assert_eq!(target(&mut desk, None, 22), Some(20));
+        list.update(&plans(&[20, 30]), at(10));
+        assert_eq!([None, Some(3)].map(|number| target(&mut list, number, 20)), [None, Some(30)]);
+        list.answered(3);
+        assert_eq!(list.update(&plans(&[20, 30]), at(21)), 0);
+        assert_eq!(target(&mut list, None, 22), Some(20));
     }
 }
