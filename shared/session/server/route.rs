@@ -113,7 +113,9 @@ impl Address {
 
     /// The phone route's address if one is open, and otherwise the loopback address.
     pub fn widest(home: &Home, server: &Server) -> Self {
-        match Route::working(home) {
+        // A server that has just started is still bringing the front back, but a proxy's address never changes.
+        let proxy = || Route::recorded(home).filter(|route| matches!(route.kind, RouteKind::Proxy { .. }));
+        match Route::working(home).or_else(proxy) {
             Some(Route { url, kind: RouteKind::Wifi { fingerprint, .. } }) => {
                 Self { url, fingerprint: Some(fingerprint) }
             }

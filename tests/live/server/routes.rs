@@ -97,7 +97,7 @@ fn long_polls_and_answers_pass_through_nginx_with_its_defaults() {
     assert!(asking.gate.wait().code == 0 && world.exists("made"));
 
     kill_front_and_server(&world);
-    world.owner();
+    assert!(world.live(&["share", &asking.session]).starts_with(&proxy.url));
     wait_for_answer(&phone);
 
     world.live(&["phone", "--off"]);

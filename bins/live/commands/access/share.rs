@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use live_os::program::say;
-use live_session::server::{self, Address, Route};
+use live_session::server::{self, Address};
 use live_store::{NewShare, Role, Store};
 use serde_json::json;
 
@@ -73,7 +73,7 @@ pub fn run(store: &Store, args: Args) -> Result<()> {
         "anyone with this link sees the whole session, with known kinds of secret masked; `live share --revoke {}` ends it",
         live_model::text::short_id(&share.id)
     ));
-    if Route::working(home).is_none() {
+    if address.url == server.url() {
         say("it works on this machine only; run `live phone` first for a link that other devices can open");
     }
     output::styled(&format!("{link}\n"))
