@@ -1,6 +1,7 @@
 //! `live-front`: the reverse proxy between other machines and `live-serve`, for every route of `live phone`.
 //!
-//! It reports progress and errors on stdout, to the `live phone` that started it, and closes stdout once the route is open.
+//! It reports progress and errors on stdout, to the `live phone` that started it, and closes stdout
+//! once the route is open.
 
 mod address;
 mod certificate;

@@ -53,7 +53,8 @@ impl Upload {
         Ok(self.buffered.len() as u64)
     }
 
-    /// Reads the body to its end even if the server has refused it. Many clients send all of it before they read a reply.
+    /// Reads the body to its end even if the server has refused it.
+    /// Many clients send all of it before they read a reply.
     pub async fn send_to(&mut self, mut server: Sender<Bytes>) -> Result<(), Refusal> {
         let mut next = Some(Bytes::from(std::mem::take(&mut self.buffered)));
         while let Some(data) = next {

@@ -35,7 +35,8 @@ pub fn command(options: &Options, session: &RunSession) -> Result<ExitStatus> {
         streams.mark_recorded(session)?;
     }
     let leader = Leader::spawn(&options.command, session, streams, terminal)?;
-    // Only the signal thread needs the stop signals. With them blocked, other threads can use the terminal from the background.
+    // Only the signal thread needs the stop signals.
+    // With them blocked, other threads can use the terminal from the background.
     suspend::block_stop_signals();
     let listening = (loan::listen(session, &relay.loan)?, socket::listen(session, &relay, &sender)?);
     let recorder = Recorder::start(session, &relay.terminals, leader.id(), options.transcriber());

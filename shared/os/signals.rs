@@ -65,7 +65,8 @@ pub fn wait_through_stops(child: i32, mut stopped: impl FnMut(i32)) -> Result<Ex
     }
 }
 
-/// If a signal killed the child, raises it here too, since shells treat that differently. Otherwise returns its exit code.
+/// If a signal killed the child, raises it here too, since shells treat that differently.
+/// Otherwise returns its exit code.
 pub fn exit_like(status: ExitStatus) -> u8 {
     if let Some(signal) = status.signal() {
         // A core dump of this process would replace the child's.

@@ -15,7 +15,8 @@ pub fn restore(settings: &Termios) {
         let _ = termios::tcsetattr(stdin(), OptionalActions::Now, settings);
         let mut display = std::io::stdout();
         if display.is_terminal() {
-            // Enter the alternate screen first: we cannot tell which is active, and leaving it from the main one moves the cursor.
+            // Enter the alternate screen first: we cannot tell which is active, and leaving it from
+            // the main one moves the cursor.
             let _ = write!(display, "\x1b[?1049h\x1b[?1049l{RESET_MODES}").and_then(|()| display.flush());
         }
     }

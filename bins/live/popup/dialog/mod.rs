@@ -219,7 +219,8 @@ impl Dialog {
             (_, Body::Question { .. }, Key::Char('t')) => write,
             (_, Body::Question { .. }, Key::Char(_)) => Choice::Pick(self.form.numbered(key)?),
             (_, Body::Question { .. }, Key::Enter) if self.form.cursor.is_some() => Choice::FinishQuestion,
-            // This key may be meant for the agent's hidden prompt. Close the popup, so that the user sees that prompt first.
+            // This key may be meant for the agent's hidden prompt.
+            // Close the popup, so that the user sees that prompt first.
             (_, _, Key::Enter | Key::Char('1'..='9')) if self.over_own_prompt => Choice::StepAside,
             _ => return None,
         })
