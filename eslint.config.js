@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-const page = "bins/live-serve/page/**";
+const page = "shared/api/page/**";
 
 export default [
   { ignores: ["target", "dist", "**/vendor"] },

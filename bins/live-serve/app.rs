@@ -7,11 +7,10 @@ use live_os::home::Home;
 use live_session::server::Server;
 
 use crate::catalog::Catalog;
-use crate::hub::Hub;
-use crate::limits::Limits;
+use crate::changes::Changes;
 use crate::passes::Passes;
+use crate::pool::{Pool, PooledStore};
 use crate::presence::Presence;
-use crate::stores::{LentStore, Pool};
 
 pub struct App {
     pub home: Home,
@@ -19,21 +18,21 @@ pub struct App {
     /// Where the page may start sessions: the resolved folders of `live daemon --dir`.
     pub folders: Vec<PathBuf>,
     pub catalog: Catalog,
-    pub hub: Hub,
+    pub changes: Changes,
     pub presence: Presence,
-    pub limits: Limits,
     pub passes: Passes,
-    stores: Pool,
+    pool: Pool,
 }
 
 impl App {
     pub fn new(home: &Home, server: Server, folders: Vec<PathBuf>) -> Self {
-        let (hub, presence, limits, passes, stores) = Default::default();
-        Self { home: home.clone(), server, folders, catalog: Catalog::default(), hub, presence, limits, passes, stores }
+        let (catalog, changes, passes) = Default::default();
+        let (presence, pool) = (Presence::new(home), Pool::new(home));
+        Self { home: home.clone(), server, folders, catalog, changes, presence, passes, pool }
     }
 
-    /// A connection to the log, until it is dropped.
-    pub fn store(&self) -> Result<LentStore<'_>> {
-        self.stores.lend(&self.home)
+    /// A connection to the log, which goes back to the pool when it is dropped.
+    pub fn store(&self) -> Result<PooledStore> {
+        self.pool.get()
     }
 }

@@ -57,7 +57,7 @@ impl Catalog {
     }
 }
 
-/// Has the list on disk renewed.
+/// Runs `live models`, which updates the list on disk.
 fn fetch(home: &Home, source: &Source) -> Result<()> {
     let mut command = Command::new(program::sibling("live")?);
     command.arg("models").env(env::HOME, home.path()).env_remove(env::ACP);

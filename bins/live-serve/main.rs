@@ -1,23 +1,16 @@
 //! `live-serve`: the page and the HTTP API, on loopback. Recording and approvals work without it.
 
-mod api;
 mod app;
-mod assets;
-mod call;
+mod backend;
 mod catalog;
-mod connections;
-mod dispatch;
-mod hub;
-mod life;
-mod limits;
+mod changes;
+mod http;
+mod lifecycle;
 mod notify;
 mod passes;
+mod pool;
 mod presence;
 mod reaper;
-mod reply;
-mod routes;
-mod stores;
-mod view;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -55,12 +48,14 @@ fn main() -> ExitCode {
 
 fn run(args: Args) -> Result<()> {
     if args.routes {
-        return routes::ROUTES.iter().try_for_each(|route| Ok(writeln!(std::io::stdout(), "{route}")?));
+        return live_api::describe_routes::<app::App>()
+            .iter()
+            .try_for_each(|route| Ok(writeln!(std::io::stdout(), "{route}")?));
     }
     let home = Home::from_env()?;
     if args.on_demand {
-        let result =
-            life::inherit(&home).and_then(|(server, _lock, listener)| life::run(&home, server, listener, Vec::new()));
+        let result = lifecycle::inherit(&home)
+            .and_then(|(server, _lock, listener)| lifecycle::run(&home, server, listener, Vec::new()));
         return result.inspect_err(|error| home.log(format_args!("the server stopped: {error:#}")));
     }
     let folders = args.folders.iter().map(|path| folder(path)).collect::<Result<Vec<_>>>()?;
@@ -70,7 +65,7 @@ fn run(args: Args) -> Result<()> {
     for folder in &folders {
         program::say(format_args!("the page can start sessions in {}", folder.display()));
     }
-    life::run(&home, server, listener, folders)
+    lifecycle::run(&home, server, listener, folders)
 }
 
 fn folder(path: &Path) -> Result<PathBuf> {

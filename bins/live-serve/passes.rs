@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use anyhow::Result;
+use live_model::refusal::Refusal;
 use live_model::secret;
-use live_os::http::refuse;
 use live_os::sync::locked;
 use live_store::Store;
 
@@ -42,6 +42,6 @@ impl Passes {
         }
         let digest = secret::digest(bearer);
         let holder = locked(&self.0).iter().find(|(_, pass)| pass.digest == digest).map(|(id, _)| id.clone());
-        holder.map(Some).ok_or_else(|| refuse(412, "this pass has ended; ask for a new one"))
+        Ok(Some(holder.ok_or_else(|| Refusal::Stale("this pass has ended; ask for a new one".into()))?))
     }
 }

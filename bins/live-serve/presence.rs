@@ -5,16 +5,16 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use live_os::doorbell;
+use live_model::access::{Access, Role};
+use live_os::home::Home;
 use live_os::sync::locked;
+use live_os::{doorbell, env};
 
-use crate::call::Call;
+/// A watcher is dropped this long after its last request. The page sends one every 10 s.
+const WATCHER_TIMEOUT: Duration = Duration::from_secs(25);
 
-/// How long a sign of life counts. The page gives one every 10 s.
-const LASTS: Duration = Duration::from_secs(25);
-
-#[derive(Default)]
 pub struct Presence {
+    home: Home,
     /// By session, then by the id of the watcher's access.
     sessions: Mutex<HashMap<String, HashMap<String, Watcher>>>,
     version: AtomicU64,
@@ -27,27 +27,32 @@ struct Watcher {
 }
 
 impl Presence {
-    /// Notes that the caller reads a session, and will for `wait`.
-    pub fn reading(&self, call: &Call, session: &str, wait: Duration) {
-        self.update(call, session, |watcher| watcher.until = watcher.until.max(Instant::now() + wait + LASTS));
+    pub fn new(home: &Home) -> Self {
+        Self { home: home.clone(), sessions: Mutex::default(), version: AtomicU64::default() }
+    }
+
+    /// Notes that the caller is reading a session, in a long poll that lasts up to `wait`.
+    pub fn note_reading(&self, caller: &Access, session: &str, wait: Duration) {
+        let until = Instant::now() + wait + WATCHER_TIMEOUT;
+        self.update(caller, session, |watcher| watcher.until = watcher.until.max(until));
     }
 
     /// Notes that the caller's page has come on screen, is still there, or has gone.
-    pub fn showing(&self, call: &Call, session: &str, visible: bool) {
-        self.update(call, session, |watcher| {
-            watcher.until = Instant::now() + if visible { LASTS } else { Duration::ZERO };
-            watcher.on_screen_until = (visible && call.is_owner()).then_some(watcher.until);
+    pub fn note_visible(&self, caller: &Access, session: &str, visible: bool) {
+        self.update(caller, session, |watcher| {
+            watcher.until = Instant::now() + if visible { WATCHER_TIMEOUT } else { Duration::ZERO };
+            watcher.on_screen_until = (visible && caller.role == Role::Owner).then_some(watcher.until);
         });
     }
 
-    fn update(&self, call: &Call, session: &str, change: impl FnOnce(&mut Watcher)) {
-        let Some(access) = &call.access else { return };
+    fn update(&self, caller: &Access, session: &str, change: impl FnOnce(&mut Watcher)) {
         let before = self.watching(session);
-        let new = || Watcher { name: call.name(), until: Instant::now(), on_screen_until: None };
-        change(locked(&self.sessions).entry(session.into()).or_default().entry(access.id.clone()).or_insert_with(new));
+        let name = || caller.person(env::owner_name()).name;
+        let new = || Watcher { name: name(), until: Instant::now(), on_screen_until: None };
+        change(locked(&self.sessions).entry(session.into()).or_default().entry(caller.id.clone()).or_insert_with(new));
         if self.watching(session) != before {
             self.version.fetch_add(1, Ordering::Relaxed);
-            doorbell::ring(&call.app.home, []);
+            doorbell::ring(&self.home, []);
         }
     }
 

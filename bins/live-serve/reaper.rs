@@ -12,41 +12,40 @@ use live_os::lock;
 use live_store::Store;
 
 use crate::app::App;
-use crate::stores;
+use crate::pool;
 
 /// Busy sessions change the log all the time, and each round looks at every lock.
 const PAUSE: Duration = Duration::from_millis(250);
 
 pub fn start(app: &Arc<App>) -> Result<()> {
-    let (app, store) = (Arc::clone(app), stores::open(&app.home)?);
+    let (app, store) = (Arc::clone(app), pool::open(&app.home)?);
     let mut watched = HashMap::new();
-    // Once before the first request is served. A locked log is left to the rounds that follow.
+    // Reap once before serving any request. If the log is locked, the thread below tries again.
     let _ = Store::open_with_patience(&app.home, PAUSE)?.reap();
     std::thread::spawn(move || {
-        let everything = app.hub.topic(None);
+        let mut changes = app.changes.subscribe(None);
         loop {
-            let seen = everything.count();
             if let Err(error) = store.reap().and_then(|()| watch(&app, &store, &mut watched)) {
                 app.home.log(format_args!("the server cannot close what dead processes left: {error:#}"));
             }
-            everything.wait(seen, HEARTBEAT * 6);
+            changes.wait(HEARTBEAT * 6);
             std::thread::sleep(PAUSE);
         }
     });
     Ok(())
 }
 
-fn watch(app: &App, store: &Store, watched: &mut HashMap<PathBuf, JoinHandle<()>>) -> Result<()> {
+fn watch(app: &Arc<App>, store: &Store, watched: &mut HashMap<PathBuf, JoinHandle<()>>) -> Result<()> {
     watched.retain(|_, thread| !thread.is_finished());
     for session in store.running_sessions()? {
         let gates =
             store.open_request_ids(&session.id)?.into_iter().map(|id| store.home().request_lock(&session.id, &id));
         for path in gates.chain([store.home().keeper_lock(&session.id)]) {
             watched.entry(path.clone()).or_insert_with(|| {
-                let everything = app.hub.topic(None);
+                let app = Arc::clone(app);
                 std::thread::spawn(move || {
                     lock::wait_for_release(&path);
-                    everything.wake();
+                    app.changes.wake();
                 })
             });
         }

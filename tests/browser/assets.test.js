@@ -5,7 +5,7 @@ import { link, pageTest, PHONE, reply } from "./support/browser.js";
 import { REPOSITORY } from "./support/world.js";
 
 const MAX_FIRST_LOAD_BYTES = 100_000;
-const PAGE = path.join(REPOSITORY, "bins/live-serve/page");
+const PAGE = path.join(REPOSITORY, "shared/api/page");
 
 pageTest("the first load is under 100 KB, in one round of requests", PHONE, async ({ t, world, open }) => {
   const session = await world.session();

@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use live_os::{env, process};
 
-use super::Notice;
+use super::notice::Notice;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The notification reaches the command on stdin and in variables, and never as part of its text.
 pub fn run(script: &str, notice: &Notice) -> Result<()> {
@@ -17,8 +17,8 @@ pub fn run(script: &str, notice: &Notice) -> Result<()> {
     command.args(["-c", &format!("exec >/dev/null; {script}")]).current_dir(env::user_home()?);
     command.envs([("LIVE_TITLE", &notice.title), ("LIVE_BODY", &notice.body), ("LIVE_URL", &notice.url)]);
     let line = format!("{}\n", serde_json::to_string(notice)?);
-    let output =
-        process::output_with_timeout(&mut command, line.as_bytes(), PATIENCE).context("the notify command failed")?;
+    let output = process::output_with_timeout(&mut command, line.as_bytes(), COMMAND_TIMEOUT)
+        .context("the notify command failed")?;
     ensure!(
         output.status.success(),
         "the notify command failed ({}): {}",

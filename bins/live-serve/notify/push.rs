@@ -5,16 +5,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
+use live_api::backend::PushSubscription;
 use live_model::clock::{self, Millis};
 use live_os::endpoints::is_loopback;
 use live_os::home::Home;
-use live_store::{Store, Tx};
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 use ureq::http::{HeaderMap, Request, Uri};
 use web_push_native::WebPushBuilder;
 
-use super::Notice;
+use super::notice::Notice;
 use super::vapid::{Key, origin};
 use crate::app::App;
 
@@ -29,84 +28,66 @@ const RETRY_PAUSES: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs
 const RECORD_SIZE_AT: std::ops::Range<usize> = 16..20;
 const RECORD_SIZE: u32 = 4096;
 
-/// A browser's `PushSubscription`.
-#[derive(Serialize, Deserialize)]
-pub struct Subscription {
-    endpoint: String,
-    keys: Keys,
+/// Fails if the subscription is not one that a push could be sent to.
+pub fn builder(subscription: &PushSubscription) -> Result<WebPushBuilder> {
+    let endpoint: Uri = subscription.endpoint.parse().context("the endpoint is not a URL")?;
+    let secure =
+        endpoint.scheme_str() == Some("https") || (endpoint.scheme_str() == Some("http") && is_loopback(&endpoint));
+    ensure!(secure, "the endpoint is not an https URL");
+    let decode = |text: &str| BASE64.decode(text.trim_end_matches('=')).ok();
+    let public = decode(&subscription.keys.p256dh).and_then(|bytes| p256::PublicKey::from_sec1_bytes(&bytes).ok());
+    let auth = decode(&subscription.keys.auth).and_then(|bytes| <[u8; 16]>::try_from(bytes).ok());
+    let (public, auth) = (public.context("`p256dh` is not a P-256 key")?, auth.context("`auth` is not 16 bytes")?);
+    Ok(WebPushBuilder::new(endpoint, public, auth.into()))
 }
 
-#[derive(Serialize, Deserialize)]
-struct Keys {
-    p256dh: String,
-    auth: String,
+/// The request has no `Topic` header: Google delays such pushes by minutes after a burst of 20, and keeps only four.
+/// The notification's tag does that job on the device.
+fn request(
+    home: &Home,
+    subscription: &PushSubscription,
+    notice: &Notice,
+    time_to_live: Duration,
+) -> Result<Request<Vec<u8>>> {
+    let payload = json!({ "title": notice.title, "body": notice.body, "url": notice.url, "tag": notice.tag });
+    let mut request = builder(subscription)?.with_valid_duration(time_to_live).build(payload.to_string())?;
+    // The crate gives the record's exact size, where RFC 8291 wants a greater one. The field is not signed.
+    request.body_mut()[RECORD_SIZE_AT].copy_from_slice(&RECORD_SIZE.to_be_bytes());
+    let authorization = Key::of(home)?.authorization(home, request.uri());
+    for (name, value) in [("Authorization", authorization.as_str()), ("Urgency", "high")] {
+        request.headers_mut().insert(name, value.parse()?);
+    }
+    Ok(request)
 }
 
-impl Subscription {
-    pub fn all(store: &Store) -> Result<Vec<Self>> {
-        store.all("SELECT push FROM access WHERE push IS NOT NULL", [], |row| live_store::json_column(row, 0))
-    }
-
-    pub fn remove(&self, tx: &Tx) -> Result<()> {
-        tx.run("UPDATE access SET push = NULL WHERE push ->> 'endpoint' = ?1", [&self.endpoint]).map(drop)
-    }
-
-    /// Fails if the subscription is not one that a push could be sent to.
-    pub fn builder(&self) -> Result<WebPushBuilder> {
-        let endpoint: Uri = self.endpoint.parse().context("the endpoint is not a URL")?;
-        let secure =
-            endpoint.scheme_str() == Some("https") || (endpoint.scheme_str() == Some("http") && is_loopback(&endpoint));
-        ensure!(secure, "the endpoint is not an https URL");
-        let decode = |text: &str| BASE64.decode(text.trim_end_matches('=')).ok();
-        let public = decode(&self.keys.p256dh).and_then(|bytes| p256::PublicKey::from_sec1_bytes(&bytes).ok());
-        let auth = decode(&self.keys.auth).and_then(|bytes| <[u8; 16]>::try_from(bytes).ok());
-        let (public, auth) = (public.context("`p256dh` is not a P-256 key")?, auth.context("`auth` is not 16 bytes")?);
-        Ok(WebPushBuilder::new(endpoint, public, auth.into()))
-    }
-
-    /// It has no `Topic`: Google delays such pushes by minutes after a burst of 20, and keeps only four.
-    /// The notification's tag does that job on the device.
-    fn request(&self, home: &Home, notice: &Notice, time_to_live: Duration) -> Result<Request<Vec<u8>>> {
-        let payload = json!({ "title": notice.title, "body": notice.body, "url": notice.url, "tag": notice.tag });
-        let mut request = self.builder()?.with_valid_duration(time_to_live).build(payload.to_string())?;
-        // The crate gives the record's exact size, where RFC 8291 wants a greater one. The field is not signed.
-        request.body_mut()[RECORD_SIZE_AT].copy_from_slice(&RECORD_SIZE.to_be_bytes());
-        let authorization = Key::of(home)?.authorization(home, request.uri());
-        for (name, value) in [("Authorization", authorization.as_str()), ("Urgency", "high")] {
-            request.headers_mut().insert(name, value.parse()?);
+pub fn send(app: &App, subscription: &PushSubscription, notice: &Notice) -> Result<()> {
+    let mut pauses = RETRY_PAUSES.into_iter();
+    while let Some(time_to_live) = time_to_live(notice) {
+        let request = request(&app.home, subscription, notice, time_to_live)?;
+        let service = origin(request.uri());
+        let (fault, asked_pause) = match client(request.uri()).run(request) {
+            Ok(response) => match response.status().as_u16() {
+                200..300 => break,
+                404 | 410 => return app.store()?.remove_push_endpoint(&subscription.endpoint),
+                status @ (429 | 500..) => (format!("status {status}"), retry_after(response.headers())),
+                status => {
+                    let mut reason = String::new();
+                    let _ = response.into_body().into_reader().take(MAX_REASON_BYTES).read_to_string(&mut reason);
+                    bail!("{service} refused a push with status {status} {reason}")
+                }
+            },
+            Err(error) => (error.to_string(), None),
+        };
+        let pause = pauses.next().map(|least| least.max(asked_pause.unwrap_or_default()));
+        let pause = pause.filter(|pause| *pause <= MAX_RETRY_PAUSE);
+        std::thread::sleep(pause.with_context(|| format!("cannot push to {service}: {fault}"))?);
+        if let Some(request) = &notice.request
+            && app.store()?.answer_to(request)?.is_some()
+        {
+            break;
         }
-        Ok(request)
     }
-
-    pub fn send(&self, app: &App, notice: &Notice) -> Result<()> {
-        let mut pauses = RETRY_PAUSES.into_iter();
-        while let Some(time_to_live) = time_to_live(notice) {
-            let request = self.request(&app.home, notice, time_to_live)?;
-            let service = origin(request.uri());
-            let (fault, asked_pause) = match client(request.uri()).run(request) {
-                Ok(response) => match response.status().as_u16() {
-                    200..300 => break,
-                    404 | 410 => return app.store()?.write(|tx| self.remove(tx)),
-                    status @ (429 | 500..) => (format!("status {status}"), retry_after(response.headers())),
-                    status => {
-                        let mut reason = String::new();
-                        let _ = response.into_body().into_reader().take(MAX_REASON_BYTES).read_to_string(&mut reason);
-                        bail!("{service} refused a push with status {status} {reason}")
-                    }
-                },
-                Err(error) => (error.to_string(), None),
-            };
-            let pause = pauses.next().map(|least| least.max(asked_pause.unwrap_or_default()));
-            let pause = pause.filter(|pause| *pause <= MAX_RETRY_PAUSE);
-            std::thread::sleep(pause.with_context(|| format!("cannot push to {service}: {fault}"))?);
-            if let Some(request) = &notice.request
-                && app.store()?.answer_to(request)?.is_some()
-            {
-                break;
-            }
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 /// `None` in a request's last second, since Apple refuses a time of 0.

@@ -14,7 +14,7 @@ use p256::elliptic_curve::rand_core::OsRng;
 use serde_json::json;
 use ureq::http::Uri;
 
-/// A signature is used for this long, and holds for twice that. Apple asks for no more than one an hour.
+/// A signature is used for this long, and is valid for twice that. Apple asks for no more than one an hour.
 const SIGNATURE_SECONDS: i64 = 6 * 60 * 60;
 /// Apple's service refuses a contact whose host is local or made up.
 const NO_CONTACT: &str = "mailto:live@example.com";
@@ -23,7 +23,7 @@ const NO_CONTACT: &str = "mailto:live@example.com";
 pub struct Key(SigningKey);
 
 impl Key {
-    /// Makes it on first use.
+    /// Generates the key on first use.
     pub fn of(home: &Home) -> Result<Self> {
         static MAKING: Mutex<()> = Mutex::new(());
         let (_making, path) = (locked(&MAKING), home.join("push.key"));

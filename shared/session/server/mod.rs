@@ -28,13 +28,14 @@ use live_store::Store;
 
 /// Tells `live-serve` that its stdin is the listening socket, and its stdout the lock.
 pub const ON_DEMAND: &str = "--on-demand";
-/// Has a daemon run the executable that has replaced its own. A process that does not expect it ignores it.
+/// Tells a daemon to exec its upgraded executable. Other processes ignore this signal by default.
 pub const UPGRADE_SIGNAL: Signal = Signal::URG;
 
 /// Below the ports that systems give to outgoing connections.
 const PORTS: std::ops::Range<u16> = 20000..32000;
-const PATIENCE: Duration = Duration::from_secs(5);
-const LOOK_AGAIN: Duration = Duration::from_millis(5);
+/// How long a process gets to exit after SIGTERM. The other waits here are multiples of it.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 const MAX_RESTART_PAUSE: Duration = Duration::from_secs(30);
 
 /// `server.json`. It outlives the server, so that the next one takes the same port.
@@ -98,9 +99,9 @@ pub fn ensure(home: &Home) -> Result<Server> {
         Some(daemon) if daemon.daemon => {
             process::signal(daemon.pid, UPGRADE_SIGNAL);
             drop(changing);
-            let deadline = Instant::now() + PATIENCE * 3;
+            let deadline = Instant::now() + EXIT_TIMEOUT * 3;
             while Instant::now() < deadline && running(home).is_none_or(|server| server.is_outdated()) {
-                std::thread::sleep(LOOK_AGAIN);
+                std::thread::sleep(POLL_INTERVAL);
             }
             running(home).context("`live daemon` did not come back after its upgrade")
         }
@@ -109,7 +110,7 @@ pub fn ensure(home: &Home) -> Result<Server> {
 }
 
 fn start(home: &Home) -> Result<Server> {
-    let (server, lock, listener) = take_place(home, false)?;
+    let (server, lock, listener) = replace_server(home, false)?;
     let mut command = Command::new(&server.executable);
     command.arg(ON_DEMAND).env(env::HOME, home.path()).env_remove(env::SESSION).current_dir("/");
     command.stdin(OwnedFd::from(listener)).stdout(lock).stderr(Stdio::null());
@@ -125,7 +126,7 @@ pub fn take_over(home: &Home) -> Result<(Server, Lock, TcpListener)> {
     if let Some(other) = running(home) {
         ensure!(!other.daemon, "`live daemon` is running already (process {}, at {})", other.pid, other.url());
     }
-    take_place(home, true)
+    replace_server(home, true)
 }
 
 /// Stops the server and what carries the phone route. A running session starts the server again.
@@ -148,9 +149,9 @@ pub fn keep_running(home: &Home) {
                 Ok(_) => lock::wait_for_release(&lock_path(&home)),
                 Err(error) => home.log(format_args!("cannot start the server: {error:#}")),
             }
-            // One that keeps dying is started less and less often.
+            // Back off if the server keeps dying.
             let stable = started.elapsed() > MAX_RESTART_PAUSE;
-            pause = (if stable { Duration::ZERO } else { pause * 2 }).clamp(LOOK_AGAIN * 10, MAX_RESTART_PAUSE);
+            pause = (if stable { Duration::ZERO } else { pause * 2 }).clamp(POLL_INTERVAL * 10, MAX_RESTART_PAUSE);
             std::thread::sleep(pause);
         }
     };
@@ -159,10 +160,11 @@ pub fn keep_running(home: &Home) {
 
 /// Held while a server is started or stopped, so that `server.json` always describes the lock's holder.
 fn begin_change(home: &Home) -> Result<Lock> {
-    Lock::take(&home.join("server-change.lock"), PATIENCE * 3)?.context("another process is stuck starting the server")
+    Lock::take(&home.join("server-change.lock"), EXIT_TIMEOUT * 3)?
+        .context("another process is stuck starting the server")
 }
 
-fn take_place(home: &Home, daemon: bool) -> Result<(Server, Lock, TcpListener)> {
+fn replace_server(home: &Home, daemon: bool) -> Result<(Server, Lock, TcpListener)> {
     let (executable, built) = installed()?;
     end_server(home)?;
     let listener = listen(home)?;
@@ -173,7 +175,7 @@ fn take_place(home: &Home, daemon: bool) -> Result<(Server, Lock, TcpListener)> 
     }
     server.record(home)?;
     // Last, because others trust the recorded port whenever this lock is held.
-    let lock = Lock::take(&lock_path(home), PATIENCE)?.context("the old server does not end")?;
+    let lock = Lock::take(&lock_path(home), EXIT_TIMEOUT)?.context("the old server does not end")?;
     Ok((server, lock, listener))
 }
 
@@ -198,13 +200,13 @@ fn end_server(home: &Home) -> Result<()> {
     })
 }
 
-/// Ends the process that holds a lock: politely at first.
+/// Ends the process that holds a lock: with SIGTERM, and after a timeout with SIGKILL.
 fn end_holder(lock: &std::path::Path, send: impl Fn(Signal)) -> Result<()> {
     let started = Instant::now();
     while lock::is_held(lock) {
-        ensure!(started.elapsed() < PATIENCE * 2, "the process that holds {} does not end", lock.display());
-        send(if started.elapsed() < PATIENCE { Signal::TERM } else { Signal::KILL });
-        std::thread::sleep(LOOK_AGAIN);
+        ensure!(started.elapsed() < EXIT_TIMEOUT * 2, "the process that holds {} does not end", lock.display());
+        send(if started.elapsed() < EXIT_TIMEOUT { Signal::TERM } else { Signal::KILL });
+        std::thread::sleep(POLL_INTERVAL);
     }
     Ok(())
 }
@@ -218,7 +220,7 @@ fn listen(home: &Home) -> Result<TcpListener> {
         for _ in 0..20 {
             match bind(last.port) {
                 Ok(listener) => return Ok(listener),
-                Err(_) => std::thread::sleep(LOOK_AGAIN),
+                Err(_) => std::thread::sleep(POLL_INTERVAL),
             }
         }
     }

@@ -1,14 +1,16 @@
-//! The page's files, embedded. Code is served under a digest of itself, so browsers keep it for good.
+//! The page's files, embedded. The code's URLs contain its hash, so browsers can cache it for ever.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use live_os::http::refuse;
+use http::header::CACHE_CONTROL;
+use live_model::refusal::Refusal;
 use serde_json::Value;
 
-use crate::call::Call;
-use crate::reply::Reply;
+use crate::backend::Backend;
+use crate::context::Context;
+use crate::reply::{self, Response, Step};
 
 type File = (&'static str, &'static [u8]);
 
@@ -24,7 +26,7 @@ const STYLES: &[File] = files![
     "styles/requests.css", "styles/session.css", "styles/timeline.css", "styles/dock.css", "styles/terminal.css",
 ];
 
-/// What `main.js` imports, however indirectly. The page asks for all at once, and so waits for one round trip.
+/// All that `main.js` imports, directly or not. The page preloads them, so its first load takes one round trip.
 #[rustfmt::skip]
 const FIRST_MODULES: &[File] = files![
     "core/api.js", "core/cell.js", "core/clock.js", "core/fresh.js", "core/identity.js", "core/pulse.js",
@@ -49,7 +51,7 @@ const LATER_MODULES: &[File] = files![
     "start/start.js", "text/exact.js", "text/padding.js", "ui/sheet.js", "vendor/highlight.js",
 ];
 
-/// Browsers and installed apps remember these addresses, so they hold no digest.
+/// Browsers and installed apps remember these addresses, so they contain no hash.
 #[rustfmt::skip]
 const FIXED: &[File] = files![
     "sw.js", "manifest.webmanifest", "icons/icon.svg", "icons/icon-192.png", "icons/icon-512.png",
@@ -63,24 +65,24 @@ static BASE: LazyLock<String> = LazyLock::new(|| {
     format!("/page/{:x}/", hasher.finish())
 });
 
-pub fn serve(call: &mut Call) -> Result<Reply> {
-    let path = call.request.target().0;
-    if path == "/" || path.starts_with("/s/") {
-        return Ok(Reply::new("text/html; charset=utf-8", index().into_bytes()));
-    }
-    let kept = |reply: Reply| reply.header("Cache-Control", "max-age=31536000, immutable");
+pub fn serve(context: &Context<impl Backend>) -> Result<Step> {
+    let path = context.head.uri.path();
+    let cached = |response| reply::with_header(response, CACHE_CONTROL, "max-age=31536000, immutable");
     let found = match path.strip_prefix(&*BASE) {
         Some("style.css") => {
             let styles: Vec<&[u8]> = STYLES.iter().map(|(_, bytes)| *bytes).collect();
-            Some(kept(Reply::new("text/css; charset=utf-8", styles.concat())))
+            Some(cached(reply::content("text/css; charset=utf-8", styles.concat())))
         }
-        Some(name) => find(FIRST_MODULES, name).or_else(|| find(LATER_MODULES, name)).map(kept),
+        Some(name) => find(FIRST_MODULES, name).or_else(|| find(LATER_MODULES, name)).map(cached),
+        None if path == "/" || path.starts_with("/s/") => {
+            Some(reply::content("text/html; charset=utf-8", index(context.backend.agent_labels()).into_bytes()))
+        }
         None => path.strip_prefix('/').and_then(|name| find(FIXED, name)),
     };
-    found.ok_or_else(|| refuse(404, "no such file"))
+    Ok(Step::Respond(found.ok_or_else(|| Refusal::Unknown("no such file".into()))?))
 }
 
-fn find(files: &[File], wanted: &str) -> Option<Reply> {
+fn find(files: &[File], wanted: &str) -> Option<Response> {
     let (name, bytes) = files.iter().find(|(name, _)| *name == wanted)?;
     let content_type = match name.rsplit('.').next()? {
         "js" => "text/javascript; charset=utf-8",
@@ -89,15 +91,14 @@ fn find(files: &[File], wanted: &str) -> Option<Reply> {
         "png" => "image/png",
         _ => "application/manifest+json",
     };
-    Some(Reply::new(content_type, *bytes))
+    Some(reply::content(content_type, *bytes))
 }
 
-fn index() -> String {
+fn index(agent_labels: Vec<(&str, &str)>) -> String {
     let base = &*BASE;
     let mut tags = vec![format!(r#"<link rel="stylesheet" href="{base}style.css" />"#)];
     tags.extend(FIRST_MODULES.iter().map(|(name, _)| format!(r#"<link rel="modulepreload" href="{base}{name}" />"#)));
-    let known = live_agents::ALL.iter().map(|agent| agent.profile()).filter(|profile| !profile.commands.is_empty());
-    let labels: Value = known.map(|profile| (profile.name, profile.label)).collect();
+    let labels = Value::from_iter(agent_labels);
     tags.push(format!(r#"<script type="application/json" id="agent-labels">{labels}</script>"#));
     tags.push(format!(r#"<script type="module" src="{base}main.js"></script>"#));
     include_str!("page/index.html").replace("<!-- assets.rs puts the styles and scripts here -->", &tags.join("\n"))

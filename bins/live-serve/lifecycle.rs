@@ -1,4 +1,4 @@
-//! The server's life: what it is handed, what it starts, and when it ends.
+//! Starting the server's threads, and deciding when it exits.
 
 use std::fs::File;
 use std::net::TcpListener;
@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use live_api::Api;
 use live_os::doorbell::{Doorbell, HEARTBEAT};
 use live_os::home::Home;
 use live_os::{env, lock, program};
@@ -21,14 +22,14 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::app::App;
-use crate::{connections, notify, reaper, stores};
+use crate::{http, notify, pool, reaper};
 
 /// How long a server that was started on demand stays with no running session, viewer or phone route.
 const LINGER: Duration = Duration::from_secs(10 * 60);
 /// How soon a phone route that cannot be opened, as on another network, is tried again.
 const ROUTE_RETRY: Duration = Duration::from_secs(60);
 
-/// Takes the socket and the lock that `server::ensure` handed over, out of the reach of our own children.
+/// Takes the socket and the lock that `server::ensure` passed as stdin and stdout, so that child processes do not inherit them.
 pub fn inherit(home: &Home) -> Result<(Server, OwnedFd, TcpListener)> {
     // SAFETY: nothing has been opened yet.
     unsafe { live_os::process::close_inherited() };
@@ -45,33 +46,37 @@ pub fn inherit(home: &Home) -> Result<(Server, OwnedFd, TcpListener)> {
 
 /// Serves until a signal comes, the state folder goes, or nothing has needed the server for a while.
 pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<PathBuf>) -> Result<()> {
-    let (executable, chosen_linger) = (program::sibling("live-serve")?, chosen_linger()?);
-    let linger = chosen_linger.unwrap_or(LINGER);
-    let identity = || server::lock_path(home).metadata().map(|found| found.ino()).ok();
-    let at_start = identity();
+    let (executable, configured_linger) = (program::sibling("live-serve")?, configured_linger()?);
+    let linger = configured_linger.unwrap_or(LINGER);
+    // The lock file changes or vanishes when the state folder is deleted.
+    let lock_inode = || server::lock_path(home).metadata().map(|found| found.ino()).ok();
+    let first_inode = lock_inode();
     live_os::process::raise_descriptor_limit();
     live_os::process::release_free_memory();
     exit_on_panic(home.clone());
     let bell = Doorbell::for_all(home)?;
     let signal = catch_signals(&bell)?;
-    let store = stores::open(home)?;
+    let store = pool::open(home)?;
     let app = Arc::new(App::new(home, server, folders));
     reaper::start(&app)?;
     notify::start(&app)?;
     keep_route(home.clone());
-    let serving = Arc::clone(&app);
-    std::thread::spawn(move || connections::accept(serving, listener));
+    let api = Arc::new(Api::new(Arc::clone(&app))?);
+    http::start(&app, &api, listener)?;
 
-    let (mut needed_at, mut looked_at) = (Instant::now(), Instant::now());
-    while signal.load(Ordering::Relaxed) == 0 && identity() == at_start {
-        if let Err(error) = app.hub.look(&store, &app.presence) {
+    let (mut needed_at, mut checked_at) = (Instant::now(), Instant::now());
+    while signal.load(Ordering::Relaxed) == 0 && lock_inode() == first_inode {
+        if let Err(error) = app.changes.check(&store, &app.presence) {
             home.log(format_args!("the server cannot read the log: {error:#}"));
         }
-        if looked_at.elapsed() >= HEARTBEAT.min(linger) {
-            looked_at = Instant::now();
+        if checked_at.elapsed() >= HEARTBEAT.min(linger) {
+            checked_at = Instant::now();
             live_os::process::release_free_memory();
-            if is_needed(&app, &store) || chosen_linger.is_none() && has_local_browser(&app, &store) {
-                needed_at = looked_at;
+            if api.take_was_used()
+                || is_needed(&app, &store)
+                || configured_linger.is_none() && has_local_browser(&app, &store)
+            {
+                needed_at = checked_at;
             } else if needed_at.elapsed() >= linger {
                 break;
             }
@@ -85,15 +90,14 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
     Ok(())
 }
 
-fn chosen_linger() -> Result<Option<Duration>> {
+fn configured_linger() -> Result<Option<Duration>> {
     let seconds = env::text("LIVE_SERVER_LINGER").map(|seconds| seconds.parse::<u32>()).transpose();
     let seconds = seconds.context("LIVE_SERVER_LINGER must be a whole number of seconds")?;
     Ok(seconds.map(|seconds| Duration::from_secs(seconds.max(1).into())))
 }
 
 fn is_needed(app: &App, store: &Store) -> bool {
-    app.limits.take_was_used()
-        || app.server.daemon
+    app.server.daemon
         || Route::working(&app.home).is_some()
         || store.running_sessions().is_ok_and(|sessions| !sessions.is_empty())
 }

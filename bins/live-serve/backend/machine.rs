@@ -1,0 +1,67 @@
+//! This machine's agents and terminals.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use live_agents::headless::Model;
+use live_api::backend::{Machine, ModelList, StartOptions, StartRequest};
+use live_model::access::Access;
+use live_model::refusal::Refusal;
+use live_model::session::Session;
+use live_terminal::{Screen, Terminal};
+
+use super::{attachments, models, start};
+use crate::app::App;
+
+impl Machine for App {
+    type Model = Model;
+    type Screen = Screen;
+
+    fn can_start(&self) -> bool {
+        !self.folders.is_empty()
+    }
+
+    fn start_options(&self) -> Result<StartOptions> {
+        start::options(self)
+    }
+
+    fn start_session(&self, caller: &Access, request: StartRequest) -> Result<Session> {
+        start::start(self, caller, request)
+    }
+
+    fn resume_session(&self, session: &Session) -> Result<Session> {
+        start::resume(self, session)
+    }
+
+    fn agent_models(&self, agent: &str, account: Option<&str>, wait: Duration) -> Result<ModelList<Model>> {
+        models::of_agent(self, agent, account, wait)
+    }
+
+    fn session_models(&self, session: &Session, wait: Duration) -> Result<ModelList<Model>> {
+        models::of_session(self, session, wait)
+    }
+
+    fn screen(&self, session: &str, after: Option<u64>, wait: Duration) -> Result<Screen> {
+        terminal(self, session)?.next_screen(after, wait).map_err(terminal_gone)
+    }
+
+    fn type_keys(&self, session: &str, text: &str) -> Result<()> {
+        terminal(self, session)?.type_keys(text).map(drop).map_err(terminal_gone)
+    }
+
+    fn attach(&self, session: &str, name: &str, content: &[u8]) -> Result<PathBuf> {
+        attachments::add(self, session, name, content)
+    }
+}
+
+fn terminal(app: &App, session: &str) -> Result<Terminal> {
+    app.store()?.running_session(session)?;
+    let terminal = Terminal::of(&app.home, session)?;
+    ensure!(terminal.socket.exists(), Refusal::Unknown("this session has no terminal".into()));
+    Ok(terminal)
+}
+
+fn terminal_gone(error: anyhow::Error) -> anyhow::Error {
+    Refusal::TooLate(format!("{error:#}")).into()
+}

@@ -1,0 +1,78 @@
+//! Reading this machine's log. It has one owner, who sees all of it.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::Result;
+use live_api::backend::{SessionQuery, Sessions, Snapshot};
+use live_model::access::Access;
+use live_model::event::Event;
+use live_model::history::History;
+use live_model::rule::StoredRule;
+use live_model::search::Hit;
+use live_model::session::Session;
+use live_store::Store;
+
+use crate::app::App;
+use crate::changes;
+
+impl Sessions for App {
+    fn read<T>(&self, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T> {
+        self.store()?.snapshot(|store| read(&LocalSnapshot { app: self, store }))
+    }
+
+    fn list_sessions(&self, _: &Access, query: &SessionQuery) -> Result<Vec<(Session, Option<Hit>)>> {
+        self.store()?.list_sessions(query.archived, query.before.as_deref(), query.search.as_deref(), query.limit)
+    }
+
+    fn watching(&self, session: &str) -> BTreeSet<String> {
+        self.presence.watching(session)
+    }
+
+    fn note_reading(&self, caller: &Access, session: &str, wait: Duration) {
+        self.presence.note_reading(caller, session, wait);
+    }
+
+    fn note_visible(&self, caller: &Access, session: &str, visible: bool) {
+        self.presence.note_visible(caller, session, visible);
+    }
+}
+
+struct LocalSnapshot<'a> {
+    app: &'a App,
+    store: &'a Store,
+}
+
+impl Snapshot for LocalSnapshot<'_> {
+    fn history(&self) -> &dyn History {
+        self.store
+    }
+
+    fn find_session(&self, id_prefix: &str) -> Result<Session> {
+        self.store.find_session(id_prefix)
+    }
+
+    fn open_requests(&self, _: &Access) -> Result<Vec<Event>> {
+        self.store.open_requests()
+    }
+
+    fn open_requests_of(&self, session: &str) -> Result<Vec<Event>> {
+        self.store.open_requests_of(session)
+    }
+
+    fn sent_message_ids(&self, session: &str) -> Result<Vec<String>> {
+        changes::sent_message_ids(self.store, session)
+    }
+
+    fn rules(&self, _: &Access) -> Result<Vec<StoredRule>> {
+        self.store.rules()
+    }
+
+    fn session_version(&self, session: &str) -> Result<u64> {
+        changes::session_version(self.store, &self.app.presence, session)
+    }
+
+    fn version(&self, _: &Access) -> Result<u64> {
+        Ok(self.app.changes.version())
+    }
+}

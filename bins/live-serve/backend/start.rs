@@ -1,0 +1,158 @@
+//! Starting and resuming sessions from the page.
+//!
+//! Each gets a launcher of its own that outlives the server. The page only ever picks from lists and
+//! gives checked names; its prompt reaches the agent as a message.
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+use live_agents::startable::{self, Startable};
+use live_api::backend::{Accounts, AgentOption, StartOptions, StartRequest};
+use live_model::access::Access;
+use live_model::message::Message;
+use live_model::order::check_name;
+use live_model::refusal::Refusal;
+use live_model::session::{Session, State};
+use live_model::text;
+use live_os::config::Config;
+use live_os::{accounts, env, process, program};
+use live_store::start::Announcement;
+
+use crate::app::App;
+
+pub const SHELL: &str = "shell";
+/// Stands for the agent that suits a local or custom model.
+pub const AUTO: &str = "auto";
+/// Each running agent takes some hundred megabytes.
+const MAX_RUNNING: usize = 100;
+
+pub fn options(app: &App) -> Result<StartOptions> {
+    let home = &app.home;
+    let (config, startable) = (Config::load(home)?, startable::installed(home)?);
+    let describe = |found: &Startable| {
+        let accounts = accounts::names(home, &config, found.agent.profile().name);
+        AgentOption {
+            name: found.name.clone(),
+            label: found.label.clone(),
+            accounts: Vec::from_iter(accounts),
+            headless: found.headless,
+        }
+    };
+    let special = |name: &str, label: &str, headless| AgentOption {
+        name: name.into(),
+        label: label.into(),
+        accounts: Vec::new(),
+        headless,
+    };
+    let mut agents: Vec<_> = startable.iter().map(describe).collect();
+    if startable
+        .iter()
+        .filter_map(|found| found.agent.headless())
+        .any(|harness| !harness.profile().endpoints.is_empty())
+    {
+        agents.push(special(AUTO, "Best agent for a local model", true));
+    }
+    agents.push(special(SHELL, "Shell", false));
+    let folders = app.folders.iter().map(|folder| folder.to_string_lossy().into()).collect();
+    Ok(StartOptions { folders, agents })
+}
+
+/// The offered agent of this name, if it has this account.
+pub fn agent(app: &App, config: &Config, name: &str, account: Option<&str>) -> Result<Startable> {
+    let found = startable::installed(&app.home)?.into_iter().find(|found| found.name == name);
+    let found = found.ok_or_else(|| Refusal::Invalid(format!("{name:?} is not an agent that this machine offers")))?;
+    if let Some(account) = account {
+        let known = accounts::names(&app.home, config, found.agent.profile().name).contains(account);
+        ensure!(known, Refusal::Invalid(format!("{name} has no account {account:?}")));
+    }
+    Ok(found)
+}
+
+pub fn start(app: &App, caller: &Access, request: StartRequest) -> Result<Session> {
+    let folder = allowed_folder(app, &request.folder)?;
+    let session = launch(app, &folder, arguments(app, &request)?)?;
+    let store = app.store()?;
+    if let Some(text) = request.prompt {
+        store.write(|tx| tx.name_untitled(&session, &text))?;
+        // If the agent has failed already, the session says why.
+        let sent = store.send(&session, Message { id: text::new_id(), from: app.person(caller), text });
+        sent.or_else(|error| if store.running_session(&session).is_ok() { Err(error) } else { Ok(()) })?;
+    }
+    store.session(&session)
+}
+
+fn arguments(app: &App, request: &StartRequest) -> Result<Vec<String>> {
+    let mut args = vec!["--detached".to_owned()];
+    if let Some(id) = &request.handoff {
+        args.push(format!("--handoff={}", app.store()?.find_session(id)?.id));
+    }
+    if request.agent == SHELL {
+        ensure!(
+            request.prompt.is_none(),
+            Refusal::Invalid("a shell takes no first prompt; type into its terminal".into())
+        );
+        args.extend(["--".into(), env::text("SHELL").unwrap_or_else(|| "/bin/sh".into())]);
+        return Ok(args);
+    }
+    for (flag, what, value) in [("model", "a model name", &request.model), ("effort", "an effort", &request.effort)] {
+        if let Some(value) = value {
+            check_name(value, what)?;
+            args.push(format!("--{flag}={value}"));
+        }
+    }
+    let config = Config::load(&app.home)?;
+    let name = match (request.agent.as_str(), &request.model) {
+        (AUTO, None) => bail!(Refusal::Invalid("pick a local model, or an agent".into())),
+        (AUTO, Some(model)) => {
+            startable::agent_for(&app.home, &config, model).map_err(|error| Refusal::Invalid(error.to_string()))?
+        }
+        (name, _) => name.into(),
+    };
+    let found = agent(app, &config, &name, request.account.as_deref())?;
+    args.extend(request.account.iter().map(|account| format!("--account={account}")));
+    let switches = [
+        ("--headless", found.headless),
+        ("--plan", request.plan),
+        ("--skip-permissions", request.skip_permissions && found.headless),
+    ];
+    args.extend(switches.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.into()));
+    args.extend(["--".into(), found.name]);
+    Ok(args)
+}
+
+pub fn resume(app: &App, session: &Session) -> Result<Session> {
+    let folder = allowed_folder(app, Path::new(&session.cwd))?;
+    ensure!(session.state == State::Ended, Refusal::TooLate("the session is still running".into()));
+    let id = launch(app, &folder, ["resume", "--detached", "--headless", &session.id].map(String::from).into())?;
+    app.store()?.session(&id)
+}
+
+/// The folder with its symlinks resolved. Fails unless it is inside one that the daemon was given.
+fn allowed_folder(app: &App, folder: &Path) -> Result<PathBuf> {
+    let allowed = &app.folders;
+    ensure!(
+        !allowed.is_empty(),
+        Refusal::Forbidden("to start sessions from the page, run `live daemon --dir FOLDER`".into())
+    );
+    let resolved = folder.canonicalize().ok().filter(|resolved| folder.is_absolute() && resolved.is_dir());
+    let outside =
+        || Refusal::Forbidden(format!("{} is not a folder within those of `live daemon --dir`", folder.display()));
+    Ok(resolved.filter(|resolved| allowed.iter().any(|root| resolved.starts_with(root))).ok_or_else(outside)?)
+}
+
+/// Starts a launcher, and gives its session's id.
+fn launch(app: &App, folder: &Path, args: Vec<String>) -> Result<String> {
+    let running = app.store()?.running_sessions()?.len();
+    ensure!(running < MAX_RUNNING, Refusal::TooMany(format!("{MAX_RUNNING} sessions are running already")));
+    let mut command = Command::new(program::sibling("live")?);
+    command.args(args).current_dir(folder).env("PWD", folder).env(env::HOME, app.home.path()).env_remove(env::ACP);
+    let mut launcher = process::spawn_detached(&mut command, Stdio::piped()).context("cannot start live")?;
+    let line = launcher.stdout.take().and_then(|stdout| BufReader::new(stdout).lines().next());
+    std::thread::spawn(move || launcher.wait());
+    match serde_json::from_str(&line.context("live ended before the session began")??)? {
+        Announcement::Session(id) => Ok(id),
+        Announcement::Error(error) => bail!(Refusal::Invalid(error)),
+    }
+}

@@ -1,0 +1,37 @@
+//! Passing on what people do. Each method returns once the session's machine has recorded the action.
+
+use anyhow::Result;
+use live_model::access::Access;
+use live_model::decision::Decision;
+use live_model::event::{Event, PermissionAnswer};
+use live_model::order::Order;
+use live_model::session::Session;
+use serde::Deserialize;
+
+pub trait Actions {
+    /// Fails with `Refusal::TooLate` if another answer came first.
+    fn answer(&self, caller: &Access, request: &Event, decision: Decision) -> Result<PermissionAnswer>;
+
+    /// A repeated `id` is stored once.
+    fn send_message(&self, caller: &Access, session: &str, id: &str, text: String) -> Result<()>;
+
+    /// Fails with `Refusal::Forbidden` if a guest names someone else's message.
+    fn withdraw_message(&self, caller: &Access, session: &str, id: &str) -> Result<()>;
+
+    /// Waits until the order has been carried out, or has failed.
+    fn order(&self, caller: &Access, session: &str, order: &Order) -> Result<()>;
+
+    fn change_session(&self, caller: &Access, session: &str, changes: SessionChanges) -> Result<Session>;
+
+    fn delete_session(&self, caller: &Access, session: &str) -> Result<()>;
+
+    fn remove_rule(&self, caller: &Access, id_prefix: &str) -> Result<()>;
+}
+
+/// A field that is `None` stays as it is.
+#[derive(Deserialize)]
+pub struct SessionChanges {
+    pub title: Option<String>,
+    pub archived: Option<bool>,
+    pub seen_seq: Option<i64>,
+}

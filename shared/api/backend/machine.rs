@@ -1,0 +1,77 @@
+//! What only the machine that runs the agents can do. These are all for the owner.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use live_model::access::Access;
+use live_model::session::Session;
+use serde::{Deserialize, Serialize};
+
+pub trait Machine {
+    /// An entry in the page's list of models.
+    type Model: Serialize;
+    /// What a terminal shows.
+    type Screen: Serialize;
+
+    fn can_start(&self) -> bool;
+
+    fn start_options(&self) -> Result<StartOptions>;
+
+    fn start_session(&self, caller: &Access, request: StartRequest) -> Result<Session>;
+
+    fn resume_session(&self, session: &Session) -> Result<Session>;
+
+    /// The models for a new session. Blocks for up to `wait` while they are being fetched.
+    fn agent_models(&self, agent: &str, account: Option<&str>, wait: Duration) -> Result<ModelList<Self::Model>>;
+
+    /// The same for a running session.
+    fn session_models(&self, session: &Session, wait: Duration) -> Result<ModelList<Self::Model>>;
+
+    /// Blocks for up to `wait` while the screen's version is `after`.
+    fn screen(&self, session: &str, after: Option<u64>, wait: Duration) -> Result<Self::Screen>;
+
+    fn type_keys(&self, session: &str, text: &str) -> Result<()>;
+
+    /// Stores a file for a message, and gives the path at which the agent can read it.
+    fn attach(&self, session: &str, name: &str, content: &[u8]) -> Result<PathBuf>;
+}
+
+#[derive(Serialize)]
+pub struct StartOptions {
+    pub folders: Vec<String>,
+    pub agents: Vec<AgentOption>,
+}
+
+#[derive(Serialize)]
+pub struct AgentOption {
+    pub name: String,
+    pub label: String,
+    pub accounts: Vec<String>,
+    pub headless: bool,
+}
+
+/// The page's form for a new session. No optional text is blank.
+#[derive(Deserialize)]
+pub struct StartRequest {
+    pub folder: PathBuf,
+    pub agent: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub account: Option<String>,
+    #[serde(default)]
+    pub plan: bool,
+    pub prompt: Option<String>,
+    #[serde(default)]
+    pub skip_permissions: bool,
+    /// The session whose work the new one takes over.
+    pub handoff: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct ModelList<Model> {
+    pub models: Vec<Model>,
+    /// Whether a newer list is still being fetched.
+    pub loading: bool,
+    pub error: Option<String>,
+}

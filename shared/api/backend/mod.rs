@@ -1,0 +1,25 @@
+//! What the API needs from a server, as use cases.
+//!
+//! The API has checked the caller's token, role and session before it calls any of these. They may block. An error
+//! that is a [`Refusal`](live_model::refusal::Refusal) reaches the caller with its status, and any other becomes a 500.
+
+mod accounts;
+mod actions;
+mod machine;
+mod sessions;
+
+pub use accounts::{Accounts, PushKeys, PushSubscription, ShareLink};
+pub use actions::{Actions, SessionChanges};
+pub use machine::{AgentOption, Machine, ModelList, StartOptions, StartRequest};
+pub use sessions::{SessionQuery, Sessions, Snapshot};
+
+pub trait Backend: Accounts + Sessions + Actions + Machine {
+    /// The origin by which other devices reach the server, such as `https://example.com`. Loopback is always accepted.
+    fn public_origin(&self) -> Option<String>;
+
+    /// Each agent's name in the log, with the label that the page shows for it.
+    fn agent_labels(&self) -> Vec<(&str, &str)>;
+
+    /// Records the cause of a 500.
+    fn log_failure(&self, message: &str);
+}

@@ -1,0 +1,82 @@
+//! Signing in, who has access, and each device's notifications.
+
+use anyhow::Result;
+use live_model::proof::Challenge;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::backend::Backend;
+use crate::context::Context;
+use crate::reply::{self, Step};
+
+pub fn prove(context: &Context<impl Backend>) -> Result<Step> {
+    let challenge: Challenge = context.json()?;
+    let unknown = || context.limits.wrong_secret("this link has been used, or its token is wrong, revoked or expired");
+    let digest = context.backend.secret_digest(&challenge.hint)?.ok_or_else(unknown)?;
+    reply::json(json!({ "proof": challenge.prove(&digest)? }))
+}
+
+pub fn sign_in(context: &Context<impl Backend>) -> Result<Step> {
+    #[derive(Deserialize)]
+    struct SignIn {
+        code: String,
+        name: Option<String>,
+        /// The browser is signed in already, and only wants the code used up.
+        #[serde(default)]
+        discard: bool,
+    }
+    let (backend, SignIn { code, name, discard }) = (&context.backend, context.json()?);
+    let body = match discard {
+        true => backend.discard_code(&code)?.then(|| json!({})),
+        false => backend.sign_in(&code, name.as_deref().unwrap_or("browser"))?.map(|token| json!({ "token": token })),
+    };
+    let wrong = "this link has been used or has expired; run `live open` or `live phone` for a new one";
+    reply::json(body.ok_or_else(|| context.limits.wrong_secret(wrong))?)
+}
+
+pub fn pass(context: &Context<impl Backend>) -> Result<Step> {
+    reply::json(json!({ "pass": context.backend.issue_pass(context.caller()?)? }))
+}
+
+pub fn me(context: &Context<impl Backend>) -> Result<Step> {
+    let (backend, caller) = (&context.backend, context.caller()?);
+    let person = backend.person(caller);
+    reply::json(json!({
+        "id": caller.id,
+        "person": person.id,
+        "name": person.name,
+        "role": caller.role,
+        "owner": backend.owner_name(caller),
+        "session": caller.session,
+        "can_start": context.is_owner() && backend.can_start(),
+    }))
+}
+
+pub fn list(context: &Context<impl Backend>) -> Result<Step> {
+    let all = context.backend.access_list(context.caller()?)?;
+    let (shares, devices): (Vec<_>, Vec<_>) = all.into_iter().partition(|access| access.session.is_some());
+    reply::json(json!({ "devices": devices, "shares": shares }))
+}
+
+pub fn revoke(context: &Context<impl Backend>) -> Result<Step> {
+    context.backend.revoke(context.caller()?, context.param("access")?)?;
+    reply::done()
+}
+
+pub fn share(context: &Context<impl Backend>) -> Result<Step> {
+    reply::json(context.backend.share(context.caller()?, &context.session()?.id, &context.json()?)?)
+}
+
+pub fn push_key(context: &Context<impl Backend>) -> Result<Step> {
+    reply::json(json!({ "key": context.backend.push_key()?, "subscribed": context.caller()?.push }))
+}
+
+pub fn subscribe(context: &Context<impl Backend>) -> Result<Step> {
+    context.backend.set_push_subscription(context.caller()?, Some(context.json()?))?;
+    reply::done()
+}
+
+pub fn unsubscribe(context: &Context<impl Backend>) -> Result<Step> {
+    context.backend.set_push_subscription(context.caller()?, None)?;
+    reply::done()
+}

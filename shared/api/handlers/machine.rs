@@ -1,0 +1,63 @@
+//! Starting sessions, their models, their terminals and their attachments.
+
+use anyhow::{Result, ensure};
+use live_model::message::MAX_MESSAGE_BYTES;
+use live_model::refusal::Refusal;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::backend::{Backend, StartRequest};
+use crate::context::Context;
+use crate::reply::{self, Step};
+
+pub fn start_options(context: &Context<impl Backend>) -> Result<Step> {
+    reply::json(context.backend.start_options()?)
+}
+
+pub fn start(context: &Context<impl Backend>) -> Result<Step> {
+    let mut request: StartRequest = context.json()?;
+    let StartRequest { model, effort, account, prompt, handoff, .. } = &mut request;
+    for field in [model, effort, account, prompt, handoff] {
+        field.take_if(|text| text.trim().is_empty());
+    }
+    ensure!(
+        request.prompt.as_ref().is_none_or(|prompt| prompt.len() <= MAX_MESSAGE_BYTES),
+        Refusal::TooLarge(format!("a prompt holds at most {MAX_MESSAGE_BYTES} bytes"))
+    );
+    reply::json(json!({ "session": context.backend.start_session(context.caller()?, request)? }))
+}
+
+pub fn resume(context: &Context<impl Backend>) -> Result<Step> {
+    reply::json(json!({ "session": context.backend.resume_session(context.session()?)? }))
+}
+
+pub fn agent_models(context: &Context<impl Backend>) -> Result<Step> {
+    let (agent, account) = (context.query::<String>("agent")?.unwrap_or_default(), context.query::<String>("account")?);
+    reply::json(context.backend.agent_models(&agent, account.as_deref(), context.wait()?)?)
+}
+
+pub fn session_models(context: &Context<impl Backend>) -> Result<Step> {
+    reply::json(context.backend.session_models(context.session()?, context.wait()?)?)
+}
+
+pub fn screen(context: &Context<impl Backend>) -> Result<Step> {
+    let screen = context.backend.screen(&context.session()?.id, context.query("after")?, context.wait()?)?;
+    // The access may have ended during the wait.
+    context.recheck_access()?;
+    reply::json(screen)
+}
+
+pub fn keys(context: &Context<impl Backend>) -> Result<Step> {
+    #[derive(Deserialize)]
+    struct Keys {
+        text: String,
+    }
+    let Keys { text } = context.json()?;
+    context.backend.type_keys(&context.session()?.id, &text)?;
+    reply::done()
+}
+
+pub fn attach(context: &Context<impl Backend>) -> Result<Step> {
+    let name = context.query::<String>("name")?.unwrap_or_else(|| "file".into());
+    reply::json(json!({ "path": context.backend.attach(&context.session()?.id, &name, &context.body)? }))
+}
