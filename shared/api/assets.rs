@@ -29,8 +29,8 @@ const STYLES: &[File] = files![
 /// All that `main.js` imports, directly or not. The page preloads them, so its first load takes one round trip.
 #[rustfmt::skip]
 const FIRST_MODULES: &[File] = files![
-    "core/api.js", "core/cell.js", "core/clock.js", "core/fresh.js", "core/identity.js", "core/pulse.js",
-    "core/router.js", "core/storage.js", "core/view.js", "inbox/inbox.js", "inbox/sessions.js", "inbox/sidebar.js",
+    "core/api.js", "core/cell.js", "core/clock.js", "core/fresh.js", "core/identity.js", "core/router.js",
+    "core/storage.js", "core/updates.js", "core/view.js", "inbox/inbox.js", "inbox/sessions.js", "inbox/sidebar.js",
     "main.js", "requests/bar.js", "requests/bell.js", "requests/card.js", "requests/comments.js", "requests/effects.js",
     "requests/labels.js", "requests/pending.js", "requests/wording.js", "session/composer.js", "session/draft.js",
     "session/feed.js", "session/marks.js", "session/menu.js", "session/outbox.js", "session/presence.js",

@@ -2,7 +2,7 @@
 import { token } from "./core/api.js";
 import { useCell } from "./core/cell.js";
 import { me, signIn, takeSecret } from "./core/identity.js";
-import { sleep } from "./core/pulse.js";
+import { sleep } from "./core/updates.js";
 import { html, render } from "./core/view.js";
 import { App } from "./ui/app.js";
 import { Connecting, SignedOut } from "./ui/signed-out.js";

@@ -1,7 +1,7 @@
 // Shows pushes. It caches nothing: a page with no server behind it could only mislead.
 
 /**
- * The little of a service worker's scope that is used here; tsc's DOM types leave it out.
+ * The parts of the service worker's scope that are used here; tsc's DOM types lack them.
  * @typedef {{url: string, focus(): Promise<unknown>, postMessage(message: unknown): void}} Tab
  * @typedef {{data: {json(): {title: string, body: string, url: string, tag: string}},
  *   notification: Notification, waitUntil(work: Promise<unknown>): void}} WorkerEvent
@@ -15,7 +15,7 @@ worker.addEventListener("install", () => worker.skipWaiting());
 
 worker.addEventListener("push", (event) => {
   const { title, body, url, tag } = event.data.json();
-  // Only the path is kept: this device is signed in under this origin, whichever the server knows.
+  // Only the path is kept: this device is signed in under this origin, which may differ from the link's.
   const options = { body, tag, renotify: true, icon: "/icons/icon-192.png", data: new URL(url, origin).pathname };
   event.waitUntil(worker.registration.showNotification(title, options));
 });

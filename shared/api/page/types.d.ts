@@ -1,9 +1,11 @@
-// What the server sends. docs/http.md describes the routes, and shared/event.rs the events.
+// What the server sends. docs/http.md describes the routes, and shared/model/event.rs the events.
 
 export type { Children, VNode } from "./vendor/preact.js";
 
 export interface Me {
   id: string;
+  /** The `from_id` of this caller's messages. */
+  person: string;
   name: string;
   role: "owner" | "commenter" | "viewer";
   owner: string;
@@ -65,6 +67,9 @@ export type Action =
   | { type: "command"; command: string; unsandboxed: boolean }
   | { type: "edit"; files: FileEdit[] }
   | { type: "read"; path: string }
+  | { type: "search"; path: string; pattern: string; prints_files: boolean }
+  | { type: "fetch"; url: string }
+  | { type: "mcp"; server: string; tool: string; subject: string }
   | { type: "other"; subject: string };
 
 export interface Question {
@@ -116,7 +121,7 @@ interface Bodies {
     answers?: string[];
     rule?: string;
   };
-  message: { message: string; from: string; text: string };
+  message: { message: string; from: string; from_id?: string; text: string };
   message_delivered: { message: string };
   message_failed: { message: string; reason: string };
   message_withdrawn: { message: string };

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
-import { PATIENCE_MS, until, which, World } from "./world.js";
+import { TIMEOUT_MS, until, which, World } from "./world.js";
 
 /** One is dark and one light, so that every check of contrast covers both themes. */
 export const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true, colorScheme: "dark" };
@@ -18,7 +18,7 @@ after(() => browser.close());
 /** A browser profile of its own. A script error, a breach of the policy or a request to another host fails the test. */
 export async function newDevice(t, options) {
   const context = await browser.newContext({ reducedMotion: "reduce", locale: "en-US", ...options });
-  context.setDefaultTimeout(PATIENCE_MS);
+  context.setDefaultTimeout(TIMEOUT_MS);
   const faults = [];
   context.on("weberror", (failure) => faults.push(failure.error().stack));
   context.on("console", (message) => /Content.Security.Policy/.test(message.text()) && faults.push(message.text()));

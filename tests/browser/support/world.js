@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 export const REPOSITORY = fileURLToPath(new URL("../../..", import.meta.url));
-export const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 60_000);
+export const TIMEOUT_MS = Number(process.env.TEST_TIMEOUT_MS ?? 60_000);
 const BUILT = path.resolve(REPOSITORY, process.env.CARGO_TARGET_DIR ?? "target", "debug");
 
 export const which = (name) =>
@@ -17,7 +17,7 @@ export const which = (name) =>
 
 /** Waits until `check` gives something, and gives that. */
 export async function until(what, check) {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   for (;;) {
     const found = await check();
     if (found) return found;

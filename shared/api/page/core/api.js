@@ -2,8 +2,8 @@
 import { capitalised } from "../text/format.js";
 import { Cell } from "./cell.js";
 
-/** Every open tab says offline within this long of a stall. */
-export const PATIENCE_MS = 12_000;
+/** If the server stalls, every open tab shows as offline after this long. */
+export const TIMEOUT_MS = 12_000;
 
 /** The token of this tab. It becomes null when the server stops accepting it. */
 export const token = new Cell(/** @type {string | null} */ (null));
@@ -31,10 +31,13 @@ export const isRefusal = (error) =>
 /** @param {unknown} error */
 export const explain = (error) => capitalised(error instanceof Error ? error.message : String(error));
 
-/** @typedef {{signal?: AbortSignal, patience?: number, keepalive?: boolean}} Options `patience` is for the reply to begin */
+/**
+ * `timeout` is how long to wait for the reply to begin, in milliseconds.
+ * @typedef {{signal?: AbortSignal, timeout?: number, keepalive?: boolean}} Options
+ */
 
 /**
- * Sent in the token's place. It dies with the server, so whoever takes the port next gets nothing.
+ * Sent instead of the token. Only this run of the server accepts it, so it is useless to whoever takes the port next.
  * @type {Promise<string> | undefined}
  */
 let pass;
@@ -104,11 +107,11 @@ export async function api(method, path, body, options) {
  * @param {Options} [options]
  * @returns {Promise<any>}
  */
-async function send(bearer, method, path, body, { signal, patience = PATIENCE_MS, keepalive } = {}) {
+async function send(bearer, method, path, body, { signal, timeout = TIMEOUT_MS, keepalive } = {}) {
   const headers = new Headers(bearer ? { Authorization: `Bearer ${bearer}` } : {});
   if (body) headers.set("Content-Type", body instanceof Blob ? "application/octet-stream" : "application/json");
   const stalled = new AbortController();
-  let timer = setTimeout(() => stalled.abort(), patience);
+  let timer = setTimeout(() => stalled.abort(), timeout);
   let response;
   let text;
   try {
@@ -122,7 +125,7 @@ async function send(bearer, method, path, body, { signal, patience = PATIENCE_MS
     });
     clearTimeout(timer);
     // A large reply on a slow line is no stall: allow it 20 KB a second.
-    timer = setTimeout(() => stalled.abort(), patience + Number(response.headers.get("Content-Length")) / 20);
+    timer = setTimeout(() => stalled.abort(), timeout + Number(response.headers.get("Content-Length")) / 20);
     text = await response.text();
   } catch {
     throw unreachable();

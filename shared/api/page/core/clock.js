@@ -9,7 +9,7 @@ export function setClock(serverNow) {
 }
 
 /**
- * The time, with a redraw at every interval.
+ * The current time. The component is redrawn at every interval.
  * @param {number} interval in milliseconds
  */
 export function useNow(interval) {

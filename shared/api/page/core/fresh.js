@@ -1,6 +1,6 @@
 // Keeping what a view shows in step with the server.
 import { explain, get, isRefusal } from "./api.js";
-import { online, pulse, sleep } from "./pulse.js";
+import { online, changeCount, sleep } from "./updates.js";
 import { useEffect, useState } from "./view.js";
 
 const RETRY_MS = 2000;
@@ -33,7 +33,7 @@ export function keepFresh(read, failed) {
     }
     running = false;
   }
-  const unwatch = pulse.watch(run);
+  const unwatch = changeCount.watch(run);
   run();
   return () => {
     stop.abort();

@@ -8,7 +8,7 @@ import { recall, remember } from "./storage.js";
 export const me = new Cell(/** @type {Me | null} */ (null));
 export const isOwner = () => me.value?.role === "owner";
 
-/** Why this tab is not signed in, where there is more to say than that it never was. */
+/** Why this tab is not signed in, if a sign-in has failed or ended. */
 export const refusal = new Cell("");
 
 const SYSTEMS = ["iPhone", "iPad", "Android", "Mac", "Windows", "CrOS", "Linux"];
@@ -28,7 +28,7 @@ export function takeSecret() {
 }
 
 /**
- * Signs in with a link's secret, or else with what is remembered. It throws while the server is away.
+ * Signs in with a link's secret, or else with what is remembered. It throws while the server is unreachable.
  * @param {URLSearchParams} secret
  */
 export async function signIn(secret) {
@@ -75,7 +75,7 @@ async function accept(candidate) {
   }
 }
 
-/** A server that comes back may be `live daemon`, which can start sessions, or may no longer be. */
+/** Reloads `me`, since `can_start` changes when `live daemon` starts or stops. */
 export async function refreshMe() {
   const now = await get("/me");
   if (me.value && now.can_start !== me.value.can_start) me.set(now);

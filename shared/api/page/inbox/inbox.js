@@ -1,6 +1,6 @@
 // The first screen: what needs an answer, then the sessions.
 import { useCell } from "../core/cell.js";
-import { online } from "../core/pulse.js";
+import { online } from "../core/updates.js";
 import { html } from "../core/view.js";
 import { Receipt } from "../requests/bar.js";
 import { RequestCard } from "../requests/card.js";

@@ -49,7 +49,7 @@ function Summary({ asked }) {
   if (asked.kind === "plan") return html`<p class="clamped">${visible(asked.text.slice(0, 300).match(/[^#\s].*/)?.[0] ?? "")}</p>`;
   if (asked.kind === "question") return html`<p>${gist(asked)}</p>`;
   const isCommand = asked.action.type === "command";
-  // In another tool's input, it describes something else, such as the ticket to be filed.
+  // In another tool's input, `description` means something else, such as the ticket to be filed.
   const description = isCommand && Object(asked.input).description;
   const summary = isCommand ? asked.summary : within(asked.summary, asked.cwd);
   const lines = asked.action.type === "command" && firstLines(asked.action.command);
@@ -66,7 +66,7 @@ function Buttons({ asked }) {
   const reason = useComment(asked);
   const { busy, error, run } = useAttempt();
   const choose = (/** @type {Decision["answer"]} */ choice) => () => run(() => answer(asked, { answer: choice, reason }));
-  // Ahead of the tap. If it fails, the tap says so.
+  // Preload the review. If that fails, the tap shows the error.
   useEffect(() => void loadReview().catch(() => {}), []);
   const whole = isShownWhole(asked);
   return html`${problem(error)}

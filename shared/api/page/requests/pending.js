@@ -8,16 +8,16 @@ import { gist, pastTense, verdict } from "./wording.js";
 /** @import { Answer, Asked, Decision, Pending } from "../types.js" */
 
 const RECEIPT_MS = 10_000;
-/** So many ids fit in an address that any proxy takes. */
+/** Keeps the URL short enough for any proxy. */
 const MAX_KNOWN = 100;
 
-/** Oldest first; null until the server has said. */
+/** Oldest first; null until the first reply. */
 export const pending = new Cell(/** @type {Pending[] | null} */ (null));
 /** The latest request to close, in words. */
 export const receipt = new Cell(/** @type {{session: string, text: string} | null} */ (null));
 /** The requests that this tab has answered, or is answering. */
 const answering = new Set();
-/** Those that the server has confirmed, which a list read just before may still hold. */
+/** The requests whose answer the server has confirmed. A list fetched just before may still contain them. */
 const answered = new Set();
 
 /**

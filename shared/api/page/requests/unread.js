@@ -2,7 +2,7 @@
 import { html, useLayoutEffect, useRef, useState } from "../core/view.js";
 import { icon } from "../ui/icon.js";
 
-/** A step keeps a few lines of the last screen in sight. */
+/** Each scroll step leaves a few of the previous lines in view. */
 const STEP = 0.85;
 
 /** @param {boolean} needed */
@@ -12,7 +12,7 @@ export function useUnread(needed) {
   const scroller = () => ref.current?.closest(".sheet-body");
   useLayoutEffect(() => {
     if (!ref.current) return;
-    // The margin counts an end that was scrolled past in one jump.
+    // With this margin, the end also counts as seen if one jump scrolled past it.
     const area = { root: scroller(), rootMargin: "10000000px 0px 0px" };
     const observer = new IntersectionObserver((entries) => {
       const seen = entries.some((entry) => entry.isIntersecting);
@@ -26,7 +26,7 @@ export function useUnread(needed) {
   return {
     unread,
     readOn,
-    /** Goes right after the command. */
+    /** Render this right after the command. */
     end: needed && html`<div class="end-mark" ref=${ref} />`,
     prompt: unread && html`<button type="button" class="read-on" onClick=${readOn}>${icon("arrow-down")}Read to the end to allow</button>`,
   };

@@ -9,7 +9,7 @@ import { Select } from "../ui/fields.js";
 const WAIT_S = 50;
 
 /**
- * A list comes at once as far as it is known, and in full when the agent has answered.
+ * Gives the cached list at once, and the full list when the agent has answered.
  * @param {string | null} path
  * @returns {Catalog}
  */
@@ -18,7 +18,7 @@ export function useCatalog(path) {
   useEffect(() => {
     if (!path) return;
     const stop = new AbortController();
-    const options = { signal: stop.signal, patience: (WAIT_S + 10) * 1000 };
+    const options = { signal: stop.signal, timeout: (WAIT_S + 10) * 1000 };
     /** @type {Catalog} */
     let catalog = { models: [], loading: true };
     const show = () => stop.signal.aborted || setKnown((old) => ({ ...old, [path]: catalog }));

@@ -17,7 +17,7 @@ const ModelPicker = lazy(() => import("./models.js").then((module) => module.Mod
 
 /** A touch keyboard has no Shift-Enter, so there Enter starts a new line. */
 const TOUCH = matchMedia("(pointer: coarse)");
-/** Safari marks the Enter that ends a composition, as of Japanese, by this alone. */
+/** In Safari, only this key code marks the Enter that ends an IME composition. */
 const INPUT_METHOD_KEY = 229;
 
 /** @param {{session: Session}} props */

@@ -6,7 +6,7 @@ import { toast } from "../ui/toasts.js";
 
 export const MAX_MESSAGE_BYTES = 256 * 1024;
 const MAX_FILE_MIB = 25;
-const UPLOAD_PATIENCE_MS = 300_000;
+const UPLOAD_TIMEOUT_MS = 300_000;
 
 /** @typedef {{text: string, paths: string[]}} Draft */
 
@@ -15,10 +15,10 @@ const UPLOAD_PATIENCE_MS = 300_000;
  * @param {File} file
  */
 async function upload(session, file) {
-  // The server would hang up on it, and a browser that is still sending never reads the reason.
+  // Check the size here: a browser that is still uploading never reads the server's refusal.
   if (file.size > MAX_FILE_MIB << 20) throw new Error(`A file holds at most ${MAX_FILE_MIB} MiB.`);
   const address = `/sessions/${session}/attachments?name=${encodeURIComponent(file.name)}`;
-  return api("POST", address, file, { patience: UPLOAD_PATIENCE_MS });
+  return api("POST", address, file, { timeout: UPLOAD_TIMEOUT_MS });
 }
 
 /** @type {(session: string) => Draft} */
@@ -39,7 +39,7 @@ export function addToDraft(session, added) {
 export function useDraft(session) {
   const key = `draft.${session}`;
   const [draft, setDraft] = useState(() => stored(session));
-  /** An upload ends long after the drawing that began it, and two keys can come between two drawings. */
+  /** `draft` can be stale: an upload ends many renders later, and two keys can come between renders. */
   const latest = useRef(draft);
   const [uploads, setUploads] = useState(0);
 

@@ -1,4 +1,4 @@
-// A bounded, gapless stretch of one session's log, which slides as the reader scrolls.
+// A bounded, gapless range of one session's log, which slides as the reader scrolls.
 import { get } from "../core/api.js";
 import { Cell } from "../core/cell.js";
 /** @import { EventsPage, LogEvent } from "../types.js" */
@@ -27,7 +27,7 @@ export class Feed extends Cell {
     return (this.events[0]?.seq ?? 1) > 1;
   }
 
-  /** How many events follow the stretch. */
+  /** How many events follow the range. */
   get behind() {
     return (this.value?.session.last_seq ?? 0) - (this.events.at(-1)?.seq ?? 0);
   }

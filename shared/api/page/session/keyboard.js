@@ -8,7 +8,7 @@ import { bytesOf, namedKey, pasted, withControl } from "./keys.js";
 /** @import { Screen } from "../types.js" */
 
 /**
- * Sends keys in order, and never twice: keys that may be lost are dropped with those behind them.
+ * Sends keys in order, and never twice. If a request fails, its keys and those queued after it are dropped.
  * @param {string} id
  */
 function useKeyboard(id) {

@@ -23,7 +23,7 @@ export function ModelPicker({ session, onClose }) {
       toast(`Switching to ${name}${level && ` with ${level} effort`}`);
       onClose();
     });
-  // In its own terminal, an agent keeps its effort to itself.
+  // Only a headless agent's effort can be set from here.
   const levels = (session.headless && models.find(({ id }) => id === name)?.efforts) || [];
   const footer = html`<div class="side-by-side">
       <${TextField} label="Model name" required autocapitalize="off" spellcheck=${false} value=${name} onChange=${setName} />

@@ -3,7 +3,7 @@ import { api, explain, isRefusal } from "../core/api.js";
 import { Cell } from "../core/cell.js";
 import { keepFresh } from "../core/fresh.js";
 import { isOwner, me } from "../core/identity.js";
-import { beat } from "../core/pulse.js";
+import { markChanged } from "../core/updates.js";
 import { recall, recallAll, remember } from "../core/storage.js";
 
 /** @typedef {{id: string, session: string, text: string, place: number, refusal?: string}} Unsent */
@@ -36,7 +36,7 @@ export function send(session, text) {
   const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
   remember(key(id), { id, session, text, place: (reload().at(-1)?.place ?? 0) + 1 });
   reload();
-  beat();
+  markChanged();
 }
 
 /** Version 0.1.0 of the page stored one list. */

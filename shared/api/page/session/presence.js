@@ -7,7 +7,7 @@ import { useEffect, useRef } from "../core/view.js";
 const PRESENCE_MS = 10_000;
 const SEEN_MS = 1000;
 
-/** Nothing is lost with one of these: the next says the same. */
+/** A failed report is ignored, since the next one repeats it. */
 const ignore = () => {};
 
 /**
@@ -16,17 +16,17 @@ const ignore = () => {};
  */
 export function usePresence(id) {
   useEffect(() => {
-    // The last word has to outlive its tab.
-    const say = (visible = !document.hidden) =>
+    // `keepalive` lets the last report finish after the tab has closed.
+    const report = (visible = !document.hidden) =>
       api("POST", `/sessions/${id}/presence`, { visible }, { keepalive: !visible }).catch(ignore);
     const stop = new AbortController();
-    const timer = setInterval(() => document.hidden || say(), PRESENCE_MS);
-    addEventListener("visibilitychange", () => say(), { signal: stop.signal });
-    say();
+    const timer = setInterval(() => document.hidden || report(), PRESENCE_MS);
+    addEventListener("visibilitychange", () => report(), { signal: stop.signal });
+    report();
     return () => {
       stop.abort();
       clearInterval(timer);
-      say(false);
+      report(false);
     };
   }, [id]);
 }

@@ -1,6 +1,6 @@
 import { useCell } from "../core/cell.js";
 import { useOnce } from "../core/fresh.js";
-import { online } from "../core/pulse.js";
+import { online } from "../core/updates.js";
 import { html } from "../core/view.js";
 import { agentName, capitalised, compact } from "../text/format.js";
 import { icon } from "../ui/icon.js";

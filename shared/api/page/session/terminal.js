@@ -1,6 +1,6 @@
 // The session's live screen.
 import { api, explain } from "../core/api.js";
-import { leading, sleep } from "../core/pulse.js";
+import { leading, sleep } from "../core/updates.js";
 import { html, useEffect, useRef, useState } from "../core/view.js";
 import { styled } from "../text/styled.js";
 import { problem } from "../ui/attempt.js";

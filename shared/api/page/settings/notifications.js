@@ -10,7 +10,7 @@ const SUPPORTED = "serviceWorker" in navigator && "PushManager" in window;
 const subscription = async () => (await navigator.serviceWorker.getRegistration())?.pushManager.getSubscription();
 
 async function turnOn() {
-  // First, while the tap still counts as the person's own act.
+  // Ask first, while the tap still counts as a user gesture.
   if ((await Notification.requestPermission()) !== "granted") {
     throw new Error("This browser blocks notifications from live. Allow them in its site settings.");
   }
@@ -19,7 +19,7 @@ async function turnOn() {
   });
   const { pushManager } = await navigator.serviceWorker.ready;
   const { key } = await get("/push");
-  // One made with another server's key would be refused.
+  // A subscription made with another server's key would be refused.
   await (await subscription())?.unsubscribe();
   const made = await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: key });
   await api("POST", "/push", made.toJSON());
@@ -30,7 +30,7 @@ async function turnOff() {
   await (await subscription())?.unsubscribe();
 }
 
-/** On only if both ends agree: the server drops a subscription with its device, or when it is gone. */
+/** On only if the server has the subscription too. It drops one that is revoked or has expired. */
 const isOn = async () => SUPPORTED && Boolean(await subscription()) && (await get("/push")).subscribed;
 
 export function Notifications() {

@@ -6,7 +6,7 @@ import { Select, typed } from "../ui/fields.js";
 /** @import { Session } from "../types.js" */
 
 /**
- * Offers the daemon's folders and those in them where sessions have run. Any other in them can be typed.
+ * Suggests the daemon's folders, and subfolders where sessions have run. Any other subfolder can be typed.
  * @param {{roots: string[], value: string, onChange: (folder: string) => void}} props
  */
 export function Folder({ roots, value, onChange }) {

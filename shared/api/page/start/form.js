@@ -19,7 +19,7 @@ const SHELL = "shell";
 /** Stands for the agent that suits a local model, so it has no default model. */
 const AUTO = "auto";
 /** An agent can take a while to start, or to say that it is not signed in. */
-const START_PATIENCE_MS = 90_000;
+const START_TIMEOUT_MS = 90_000;
 
 /**
  * @param {string} path
@@ -27,7 +27,7 @@ const START_PATIENCE_MS = 90_000;
  * @param {string} [view] the part of the session to show
  */
 export async function start(path, body, view = "") {
-  const { session } = await api("POST", path, body, { patience: START_PATIENCE_MS });
+  const { session } = await api("POST", path, body, { timeout: START_TIMEOUT_MS });
   go(`/s/${session.id}${view}`);
 }
 
@@ -43,7 +43,7 @@ function useModel(agent, account, wanted) {
   const query = new URLSearchParams(account ? { agent, account } : { agent });
   const { models: listed, loading, error } = useCatalog(agent && agent !== SHELL ? `/models?${query}` : null);
   const models = new Map(agent === AUTO ? [] : [["", "Default"]]);
-  // A slow list must not turn the last choice into another model.
+  // Keep the remembered model as an option while the list is loading.
   if (wanted && (loading || error)) models.set(wanted, wanted);
   for (const { id, label } of listed) models.set(id, label);
   const model = pick(wanted, [...models.keys()]);

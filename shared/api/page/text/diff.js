@@ -1,4 +1,4 @@
-// Unified diffs, drawn.
+// Rendering unified diffs.
 import { html, useMemo } from "../core/view.js";
 import { countChanges, keptEnds, parseDiff } from "./patch.js";
 import { byLine, coloured, languageOf, slice, useSyntax } from "./syntax.js";
@@ -10,7 +10,7 @@ import { visible } from "./visible.js";
 /** A longer diff is shown whole too, as one piece of plain text. */
 const MAX_COLOURED_LINES = 3000;
 const MAX_COLOURED_CHARS = 300_000;
-/** A wrapped line goes on below its own first word, unless that would leave a phone no room. */
+/** A wrapped line keeps its indentation, up to a width that leaves room on a phone. */
 const MAX_INDENT = 12;
 
 /** @param {{added: number, removed: number}} props */
@@ -53,7 +53,7 @@ export function Diff({ diff, path, label }) {
   const body = useMemo(() => {
     const lines = parseDiff(diff);
     if (lines.length > MAX_COLOURED_LINES || diff.length > MAX_COLOURED_CHARS) return html`<pre>${visible(diff)}</pre>`;
-    // The line numbers say as much as a first bare `@@` does.
+    // Skip a first bare `@@` line: the line numbers show the same.
     if (/^@@ [-+\d, ]+ @@$/.test(lines[0]?.text ?? "")) lines.shift();
     const [tokens, kept] = [tokensOf(lines, tokenize), keptEnds(lines)];
     return html`<div class="diff">${lines.map((line) => drawLine(line, tokens.get(line), kept.get(line)))}</div>`;

@@ -6,7 +6,7 @@ import { visible } from "./visible.js";
 /** @import { Children } from "../types.js" */
 /** @import { Cell, Token } from "../vendor/marked.js" */
 
-/** One definition can serve thousands of links. */
+/** Thousands of links can refer to one definition, so a long address would multiply. */
 const MAX_LINK_CHARS = 8000;
 
 /** @type {Record<string, string>} */

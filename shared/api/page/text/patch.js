@@ -35,7 +35,7 @@ export function countChanges(diff) {
 const words = (line) => line.slice(1).match(/[\p{L}\p{N}_]+|./gsu) ?? [];
 
 /**
- * How much of each end two lines have in common, in whole words, not counting their signs.
+ * The common prefix and suffix of two lines, in whole words, not counting their `+` and `-`.
  * @param {string} old
  * @param {string} fresh
  * @returns {[start: number, end: number]}
@@ -52,7 +52,7 @@ function commonEnds(old, fresh) {
 }
 
 /**
- * Where lines were replaced one for one and mostly kept, the ends of each that did not change.
+ * The unchanged prefix and suffix of each line that was replaced by a similar one.
  * @param {DiffLine[]} lines
  */
 export function keptEnds(lines) {

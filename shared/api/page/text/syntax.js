@@ -23,7 +23,7 @@ const isAffordable = (text) =>
   text.length <= MAX_HIGHLIGHTED_CHARS && text.split(/\s/).every((word) => word.length <= MAX_WORD_CHARS);
 
 /**
- * Gives the function that splits text into tokens. Until there are colours, all of it is one.
+ * Returns a tokenizer. Until the highlighter has loaded, the whole text is one token.
  * @param {string | undefined} language its name, or a file's extension
  * @param {string} whole all the text that is to be coloured
  * @returns {(text: string) => Token[]}
@@ -44,7 +44,7 @@ export function useSyntax(language, whole) {
     return (text) => {
       // The tree behind the library's HTML, so that no markup is ever parsed.
       const tokens = flatten(loaded.highlight(text, { language: wanted })._emitter.rootNode);
-      // A grammar that fails leaves half a tree, and what is being approved is never cut.
+      // A grammar that fails leaves a partial tree, which would hide part of what is being approved.
       return tokens.map((token) => token.text).join("") === text ? tokens : [{ text }];
     };
   }, [wanted, loaded]);
@@ -58,7 +58,7 @@ export const coloured = (tokens) =>
   tokens.map(({ text, scope }) => (scope ? html`<span class=${`syntax-${scope}`}>${visible(text)}</span>` : visible(text)));
 
 /**
- * The tokens of one stretch of the text.
+ * The tokens of one range of the text.
  * @param {Token[]} tokens
  * @param {number} start
  * @param {number} [end]

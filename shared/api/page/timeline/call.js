@@ -18,7 +18,18 @@ const ExactMarkdown = lazy(() => import("../text/exact.js").then((module) => mod
 /** A diff up to this size shows without opening its call. */
 const SHORT_DIFF = { lines: 40, chars: 8000 };
 const PREVIEW_LINES = 3;
-const ICONS = { command: "terminal", edit: "pencil", read: "file-text", other: "wrench", ...REQUEST_ICONS };
+const ICONS = {
+  command: "terminal",
+  edit: "pencil",
+  read: "file-text",
+  search: "search",
+  fetch: "wrench",
+  mcp: "wrench",
+  other: "wrench",
+  ...REQUEST_ICONS,
+};
+/** A successful call of these kinds shows no preview of its result. */
+const NO_PREVIEW = ["read", "search", "edit"];
 
 /** @param {string} text */
 function preview(text) {
@@ -33,9 +44,11 @@ export function Call({ parts, cwd }) {
   const { call, asked, answer, result, diffs } = callParts(parts);
   const request = asked?.kind === "permission_request" ? asked : undefined;
   const refused = answer && !["allow", "always"].includes(answer.answer);
-  const spoken = asked && !request;
-  const name = spoken ? { question: "Question", plan: "Plan" }[String(asked.kind)] : (call ?? request)?.tool;
-  const summary = spoken ? asked.kind === "question" && gist(asked) : within((call ?? request)?.summary ?? "", cwd);
+  const isQuestionOrPlan = asked && !request;
+  const name = isQuestionOrPlan ? { question: "Question", plan: "Plan" }[String(asked.kind)] : (call ?? request)?.tool;
+  const summary = isQuestionOrPlan
+    ? asked.kind === "question" && gist(asked)
+    : within((call ?? request)?.summary ?? "", cwd);
   const kind =
     asked?.kind === "permission_request" ? asked.action.type : (asked?.kind ?? (diffs.length > 0 ? "edit" : "other"));
   const failed = result && !result.ok && !refused;
@@ -44,7 +57,7 @@ export function Call({ parts, cwd }) {
 
   const head = html`<span class=${failed || refused ? "call-icon bad" : "call-icon"}>${icon(ICONS[kind])}</span>
     <span class="call-text">
-      <span class="one-line"><b>${name ?? "Result"}</b> ${spoken ? summary : html`<code>${visible(summary || "")}</code>`}</span>
+      <span class="one-line"><b>${name ?? "Result"}</b> ${isQuestionOrPlan ? summary : html`<code>${visible(summary || "")}</code>`}</span>
       <span class="call-state">
         ${named && html`<${Counts} ...${countChanges(named.diff)} />`}
         ${request?.high_risk && html`<span class="bad">High risk</span>`}
@@ -59,16 +72,16 @@ export function Call({ parts, cwd }) {
   const content = () => html`
     ${asked?.kind === "plan" && html`<div class="card"><${ExactMarkdown} text=${asked.text} /></div>`}
     ${asked?.kind === "question" && asked.questions.map(({ question }, index) => html`<p>${question} <b>${answer?.answers?.[index]}</b></p>`)}
-    ${drawn.length > 0 ? drawn : request ? html`<${Subject} ...${request} />` : !spoken && call && html`<${Subject} input=${call.input} />`}
+    ${drawn.length > 0 ? drawn : request ? html`<${Subject} ...${request} />` : !isQuestionOrPlan && call && html`<${Subject} input=${call.input} />`}
     ${answer?.rule && html`<p class="muted">Rule: ${answer.rule}</p>`}
     ${result?.text && html`<div class="block"><pre class="result" tabindex="0">${result.text}</pre></div>`}`;
 
-  const said = answer?.reason ?? answer?.answers?.join("; ");
+  const comment = answer?.reason ?? answer?.answers?.join("; ");
   const changes = diffs.map(({ diff }) => diff).join("\n");
   const shortDiffs = changes && changes.length <= SHORT_DIFF.chars && changes.split("\n").length <= SHORT_DIFF.lines;
-  const telling = result?.text.trim() && !refused && !spoken && (failed || (kind !== "read" && kind !== "edit"));
+  const showsPreview = result?.text.trim() && !refused && !isQuestionOrPlan && (failed || !NO_PREVIEW.includes(kind));
   return html`<${Fold} class="call" summary=${head} content=${content} />
-    ${said && html`<p class="call-more said">${said}</p>`}
+    ${comment && html`<p class="call-more said">${comment}</p>`}
     ${shortDiffs && html`<div class="call-more glance">${drawn}</div>`}
-    ${telling && html`<p class="call-more glance preview">${preview(result?.text ?? "")}</p>`}`;
+    ${showsPreview && html`<p class="call-more glance preview">${preview(result?.text ?? "")}</p>`}`;
 }

@@ -1,4 +1,4 @@
-// Turns a stretch of events into the rows that a reader sees.
+// Turns a range of events into the rows that a reader sees.
 /** @import { LogEvent } from "../types.js" */
 
 /**
@@ -8,7 +8,7 @@
  */
 
 /**
- * The name under which an event joins an earlier row.
+ * The key by which an event is matched to an earlier row.
  * @param {LogEvent} event
  */
 function thread(event) {
@@ -17,7 +17,7 @@ function thread(event) {
   return "message" in event ? `message ${event.message}` : undefined;
 }
 
-/** These say nothing without the row they belong to, or belong in the status line. */
+/** Kinds that never get a row of their own: they add to another row, or to the status line. */
 const NO_ROW = ["permission_answer", "message_delivered", "message_failed", "message_withdrawn", "usage", "turn_end"];
 
 /** @param {LogEvent[]} events */

@@ -1,8 +1,8 @@
-// Messages to the agent, with how far each has come.
+// Messages to the agent, each with its delivery state.
 import { api } from "../core/api.js";
 import { useCell } from "../core/cell.js";
 import { isOwner, me } from "../core/identity.js";
-import { online } from "../core/pulse.js";
+import { online } from "../core/updates.js";
 import { html } from "../core/view.js";
 import { discard, outbox } from "../session/outbox.js";
 import { timeOfDay } from "../text/format.js";
@@ -17,9 +17,10 @@ export const Bubble = ({ text, faded, children }) =>
   html`<div class=${faded ? "bubble faded" : "bubble"}><p>${text}</p><small>${children}</small></div>`;
 
 /** @param {{event: EventOf<"message">, receipt?: LogEvent, surroundings: Surroundings}} props */
-export function Message({ event: { session, message, from, text, at }, receipt, surroundings: { current, sent } }) {
+export function Message({ event, receipt, surroundings: { current, sent } }) {
+  const { session, message, from, from_id, text, at } = event;
   const withdraw = () => attempt(api("DELETE", `/sessions/${session}/messages/${encodeURIComponent(message)}`));
-  const mayWithdraw = isOwner() || (me.value?.role === "commenter" && me.value.name === from);
+  const mayWithdraw = isOwner() || (me.value?.role === "commenter" && me.value.person === from_id);
   /** @type {Children} */
   let state =
     current &&

@@ -70,7 +70,7 @@ function draw({ row: { event, parts, rows }, surroundings }) {
 function OneRow(props) {
   const { event, parts, rows } = props.row;
   const kind = rows || "call" in event ? "call" : event.kind;
-  // Events never change, so a row does only when it gains one.
+  // Events never change, so a row is redrawn only when it gains an event.
   return useMemo(
     () => html`<div class=${`row is-${kind}`} data-seq=${event.seq}>${draw(props)}</div>`,
     [parts.length, rows, kind === "message" && props.surroundings],

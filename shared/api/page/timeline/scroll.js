@@ -1,6 +1,6 @@
-// Holds the reader's place while rows come and go, and loads more at either edge.
+// Keeps the scroll position while rows come and go, and loads more at either edge.
 import { explain } from "../core/api.js";
-import { beat } from "../core/pulse.js";
+import { markChanged } from "../core/updates.js";
 import { useLayoutEffect, useRef, useState } from "../core/view.js";
 import { toast } from "../ui/toasts.js";
 /** @import { Feed } from "../session/feed.js" */
@@ -46,11 +46,11 @@ export function useScroll(feed) {
     if (feed.following) view.scrollTop = end;
     else if (place.row?.isConnected) {
       const wanted = place.row.offsetTop - place.offset + scrolled;
-      // Setting it, even to what it is, would stop a phone's glide.
+      // Setting `scrollTop`, even to its current value, would stop momentum scrolling on a phone.
       if (Math.abs(wanted - view.scrollTop) >= 1) view.scrollTop = wanted;
     }
     note(view);
-    // That scroll's own event will now find nothing new.
+    // The reader's scroll event will find the position recorded already, so load more here.
     if (Math.abs(scrolled) >= 1 && !feed.following) loadAhead(view, scrolled < 0);
   }
 
@@ -87,7 +87,7 @@ export function useScroll(feed) {
     follow(true);
     place.top = ref.current?.scrollTop ?? 0;
     restore();
-    beat();
+    markChanged();
   }
 
   function loadOlder() {

@@ -1,6 +1,6 @@
 // What has happened in a session, in order.
 import { useCell } from "../core/cell.js";
-import { online } from "../core/pulse.js";
+import { online } from "../core/updates.js";
 import { html, useEffect, useMemo } from "../core/view.js";
 import { outbox } from "../session/outbox.js";
 import { Markdown } from "../text/markdown.js";

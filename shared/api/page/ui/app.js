@@ -2,7 +2,7 @@
 import { useCell } from "../core/cell.js";
 import { keepFresh } from "../core/fresh.js";
 import { isOwner, me, refreshMe } from "../core/identity.js";
-import { listen } from "../core/pulse.js";
+import { listen } from "../core/updates.js";
 import { route } from "../core/router.js";
 import { html, useEffect } from "../core/view.js";
 import { Inbox } from "../inbox/inbox.js";

@@ -1,13 +1,13 @@
-// Asking something of the server, and showing how it went.
+// Sending a request to the server, and showing the outcome.
 import { explain } from "../core/api.js";
-import { beat } from "../core/pulse.js";
+import { markChanged } from "../core/updates.js";
 import { html, useState } from "../core/view.js";
 import { toast } from "./toasts.js";
 
 /**
- * Asks something of the server, and says so in a toast if it fails.
+ * Waits for a request, and shows a toast if it fails.
  * @param {Promise<unknown>} request
- * @param {string} [done] what to say if it works
+ * @param {string} [done] the toast to show if it succeeds
  */
 export const attempt = (request, done) =>
   request
@@ -15,7 +15,7 @@ export const attempt = (request, done) =>
       () => done && toast(done),
       (error) => toast(explain(error)),
     )
-    .then(beat);
+    .then(markChanged);
 
 /** The same for a form, which shows its own progress and failure. */
 export function useAttempt() {
@@ -26,7 +26,7 @@ export function useAttempt() {
     setState({ busy: true, error: "" });
     const error = await work().then(() => "", explain);
     setState({ busy: false, error });
-    beat();
+    markChanged();
   }
   return { ...state, run };
 }

@@ -3,7 +3,7 @@ import { icon } from "./icon.js";
 /** @import { Children } from "../types.js" */
 
 /**
- * A summary that opens. Its content is drawn only while it is open.
+ * A collapsible section. Its content is drawn only while it is open.
  * @param {{summary: Children, content: () => Children, open?: boolean, class?: string}} props
  */
 export function Fold({ summary, content, open: initially = false, class: kind = "" }) {

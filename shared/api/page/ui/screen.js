@@ -1,6 +1,6 @@
 import { useCell } from "../core/cell.js";
 import { isOwner } from "../core/identity.js";
-import { online } from "../core/pulse.js";
+import { online } from "../core/updates.js";
 import { html, useEffect, useRef } from "../core/view.js";
 import { Bell } from "../requests/bell.js";
 import { pending } from "../requests/pending.js";
@@ -10,7 +10,7 @@ import { IconButton, icon } from "./icon.js";
 let screensShown = 0;
 
 /**
- * The frame of every view: its header, the tab's title, and the word when the server is away.
+ * The frame of every view: its header, the tab's title, and the offline notice.
  * @param {{title: string, detail?: Children, tools?: Children, home?: boolean, children: Children}} props
  */
 export function Screen({ title, detail, tools, home = false, children }) {
@@ -18,10 +18,10 @@ export function Screen({ title, detail, tools, home = false, children }) {
   const heading = useRef(/** @type {HTMLElement | null} */ (null));
   useEffect(() => {
     document.title = `${waiting ? `(${waiting}) ` : ""}${title} · live`;
-    // Where the app is not installed, there is no icon to mark.
+    // Setting the badge fails where the app is not installed.
     navigator.setAppBadge?.(waiting).catch(() => {});
   }, [title, waiting]);
-  // No page loads between views, so a keyboard or screen reader has to be taken to the new one.
+  // Changing views loads no page, so move the focus for keyboards and screen readers.
   useEffect(() => {
     if (screensShown++ > 0) heading.current?.focus();
   }, []);

@@ -3,7 +3,7 @@ import { IconButton } from "./icon.js";
 /** @import { Children } from "../types.js" */
 
 /**
- * A modal dialog: centred on a desk, rising from the bottom edge on a phone.
+ * A modal dialog: centred on a wide screen, rising from the bottom edge on a phone.
  * @param {{title: string, beside?: Children, footer?: Children, wide?: boolean, children: Children,
  *   onClose: () => void, onSubmit?: () => void, onKeyDown?: (event: KeyboardEvent) => void}} props
  */
@@ -13,7 +13,7 @@ export function Sheet({ title, beside, footer, wide, children, onClose, onSubmit
   useLayoutEffect(() => {
     const [element, opener] = [dialog.current, document.activeElement];
     element?.showModal();
-    // Never a button: a stray Enter must not answer anything.
+    // The first focus is never on a button: a stray Enter must not answer anything.
     const first = element?.querySelector("[autofocus]") ?? element?.querySelector(".sheet-body");
     if (first instanceof HTMLElement) first.focus();
     return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());

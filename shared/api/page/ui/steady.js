@@ -1,8 +1,8 @@
-// The one guard against a tap that was meant for something else. Every button that answers, sends,
+// Guards against accidental taps. Every button that answers, sends,
 // starts or removes anything is a `SteadyButton`.
 import { html, useLayoutEffect, useRef, useState } from "../core/view.js";
 
-/** Longer than a double tap, and than it takes to see a change and stop a finger that is on its way down. */
+/** Longer than a double tap, and long enough to notice a change and stop a tap. */
 const SETTLE_MS = 600;
 
 /** @type {Set<(uncovered: boolean) => void>} */
@@ -27,7 +27,7 @@ addEventListener("visibilitychange", () => checkAll(true));
  * @param {Element | null} element
  * @returns {string}
  */
-function placeOf(element) {
+function positionOf(element) {
   let [left, top] = [0, 0];
   for (; element instanceof HTMLElement; element = element.offsetParent) {
     [left, top] = [left + element.offsetLeft, top + element.offsetTop];
@@ -50,7 +50,7 @@ export function SteadyButton({ onClick, unready = false, ...rest }) {
     /** @param {boolean} uncovered */
     function check(uncovered) {
       const [oldPlace, oldHeight] = [place, height];
-      [place, height] = [placeOf(ref.current), scroller?.scrollHeight ?? 0];
+      [place, height] = [positionOf(ref.current), scroller?.scrollHeight ?? 0];
       // A list that shrinks, or follows its end, scrolls by itself.
       const scrolled = height < oldHeight || (height > oldHeight && scroller?.scrollTop);
       if (!uncovered && !scrolled && place === oldPlace) return;
@@ -66,10 +66,10 @@ export function SteadyButton({ onClick, unready = false, ...rest }) {
     };
   }, []);
 
-  /** @param {MouseEvent & {currentTarget: HTMLButtonElement}} event a key makes one with no `detail` */
+  /** @param {MouseEvent & {currentTarget: HTMLButtonElement}} event a click from the keyboard has no `detail` */
   function click(event) {
     const { detail, currentTarget: button } = event;
-    // A key goes to the focus, wherever that is on the screen.
+    // A key press goes to the focused button even if that has moved, so it needs no delay.
     const byKey = !detail && (button.form ?? button).contains(document.activeElement);
     if (unready || !(byKey || (state.steady && !(detail && state.pressedEarly)))) event.preventDefault();
     else onClick?.();

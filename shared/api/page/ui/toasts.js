@@ -1,4 +1,4 @@
-// Passing notes at the edge of the screen, which screen readers speak.
+// Toasts: brief messages at the edge of the screen, which screen readers announce.
 import { Cell, useCell } from "../core/cell.js";
 import { html } from "../core/view.js";
 
