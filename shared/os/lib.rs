@@ -6,7 +6,6 @@ pub mod doorbell;
 pub mod endpoints;
 pub mod env;
 pub mod home;
-pub mod http;
 pub mod lines;
 pub mod lock;
 pub mod paths;
