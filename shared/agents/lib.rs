@@ -4,6 +4,7 @@ pub mod acp;
 mod antigravity;
 mod claude;
 mod codex;
+mod command_line;
 mod cursor;
 mod gate_hook;
 mod gemini;

@@ -38,7 +38,7 @@ impl Harness for Claude {
     }
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {
-        let chose_mode = Args::parse(&launch.words()).value("--permission-mode").is_some();
+        let chose_mode = Args::parse(&launch.words()).value("permission-mode").is_some();
         if launch.skip_permissions && !launch.plan {
             launch.prepend(["--dangerously-skip-permissions"]);
         } else if launch.gating == Gating::Every && !launch.plan && !chose_mode {

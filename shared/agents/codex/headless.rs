@@ -4,7 +4,7 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
-use super::args::Args;
+use super::args::{Args, is_setting};
 use super::conversation::Thread;
 use super::wiring::{self, Wiring};
 use super::{Codex, TESTED_ON, terminal};
@@ -46,7 +46,7 @@ impl Harness for Codex {
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {
         let args = Args::parse(&launch.words());
-        if let Some(flag) = args.flags.iter().find(|flag| !flag.is_setting() && !is_listed(TRANSLATED, &flag.name)) {
+        if let Some(flag) = args.flags.iter().find(|flag| !is_setting(flag) && !is_listed(TRANSLATED, &flag.name)) {
             bail!("a headless Codex does not take `{}`; give it as a setting, with -c", args.spelling(flag));
         }
         ensure!(
@@ -54,7 +54,7 @@ impl Harness for Codex {
             "a headless Codex takes no subcommand but `resume ID`"
         );
         terminal::settle_gating(launch, &args)?;
-        let value = |name| args.flag(name).map(|flag| flag.value.as_str());
+        let value = |name| args.value(name);
         launch.resume = launch.resume.take().or(args.conversation().map(Into::into));
         // With no `cwd` it takes the server's, and leaves the folder's trust as the user has set it.
         let options = json!({

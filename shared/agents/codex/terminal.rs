@@ -99,7 +99,7 @@ fn brief_by_prompt(launch: &mut Launch, args: &Args) {
     let picks = args.continues() && args.conversation().is_none() && args.flag("last").is_none();
     if let Some(briefing) = launch.briefing.take_if(|_| !picks && !args.runs("review agents")) {
         let prompt = take_prompt(launch).map(|prompt| format!("\n\n{prompt}")).unwrap_or_default();
-        launch.args.extend((!args.has_separator).then(|| "--".into()));
+        launch.args.extend(args.separator.is_none().then(|| "--".into()));
         launch.args.push((briefing + &prompt).into());
     }
 }

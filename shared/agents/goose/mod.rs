@@ -40,10 +40,9 @@ impl Agent for Goose {
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {
         ensure!(!launch.plan, "goose has no plan mode in its terminal; run `live --headless --plan goose`");
         // A resumed session keeps the provider that it was saved with.
-        let leaves =
-            |word: &String| word == "-r" || ["--resume", "--provider"].iter().any(|flag| word.starts_with(flag));
+        let args = Grammar { short_names: &[('r', "resume")], ..Grammar::of(Parser::Clap) }.parse(&launch.words());
         ensure!(
-            !acp::sets_variable(launch, PROVIDER) || !launch.words().iter().any(leaves),
+            !acp::sets_variable(launch, PROVIDER) || !args.has("resume provider"),
             "with --resume or --provider, goose would leave the endpoint; only a headless session can be resumed on one"
         );
         choose_model(launch);

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::acp::{self, Dialect};
 use super::headless::{Conversation, Harness, HarnessProfile};
 use super::{Agent, Launch, Profile, Purpose, Support};
+use crate::command_line::{Grammar, Parser};
 use live_model::event::Question;
 use live_os::endpoints::{Api, Endpoint};
 use live_session::keeper::Driver;
@@ -45,7 +46,7 @@ const SIDE_MODELS: [&str; 8] = [
     "agents.builtin.exploreModel",
 ];
 /// Flags that outrank the endpoint's address or key.
-const OTHER_PROVIDER: [&str; 4] = ["authtype", "openaibaseurl", "openaiapikey", "fallbackmodel"];
+const OTHER_PROVIDER: &str = "authtype openaibaseurl openaiapikey fallbackmodel";
 /// Set for a run on an endpoint.
 const BASE_URL: &str = "OPENAI_BASE_URL";
 
@@ -118,10 +119,10 @@ impl Harness for Qwen {
     }
 
     fn use_endpoint(&self, launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {
-        let name = |word: &str| word.split('=').next().unwrap_or_default().replace('-', "").to_lowercase();
-        let words = launch.words();
-        if let Some(flag) = words.iter().find(|word| word.starts_with("--") && OTHER_PROVIDER.contains(&&*name(word))) {
-            let flag = flag.split('=').next().unwrap_or_default();
+        let args = Grammar::of(Parser::Yargs).parse(&launch.words());
+        if let Some(flag) = args.flag(OTHER_PROVIDER) {
+            // Without its value, which may be a key.
+            let flag = args.words[flag.words.start].split('=').next().unwrap_or_default();
             bail!("qwen's {flag} could take the conversation away from the endpoint {}", endpoint.name);
         }
         // An entry of `modelProviders` with the model's id outranks the flags. An object would be merged with the
