@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::acp::{self, Dialect, OwnRequest};
-use super::headless::{Conversation, Harness, HarnessProfile, Run, Verdict};
-use super::{Agent, Launch, Profile, Purpose, Support};
+use super::headless::{Conversation, Harness, Run, Verdict};
+use super::{Agent, Capabilities, Launch, Profile, Purpose, Support};
 use live_model::call::Call;
 use live_model::event::{Choice, Question};
 use live_model::json::{items_of, text_of};
@@ -22,8 +22,7 @@ impl Agent for Cursor {
             name: "cursor-agent",
             label: "Cursor",
             commands: &["cursor-agent"],
-            plan: Support::Yes(""),
-            ..acp::IN_TERMINAL
+            terminal: Capabilities { plan: Support::Yes(""), ..acp::IN_TERMINAL },
         }
     }
 
@@ -41,15 +40,15 @@ impl Agent for Cursor {
 }
 
 impl Harness for Cursor {
-    fn profile(&self) -> &'static HarnessProfile {
-        &HarnessProfile {
+    fn capabilities(&self) -> &'static Capabilities {
+        &Capabilities {
             approvals: Support::Partly("the commands outside its allowlist, questions and plans"),
             plan: Support::Yes(""),
             gaps: &[
                 "it is reported to edit without asking, and no flag changes that",
                 "it is reported to save a switch of model as its own default",
             ],
-            ..acp::PROFILE
+            ..acp::HEADLESS
         }
     }
 

@@ -27,10 +27,10 @@ use serde::Serialize;
 
 pub use gate_hook::{GateHook, Reply};
 use hook_wiring::{AFTER_BRIEFING, inline_script, leave_briefing_to_hook};
+pub use live_session::capabilities::{Capabilities, Support};
 pub use live_session::headless;
 use live_session::interrupt;
 pub use live_session::launch::{Launch, Purpose};
-pub use live_session::support::Support;
 pub use probe::{PROBE_COMMAND, Probe};
 pub use transcriber::{Shown, Transcriber, Verbatim};
 pub use version::Version;
@@ -121,7 +121,7 @@ pub trait Agent: Sync {
     }
 }
 
-/// What an agent is called and what it supports: one row of the capability table.
+/// What an agent is called, and what it supports.
 #[derive(Debug, Serialize)]
 pub struct Profile {
     /// The name in sessions and in `live-hook AGENT`.
@@ -129,19 +129,9 @@ pub struct Profile {
     pub label: &'static str,
     /// The executables that are this agent. The first is the usual one.
     pub commands: &'static [&'static str],
-    /// The version of the real program that the tests run, or `None` if they never have.
-    pub tested_on: Option<&'static str>,
-    pub capture: &'static str,
-    pub approvals: Support,
-    pub messages: Support,
-    pub interrupt: Support,
-    pub model_switch: Support,
-    /// `--plan`, `live resume` and `--handoff` in its own terminal. Its harness has a profile of its own.
-    pub plan: Support,
-    pub resume: Support,
-    pub handoff: Support,
-    /// What no hook sees, and other limits that a user should know.
-    pub gaps: &'static [&'static str],
+    /// What it supports in its own terminal. Its harness says the same for headless runs.
+    #[serde(flatten)]
+    pub terminal: Capabilities,
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 
-use super::{Agent, Launch, Profile, Support};
+use super::{Agent, Capabilities, Launch, Profile, Support};
 use live_model::event::Body;
 use live_os::config::AgentEntry;
 use live_os::{env, lock, signals};
@@ -21,16 +21,18 @@ impl Agent for Plain {
             name: "terminal",
             label: "Any other command",
             commands: &[],
-            tested_on: None,
-            capture: "terminal rows",
-            approvals: Support::No("the command's own prompts"),
-            messages: Support::Partly("shown as a [live] line; typed with type_comments"),
-            interrupt: Support::Yes("Ctrl-C"),
-            model_switch: Support::No("only at the start, with model_flag"),
-            plan: Support::No(""),
-            resume: Support::No(""),
-            handoff: Support::Partly("printed"),
-            gaps: &["What a full-screen program draws can be watched, but is not stored."],
+            terminal: Capabilities {
+                tested_on: None,
+                source: "terminal rows",
+                approvals: Support::No("the command's own prompts"),
+                messages: Support::Partly("shown as a [live] line; typed with type_comments"),
+                interrupt: Support::Yes("Ctrl-C"),
+                model_switch: Support::No("only at the start, with model_flag"),
+                plan: Support::No(""),
+                resume: Support::No(""),
+                handoff: Support::Partly("printed"),
+                gaps: &["What a full-screen program draws can be watched, but is not stored."],
+            },
         }
     }
 

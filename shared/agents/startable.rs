@@ -44,7 +44,7 @@ pub fn installed(home: &Home) -> Result<Vec<Startable>> {
 }
 
 pub fn can_use(agent: &dyn Agent, endpoint: &Endpoint) -> bool {
-    agent.headless().is_some_and(|harness| harness.profile().endpoints.iter().any(|api| endpoint.apis.contains(api)))
+    agent.headless().is_some_and(|harness| harness.endpoint_apis().iter().any(|api| endpoint.apis.contains(api)))
 }
 
 /// The command that runs `MODEL@ENDPOINT` best, of those that are installed.
@@ -55,9 +55,9 @@ pub fn agent_for(home: &Home, config: &Config, named: &str) -> Result<String> {
     let model = model.to_lowercase();
     // Best is an agent made for the model's family, then one made for any, then one that speaks the common API.
     let unfitness = |found: &Startable| {
-        let profile = found.agent.headless()?.profile();
-        let foreign = !profile.families.iter().any(|word| model.contains(word));
-        Some((foreign, !profile.families.is_empty(), !profile.endpoints.contains(&Api::Chat)))
+        let harness = found.agent.headless()?;
+        let foreign = !harness.model_families().iter().any(|word| model.contains(word));
+        Some((foreign, !harness.model_families().is_empty(), !harness.endpoint_apis().contains(&Api::Chat)))
     };
     let able = installed(home)?.into_iter().filter(|found| can_use(found.agent, &endpoint));
     able.min_by_key(unfitness).map(|found| found.name).with_context(|| {

@@ -25,7 +25,7 @@ pub fn of_agent(app: &App, name: &str, account: Option<&str>, wait: Duration) ->
                 return ready(found.models);
             }
             let mut sources = vec![Source::Agent { name: name.into(), account: account.map(Into::into) }];
-            let uses_endpoints = found.agent.headless().is_some_and(|harness| !harness.profile().endpoints.is_empty());
+            let uses_endpoints = found.agent.headless().is_some_and(|harness| !harness.endpoint_apis().is_empty());
             sources.extend(uses_endpoints.then_some(Source::Endpoints));
             listed(app, wait, &sources, |model| {
                 config.split_model(&model.id).is_none_or(|(_, endpoint)| startable::can_use(found.agent, &endpoint))
@@ -43,8 +43,9 @@ pub fn of_session(app: &App, session: &Session, wait: Duration) -> Result<ModelL
     drop(store);
     let startable = startable::installed(&app.home)?;
     let by_command = startable.iter().find(|found| session.command.first() == Some(&found.name));
-    let switches =
-        |found: &&Startable| headless || !matches!(found.agent.profile().model_switch, live_agents::Support::No(_));
+    let switches = |found: &&Startable| {
+        headless || !matches!(found.agent.profile().terminal.model_switch, live_agents::Support::No(_))
+    };
     match by_command.or_else(|| startable.iter().find(|found| found.name == session.agent)).filter(switches) {
         Some(found) if found.headless && endpoint_model.is_none() => {
             listed(app, wait, &[Source::Agent { name: found.name.clone(), account }], |_| true)

@@ -47,11 +47,7 @@ pub fn options(app: &App) -> Result<StartOptions> {
         headless,
     };
     let mut agents: Vec<_> = startable.iter().map(describe).collect();
-    if startable
-        .iter()
-        .filter_map(|found| found.agent.headless())
-        .any(|harness| !harness.profile().endpoints.is_empty())
-    {
+    if startable.iter().filter_map(|found| found.agent.headless()).any(|harness| !harness.endpoint_apis().is_empty()) {
         agents.push(special(AUTO, "Best agent for a local model", true));
     }
     agents.push(special(SHELL, "Shell", false));

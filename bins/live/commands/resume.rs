@@ -73,7 +73,7 @@ fn find(store: &Store, id: &str) -> Result<Session> {
 }
 
 fn goes_headless(agent: Option<&dyn Agent>, args: &Args) -> Result<bool> {
-    let support = agent.map(|agent| agent.profile().resume);
+    let support = agent.map(|agent| agent.profile().terminal.resume);
     if args.terminal {
         ensure!(
             matches!(support, Some(Support::Yes(_) | Support::Partly(_))),

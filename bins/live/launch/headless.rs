@@ -19,7 +19,7 @@ use super::{Options, Target};
 pub fn harness(target: &Target, options: &Options) -> Result<Option<&'static dyn Harness>> {
     let own = target.agent.headless();
     if options.acp || target.entry.as_ref().is_some_and(|entry| entry.acp) || env::flag(env::ACP) == Some(true) {
-        return Ok(own.filter(|own| own.profile().acp).or(Some(&acp::AnyAgent)));
+        return Ok(own.filter(|own| own.speaks_acp()).or(Some(&acp::AnyAgent)));
     }
     if options.headless && own.is_none() {
         let name = options.command[0].display();
@@ -31,7 +31,7 @@ pub fn harness(target: &Target, options: &Options) -> Result<Option<&'static dyn
 /// Whether a command that would pass through is the very one that starts the agent's ACP mode.
 pub fn is_wanted_anyway(harness: Option<&dyn Harness>, args: &[OsString]) -> bool {
     let starts_acp = |arg: &OsString| arg.to_string_lossy().ends_with("acp");
-    harness.is_some_and(|harness| harness.profile().acp) && args.iter().any(starts_acp)
+    harness.is_some_and(|harness| harness.speaks_acp()) && args.iter().any(starts_acp)
 }
 
 pub fn run(launch: Launch, store: &Store, mut keeper: Keeper, conversation: Box<dyn Conversation>) -> Result<u8> {

@@ -2,16 +2,13 @@
 
 use anyhow::Result;
 
-use crate::{Agent, Launch, Profile, Purpose, Support, plain};
+use crate::{Agent, Capabilities, Launch, Purpose, Support, plain};
 use live_session::keeper::Driver;
 
-/// Their profile starts from this.
-pub const IN_TERMINAL: Profile = Profile {
-    name: "",
-    label: "",
-    commands: &[],
+/// Each agent's capabilities start from these.
+pub const IN_TERMINAL: Capabilities = Capabilities {
     tested_on: None,
-    capture: "terminal rows",
+    source: "terminal rows",
     approvals: Support::No("its own prompts; run it headless"),
     messages: Support::Partly("shown, or typed with `type_comments`"),
     interrupt: Support::Yes("Ctrl-C"),

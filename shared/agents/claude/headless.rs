@@ -9,8 +9,8 @@ use super::Claude;
 use super::args::Args;
 use super::control::{check_effort, initialize};
 use super::stream::Stream;
-use crate::headless::{Conversation, Harness, HarnessProfile, Model, Peer};
-use crate::{Launch, Support};
+use crate::headless::{Conversation, Harness, Model, Peer};
+use crate::{Capabilities, Launch, Support};
 use live_os::endpoints::{Api, Endpoint};
 use live_store::Gating;
 
@@ -20,10 +20,9 @@ const FLAGS: &str = "--print --input-format=stream-json --output-format=stream-j
 const GATE_EVENT: &str = "PreToolUse";
 
 impl Harness for Claude {
-    fn profile(&self) -> &'static HarnessProfile {
-        &HarnessProfile {
-            protocol: "stream-json",
-            acp: false,
+    fn capabilities(&self) -> &'static Capabilities {
+        &Capabilities {
+            source: "stream-json",
             tested_on: Some("2.1.358"),
             approvals: Support::Yes("every tool call, questions and plans"),
             messages: Support::Yes("as the next turn"),
@@ -31,10 +30,21 @@ impl Harness for Claude {
             model_switch: Support::Yes("effort too"),
             plan: Support::Yes(""),
             resume: Support::Yes(""),
-            endpoints: &[Api::Anthropic],
-            families: &["claude", "glm", "kimi"],
+            handoff: Support::Yes(""),
             gaps: &["usage leaves out subagents"],
         }
+    }
+
+    fn speaks_acp(&self) -> bool {
+        false
+    }
+
+    fn endpoint_apis(&self) -> &'static [Api] {
+        &[Api::Anthropic]
+    }
+
+    fn model_families(&self) -> &'static [&'static str] {
+        &["claude", "glm", "kimi"]
     }
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {

@@ -8,8 +8,8 @@ use super::args::{Args, is_setting};
 use super::conversation::Thread;
 use super::wiring::{self, Wiring};
 use super::{Codex, TESTED_ON, terminal};
-use crate::headless::{Conversation, Harness, HarnessProfile};
-use crate::{Launch, Support};
+use crate::headless::{Conversation, Harness};
+use crate::{Capabilities, Launch, Support};
 use live_model::text::is_listed;
 use live_os::endpoints::{Api, Endpoint};
 use live_os::env;
@@ -23,10 +23,9 @@ const KEY_VARIABLE: &str = "LIVE_ENDPOINT_KEY";
 const PROVIDER: &str = "liveshortly";
 
 impl Harness for Codex {
-    fn profile(&self) -> &'static HarnessProfile {
-        &HarnessProfile {
-            protocol: "app server",
-            acp: false,
+    fn capabilities(&self) -> &'static Capabilities {
+        &Capabilities {
+            source: "app server",
             tested_on: TESTED_ON,
             approvals: Support::Yes("every tool call, with diffs; questions too"),
             messages: Support::Yes("they join a running turn"),
@@ -34,10 +33,21 @@ impl Harness for Codex {
             model_switch: Support::Yes("effort too"),
             plan: Support::Yes("native"),
             resume: Support::Yes(""),
-            endpoints: &[Api::Responses],
-            families: &["gpt"],
+            handoff: Support::Yes(""),
             gaps: &["hosted web search is recorded, but no hook can gate it", "forms from MCP servers are declined"],
         }
+    }
+
+    fn speaks_acp(&self) -> bool {
+        false
+    }
+
+    fn endpoint_apis(&self) -> &'static [Api] {
+        &[Api::Responses]
+    }
+
+    fn model_families(&self) -> &'static [&'static str] {
+        &["gpt"]
     }
 
     fn wanted(&self) -> bool {

@@ -11,8 +11,8 @@ use super::settings::Settings;
 use super::trusted::Trusted;
 use super::{Gemini, endpoint, extension, policy, settings};
 use crate::acp::{self, Dialect};
-use crate::headless::{Conversation, Harness, HarnessProfile};
-use crate::{Launch, Support};
+use crate::headless::{Conversation, Harness};
+use crate::{Capabilities, Launch, Support};
 use live_capture::gemini::tools;
 use live_model::call::{Action, Call};
 use live_model::json::{items_of, text_of};
@@ -21,18 +21,24 @@ use live_os::paths;
 use live_store::Gating;
 
 impl Harness for Gemini {
-    fn profile(&self) -> &'static HarnessProfile {
-        &HarnessProfile {
+    fn capabilities(&self) -> &'static Capabilities {
+        &Capabilities {
             tested_on: Some("0.72.0"),
             approvals: Support::Yes("all but read-only tools, and plans"),
             model_switch: Support::Yes(""),
             plan: Support::Yes(""),
             resume: Support::Yes(""),
-            endpoints: &[Api::Gemini],
-            families: &["gemini"],
             gaps: &["it reports a call's title and diff, but not its arguments or exit status", "subagents are denied"],
-            ..acp::PROFILE
+            ..acp::HEADLESS
         }
+    }
+
+    fn endpoint_apis(&self) -> &'static [Api] {
+        &[Api::Gemini]
+    }
+
+    fn model_families(&self) -> &'static [&'static str] {
+        &["gemini"]
     }
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {

@@ -8,8 +8,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::acp::{self, Dialect};
-use super::headless::{Conversation, Harness, HarnessProfile};
-use super::{Agent, Launch, Profile, Purpose, Support, plain};
+use super::headless::{Conversation, Harness};
+use super::{Agent, Capabilities, Launch, Profile, Purpose, Support, plain};
+use crate::command_line::{Grammar, Parser};
 use live_model::json::{items_of, text_of};
 use live_os::endpoints::{Api, Endpoint};
 use live_session::keeper::Driver;
@@ -27,7 +28,7 @@ pub struct Goose;
 
 impl Agent for Goose {
     fn profile(&self) -> &'static Profile {
-        &Profile { name: "goose", label: "Goose", commands: &["goose"], ..acp::IN_TERMINAL }
+        &Profile { name: "goose", label: "Goose", commands: &["goose"], terminal: acp::IN_TERMINAL }
     }
 
     fn purpose(&self, args: &[String]) -> Purpose {
@@ -60,16 +61,19 @@ impl Agent for Goose {
 }
 
 impl Harness for Goose {
-    fn profile(&self) -> &'static HarnessProfile {
-        &HarnessProfile {
+    fn capabilities(&self) -> &'static Capabilities {
+        &Capabilities {
             tested_on: Some("1.50.0"),
             approvals: Support::Yes("every tool call"),
             model_switch: Support::Yes(""),
             resume: Support::Yes(""),
-            endpoints: &[Api::Chat],
             gaps: &["subagents are denied, since they never ask", "usage counts a turn's last step only"],
-            ..acp::PROFILE
+            ..acp::HEADLESS
         }
+    }
+
+    fn endpoint_apis(&self) -> &'static [Api] {
+        &[Api::Chat]
     }
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {

@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::acp::{self, Dialect};
-use super::headless::{Conversation, Harness, HarnessProfile};
-use super::{Agent, Launch, Profile, Purpose, Support};
+use super::headless::{Conversation, Harness};
+use super::{Agent, Capabilities, Launch, Profile, Purpose, Support};
 use crate::command_line::{Grammar, Parser};
 use live_model::event::Question;
 use live_os::endpoints::{Api, Endpoint};
@@ -58,9 +58,11 @@ impl Agent for Qwen {
             name: "qwen",
             label: "Qwen Code",
             commands: &["qwen"],
-            plan: Support::Yes(""),
-            resume: Support::Partly("recorded as a terminal"),
-            ..acp::IN_TERMINAL
+            terminal: Capabilities {
+                plan: Support::Yes(""),
+                resume: Support::Partly("recorded as a terminal"),
+                ..acp::IN_TERMINAL
+            },
         }
     }
 
@@ -82,18 +84,24 @@ impl Agent for Qwen {
 }
 
 impl Harness for Qwen {
-    fn profile(&self) -> &'static HarnessProfile {
-        &HarnessProfile {
+    fn capabilities(&self) -> &'static Capabilities {
+        &Capabilities {
             tested_on: Some("0.24.4"),
             approvals: Support::Yes("all but read-only tools, questions and plans"),
             model_switch: Support::Yes(""),
             plan: Support::Yes(""),
             resume: Support::Yes(""),
-            endpoints: &[Api::Chat],
-            families: &["qwen", "qwq"],
             gaps: &["a denial ends the turn", "subagents are turned off, since their edits never ask"],
-            ..acp::PROFILE
+            ..acp::HEADLESS
         }
+    }
+
+    fn endpoint_apis(&self) -> &'static [Api] {
+        &[Api::Chat]
+    }
+
+    fn model_families(&self) -> &'static [&'static str] {
+        &["qwen", "qwq"]
     }
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {

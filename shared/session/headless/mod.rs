@@ -25,8 +25,8 @@ pub use rpc::RpcError;
 pub use run::Run;
 pub use turns::Turns;
 
+use crate::capabilities::Capabilities;
 use crate::launch::Launch;
-use crate::support::Support;
 use live_os::endpoints::{Api, Endpoint};
 
 /// The note in which a session keeps the models that it can switch to, as a JSON array of [`Model`].
@@ -35,7 +35,22 @@ pub const MODELS: &str = "models";
 pub const EFFORT: &str = "effort";
 
 pub trait Harness: Sync {
-    fn profile(&self) -> &'static HarnessProfile;
+    fn capabilities(&self) -> &'static Capabilities;
+
+    /// Whether `LIVE_ACP=1` picks this harness, in place of the one for any ACP agent.
+    fn speaks_acp(&self) -> bool {
+        true
+    }
+
+    /// The APIs of local and custom endpoints that it can use.
+    fn endpoint_apis(&self) -> &'static [Api] {
+        &[]
+    }
+
+    /// Words in the names of the models that suit it best. Empty if it is made for any model.
+    fn model_families(&self) -> &'static [&'static str] {
+        &[]
+    }
 
     /// Whether a variable of the agent's own asks for a headless run, as `--headless` does.
     fn wanted(&self) -> bool {
@@ -117,28 +132,6 @@ pub trait Conversation {
     fn models(&mut self, _peer: &mut Peer, _launch: &Launch) -> Result<Vec<Model>> {
         Ok(Vec::new())
     }
-}
-
-/// What a harness supports: one row of the capability table for headless sessions.
-#[derive(Debug, Serialize)]
-pub struct HarnessProfile {
-    pub protocol: &'static str,
-    /// Whether `LIVE_ACP=1` picks this harness, in place of the one for any ACP agent.
-    #[serde(skip)]
-    pub acp: bool,
-    /// The version of the real program that the tests run headless, or `None` if they never have.
-    pub tested_on: Option<&'static str>,
-    pub approvals: Support,
-    pub messages: Support,
-    pub interrupt: Support,
-    pub model_switch: Support,
-    pub plan: Support,
-    pub resume: Support,
-    /// The APIs of local and custom endpoints that it can use.
-    pub endpoints: &'static [Api],
-    /// Words in the names of the models that suit it best. None, if it is made for any model.
-    pub families: &'static [&'static str],
-    pub gaps: &'static [&'static str],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! The two capability tables, whichever way they are printed.
 
-use live_agents::headless::HarnessProfile;
-use live_agents::{Agent, Support, acp};
+use live_agents::headless::Harness;
+use live_agents::{Agent, Capabilities, Support, acp};
 
 pub const MOST_FEATURES: usize = 7;
 const FEATURES: [&str; MOST_FEATURES] = ["Approvals", "Messages", "Interrupt", "Model", "Plan", "Resume", "Handoff"];
@@ -30,6 +30,19 @@ pub struct Row {
 const ANY: &str = "CMD";
 
 impl Row {
+    fn new(agent: &dyn Agent, row: &Capabilities, features: usize) -> Self {
+        let supports =
+            [row.approvals, row.messages, row.interrupt, row.model_switch, row.plan, row.resume, row.handoff];
+        Self {
+            name: name(agent),
+            label: agent.profile().label,
+            source: row.source.into(),
+            supports: supports[..features].into(),
+            gaps: row.gaps,
+            tested_on: row.tested_on,
+        }
+    }
+
     /// Whether it is about a program that no test has run in this way.
     pub fn is_untried(&self) -> bool {
         self.tested_on.is_none() && self.name != ANY
@@ -45,43 +58,25 @@ fn name(agent: &dyn Agent) -> &'static str {
 }
 
 /// A command that `live` does not know runs headless if it speaks ACP.
-pub fn harness(agent: &dyn Agent) -> Option<&'static HarnessProfile> {
-    agent.headless().map(|harness| harness.profile()).or((name(agent) == ANY).then_some(&acp::PROFILE))
+pub fn harness(agent: &dyn Agent) -> Option<&'static dyn Harness> {
+    agent.headless().or((name(agent) == ANY).then_some(&acp::AnyAgent))
 }
 
 pub fn terminal(agents: &[&dyn Agent]) -> Table {
-    let row = |agent: &&dyn Agent| {
-        let it = agent.profile();
-        Row {
-            name: name(*agent),
-            label: it.label,
-            source: it.capture.into(),
-            supports: vec![it.approvals, it.messages, it.interrupt, it.model_switch, it.plan, it.resume, it.handoff],
-            gaps: it.gaps,
-            tested_on: it.tested_on,
-        }
-    };
-    Table {
-        title: "In its own terminal",
-        source: "Record",
-        features: &FEATURES,
-        rows: agents.iter().map(row).collect(),
-    }
+    let rows = agents.iter().map(|agent| Row::new(*agent, &agent.profile().terminal, FEATURES.len())).collect();
+    Table { title: "In its own terminal", source: "Record", features: &FEATURES, rows }
 }
 
 pub fn headless(agents: &[&dyn Agent]) -> Table {
-    let row = |agent: &&dyn Agent| {
-        let (it, name) = (harness(*agent)?, name(*agent));
-        Some(Row {
-            name,
-            label: if name == ANY { "Any ACP agent" } else { agent.profile().label },
-            source: format!("{}{}", it.protocol, if name == ANY { ", with `LIVE_ACP=1`" } else { "" }),
-            supports: vec![it.approvals, it.messages, it.interrupt, it.model_switch, it.plan, it.resume],
-            gaps: it.gaps,
-            tested_on: it.tested_on,
-        })
-    };
-    // Every harness takes a handoff.
+    // Every harness takes a handoff, so that column is left out.
     let features = &FEATURES[..MOST_FEATURES - 1];
+    let row = |agent: &&dyn Agent| {
+        let mut row = Row::new(*agent, harness(*agent)?.capabilities(), features.len());
+        if row.name == ANY {
+            row.label = "Any ACP agent";
+            row.source += ", with `LIVE_ACP=1`";
+        }
+        Some(row)
+    };
     Table { title: "Headless", source: "Protocol", features, rows: agents.iter().filter_map(row).collect() }
 }
