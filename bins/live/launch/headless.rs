@@ -38,11 +38,11 @@ pub fn run(launch: Launch, store: &Store, mut keeper: Keeper, conversation: Box<
     let (kind, mut agent_code) = (conversation.kind(), None);
     let talk = || -> Result<()> {
         let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot watch for signals")?;
-        let (mut turns, driver) = Turns::new(Run::start(launch)?, conversation);
+        let mut turns = Turns::new(Run::start(launch)?, conversation);
         let stopper = turns.run.peer.stopper();
         let (on_signal, on_order) = (stopper.clone(), stopper.clone());
         std::thread::spawn(move || signals.forever().for_each(|_| on_signal.stop()));
-        keeper.serve(driver, move || on_order.stop())?;
+        keeper.serve(turns.driver(), move || on_order.stop())?;
         let talked = turns.open().and_then(|()| {
             greet(&turns.run.launch, kind);
             turns.talk()

@@ -1,53 +1,25 @@
 //! An open ACP session: its turns, its mode and its model.
 
-use std::collections::{HashMap, HashSet};
-
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::Dialect;
-use super::calls::ToolCall;
+use super::dialect::Dialect;
 use super::opening::wants_sign_in;
-use super::settings::Settings;
+use super::state::Acp;
+use super::updates::record_usage;
 use crate::Launch;
 use crate::headless::{Asked, Conversation, Model, Peer, Planning, RpcError, Run, Verdict};
 use live_model::event::Body;
 use live_model::json::text_of;
 use live_store::{CONVERSATION, Change, Gating};
 
-pub struct Acp {
-    pub(super) dialect: Dialect,
-    pub(super) settings: Settings,
-    /// The calls that have no result yet, by the agent's id.
-    pub(super) calls: HashMap<String, ToolCall>,
-    pub(super) turn: Turn,
-    pub(super) has_plugin: bool,
-    was_in_plan: bool,
-}
-
-#[derive(Default)]
-pub(super) struct Turn {
-    /// The id of the `session/prompt` whose response ends it.
-    prompt: Option<Value>,
-    /// Whether usage came with its steps, so that the response's would count twice.
-    pub counted: bool,
-    pub message_id: Option<String>,
-    /// The calls that have their result, which a late update must not reopen.
-    pub finished: HashSet<String>,
+impl Dialect {
+    pub fn conversation(self) -> Box<dyn Conversation> {
+        Box::new(Acp::new(self))
+    }
 }
 
 impl Acp {
-    pub fn new(dialect: Dialect) -> Self {
-        Self {
-            dialect,
-            settings: Settings::default(),
-            calls: HashMap::new(),
-            turn: Turn::default(),
-            has_plugin: false,
-            was_in_plan: false,
-        }
-    }
-
     fn enter_modes(&mut self, run: &mut Run) -> Result<()> {
         match (run.launch.plan, self.dialect.plan_mode) {
             (true, Some(mode)) => {
@@ -126,7 +98,7 @@ impl Acp {
         match RpcError::check(response) {
             Ok(result) => {
                 if !counted {
-                    super::updates::record_usage(run, &result["usage"]);
+                    record_usage(run, &result["usage"]);
                 }
                 match text_of(&result["stopReason"]) {
                     "end_turn" | "cancelled" => {}

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
-use super::conversation::Acp;
+use super::state::Acp;
 use crate::Launch;
 use crate::headless::{Peer, RpcError, Run};
 use live_os::env;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::conversation::Acp;
+use super::state::Acp;
 use super::{Dialect, OwnRequest};
 use crate::headless::{Asked, Planning, Run, Verdict};
 use live_model::call::{Action, Call};

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::calls::ToolCall;
-use super::conversation::Acp;
+use super::state::Acp;
 use super::{Dialect, content};
 use crate::headless::Run;
 use live_model::call::{self, Call};

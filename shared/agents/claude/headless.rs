@@ -5,10 +5,10 @@
 
 use anyhow::Result;
 
-use super::Claude;
 use super::args::Args;
 use super::control::{check_effort, initialize};
 use super::stream::Stream;
+use super::{Claude, endpoint, plugin, wiring};
 use crate::headless::{Conversation, Harness, Model, Peer};
 use crate::{Capabilities, Launch, Support};
 use live_os::endpoints::{Api, Endpoint};
@@ -60,9 +60,9 @@ impl Harness for Claude {
         }
         // In the first turn it stays in the conversation, and so outlasts a resume.
         let briefing = launch.briefing.take();
-        super::configure(launch, |event, gating| event == GATE_EVENT && gating == Gating::Every)?;
+        wiring::configure(launch, |event, gating| event == GATE_EVENT && gating == Gating::Every)?;
         if launch.gating != Gating::Off {
-            super::plugin::install(launch, None)?;
+            plugin::install(launch, None)?;
         }
         launch.briefing = briefing;
         launch.prepend(FLAGS.split_whitespace());
@@ -77,6 +77,6 @@ impl Harness for Claude {
     }
 
     fn use_endpoint(&self, launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {
-        super::endpoint::point_at(launch, endpoint)
+        endpoint::point_at(launch, endpoint)
     }
 }

@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::args::Args;
 use super::driver::CodexDriver;
+use super::protocol;
 use super::server::Server;
 use super::steering::{Opening, Steering};
 use super::wiring::{self, Wiring};
-use super::{HOME_VARIABLE, protocol};
 use crate::{Launch, Purpose};
 use live_model::text;
 use live_os::{env, paths};
@@ -147,7 +147,7 @@ fn attach(launch: &mut Launch, args: &Args, hooks: Option<Gating>) -> Result<Opt
 
 /// Codex extends a repository's trust to the folders in it, but its attached terminal would ask again.
 fn inherited_trust(launch: &Launch) -> Vec<String> {
-    let account = launch.var(HOME_VARIABLE).map(Into::into);
+    let account = launch.var(wiring::HOME_VARIABLE).map(Into::into);
     let config = wiring::config_file(account).map(|file| wiring::read_config(&file)).unwrap_or_default();
     let trust =
         |folder: &std::path::Path| config["projects"][folder.to_string_lossy().as_ref()]["trust_level"].as_str();

@@ -13,6 +13,7 @@ use live_model::text;
 use live_os::{env, lines, program};
 use live_store::Gating;
 
+pub const HOME_VARIABLE: &str = "CODEX_HOME";
 /// With a terminal, one approved `bash` would run whatever the model types into it later.
 pub const TTY_FEATURE: &str = "unified_exec_tty";
 /// Tells `live-gate` that the keeper hears the app server's requests, and so can take one that the hook leaves.
@@ -197,7 +198,7 @@ pub fn quote(text: &str) -> String {
 
 /// The user's `config.toml`. `account` is the `CODEX_HOME` that a launch sets.
 pub fn config_file(account: Option<PathBuf>) -> Result<PathBuf> {
-    let home = match account.or(env::text(super::HOME_VARIABLE).map(Into::into)) {
+    let home = match account.or(env::text(HOME_VARIABLE).map(Into::into)) {
         Some(home) => home.canonicalize().unwrap_or(home),
         None => env::user_home()?.join(".codex"),
     };

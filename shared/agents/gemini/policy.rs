@@ -18,13 +18,11 @@ use toml::{Table, Value, toml};
 
 use super::args::Args;
 use super::settings::Settings;
-use super::user_rules::{self, UserRule};
+use super::user_rules::{self, MODES, UserRule};
 use crate::Launch;
 use live_capture::gemini::tools::{READ_ONLY, STAMPED};
 use live_os::home;
 
-/// All but plan mode, which keeps its own limits.
-pub(super) const MODES: [&str; 3] = ["default", "autoEdit", "yolo"];
 const TOP_PRIORITY: usize = 999;
 const MAX_DISTINCT_PRIORITIES: usize = 990;
 

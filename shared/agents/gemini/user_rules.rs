@@ -10,6 +10,9 @@ use super::settings::{self, Settings};
 use live_capture::gemini::tools::SHELL;
 use live_os::lines;
 
+/// The approval modes other than plan mode, which keeps its own limits.
+pub(super) const MODES: [&str; 3] = ["default", "autoEdit", "yolo"];
+
 /// Gemini ranks a rule by its source's tier, then by its own priority of 0 to 999.
 const EXTENSION_TIER: i64 = 2000;
 const USER_TIER: i64 = 4000;
@@ -102,7 +105,7 @@ fn in_settings(settings: &Settings, args: &Args) -> Vec<UserRule> {
     if settings.value("/tools/core").is_some_and(|core| core.is_array()) {
         let outside_plan_mode = |tool: &str| {
             let mut rule = tool_rule(tool);
-            rule.insert("modes".into(), super::policy::MODES.to_vec().into());
+            rule.insert("modes".into(), MODES.to_vec().into());
             rule
         };
         settings.list("/tools/core").iter().for_each(|tool| add(250, "allow", outside_plan_mode(tool)));

@@ -1,6 +1,6 @@
 //! Reading prompts, replies and model switches from the lines of `ollama run`.
 
-use super::{CONTINUATION, LOADING, PLACEHOLDER, PROMPT, is_failure};
+use super::screen::{CONTINUATION, LOADING, PLACEHOLDER, PROMPT, is_failure};
 use crate::{Shown, Transcriber, Verbatim};
 use live_model::event::Body;
 use live_store::Change;

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::settings;
 use crate::Launch;
 use live_model::text;
 use live_os::process;
@@ -26,7 +27,9 @@ struct Rule {
 
 pub fn make_it_ask(launch: &mut Launch) -> Result<()> {
     let agents = list(launch).context("cannot read opencode's permissions, so its calls could not be gated")?;
-    agents.iter().try_for_each(|(name, rules)| super::configure(launch, &["agent", name, "permission"], &asking(rules)))
+    agents
+        .iter()
+        .try_for_each(|(name, rules)| settings::configure(launch, &["agent", name, "permission"], &asking(rules)))
 }
 
 /// The agents that a session can run as, each with all of its rules in order.

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::settings;
 use crate::Launch;
 use live_model::json::items_of;
 use live_os::{env, home, lines, process};
@@ -22,10 +23,10 @@ const IMPATIENT_NPM: [(&str, &str); 2] = [("npm_config_fetch_retries", "0"), ("n
 pub fn load(launch: &mut Launch) -> Result<()> {
     let path = launch.dir.join("live-gate.js");
     home::replace_file(&path, SOURCE.as_bytes())?;
-    let settings: Value = serde_json::from_str(&super::settings(launch))?;
+    let settings: Value = serde_json::from_str(&settings::current(launch))?;
     // Last, so that it sees the arguments as other plugins leave them.
     let plugins: Value = items_of(&settings["plugin"]).iter().cloned().chain([path.to_string_lossy().into()]).collect();
-    super::configure(launch, &["plugin"], &plugins.to_string())?;
+    settings::configure(launch, &["plugin"], &plugins.to_string())?;
     let mut added = vec![START];
     for (name, value) in IMPATIENT_NPM {
         if launch.var(name).or_else(|| launch.var(&name.to_uppercase())).is_none() {

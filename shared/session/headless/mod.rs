@@ -6,145 +6,22 @@
 
 mod asking;
 mod child;
+mod harness;
+mod model;
 mod peer;
 mod planning;
 mod rpc;
 mod run;
 mod steering;
+mod stream;
 mod streaming;
 mod turns;
 
-use anyhow::{Result, bail};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
 pub use asking::{Asked, Verdict};
+pub use harness::{Conversation, Harness};
+pub use model::{EFFORT, MODELS, Model};
 pub use peer::{Peer, Stopper};
 pub use planning::Planning;
 pub use rpc::RpcError;
 pub use run::Run;
 pub use turns::Turns;
-
-use crate::capabilities::Capabilities;
-use crate::launch::Launch;
-use live_os::endpoints::{Api, Endpoint};
-
-/// The note in which a session keeps the models that it can switch to, as a JSON array of [`Model`].
-pub const MODELS: &str = "models";
-/// The note that holds the effort that the user chose.
-pub const EFFORT: &str = "effort";
-
-pub trait Harness: Sync {
-    fn capabilities(&self) -> &'static Capabilities;
-
-    /// Whether `LIVE_ACP=1` picks this harness, in place of the one for any ACP agent.
-    fn speaks_acp(&self) -> bool {
-        true
-    }
-
-    /// The APIs of local and custom endpoints that it can use.
-    fn endpoint_apis(&self) -> &'static [Api] {
-        &[]
-    }
-
-    /// Words in the names of the models that suit it best. Empty if it is made for any model.
-    fn model_families(&self) -> &'static [&'static str] {
-        &[]
-    }
-
-    /// Whether a variable of the agent's own asks for a headless run, as `--headless` does.
-    fn wanted(&self) -> bool {
-        false
-    }
-
-    /// Changes `launch` into the command that speaks the protocol. It honours `gating` and
-    /// `skip_permissions` here, and `model`, `effort`, `plan` and `resume` here or on opening.
-    /// A `briefing` that it leaves goes in front of the first turn.
-    fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>>;
-
-    /// Makes the agent take `launch.model` from this server. It is called before a terminal run too.
-    fn use_endpoint(&self, _launch: &mut Launch, _endpoint: &Endpoint) -> Result<()> {
-        bail!("this agent cannot use a local or custom endpoint")
-    }
-
-    /// The models that the agent offers. `launch` is ungated and belongs to no session.
-    fn models(&self, launch: &mut Launch) -> Result<Vec<Model>> {
-        let mut conversation = self.prepare(launch)?;
-        conversation.models(&mut Peer::spawn(launch)?, launch)
-    }
-}
-
-/// One agent's side of its protocol. An error from `open` or `receive` ends the session.
-pub trait Conversation {
-    /// What the launcher calls the agent when it has connected.
-    fn kind(&self) -> &'static str {
-        "headless"
-    }
-
-    /// Shakes hands, and starts or resumes the conversation. It sets the `CONVERSATION` note,
-    /// and calls [`Run::set_planning`] if `run.launch.plan` is set.
-    fn open(&mut self, run: &mut Run) -> Result<()>;
-
-    /// Whether `open` has made sure that the agent asks. If not, its first request shows that.
-    fn proves_gate(&self) -> bool {
-        true
-    }
-
-    /// Handles a message of the agent. It calls [`Run::end_turn`] when a turn is over.
-    fn receive(&mut self, run: &mut Run, message: Value) -> Result<()>;
-
-    /// Starts a turn, with a text block for each part. No part starts with `/` or `!`.
-    fn prompt(&mut self, run: &mut Run, parts: &[String]) -> Result<()>;
-
-    /// Whether a message can join a running turn. If not, it waits for the turn's end.
-    fn steers(&self) -> bool {
-        false
-    }
-
-    /// Adds text to the running turn. False means that it did not get in, and stays queued.
-    fn steer(&mut self, _run: &mut Run, _text: &str) -> Result<bool> {
-        Ok(false)
-    }
-
-    /// Tells the agent the outcome of [`Run::ask`], [`Run::ask_questions`] or [`Run::ask_plan`].
-    fn answer(&mut self, run: &mut Run, asked: Asked, verdict: Verdict) -> Result<()>;
-
-    /// Asks the agent to end the running turn. Its open requests then get [`Verdict::Withdrawn`].
-    fn interrupt(&mut self, run: &mut Run) -> Result<()>;
-
-    /// Stops the subagents that outlive a turn. It is called on every interrupt, idle or not.
-    fn stop_subagents(&mut self, _run: &mut Run) -> Result<()> {
-        Ok(())
-    }
-
-    fn switch_model(&mut self, run: &mut Run, name: &str) -> Result<()>;
-
-    fn set_effort(&mut self, _run: &mut Run, _level: &str) -> Result<()> {
-        bail!("this agent has no effort setting")
-    }
-
-    /// Leaves plan mode between turns, once a plan offered at a turn's end is approved.
-    fn leave_plan(&mut self, _run: &mut Run) -> Result<()> {
-        Ok(())
-    }
-
-    /// Shakes hands with a fresh agent and lists its models, in place of `open`.
-    fn models(&mut self, _peer: &mut Peer, _launch: &Launch) -> Result<Vec<Model>> {
-        Ok(Vec::new())
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Model {
-    pub id: String,
-    pub label: String,
-    /// The levels that `--effort` takes with this model, where the agent says.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub efforts: Vec<String>,
-}
-
-impl Model {
-    pub fn new(id: impl Into<String>, label: impl Into<String>) -> Self {
-        Self { id: id.into(), label: label.into(), efforts: Vec::new() }
-    }
-}

@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 use anyhow::Result;
 
 use super::asking::Asking;
-use super::planning::PlanState;
-use super::streaming::Stream;
-use super::{MODELS, Model, Peer, Planning};
+use super::model::{MODELS, Model};
+use super::peer::Peer;
+use super::planning::{PlanState, Planning};
+use super::stream::Stream;
 use crate::launch::Launch;
 use live_model::call::Call;
 use live_model::event::{Body, NewEvent};

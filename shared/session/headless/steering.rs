@@ -1,30 +1,31 @@
 //! The driver through which a keeper steers a headless session, from its own thread.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Sender};
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::{EFFORT, Stopper, Turns};
+use super::model::EFFORT;
+use super::peer::Stopper;
+use super::turns::{Job, Shared, Turns};
 use crate::interrupt;
 use crate::keeper::{Context, Delivery, Driver, Hold};
 use live_model::event::NewEvent;
 use live_store::{Change, Message};
 
-pub type Job = Box<dyn FnOnce(&mut Turns) + Send>;
-
-/// What the loop tells the driver.
-#[derive(Default)]
-pub struct Shared {
-    pub open: AtomicBool,
-    pub takes_message: AtomicBool,
+struct Steering {
+    jobs: Sender<Job>,
+    shared: Arc<Shared>,
+    stopper: Stopper,
 }
 
-pub struct Steering {
-    pub jobs: Sender<Job>,
-    pub shared: Arc<Shared>,
-    pub stopper: Stopper,
+impl Turns {
+    /// The driver for this session's keeper.
+    pub fn driver(&self) -> Box<dyn Driver> {
+        let (jobs, shared) = (self.job_sender.clone(), Arc::clone(&self.shared));
+        Box::new(Steering { jobs, shared, stopper: self.run.peer.stopper() })
+    }
 }
 
 impl Steering {

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::Run;
+use super::run::Run;
+use super::stream::Stream;
 use live_model::event::Body;
 use live_store::{Change, STREAMING};
 
@@ -11,16 +12,6 @@ const MAX_TEXT_BYTES: usize = 8 << 20;
 const SHOW_EVERY: Duration = Duration::from_millis(100);
 /// The whole reply is written each time, so a long one is shown less often: at most 1 MB a second.
 const PAUSE_PER_BYTE: Duration = Duration::from_micros(1);
-
-#[derive(Default)]
-pub(super) struct Stream {
-    reply: String,
-    /// The reply is more than white space, of which a model can stream any amount.
-    has_words: bool,
-    thinking: String,
-    shown_bytes: usize,
-    next_showing: Option<Instant>,
-}
 
 impl Run {
     pub fn stream_reply(&mut self, piece: &str) {

@@ -1,16 +1,15 @@
 //! The loop of a headless session.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::asking::Kind;
-use super::steering::{Job, Shared, Steering};
 use super::{Conversation, EFFORT, Planning, Run};
-use crate::keeper::{Delivery, Driver};
+use crate::keeper::Delivery;
 use live_store::{Change, Message};
 
 /// An agent that has not ended its turn this long after an interrupt is taken to hang.
@@ -18,20 +17,30 @@ const INTERRUPT_PATIENCE: Duration = Duration::from_secs(30);
 /// A slow model and a hung agent look alike, so a silent turn is only pointed out.
 const LONG_SILENCE: Duration = Duration::from_secs(5 * 60);
 
+/// Work that the driver hands to the loop.
+pub(super) type Job = Box<dyn FnOnce(&mut Turns) + Send>;
+
+/// What the loop tells the driver.
+#[derive(Default)]
+pub(super) struct Shared {
+    pub open: AtomicBool,
+    pub takes_message: AtomicBool,
+}
+
 pub struct Turns {
     pub run: Run,
     pub(super) conversation: Box<dyn Conversation>,
     jobs: Receiver<Job>,
-    shared: Arc<Shared>,
+    pub(super) job_sender: Sender<Job>,
+    pub(super) shared: Arc<Shared>,
     last_heard: Option<Instant>,
     must_end_by: Option<Instant>,
 }
 
 impl Turns {
-    pub fn new(run: Run, conversation: Box<dyn Conversation>) -> (Self, Box<dyn Driver>) {
-        let ((sender, jobs), shared) = (mpsc::channel(), Arc::<Shared>::default());
-        let driver = Steering { jobs: sender, shared: Arc::clone(&shared), stopper: run.peer.stopper() };
-        (Self { run, conversation, jobs, shared, last_heard: None, must_end_by: None }, Box::new(driver))
+    pub fn new(run: Run, conversation: Box<dyn Conversation>) -> Self {
+        let (job_sender, jobs) = mpsc::channel();
+        Self { run, conversation, jobs, job_sender, shared: Arc::default(), last_heard: None, must_end_by: None }
     }
 
     pub fn open(&mut self) -> Result<()> {

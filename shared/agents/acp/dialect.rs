@@ -1,0 +1,90 @@
+//! How one agent's ACP differs from the standard.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::Launch;
+use crate::headless::{Run, Verdict};
+use live_model::call::Call;
+use live_model::event::Question;
+
+pub struct Dialect {
+    /// Whether the agent is known to speak ACP, and so is given time to start.
+    pub known: bool,
+    /// The mode in which the agent asks. A gated session is put in it, and kept there.
+    pub asking_mode: Option<&'static str>,
+    /// The agent's own plan mode. Without one, plan mode is emulated.
+    pub plan_mode: Option<&'static str>,
+    /// The standard fields that a `toolCall` lacks, from those that it has and the session's folder.
+    pub complete: fn(&Value, &Path) -> Option<Value>,
+    /// Corrects a call from the merged fields of its `toolCall`.
+    pub refine: fn(&Value, &mut Call),
+    /// Whether a title stands for the input of a call that has none. To ACP it is only a description.
+    pub title_is_input: bool,
+    /// Why a gated or planning session denies a call outright, since what it starts would never be asked about.
+    pub escapes_gate: fn(&Call) -> Option<&'static str>,
+    /// Whether an edit is the agent's own housekeeping, such as its plan file, which it never asks about.
+    pub is_housekeeping: fn(&Launch, &Call) -> bool,
+    /// The plan that a permission request puts forward, if the standard `switch_mode` does not show it.
+    pub plan: fn(&Value) -> Option<String>,
+    /// The questions that a permission request stands for. Their answers go back in `answers`, by index.
+    pub questions: fn(&Value) -> Option<Vec<Question>>,
+    /// The methods outside ACP with which the agent asks the user something.
+    pub own_requests: &'static [OwnRequest],
+    /// The new mode, if a piece of a reply is really the news of one.
+    pub announced_mode: fn(&str) -> Option<&str>,
+    /// Whether `in_progress` shows that a call has begun. Some agents say it before they ask.
+    pub in_progress_means_running: bool,
+    /// Whether a call that was refused ends as `completed` too.
+    pub completes_refused_calls: bool,
+    /// A model's name, from the id under which the agent lists it.
+    pub model_name: fn(&str) -> &str,
+    /// Whether the session may use the model of this id. One on an endpoint must not move to another provider.
+    pub allows_model: fn(&str) -> bool,
+    /// The value that the option `provider` must have, since a loaded session keeps the one it was saved with.
+    pub provider: Option<&'static str>,
+    /// The MCP servers to name on opening the session.
+    pub mcp_servers: Vec<Value>,
+    /// The notification by which a plugin of ours shows that it is loaded. The plugin asks about each command
+    /// before the agent does.
+    pub plugin_loaded: Option<&'static str>,
+    /// How to sign in, for the message of an agent that is not.
+    pub sign_in: Option<&'static str>,
+}
+
+/// A request that names its call in `toolCallId`.
+pub struct OwnRequest {
+    pub method: &'static str,
+    /// Puts the request to the user.
+    pub ask: fn(&mut Run, Call, Value),
+    /// The result for the request's `params`.
+    pub result: fn(&Value, &Verdict) -> Value,
+    /// Whether it puts a plan forward, after which the agent stays in plan mode and ends its turn.
+    pub is_plan: bool,
+}
+
+impl Dialect {
+    pub const KNOWN: Self = Self {
+        known: true,
+        asking_mode: None,
+        plan_mode: None,
+        complete: |_, _| None,
+        refine: |_, _| {},
+        title_is_input: false,
+        escapes_gate: |_| None,
+        is_housekeeping: |_, _| false,
+        plan: |_| None,
+        questions: |_| None,
+        own_requests: &[],
+        announced_mode: |_| None,
+        in_progress_means_running: false,
+        completes_refused_calls: false,
+        model_name: |id| id,
+        allows_model: |_| true,
+        provider: None,
+        mcp_servers: Vec::new(),
+        plugin_loaded: None,
+        sign_in: None,
+    };
+}

@@ -1,0 +1,83 @@
+//! What each agent's module implements.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use crate::probe::Probe;
+use live_capture::Imported;
+use live_session::capabilities::Capabilities;
+use live_session::headless;
+use live_session::keeper::{Driver, Unsteerable};
+use live_session::launch::{Launch, Purpose};
+use live_store::Gating;
+
+pub trait Agent: Sync {
+    fn profile(&self) -> &'static Profile;
+
+    /// What these arguments ask the agent to do.
+    fn purpose(&self, _args: &[String]) -> Purpose {
+        Purpose::Interactive
+    }
+
+    /// Prepares a run in the agent's own terminal, by changing `launch`. If the gate cannot be put
+    /// in place, it either fails or calls [`Launch::leave_ungated`].
+    fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>>;
+
+    /// Settings that make the plain agent recorded and gated, for `live hooks AGENT`.
+    /// Their commands carry `--drop-in` right after the agent's name.
+    fn drop_in_settings(&self, _gating: Gating) -> Result<String> {
+        bail!("this agent has no drop-in hooks")
+    }
+
+    /// The driver for a session that drop-in hooks started. It has no terminal.
+    fn drop_in_driver(&self) -> Box<dyn Driver> {
+        Box::new(Unsteerable)
+    }
+
+    /// How it runs with no terminal, if it can.
+    fn headless(&self) -> Option<&'static dyn headless::Harness> {
+        None
+    }
+
+    /// The variable that moves its settings, sign-in and conversations to an account's folder.
+    fn account_variable(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Reads a conversation that was begun without `live`, if the agent has one of this id.
+    /// `account` is the value of [`Agent::account_variable`], where that is not the environment's.
+    fn import(&self, _conversation: &str, _account: Option<&Path>) -> Result<Option<Imported>> {
+        Ok(None)
+    }
+
+    /// The gate that [`Agent::wire`] has put in place for `launch`, for `live doctor` to try.
+    fn probe(&self, _launch: &Launch) -> Result<Option<Probe>> {
+        Ok(None)
+    }
+
+    /// The user's own files that can hold drop-in hooks, for a run in `cwd`.
+    fn settings_files(&self, _cwd: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Removes what [`Agent::wire`] leaves installed, and names each thing that it removed.
+    /// `account` is as for [`Agent::import`].
+    fn uninstall(&self, _account: Option<&Path>) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+}
+
+/// What an agent is called, and what it supports.
+#[derive(Debug, Serialize)]
+pub struct Profile {
+    /// The name in sessions and in `live-hook AGENT`.
+    pub name: &'static str,
+    pub label: &'static str,
+    /// The executables that are this agent. The first is the usual one.
+    pub commands: &'static [&'static str],
+    /// What it supports in its own terminal. Its harness says the same for headless runs.
+    #[serde(flatten)]
+    pub terminal: Capabilities,
+}
