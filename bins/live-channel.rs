@@ -114,7 +114,7 @@ fn open() -> Result<(Store, String)> {
     Ok((Store::open(&Home::from_env()?)?, session))
 }
 
-/// Has the keeper of a plain command leave the messages queued, where it would only have shown them.
+/// Takes the lock that tells a plain command's keeper to leave messages queued for us.
 fn announce() -> Result<Option<Lock>> {
     let (store, session) = open()?;
     Lock::take(&store.home().channel_lock(&session), Duration::from_millis(100))

@@ -20,7 +20,7 @@ use live_terminal::tmux::Tmux;
 use live_terminal::typing::{self, Keyboard, Obstacle, Prompt, Typist};
 use live_terminal::{Screen, Terminal};
 
-const LOOK_EVERY: Duration = Duration::from_millis(150);
+const POLL: Duration = Duration::from_millis(150);
 const EXAMPLES: &str = "Examples:
   echo 'run the tests' | live-typer --session 9c41      type into a session's terminal
   tail -f alerts.log | live-typer --tmux %3 --from ci   type each line into a tmux pane
@@ -85,9 +85,9 @@ fn type_stdin(options: &Options, keyboard: &dyn Keyboard) -> Result<()> {
             typing::escape_mentions(&Message { id: String::new(), from: Person::owner(&from), text }.signed())
         };
         loop {
-            match look(&mut typist, keyboard, options.verbatim)? {
+            match free_prompt(&mut typist, keyboard, options.verbatim)? {
                 Ok(seen) if typist.send(keyboard, &seen, &text)? => break,
-                _ => std::thread::sleep(LOOK_EVERY),
+                _ => std::thread::sleep(POLL),
             }
         }
     }
@@ -95,7 +95,7 @@ fn type_stdin(options: &Options, keyboard: &dyn Keyboard) -> Result<()> {
 }
 
 fn type_messages(store: &Store, session: &str, keyboard: &dyn Keyboard) -> Result<()> {
-    let taken = Lock::take(&store.home().typer_lock(session), LOOK_EVERY)?;
+    let taken = Lock::take(&store.home().typer_lock(session), POLL)?;
     let _ours = taken.context("another live-typer delivers this session's messages")?;
     let (bell, mut typist) = (Doorbell::for_session(store.home(), session)?, Typist::default());
     bell.waker().wake_on_release(store.home().keeper_lock(session));
@@ -106,12 +106,12 @@ fn type_messages(store: &Store, session: &str, keyboard: &dyn Keyboard) -> Resul
         if !store.sent_messages(session)?.is_empty() {
             holds = HoldRecorder::default();
         } else if let Some(oldest) = &oldest {
-            match look(&mut typist, keyboard, false)? {
+            match free_prompt(&mut typist, keyboard, false)? {
                 Ok(seen) => type_next_message(store, session, &mut typist, keyboard, &seen)?,
                 Err(obstacle) => holds.record(store, session, &oldest.id, Hold::Terminal(obstacle))?,
             }
         }
-        bell.wait(if oldest.is_some() { LOOK_EVERY } else { HEARTBEAT });
+        bell.wait(if oldest.is_some() { POLL } else { HEARTBEAT });
     }
     Ok(())
 }
@@ -132,7 +132,11 @@ fn type_next_message(
 }
 
 /// The screen, if it shows a prompt to type into, or else what is in the way.
-fn look(typist: &mut Typist, keyboard: &dyn Keyboard, commands_allowed: bool) -> Result<Result<Screen, Obstacle>> {
+fn free_prompt(
+    typist: &mut Typist,
+    keyboard: &dyn Keyboard,
+    commands_allowed: bool,
+) -> Result<Result<Screen, Obstacle>> {
     match typist.prompt(keyboard)? {
         Prompt::Empty(screen) => Ok(Ok(screen)),
         Prompt::Shell(screen) if commands_allowed => Ok(Ok(screen)),

@@ -19,7 +19,7 @@ pub struct Pane {
 }
 
 impl Pane {
-    /// Settles on one pane, whichever becomes the active one later.
+    /// Resolves the target to one pane's id, so that typing stays there when another pane becomes active.
     pub fn find(tmux: Tmux, target: &str) -> Result<Self> {
         // `display-message` falls back to another pane if there is no such one.
         tmux.run(["capture-pane", "-p", "-t", target])?;
@@ -48,7 +48,7 @@ impl Keyboard for Pane {
             reading: InputMode::of(Path::new(device)),
             ..Default::default()
         };
-        // tmux does not tell of keys, so a draft has to be seen. A placeholder has a style of its own.
+        // tmux does not report key presses, so a draft is read off the screen. A placeholder is told by its style.
         let after_cursor = terminal.screen().row(screen.cursor.1).and_then(|row| row.cells().get(screen.cursor.0..));
         let typed = |cell: &avt::Cell| cell.char().is_alphanumeric() && cell.pen().is_default();
         screen.draft = in_mode != "0"

@@ -47,7 +47,7 @@ pub trait Agent: Sync {
     }
 
     /// Reads a conversation that was begun without `live`, if the agent has one of this id.
-    /// `account` is the value of [`Agent::account_variable`], where that is not the environment's.
+    /// `account` overrides the value of [`Agent::account_variable`].
     fn import(&self, _conversation: &str, _account: Option<&Path>) -> Result<Option<Imported>> {
         Ok(None)
     }

@@ -95,8 +95,8 @@ pub fn for_command(command: &Path) -> &'static dyn Agent {
     ALL.iter().copied().find(|agent| agent.profile().commands.contains(&name.as_ref())).unwrap_or(&plain::Plain)
 }
 
-/// How `live-pty` turns the lines of a run into events. It is no method of [`Agent`], through which every
-/// agent's code would be linked into the two `live-pty` processes of each session.
+/// How `live-pty` turns the lines of a run into events. Not a method of [`Agent`], because its vtable
+/// would link every agent's code into `live-pty`.
 pub fn transcriber(agent: &str, args: &[String]) -> Box<dyn Transcriber> {
     match agent {
         ollama::NAME => ollama::transcriber(args),

@@ -11,7 +11,7 @@ use live_model::text;
 use live_os::home::{self, Home};
 
 const FRESH_MS: Millis = 10 * 60 * 1000;
-/// A failure, or a server that was not running, is likely to be mended soon.
+/// A failure, or a server that was not running, is likely to be fixed soon.
 const RETRY_MS: Millis = 20 * 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

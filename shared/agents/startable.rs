@@ -53,14 +53,14 @@ pub fn agent_for(home: &Home, config: &Config, named: &str) -> Result<String> {
         .split_model(named)
         .with_context(|| format!("name an agent too: {named} is not a MODEL@ENDPOINT of `live models`"))?;
     let model = model.to_lowercase();
-    // Best is an agent made for the model's family, then one made for any, then one that speaks the common API.
-    let unfitness = |found: &Startable| {
+    // Lowest is best: an agent made for the model's family, then one made for any, then one that speaks the common API.
+    let rank = |found: &Startable| {
         let harness = found.agent.headless()?;
         let foreign = !harness.model_families().iter().any(|word| model.contains(word));
         Some((foreign, !harness.model_families().is_empty(), !harness.endpoint_apis().contains(&Api::Chat)))
     };
     let able = installed(home)?.into_iter().filter(|found| can_use(found.agent, &endpoint));
-    able.min_by_key(unfitness).map(|found| found.name).with_context(|| {
+    able.min_by_key(rank).map(|found| found.name).with_context(|| {
         format!("no installed agent can use the endpoint {}; see `live models --endpoints`", endpoint.name)
     })
 }

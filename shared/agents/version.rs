@@ -1,4 +1,4 @@
-//! The version of an installed agent. Asking can take seconds, so a launch uses a remembered answer.
+//! The version of an installed agent. Asking can take seconds, so a launch uses a cached answer.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -13,7 +13,7 @@ use live_model::clock;
 use live_os::home::{self, Home};
 use live_os::process;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 /// A version manager's shim stays the same through an upgrade, so an answer is kept only this long.
 const MAX_AGE_MS: i64 = 24 * 3600 * 1000;
 
@@ -21,7 +21,7 @@ const MAX_AGE_MS: i64 = 24 * 3600 * 1000;
 pub struct Version(pub u32, pub u32, pub u32);
 
 #[derive(Serialize, Deserialize)]
-struct Remembered {
+struct Cached {
     /// The executable's inode, size and time of last change.
     file: (u64, u64, i64, i64),
     at: clock::Millis,
@@ -39,17 +39,17 @@ impl Version {
 
     /// What `program --version` said last, if the executable has not changed since.
     pub fn of(home: &Home, program: &Path) -> Option<Self> {
-        let known = remembered(home).remove(program.to_string_lossy().as_ref());
+        let known = cached(home).remove(program.to_string_lossy().as_ref());
         let fresh = known.filter(|known| Some(known.file) == identity(program) && clock::now() - known.at < MAX_AGE_MS);
         fresh.map(|known| known.version).or_else(|| Self::ask(home, program))
     }
 
     /// Runs `program --version`, and remembers the answer.
     pub fn ask(home: &Home, program: &Path) -> Option<Self> {
-        let output = process::output_with_timeout(Command::new(program).arg("--version"), b"", PATIENCE).ok()?;
+        let output = process::output_with_timeout(Command::new(program).arg("--version"), b"", TIMEOUT).ok()?;
         let version = Self::find(&String::from_utf8_lossy(&output.stdout))?;
-        let mut all = remembered(home);
-        let answer = Remembered { file: identity(program)?, at: clock::now(), version };
+        let mut all = cached(home);
+        let answer = Cached { file: identity(program)?, at: clock::now(), version };
         all.insert(program.to_string_lossy().into(), answer);
         let _ = home::replace_file(&home.join("versions.json"), &serde_json::to_vec(&all).ok()?);
         Some(version)
@@ -62,7 +62,7 @@ impl Display for Version {
     }
 }
 
-fn remembered(home: &Home) -> BTreeMap<String, Remembered> {
+fn cached(home: &Home) -> BTreeMap<String, Cached> {
     serde_json::from_slice(&std::fs::read(home.join("versions.json")).unwrap_or_default()).unwrap_or_default()
 }
 

@@ -16,7 +16,7 @@ pub fn is_idle(context: &Context) -> Result<bool> {
     Ok(context.store.session(&context.session)?.state == State::Idle)
 }
 
-/// Says whether `is_seen` came true in time.
+/// Returns whether `is_seen` came true in time.
 pub fn wait_until(timeout: Duration, mut is_seen: impl FnMut() -> Result<bool>) -> Result<bool> {
     let started = Instant::now();
     while !is_seen()? {
@@ -28,8 +28,8 @@ pub fn wait_until(timeout: Duration, mut is_seen: impl FnMut() -> Result<bool>) 
     Ok(true)
 }
 
-/// Calls `follow` until the turn has ended. The keeper withdraws the open requests next, and one that is
-/// withdrawn before the agent has stopped is a denial to it, after which the turn would go on.
+/// Calls `follow` until the turn has ended. Only then may the keeper withdraw the open requests:
+/// a running agent reads a withdrawal as a denial, and goes on with its turn.
 pub fn await_turn_end(context: &Context, mut follow: impl FnMut() -> Result<()>) -> Result<()> {
     ensure!(wait_until(TIMEOUT, || follow().and_then(|()| is_idle(context)))?, NOT_STOPPED);
     Ok(())

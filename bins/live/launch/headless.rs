@@ -28,29 +28,29 @@ pub fn harness(target: &Target, options: &Options) -> Result<Option<&'static dyn
     Ok(own.filter(|own| options.headless || own.wanted()))
 }
 
-/// Whether a command that would pass through is the very one that starts the agent's ACP mode.
-pub fn is_wanted_anyway(harness: Option<&dyn Harness>, args: &[OsString]) -> bool {
+/// Whether the arguments start the agent's ACP mode, which needs a session although it looks like a pass-through.
+pub fn starts_acp_mode(harness: Option<&dyn Harness>, args: &[OsString]) -> bool {
     let starts_acp = |arg: &OsString| arg.to_string_lossy().ends_with("acp");
     harness.is_some_and(|harness| harness.speaks_acp()) && args.iter().any(starts_acp)
 }
 
 pub fn run(launch: Launch, store: &Store, mut keeper: Keeper, conversation: Box<dyn Conversation>) -> Result<u8> {
     let (kind, mut agent_code) = (conversation.kind(), None);
-    let talk = || -> Result<()> {
+    let run_agent = || -> Result<()> {
         let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot watch for signals")?;
         let mut turns = Turns::new(Run::start(launch)?, conversation);
         let stopper = turns.run.peer.stopper();
         let (on_signal, on_order) = (stopper.clone(), stopper.clone());
         std::thread::spawn(move || signals.forever().for_each(|_| on_signal.stop()));
         keeper.serve(turns.driver(), move || on_order.stop())?;
-        let talked = turns.open().and_then(|()| {
+        let result = turns.open().and_then(|()| {
             greet(&turns.run.launch, kind);
-            turns.talk()
+            turns.run_to_end()
         });
         agent_code = turns.run.peer.exit_code();
-        if stopper.is_stopping() { Ok(()) } else { talked }
+        if stopper.is_stopping() { Ok(()) } else { result }
     };
-    let code = match talk() {
+    let code = match run_agent() {
         Ok(()) => 0,
         Err(error) => {
             program::print_error(&error);

@@ -1,4 +1,4 @@
-//! What a command line comes to, once `agents.json`, `PATH` and `--account` have had their say.
+//! The program to run, after applying `agents.json`, `PATH` and `--account`.
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -51,7 +51,7 @@ impl Target {
         Ok(Self { agent, name, args, entry, program, account: None })
     }
 
-    /// Gives the agent an account's folder, which is made on first use.
+    /// Returns the agent an account's folder, which is made on first use.
     pub fn use_account(&mut self, home: &Home, config: &Config, name: Option<&str>) -> Result<()> {
         let Some(name) = name else { return Ok(()) };
         let variable = self.agent.account_variable().context("live knows no way to give this command an account")?;
@@ -64,7 +64,7 @@ impl Target {
         Ok(())
     }
 
-    /// Becomes the program, with no session. It returns only if that fails.
+    /// Execs the program, with no session. It returns only if that fails.
     pub fn pass_through(self) -> anyhow::Error {
         let error = Command::new(&self.program).args(self.args).envs(self.account).env_remove(env::SESSION).exec();
         anyhow::Error::new(error).context(format!("cannot run {}", self.program.display()))

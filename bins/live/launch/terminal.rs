@@ -16,7 +16,7 @@ use live_terminal::Terminal;
 use rustix::stdio::stdin;
 use rustix::termios;
 
-/// Runs the agent on this process's terminal, and ends as it does.
+/// Runs the agent on this process's terminal, and exits with its status.
 pub fn run(launch: &Launch, store: &Store, keeper: Keeper, driver: Box<dyn Driver>) -> Result<u8> {
     let settings = termios::tcgetattr(stdin()).ok();
     let status = keep(launch, store, keeper, driver, &[])?;
@@ -58,7 +58,7 @@ fn keep(
     Ok(status)
 }
 
-/// The terminal signals `live-pty` itself, except that its hang-up may go to us alone.
+/// The terminal sends its signals to `live-pty` directly, but SIGHUP may reach only this process.
 fn pass_on(Caught { signal, sender }: Caught, pty: i32) {
     if sender != pty && (sender != 0 || signal == SIGHUP) {
         signals::send(pty, signal);

@@ -1,4 +1,4 @@
-//! Handing a run to its agent's module, and running what that makes of it.
+//! Having the agent's module prepare a run, then running it in a terminal or headless.
 
 use anyhow::{Context, Result};
 use live_agents::headless::{Conversation, Harness};
@@ -25,7 +25,7 @@ impl Wired {
         })
     }
 
-    /// Runs the agent of a session that has begun, and gives its exit status.
+    /// Runs the agent of a session that has begun, and returns its exit status.
     pub fn run(self, launch: Launch, store: &Store, keeper: Keeper, detached: bool) -> Result<u8> {
         match self {
             Self::Headless(conversation) => headless::run(launch, store, keeper, conversation),
@@ -44,7 +44,7 @@ impl Wired {
     }
 }
 
-/// Points the agent at the server of a `MODEL@ENDPOINT`, and gives that name.
+/// Points the agent at the server of a `MODEL@ENDPOINT`, and returns that name.
 pub fn use_endpoint(agent: &dyn Agent, config: &Config, launch: &mut Launch) -> Result<Option<String>> {
     let named = launch.model.clone();
     let Some((model, endpoint)) = named.as_deref().and_then(|named| config.split_model(named)) else {

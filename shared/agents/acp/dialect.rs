@@ -32,7 +32,7 @@ pub struct Dialect {
     pub questions: fn(&Value) -> Option<Vec<Question>>,
     /// The methods outside ACP with which the agent asks the user something.
     pub own_requests: &'static [OwnRequest],
-    /// The new mode, if a piece of a reply is really the news of one.
+    /// The new mode, if a reply chunk is really an announcement of a mode change.
     pub announced_mode: fn(&str) -> Option<&str>,
     /// Whether `in_progress` shows that a call has begun. Some agents say it before they ask.
     pub in_progress_means_running: bool,

@@ -15,14 +15,14 @@ use live_store::{Change, Gating};
 const VERSION: i64 = 1;
 const AUTH_REQUIRED: i64 = -32000;
 /// How long a program that may not speak ACP at all gets to answer `initialize`.
-const STRANGER_PATIENCE: Duration = Duration::from_secs(15);
+const UNKNOWN_AGENT_TIMEOUT: Duration = Duration::from_secs(15);
 
 impl Acp {
-    /// Gives the agent's capabilities.
+    /// Returns the agent's capabilities.
     fn initialize(&self, peer: &mut Peer) -> Result<Value> {
-        let usual = peer.patience;
+        let usual = peer.timeout;
         if !self.dialect.known && env::start_timeout()?.is_none() {
-            peer.patience = STRANGER_PATIENCE;
+            peer.timeout = UNKNOWN_AGENT_TIMEOUT;
         }
         let client = json!({"name": "live", "version": env!("CARGO_PKG_VERSION")});
         let mut greet = || -> Result<Value> {
@@ -36,7 +36,7 @@ impl Acp {
             Ok(result["agentCapabilities"].take())
         };
         let greeted = greet();
-        peer.patience = usual;
+        peer.timeout = usual;
         greeted.map_err(|error| anyhow!("{error:#} (does {} speak ACP with these arguments?)", peer.name()))
     }
 

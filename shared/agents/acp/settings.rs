@@ -22,7 +22,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Takes in what a response or an update says of them.
+    /// Updates the settings from a response or a notification.
     pub fn learn(&mut self, from: &Value) {
         let listed = items_of(&from["models"]["availableModels"]).iter();
         self.listed_models.extend(listed.map(|model| labelled(&model["modelId"], &model["name"])));

@@ -61,7 +61,7 @@ impl Acp {
         }
     }
 
-    /// Merges what is said of a call, and gives the call as it now stands.
+    /// Merges what is said of a call, and returns the call as it now stands.
     pub(super) fn merge_call(&mut self, run: &Run, update: &Value) -> (Call, &mut ToolCall) {
         let id = text_of(&update["toolCallId"]);
         let known = self.calls.entry(id.into()).or_insert_with(|| ToolCall::new(run.unused_call_id(id)));
@@ -126,7 +126,7 @@ impl Acp {
     }
 }
 
-/// Says whether there was any.
+/// Returns whether any usage was reported.
 pub(super) fn record_usage(run: &mut Run, usage: &Value) -> bool {
     let [input_tokens, output_tokens] = ["inputTokens", "outputTokens"].map(|name| usage[name].as_i64().unwrap_or(0));
     let any = input_tokens > 0 || output_tokens > 0;

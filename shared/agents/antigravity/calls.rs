@@ -51,7 +51,7 @@ pub struct Calls {
 }
 
 impl Calls {
-    /// Comes before the call's rule is written, while its files are as they were.
+    /// Call this before writing the call's rule, while its files are still unchanged.
     pub fn grant(&mut self, call: Call) {
         self.granted.push(Step::new(call, true));
     }
@@ -96,7 +96,7 @@ impl Calls {
         step
     }
 
-    /// Settles the calls of a prompt that agy has finished, and gives those to ask about.
+    /// Settles the calls of a prompt that agy has finished, and returns those to ask about.
     pub fn take_refused(&mut self, run: &mut Run, any_was_denied: bool) -> Vec<Call> {
         if self.refused.is_empty() && any_was_denied {
             self.refused.extend(self.silent.pop());

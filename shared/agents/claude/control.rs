@@ -27,7 +27,7 @@ pub fn control(peer: &mut Peer, asked: Value) -> Result<Value> {
     Ok(reply["response"].take())
 }
 
-/// Fails if Claude has left the gate's hook out, which it does in silence. An older Claude cannot say.
+/// Fails if Claude has silently dropped the gate's hook. An older Claude cannot report its hooks.
 pub fn require_gate(peer: &mut Peer) -> Result<()> {
     let id = request(peer, json!({"subtype": "get_hooks_listing"}))?;
     let reply = peer.wait_for("get_hooks_listing", |message| message["response"]["request_id"] == *id)?;

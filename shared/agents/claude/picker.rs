@@ -15,7 +15,7 @@ use live_terminal::{Screen, Terminal};
 const TITLE: &str = "Select model";
 const LAST_LINE: &str = "to cancel";
 const OPEN: &str = "\x1bp";
-const STEP_PATIENCE: Duration = Duration::from_secs(8);
+const STEP_TIMEOUT: Duration = Duration::from_secs(8);
 
 struct Row {
     label: String,
@@ -32,7 +32,7 @@ pub fn switch(context: &Context, name: &str) -> Result<()> {
     let before = context.store.session(&context.session)?.model;
     let result = choose(&terminal, name).and_then(|is_new| {
         let reported = || Ok(context.store.session(&context.session)?.model != before);
-        ensure!(!is_new || interrupt::wait_until(STEP_PATIENCE, reported)?, "claude did not switch to {name}");
+        ensure!(!is_new || interrupt::wait_until(STEP_TIMEOUT, reported)?, "claude did not switch to {name}");
         Ok(())
     });
     if result.is_err() && !rows(&terminal.screen()?).is_empty() {
@@ -42,7 +42,7 @@ pub fn switch(context: &Context, name: &str) -> Result<()> {
     result
 }
 
-/// Says whether the chosen model differs from the one in use.
+/// Returns whether the chosen model differs from the one in use.
 fn choose(terminal: &Terminal, name: &str) -> Result<bool> {
     let selected = |rows: &[Row]| rows.iter().position(|row| row.selected);
     let mut shown = wait(terminal, "open", |screen| is_drawn(screen) && selected(&rows(screen)).is_some())?;
@@ -63,7 +63,7 @@ fn choose(terminal: &Terminal, name: &str) -> Result<bool> {
 }
 
 fn wait(terminal: &Terminal, verb: &str, done: impl Fn(&Screen) -> bool) -> Result<Vec<Row>> {
-    let deadline = Instant::now() + STEP_PATIENCE;
+    let deadline = Instant::now() + STEP_TIMEOUT;
     let mut screen = terminal.screen()?;
     while !done(&screen) {
         if Instant::now() >= deadline {

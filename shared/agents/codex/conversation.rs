@@ -20,7 +20,7 @@ use live_model::text;
 use live_store::{Change, Gating};
 
 /// How long the rollout may take to show the end of a turn that the server has announced.
-const ROLLOUT_PATIENCE: Duration = Duration::from_secs(5);
+const ROLLOUT_TIMEOUT: Duration = Duration::from_secs(5);
 const ROLLOUT_PAUSE: Duration = Duration::from_millis(10);
 const MAX_MODELS: usize = 1000;
 const FIRST_PROMPT: &str = "codex.first_prompt";
@@ -61,7 +61,7 @@ impl Thread {
         Ok(())
     }
 
-    /// Stores what is new, but for what [`Run`] stores in its own way.
+    /// Stores the rollout's new events, except those that [`Run`] records itself.
     fn catch_up(&mut self, run: &mut Run) -> Result<()> {
         let (store, session) = (&run.store, &run.launch.session);
         let mut changes = follow::one(store, session, &self.path, None)?;
@@ -85,7 +85,7 @@ impl Thread {
 
     fn complete_item(&mut self, run: &mut Run, item: &Value) {
         match text_of(&item["type"]) {
-            // The pieces go, and the rollout brings the whole.
+            // Drop the streamed pieces: the rollout has the whole text.
             "agentMessage" => run.whole_reply(""),
             "userMessage" => self.unseen.retain(|(id, _)| item["clientId"] != **id),
             "plan" => run.propose_plan(text_of(&item["text"])),
@@ -95,7 +95,7 @@ impl Thread {
     }
 
     fn complete_turn(&mut self, run: &mut Run, turn: &Value) {
-        let deadline = Instant::now() + ROLLOUT_PATIENCE;
+        let deadline = Instant::now() + ROLLOUT_TIMEOUT;
         self.follow(run);
         while turn["id"] != self.ended && Instant::now() < deadline {
             std::thread::sleep(ROLLOUT_PAUSE);
@@ -221,7 +221,7 @@ impl Conversation for Thread {
         steer["expectedTurnId"] = json!(self.turn);
         let id = text_of(&steer["clientUserMessageId"]).to_owned();
         match run.peer.call("turn/steer", steer) {
-            Err(error) if protocol::is_bad_moment(&error) => return Ok(false),
+            Err(error) if protocol::is_turn_conflict(&error) => return Ok(false),
             taken => taken?,
         };
         self.unseen.push((id, text.into()));

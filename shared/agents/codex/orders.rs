@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::protocol;
 use live_model::json::items_of;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 const PAUSE: Duration = Duration::from_millis(25);
 
 /// Ends the turn of every thread, and the commands of subagents. Codex's own interrupt leaves subagents running.
@@ -40,9 +40,9 @@ pub fn switch_model(mut call: impl FnMut(&str, Value) -> Result<Value>, thread: 
 }
 
 fn until(what: &str, mut done: impl FnMut() -> Result<bool>) -> Result<()> {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     while !done()? {
-        ensure!(Instant::now() < deadline, "Codex did not {what} within {} s", PATIENCE.as_secs());
+        ensure!(Instant::now() < deadline, "Codex did not {what} within {} s", TIMEOUT.as_secs());
         std::thread::sleep(PAUSE);
     }
     Ok(())

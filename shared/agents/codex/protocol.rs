@@ -53,7 +53,7 @@ pub fn mode(plan: bool, model: &Value, effort: &Value) -> Value {
 }
 
 /// Whether the server refused only because of the turn that is running, or that has just ended.
-pub fn is_bad_moment(error: &anyhow::Error) -> bool {
+pub fn is_turn_conflict(error: &anyhow::Error) -> bool {
     let about_turn = |message: &str| ["steer", "active turn", "activeturn"].iter().any(|word| message.contains(word));
     error.downcast_ref::<RpcError>().is_some_and(|refusal| about_turn(&refusal.message.to_lowercase()))
 }
@@ -61,7 +61,7 @@ pub fn is_bad_moment(error: &anyhow::Error) -> bool {
 /// Asks for a turn to end. With no `turn` it is whichever is running. A turn that has ended is no error.
 pub fn interrupt(mut call: impl FnMut(&str, Value) -> Result<Value>, thread: &Value, turn: &str) -> Result<()> {
     match call("turn/interrupt", json!({"threadId": thread, "turnId": turn})) {
-        Err(error) if !is_bad_moment(&error) => Err(error),
+        Err(error) if !is_turn_conflict(&error) => Err(error),
         _ => Ok(()),
     }
 }

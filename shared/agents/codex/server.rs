@@ -21,8 +21,8 @@ use live_os::process;
 use live_os::sync::locked;
 
 const CONNECT_PAUSE: Duration = Duration::from_millis(5);
-const CALL_PATIENCE: Duration = Duration::from_secs(20);
-/// The rollout brings all of this whole.
+const CALL_TIMEOUT: Duration = Duration::from_secs(20);
+/// Notifications that we turn off, since the rollout has their content.
 const UNWANTED: &[&str] = &[
     "item/agentMessage/delta",
     "item/plan/delta",
@@ -82,9 +82,9 @@ impl Server {
         self.last_id += 1;
         self.writer.send(&json!({"id": self.last_id, "method": method, "params": params}))?;
         // Until the session runs, the server is still starting.
-        let patience = if self.waker.get().is_some() { CALL_PATIENCE } else { self.process.patience };
+        let timeout = if self.waker.get().is_some() { CALL_TIMEOUT } else { self.process.timeout };
         loop {
-            match self.responses.recv_timeout(patience) {
+            match self.responses.recv_timeout(timeout) {
                 Ok(response) if response["id"] == self.last_id => return RpcError::check(response),
                 Ok(_) => {}
                 Err(RecvTimeoutError::Timeout) => bail!("Codex's app server did not answer {method}"),
@@ -115,18 +115,18 @@ impl Drop for Server {
 }
 
 fn connect(process: &mut Peer, path: &Path) -> Result<(WebSocket<UnixStream>, Writer)> {
-    let deadline = Instant::now() + process.patience;
+    let deadline = Instant::now() + process.timeout;
     let stream = loop {
         match UnixStream::connect(path) {
             Ok(stream) => break stream,
-            // Waiting on a dead process fails with its status and its last words.
+            // Waiting on a dead process fails with its status and the end of its stderr.
             Err(_) if process::describe(process.pid()).is_none() => drop(process.wait_for("", |_| false)?),
             Err(_) if Instant::now() >= deadline => return Err(process.fault("did not start its app server")),
             Err(_) => std::thread::sleep(CONNECT_PAUSE),
         }
     };
-    stream.set_write_timeout(Some(CALL_PATIENCE))?;
-    stream.set_read_timeout(Some(process.patience))?;
+    stream.set_write_timeout(Some(CALL_TIMEOUT))?;
+    stream.set_read_timeout(Some(process.timeout))?;
     let config = WebSocketConfig::default().max_frame_size(Some(MAX_LINE_BYTES)).max_message_size(Some(MAX_LINE_BYTES));
     let (reader, _) = tungstenite::client::client_with_config("ws://localhost/", stream.try_clone()?, Some(config))
         .context("Codex's app server does not speak WebSocket")?;

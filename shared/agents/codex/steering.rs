@@ -16,7 +16,7 @@ use live_store::{CONVERSATION, Change, Message, TOOL_HOST};
 
 pub struct Steering {
     server: Server,
-    /// What to do as soon as the terminal has a conversation, for which it has no flags.
+    /// Launch options that Codex has no flags for. They are applied once the terminal has a conversation.
     opening: Option<Opening>,
     /// The threads heard of, and whether each is a person's: subagents and title requests have threads too.
     threads: HashMap<String, bool>,
@@ -53,7 +53,7 @@ impl Steering {
         }
     }
 
-    /// Takes in what the server has said, and says whether it has said anything.
+    /// Handles the server's messages, and returns whether there were any.
     pub fn listen(&mut self, context: &Context) -> Result<bool> {
         let prompted = context.note(CONVERSATION)?;
         if !std::mem::replace(&mut self.announced, true) {
@@ -67,16 +67,16 @@ impl Steering {
         let mut heard = false;
         while let Some(message) = self.server.next(&context.waker)? {
             heard = true;
-            self.hear(context, &message)?;
+            self.handle(context, &message)?;
         }
         Ok(heard)
     }
 
-    fn hear(&mut self, context: &Context, message: &Value) -> Result<()> {
+    fn handle(&mut self, context: &Context, message: &Value) -> Result<()> {
         let params = &message["params"];
         let id = text_of(&params["threadId"]);
         match text_of(&message["method"]) {
-            "thread/started" => self.meet(context, &params["thread"]),
+            "thread/started" => self.add_thread(context, &params["thread"]),
             // Nothing announces a resume, but it loads the thread, or has its goal sent again.
             "thread/status/changed" if params["status"]["type"] == "notLoaded" => Ok(()),
             "thread/status/changed" if !self.threads.contains_key(id) => self.look_up(context, id),
@@ -105,10 +105,10 @@ impl Steering {
         // A short-lived thread can be gone by now.
         self.server
             .call("thread/read", json!({"threadId": id}))
-            .map_or(Ok(()), |read| self.meet(context, &read["thread"]))
+            .map_or(Ok(()), |read| self.add_thread(context, &read["thread"]))
     }
 
-    fn meet(&mut self, context: &Context, thread: &Value) -> Result<()> {
+    fn add_thread(&mut self, context: &Context, thread: &Value) -> Result<()> {
         let id = protocol::thread_id(thread)?;
         let is_main = thread["ephemeral"] != true && !protocol::is_subagent(thread);
         self.threads.insert(id.clone(), is_main);
@@ -161,7 +161,7 @@ impl Steering {
             // An interrupt throws away what the model has not seen yet.
             store.requeue_message(session, &message.id)?;
         } else if self.server.is_gone() || store.has_key(session, &format!("{}{turn}", rollout::TURN_END))? {
-            // Neither of these changes a message that has its receipt.
+            // This has no effect on a message that already has its receipt.
             context.record(vec![message.failed("Codex ended the turn without taking the message").into()])?;
         } else {
             return Ok(());
@@ -192,7 +192,7 @@ impl Steering {
                 self.sent = Some((message.clone(), text_of(&started["turn"]["id"]).into()));
                 Ok(Delivery::Sent)
             }
-            Err(error) if protocol::is_bad_moment(&error) => Ok(Delivery::Later),
+            Err(error) if protocol::is_turn_conflict(&error) => Ok(Delivery::Later),
             Err(error) => bail!("Codex refused the message: {error:#}"),
         }
     }

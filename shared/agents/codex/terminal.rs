@@ -1,4 +1,4 @@
-//! Wiring a run in Codex's own terminal, with as much of `live` as this Codex can be shown to take.
+//! Wiring a run in Codex's own terminal, with each feature that the installed Codex proves to support.
 
 use std::time::{Duration, Instant};
 
@@ -17,8 +17,8 @@ use live_os::{env, paths};
 use live_session::keeper::{Driver, Unsteerable};
 use live_store::Gating;
 
-/// A Codex that lacks something says so at once. One that fails after this long is stuck, and is not run ungated.
-const STUCK: Duration = Duration::from_secs(60);
+/// A missing feature fails at once. A failure after this long means that Codex is stuck, so it is not retried ungated.
+const STUCK_AFTER: Duration = Duration::from_secs(60);
 
 pub fn wire(launch: &mut Launch) -> Result<Box<dyn Driver>> {
     add_options(launch);
@@ -32,7 +32,7 @@ pub fn wire(launch: &mut Launch) -> Result<Box<dyn Driver>> {
     settle_gating(launch, &args)?;
     let mut hooks = args.unhooking().is_none().then_some(launch.gating);
     let server = if launch.purpose == Purpose::OneShot {
-        // Nothing rests on these hooks, and `exec` skips one that it does not trust.
+        // No gate depends on these hooks, and `exec` skips one that it does not trust.
         if let Some(gating) = hooks {
             launch.prepend(Wiring::new(gating, &[wiring::MESSAGES])?.flags());
         }
@@ -42,7 +42,7 @@ pub fn wire(launch: &mut Launch) -> Result<Box<dyn Driver>> {
             let started = Instant::now();
             let fault = match attach(launch, &args, hooks) {
                 Ok(server) => break server,
-                Err(fault) if hooks.is_none() || started.elapsed() > STUCK => return Err(fault),
+                Err(fault) if hooks.is_none() || started.elapsed() > STUCK_AFTER => return Err(fault),
                 Err(fault) => fault,
             };
             // First the gate is given up, and then the hooks that only record.

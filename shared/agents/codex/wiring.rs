@@ -16,7 +16,7 @@ use live_store::Gating;
 pub const HOME_VARIABLE: &str = "CODEX_HOME";
 /// With a terminal, one approved `bash` would run whatever the model types into it later.
 pub const TTY_FEATURE: &str = "unified_exec_tty";
-/// Tells `live-gate` that the keeper hears the app server's requests, and so can take one that the hook leaves.
+/// Tells `live-gate` that the keeper receives the app server's requests, so the hook may leave a request to it.
 pub const SERVER: &str = "--server";
 /// Tells `live-gate` to ask only while the session is in plan mode.
 pub const PLAN_ONLY: &str = "--plan-only";
@@ -39,7 +39,7 @@ const EVENTS: &[(&str, &str)] = &[
 /// The gate denies by itself, with a reason, well before Codex gives up on it.
 const GATE_MARGIN_SECONDS: u64 = 60;
 const RECORD_SECONDS: u64 = 30;
-/// Codex allows this hook no more.
+/// The longest timeout that Codex allows for this hook.
 const INTERRUPT_SECONDS: u64 = 3;
 
 struct Handler {
@@ -84,7 +84,7 @@ impl Wiring {
         let gate_seconds = env::approval_timeout()?.as_secs() + GATE_MARGIN_SECONDS;
         let handlers = EVENTS.iter().filter_map(|&(event, snake_case)| {
             let (command, timeout, gates) = match (event, gating) {
-                // Silence means yes to Codex, so only the word from the gate may become silence.
+                // Codex reads empty output as an allow, so the shell prints nothing only if the gate has allowed the call.
                 ("PreToolUse", Gating::Every) => (format!(r#"[ "$({gate})" = allow ] || exit 2"#), gate_seconds, true),
                 ("PermissionRequest", Gating::Off) => return None,
                 ("PermissionRequest", _) => (format!("{gate} || exit 2"), gate_seconds, true),

@@ -77,7 +77,7 @@ impl Harness for Gemini {
     }
 }
 
-/// Gives the MCP servers to name on opening the session.
+/// Returns the MCP servers to name on opening the session.
 fn make_it_ask(launch: &mut Launch, args: &Args) -> Result<Vec<Value>> {
     let Trusted { replaced, denied } = Trusted::find(launch, &Settings::load(launch, args)?);
     let mut denials = Vec::new();

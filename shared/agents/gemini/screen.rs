@@ -50,7 +50,7 @@ pub fn was_cancelled(screen: &Screen) -> bool {
     newest_turn.any(|line| line.strip_prefix('ℹ').is_some_and(|note| note.trim() == "Request cancelled."))
 }
 
-/// Enters `text` in the prompt, or in the dialog's field, that `seen` shows. Says whether it did.
+/// Enters `text` in the prompt, or in the dialog's field, that `seen` shows. Returns whether it did.
 pub fn enter(terminal: &Terminal, seen: &Screen, text: &str) -> Result<bool> {
     let before = dialog(seen);
     typing::enter(terminal, seen, text, |screen| match (&before, dialog(screen)) {

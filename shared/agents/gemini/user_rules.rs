@@ -97,7 +97,7 @@ fn in_settings(settings: &Settings, args: &Args) -> Vec<UserRule> {
     }
     let allowed = if args.has("allowedtools") { args.list("allowedtools") } else { settings.list("/tools/allowed") };
     let allowed: Vec<Table> = allowed.iter().map(|tool| tool_rule(tool)).collect();
-    // To allow some commands by their start is to deny all others.
+    // Allowing some commands by prefix denies all others.
     if allowed.iter().any(|rule| rule.contains_key("commandPrefix")) {
         add(290, "deny", tool_rule(SHELL));
     }

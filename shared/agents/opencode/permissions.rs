@@ -16,7 +16,7 @@ use crate::Launch;
 use live_model::text;
 use live_os::process;
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Deserialize)]
 struct Rule {
@@ -37,7 +37,7 @@ fn list(launch: &Launch) -> Result<Vec<(String, Vec<Rule>)>> {
     let mut command = launch.command();
     // It exits in the middle of a background install, and its lock would hold up the session's start for a minute.
     command.args(["agent", "list"]).env("XDG_STATE_HOME", launch.dir.join("state"));
-    let output = process::output_with_timeout(&mut command, b"", PATIENCE)?;
+    let output = process::output_with_timeout(&mut command, b"", TIMEOUT)?;
     let complaint = anstream::adapter::strip_str(&String::from_utf8_lossy(&output.stderr)).to_string();
     ensure!(output.status.success(), "`opencode agent list` failed: {}", text::one_line(&complaint, 1000));
     let listing = String::from_utf8_lossy(&output.stdout);

@@ -1,4 +1,4 @@
-//! The process of a headless agent. It never outlives the launcher, and its last words are kept.
+//! The process of a headless agent. It never outlives the launcher, and the end of its stderr is kept.
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -23,18 +23,18 @@ const TAIL_BYTES: usize = 2000;
 const GRACE: Duration = Duration::from_secs(2);
 /// How long the last of a dead agent's output may take to arrive. Its children can hold the pipes open.
 const DRAIN: Duration = Duration::from_secs(1);
-const WRITE_PATIENCE: Duration = Duration::from_secs(30);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Ends the agent's process group when its own input closes, as it does however the launcher dies.
 /// macOS has no parent-death signal, and Linux's does not reach the agent's children.
 const WATCHDOG: &str = r#"read -r _; kill -s TERM -- "-$1" && sleep 2 && kill -s KILL -- "-$1""#;
 
 pub enum Output {
-    /// With the size of its line.
+    /// A message, and its size in bytes.
     Message(Value, usize),
     /// A message that could not be read, and why.
     Skipped(String),
-    /// No more will come, for this reason if it is not the agent's exit.
+    /// The output has ended. Holds the read error, if there was one.
     Closed(Option<String>),
 }
 
@@ -50,8 +50,8 @@ pub struct Child {
 }
 
 impl Child {
-    /// Starts `command` with no terminal, and passes what it prints to `heard`, from other threads.
-    pub fn spawn(command: &mut Command, heard: impl Fn(Output) + Clone + Send + 'static) -> Result<Self> {
+    /// Starts `command` with no terminal, and passes what it prints to `on_output`, from other threads.
+    pub fn spawn(command: &mut Command, on_output: impl Fn(Output) + Clone + Send + 'static) -> Result<Self> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = process::without_terminal(command).spawn()?;
         let group = Pid::from_child(&child);
@@ -73,10 +73,10 @@ impl Child {
         let (mut errors, (stderr_open, stderr_closed)) = (tail.clone(), mpsc::channel());
         thread::spawn(move || (io::copy(&mut stderr, &mut errors), stderr_open).0);
 
-        let (stray, hear, (stdout_open, stdout_closed)) = (tail.clone(), heard.clone(), mpsc::channel::<()>());
+        let (stray, report, (stdout_open, stdout_closed)) = (tail.clone(), on_output.clone(), mpsc::channel::<()>());
         thread::spawn(move || {
-            let fault = read_messages(stdout, stray, &hear).err();
-            hear(Output::Closed(fault.map(|error| error.to_string())));
+            let fault = read_messages(stdout, stray, &report).err();
+            report(Output::Closed(fault.map(|error| error.to_string())));
             drop(stdout_open);
         });
 
@@ -84,7 +84,7 @@ impl Child {
         thread::spawn(move || {
             let _ = child.wait().map(|status| exit.send(status));
             if stdout_closed.recv_timeout(DRAIN) == Err(mpsc::RecvTimeoutError::Timeout) {
-                heard(Output::Closed(None));
+                on_output(Output::Closed(None));
             }
         });
         Ok(Self { group, input: Some(input), written, exited, status: None, tail, stderr_closed, watchdog })
@@ -96,7 +96,7 @@ impl Child {
 
     pub fn write(&mut self, line: Vec<u8>) -> Result<()> {
         self.input.as_ref().and_then(|input| input.send(line).ok()).context("its input is closed")?;
-        let Ok(result) = self.written.recv_timeout(WRITE_PATIENCE) else {
+        let Ok(result) = self.written.recv_timeout(WRITE_TIMEOUT) else {
             self.input = None;
             bail!("it does not read its input");
         };
@@ -110,7 +110,7 @@ impl Child {
     }
 
     /// The end of what it wrote to stderr, without colours.
-    pub fn last_words(&self) -> String {
+    pub fn stderr_tail(&self) -> String {
         if self.status.is_some() {
             let _ = self.stderr_closed.recv_timeout(DRAIN);
         }
@@ -143,13 +143,13 @@ impl Drop for Child {
     }
 }
 
-fn read_messages(stdout: impl Read, mut stray: Tail, hear: impl Fn(Output)) -> io::Result<()> {
+fn read_messages(stdout: impl Read, mut stray: Tail, report: impl Fn(Output)) -> io::Result<()> {
     let mut reader = BufReader::new(stdout);
     loop {
         let line = match lines::read_up_to_limit(&mut reader) {
             Ok(Some(line)) => line,
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                hear(Output::Skipped(error.to_string()));
+                report(Output::Skipped(error.to_string()));
                 reader.skip_until(b'\n')?;
                 continue;
             }
@@ -159,9 +159,9 @@ fn read_messages(stdout: impl Read, mut stray: Tail, hear: impl Fn(Output)) -> i
         match parsed {
             Ok(message @ Value::Object(_)) => {
                 drop(line);
-                hear(Output::Message(message, bytes));
+                report(Output::Message(message, bytes));
             }
-            Err(error) if line.starts_with(b"{\"") => hear(Output::Skipped(error.to_string())),
+            Err(error) if line.starts_with(b"{\"") => report(Output::Skipped(error.to_string())),
             _ => stray.write_all(&line)?,
         }
     }

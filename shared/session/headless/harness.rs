@@ -36,7 +36,7 @@ pub trait Harness: Sync {
 
     /// Changes `launch` into the command that speaks the protocol. It honours `gating` and
     /// `skip_permissions` here, and `model`, `effort`, `plan` and `resume` here or on opening.
-    /// A `briefing` that it leaves goes in front of the first turn.
+    /// If it does not take `briefing`, that goes in front of the first prompt.
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>>;
 
     /// Makes the agent take `launch.model` from this server. It is called before a terminal run too.
@@ -58,7 +58,7 @@ pub trait Conversation {
         "headless"
     }
 
-    /// Shakes hands, and starts or resumes the conversation. It sets the `CONVERSATION` note,
+    /// Does the handshake, and starts or resumes the conversation. It sets the `CONVERSATION` note,
     /// and calls [`Run::set_planning`] if `run.launch.plan` is set.
     fn open(&mut self, run: &mut Run) -> Result<()>;
 
@@ -105,7 +105,7 @@ pub trait Conversation {
         Ok(())
     }
 
-    /// Shakes hands with a fresh agent and lists its models, in place of `open`.
+    /// Does the handshake with a new process and lists its models. Called in place of `open`.
     fn models(&mut self, _peer: &mut Peer, _launch: &Launch) -> Result<Vec<Model>> {
         Ok(Vec::new())
     }

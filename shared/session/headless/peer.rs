@@ -15,17 +15,17 @@ use crate::launch::Launch;
 use live_os::{env, program};
 
 /// Agents start in a few seconds, but their MCP servers and a long conversation can take far longer.
-const PATIENCE: Duration = Duration::from_secs(120);
-/// With this many places taken by unread messages, the agent has to wait.
-const MAX_UNREAD: usize = 1024;
-/// A longer message takes more than one place.
-const PLACE_BYTES: usize = 16 << 10;
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(120);
+/// Slots for unread messages. When they are full, the agent has to wait.
+const CHANNEL_CAPACITY: usize = 1024;
+/// A longer message takes more than one slot.
+const SLOT_BYTES: usize = 16 << 10;
 /// How much an agent may send before the message that is awaited.
-const MAX_HELD: usize = 100_000;
-const MAX_HELD_BYTES: usize = 128 << 20;
+const MAX_BUFFERED: usize = 100_000;
+const MAX_BUFFERED_BYTES: usize = 128 << 20;
 
 enum Arrival {
-    /// With the number of the start that it comes from.
+    /// With the number of restarts so far, so that the output of an earlier process can be dropped.
     Output(u32, Output),
     Wake,
 }
@@ -37,16 +37,16 @@ pub struct Peer {
     arrivals: Receiver<Arrival>,
     stopper: Stopper,
     /// Messages that came while another was awaited, with their sizes.
-    held: VecDeque<(Value, usize)>,
+    buffered: VecDeque<(Value, usize)>,
     /// Why a message could not be read, until the user is told.
     pub(super) skipped: Option<String>,
     closed: Option<Option<String>>,
     pub(super) last_id: u64,
     /// How long [`Peer::wait_for`] and [`Peer::call`] wait.
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
-/// Lets other threads get the attention of the one that talks to the agent.
+/// Lets other threads wake or stop the thread that talks to the agent.
 #[derive(Clone)]
 pub struct Stopper {
     arrivals: SyncSender<Arrival>,
@@ -65,25 +65,25 @@ impl Stopper {
     }
 
     pub(super) fn wake(&self) {
-        // A full queue wakes its reader anyway.
+        // If the channel is full, its reader is about to wake anyway.
         let _ = self.arrivals.try_send(Arrival::Wake);
     }
 }
 
 impl Peer {
     pub fn spawn(launch: &Launch) -> Result<Self> {
-        let (sender, arrivals) = mpsc::sync_channel(MAX_UNREAD);
+        let (sender, arrivals) = mpsc::sync_channel(CHANNEL_CAPACITY);
         Ok(Self {
             name: launch.program.file_name().unwrap_or_default().to_string_lossy().into(),
             child: start(launch, 0, sender.clone())?,
             starts: 0,
             arrivals,
             stopper: Stopper { arrivals: sender, stopping: Arc::default() },
-            held: VecDeque::new(),
+            buffered: VecDeque::new(),
             skipped: None,
             closed: None,
             last_id: 0,
-            patience: env::start_timeout()?.unwrap_or(PATIENCE),
+            timeout: env::start_timeout()?.unwrap_or(RESPONSE_TIMEOUT),
         })
     }
 
@@ -91,7 +91,7 @@ impl Peer {
         self.child.end();
         self.starts += 1;
         self.child = start(launch, self.starts, self.stopper.arrivals.clone())?;
-        self.held.clear();
+        self.buffered.clear();
         self.closed = None;
         Ok(())
     }
@@ -116,7 +116,7 @@ impl Peer {
 
     pub fn send(&mut self, message: &Value) -> Result<()> {
         let written = self.child.write(format!("{message}\n").into_bytes());
-        written.map_err(|error| self.loss(Some(error.to_string())))
+        written.map_err(|error| self.lost_connection(Some(error.to_string())))
     }
 
     /// Waits for the message that `wanted` picks. The others are received later, in their order.
@@ -132,26 +132,26 @@ impl Peer {
         wanted: impl Fn(&Value) -> bool,
         unwanted: impl Fn(&Value) -> bool,
     ) -> Result<Value> {
-        let deadline = Instant::now() + self.patience;
+        let deadline = Instant::now() + self.timeout;
         let (mut seen, mut bytes) = (0, 0);
         loop {
-            let found = self.held.range(seen..).position(|(message, _)| wanted(message));
-            if let Some((message, _)) = found.and_then(|index| self.held.remove(seen + index)) {
+            let found = self.buffered.range(seen..).position(|(message, _)| wanted(message));
+            if let Some((message, _)) = found.and_then(|index| self.buffered.remove(seen + index)) {
                 return Ok(message);
             }
-            self.held.pop_back_if(|(newest, _)| unwanted(newest));
-            bytes += self.held.iter().skip(seen).map(|(_, size)| size).sum::<usize>();
-            seen = self.held.len();
+            self.buffered.pop_back_if(|(newest, _)| unwanted(newest));
+            bytes += self.buffered.iter().skip(seen).map(|(_, size)| size).sum::<usize>();
+            seen = self.buffered.len();
             self.check_open()?;
             ensure!(!self.stopper.is_stopping(), "the session was stopped");
             let left = deadline.saturating_duration_since(Instant::now());
-            if seen > MAX_HELD || bytes > MAX_HELD_BYTES {
-                let limit = format!("{MAX_HELD} messages or {} MiB", MAX_HELD_BYTES >> 20);
+            if seen > MAX_BUFFERED || bytes > MAX_BUFFERED_BYTES {
+                let limit = format!("{MAX_BUFFERED} messages or {} MiB", MAX_BUFFERED_BYTES >> 20);
                 return Err(self.fault(&format!("sent over {limit} without answering {what}")));
             }
             if left.is_zero() {
                 let skipped = self.skipped.take().map(|why| format!(" (live skipped a message: {why})"));
-                let (seconds, skipped) = (self.patience.as_secs_f32(), skipped.unwrap_or_default());
+                let (seconds, skipped) = (self.timeout.as_secs_f32(), skipped.unwrap_or_default());
                 return Err(self.fault(&format!("did not answer {what} within {seconds} s{skipped}")));
             }
             self.listen(left);
@@ -160,17 +160,17 @@ impl Peer {
 
     /// The next message, or `None` after `limit` or a wake. Fails once the agent is gone.
     pub(super) fn next(&mut self, limit: Duration) -> Result<Option<Value>> {
-        if self.held.is_empty() {
+        if self.buffered.is_empty() {
             self.check_open()?;
             self.listen(limit);
         }
-        Ok(self.held.pop_front().map(|(message, _)| message))
+        Ok(self.buffered.pop_front().map(|(message, _)| message))
     }
 
     fn listen(&mut self, limit: Duration) {
         match self.arrivals.recv_timeout(limit) {
             Ok(Arrival::Output(start, _)) if start != self.starts => {}
-            Ok(Arrival::Output(_, Output::Message(message, bytes))) => self.held.push_back((message, bytes)),
+            Ok(Arrival::Output(_, Output::Message(message, bytes))) => self.buffered.push_back((message, bytes)),
             Ok(Arrival::Output(_, Output::Skipped(why))) => self.skipped = Some(why),
             Ok(Arrival::Output(_, Output::Closed(fault))) => self.closed = Some(fault),
             Ok(Arrival::Wake) | Err(_) => {}
@@ -178,10 +178,10 @@ impl Peer {
     }
 
     fn check_open(&mut self) -> Result<()> {
-        self.closed.clone().map_or(Ok(()), |fault| Err(self.loss(fault)))
+        self.closed.clone().map_or(Ok(()), |fault| Err(self.lost_connection(fault)))
     }
 
-    fn loss(&mut self, fault: Option<String>) -> anyhow::Error {
+    fn lost_connection(&mut self, fault: Option<String>) -> anyhow::Error {
         let what = match (self.child.status(), fault) {
             (Some(status), _) => format!("exited with status {}", program::status_code(status)),
             (None, Some(fault)) => format!("cannot be talked to: {fault}"),
@@ -197,7 +197,7 @@ impl Peer {
 
     /// An error that says what the agent did, with the end of its stderr.
     pub fn fault(&self, what: &str) -> anyhow::Error {
-        match self.child.last_words().as_str() {
+        match self.child.stderr_tail().as_str() {
             "" => anyhow!("{} {what}", self.name),
             words => anyhow!("{} {what}; it said: {words}", self.name),
         }
@@ -205,12 +205,12 @@ impl Peer {
 }
 
 fn start(launch: &Launch, number: u32, arrivals: SyncSender<Arrival>) -> Result<Child> {
-    let heard = move |output| {
-        let more_places = if let Output::Message(_, bytes) = output { bytes / PLACE_BYTES } else { 0 };
+    let on_output = move |output| {
+        let extra_slots = if let Output::Message(_, bytes) = output { bytes / SLOT_BYTES } else { 0 };
         let _ = arrivals.send(Arrival::Output(number, output));
-        let _ = (0..more_places).try_for_each(|_| arrivals.send(Arrival::Wake));
+        let _ = (0..extra_slots).try_for_each(|_| arrivals.send(Arrival::Wake));
     };
-    // A `live` that the agent runs as a tool is not meant by the variable.
-    Child::spawn(launch.command().args(&launch.args).env_remove(env::ACP), heard)
+    // Don't pass `LIVE_ACP` to a nested `live`.
+    Child::spawn(launch.command().args(&launch.args).env_remove(env::ACP), on_output)
         .with_context(|| format!("cannot start {}", launch.program.display()))
 }

@@ -34,7 +34,7 @@ impl Run {
     /// Starts the agent of a session that has begun.
     pub fn start(launch: Launch) -> Result<Self> {
         let (store, peer) = (Store::open(&launch.home)?, Peer::spawn(&launch)?);
-        // Each open request holds a few. The agent has started, and keeps the limit that it was given.
+        // Each open request uses a few descriptors. Raised only now, so that the agent inherits the user's limit.
         live_os::process::raise_descriptor_limit();
         store.record(&launch.session, vec![Change::AgentPid(peer.pid())])?;
         Ok(Self {
@@ -98,7 +98,7 @@ impl Run {
         self.store.trips_gate(&self.launch.session, &call.id).unwrap_or(false)
     }
 
-    /// Sets off the tripwire, for a call that the agent made without asking.
+    /// Reports a call that the agent made without asking. A gated session stops showing as gated.
     pub fn report_unasked(&mut self, call: &Call) {
         if self.launch.gating == Gating::Every {
             self.launch.gating = Gating::Off;

@@ -49,7 +49,7 @@ impl Run {
         }
     }
 
-    /// Shows viewers the reply so far if it is time to, or says when it will be.
+    /// Shows viewers the reply so far. If that was done too recently, returns when it is next due.
     pub(super) fn show_stream(&mut self) -> Option<Instant> {
         let (stream, now) = (&mut self.stream, Instant::now());
         if stream.reply.len() == stream.shown_bytes || !stream.has_words {

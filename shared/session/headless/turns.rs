@@ -13,14 +13,14 @@ use crate::keeper::Delivery;
 use live_store::{Change, Message};
 
 /// An agent that has not ended its turn this long after an interrupt is taken to hang.
-const INTERRUPT_PATIENCE: Duration = Duration::from_secs(30);
+const INTERRUPT_TIMEOUT: Duration = Duration::from_secs(30);
 /// A slow model and a hung agent look alike, so a silent turn is only pointed out.
 const LONG_SILENCE: Duration = Duration::from_secs(5 * 60);
 
 /// Work that the driver hands to the loop.
 pub(super) type Job = Box<dyn FnOnce(&mut Turns) + Send>;
 
-/// What the loop tells the driver.
+/// The loop's state, for the driver's thread to read.
 #[derive(Default)]
 pub(super) struct Shared {
     pub open: AtomicBool,
@@ -33,14 +33,14 @@ pub struct Turns {
     jobs: Receiver<Job>,
     pub(super) job_sender: Sender<Job>,
     pub(super) shared: Arc<Shared>,
-    last_heard: Option<Instant>,
+    last_activity: Option<Instant>,
     must_end_by: Option<Instant>,
 }
 
 impl Turns {
     pub fn new(run: Run, conversation: Box<dyn Conversation>) -> Self {
         let (job_sender, jobs) = mpsc::channel();
-        Self { run, conversation, jobs, job_sender, shared: Arc::default(), last_heard: None, must_end_by: None }
+        Self { run, conversation, jobs, job_sender, shared: Arc::default(), last_activity: None, must_end_by: None }
     }
 
     pub fn open(&mut self) -> Result<()> {
@@ -55,12 +55,12 @@ impl Turns {
     }
 
     /// Talks to the agent until the session is stopped, or the agent fails.
-    pub fn talk(&mut self) -> Result<()> {
+    pub fn run_to_end(&mut self) -> Result<()> {
         let stopper = self.run.peer.stopper();
-        let talked = std::iter::from_fn(|| (!stopper.is_stopping()).then(|| self.step())).collect();
+        let result = std::iter::from_fn(|| (!stopper.is_stopping()).then(|| self.step())).collect();
         self.run.end_text();
         self.run.save();
-        talked
+        result
     }
 
     fn step(&mut self) -> Result<()> {
@@ -81,7 +81,7 @@ impl Turns {
         self.shared.takes_message.store(self.takes_message(), Ordering::Relaxed);
         let limit = due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
         if let Some(message) = self.run.peer.next(limit)? {
-            self.last_heard = Some(Instant::now());
+            self.last_activity = Some(Instant::now());
             self.conversation.receive(&mut self.run, message)?;
         }
         Ok(())
@@ -89,7 +89,7 @@ impl Turns {
 
     fn pass_verdicts(&mut self) -> Result<()> {
         while let Some((kind, asked, verdict)) = self.run.asking.next_decided() {
-            self.last_heard = Some(Instant::now());
+            self.last_activity = Some(Instant::now());
             if kind == Kind::OfferedPlan {
                 self.run.settle_offered_plan(self.conversation.as_mut(), &asked.call, verdict)?;
                 continue;
@@ -102,20 +102,21 @@ impl Turns {
         Ok(())
     }
 
-    /// Says when to look again.
+    /// Fails if the agent ignores an interrupt, and reports a long silence. Returns when to check again.
     fn watch_for_hang(&mut self) -> Result<Option<Instant>> {
         let now = Instant::now();
         self.must_end_by = self.must_end_by.filter(|_| self.run.in_turn && self.run.interrupted);
         if let Some(deadline) = self.must_end_by {
-            let hung = format!("hangs: it did not stop within {} s of the interrupt", self.patience().as_secs_f32());
+            let hung =
+                format!("hangs: it did not stop within {} s of the interrupt", self.interrupt_timeout().as_secs_f32());
             return if now < deadline { Ok(Some(deadline)) } else { Err(self.run.peer.fault(&hung)) };
         }
         let awaited = self.run.in_turn && !self.run.asking.has_open(|_| true);
-        let due = self.last_heard.filter(|_| awaited).map(|heard| heard + LONG_SILENCE);
+        let due = self.last_activity.filter(|_| awaited).map(|at| at + LONG_SILENCE);
         if due.is_some_and(|due| due <= now) {
-            // A hook may be asking in the agent's name.
+            // The agent may be waiting on a request that one of its hooks opened.
             let asks = self.run.store.open_request_ids(&self.run.launch.session).is_ok_and(|open| !open.is_empty());
-            self.last_heard = asks.then_some(now);
+            self.last_activity = asks.then_some(now);
             if !asks {
                 let minutes = LONG_SILENCE.as_secs() / 60;
                 let silent = format!("has been silent for {minutes} minutes; interrupt it if it hangs");
@@ -125,8 +126,8 @@ impl Turns {
         Ok(due)
     }
 
-    fn patience(&self) -> Duration {
-        INTERRUPT_PATIENCE.min(self.run.peer.patience)
+    fn interrupt_timeout(&self) -> Duration {
+        INTERRUPT_TIMEOUT.min(self.run.peer.timeout)
     }
 
     fn is_idle(&self) -> bool {
@@ -144,7 +145,7 @@ impl Turns {
         let parts: Vec<String> = lead.chain(parts).collect();
         self.conversation.prompt(&mut self.run, &parts)?;
         self.run.launch.briefing = None;
-        self.last_heard = Some(Instant::now());
+        self.last_activity = Some(Instant::now());
         self.run.begin_turn();
         Ok(())
     }
@@ -168,7 +169,7 @@ impl Turns {
         self.run.follow_ups.clear();
         if self.run.in_turn {
             self.run.interrupted = true;
-            self.must_end_by = self.must_end_by.or(Some(Instant::now() + self.patience()));
+            self.must_end_by = self.must_end_by.or(Some(Instant::now() + self.interrupt_timeout()));
             self.conversation.interrupt(&mut self.run)?;
         }
         let stopped = self.conversation.stop_subagents(&mut self.run);

@@ -1,4 +1,4 @@
-//! The part of a keeper that knows its agent.
+//! The interface between the keeper and an agent's module.
 
 use std::time::Duration;
 
@@ -45,7 +45,7 @@ pub enum Delivery {
     Later,
 }
 
-/// Every method runs on the keeper's one thread of duties, so none should block for long.
+/// Every method runs on the keeper's one background thread, so none should block for long.
 pub trait Driver: Send {
     /// Catches up with the agent. It is called after every change to the session, and at the latest
     /// after the pause that it asks for. An idle session should ask for none.

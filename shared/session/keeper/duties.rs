@@ -1,4 +1,4 @@
-//! What a keeper does each time its doorbell rings.
+//! The keeper's loop, which runs each time the session's doorbell rings.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};

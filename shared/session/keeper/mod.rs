@@ -1,4 +1,4 @@
-//! A session's keeper: the process whose life is the session's. It holds the lock, follows the
+//! A session's keeper: the process that lives exactly as long as the session. It holds the lock, follows the
 //! agent, delivers messages, carries out orders and cleans up.
 
 mod courier;
@@ -77,7 +77,7 @@ impl Keeper {
         store.write(|tx| tx.start_session(&self.session, new, project).and_then(|()| tx.apply(&self.session, &secrets)))
     }
 
-    /// Takes up the keeper's duties on a thread of their own. `stop` ends the agent, for `live stop`.
+    /// Starts the keeper's background thread. `stop` ends the agent, for `live stop`.
     pub fn serve(&mut self, driver: Box<dyn Driver>, stop: impl FnMut() + Send + 'static) -> Result<()> {
         server::keep_running(&self.home);
         let bell = Doorbell::for_session(&self.home, &self.session)?;

@@ -1,4 +1,4 @@
-//! Proving a gate: wiring the agent for a session, then calling its hook as the agent would.
+//! Testing a gate: wiring the agent for a session, then calling its hook as the agent would.
 //!
 //! The session is in a log of its own. So it leaves no history and sends no notification, and the
 //! answers given here can reach no real request.
@@ -20,7 +20,7 @@ use tempfile::TempDir;
 
 use crate::launch::Target;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 const LOOK_AGAIN: Duration = Duration::from_millis(10);
 
 /// Each has what `live AGENT` would say at its start.
@@ -29,7 +29,7 @@ pub enum Outcome {
     Ungated { notices: Vec<String> },
 }
 
-/// A private log for one proof. Not in TMPDIR, which can be too long for a socket's path.
+/// A private log for one test. Not in TMPDIR, which can be too long for a socket's path.
 fn scratch_store() -> Result<(TempDir, Store)> {
     let scratch = tempfile::Builder::new().prefix("live-doctor-").tempdir_in("/tmp")?;
     let store = Store::open(&Home::at(scratch.path())?)?;
@@ -65,7 +65,7 @@ fn lets_run(store: &Store, launch: &Launch, probe: Probe, mut answer: Option<Ans
     let mut hook = Command::new("sh");
     hook.args(["-c", &probe.command]).envs(launch.env.iter().cloned()).current_dir(&launch.cwd);
     let payload = probe.payload.to_string();
-    let running = std::thread::spawn(move || process::output_with_timeout(&mut hook, payload.as_bytes(), PATIENCE));
+    let running = std::thread::spawn(move || process::output_with_timeout(&mut hook, payload.as_bytes(), TIMEOUT));
     while !running.is_finished() {
         let shows_it = |request: &&_| serde_json::json!(request)["summary"] == PROBE_COMMAND;
         if let Some(request) = store.open_requests()?.iter().find(shows_it)

@@ -24,13 +24,13 @@ const SIBLINGS: [&str; 8] = [
     "live-tail-rollout",
 ];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn executables() -> Finding {
     let check = || -> Result<String> {
         for name in SIBLINGS {
             let path = program::sibling(name)?;
-            let output = process::output_with_timeout(Command::new(&path).arg("--version"), b"", PATIENCE);
+            let output = process::output_with_timeout(Command::new(&path).arg("--version"), b"", TIMEOUT);
             let said = output.with_context(|| format!("cannot run {}", path.display()))?.stdout;
             let is_ours = String::from_utf8_lossy(&said).trim() == format!("{name} {VERSION}");
             ensure!(is_ours, "{} is not of version {VERSION}", path.display());
@@ -77,7 +77,7 @@ pub fn server(home: &Home) -> Finding {
     let check = || -> Result<String> {
         let url = server::ensure(home)?.url();
         let client: ureq::Agent =
-            ureq::Agent::config_builder().proxy(None).timeout_global(Some(PATIENCE)).build().into();
+            ureq::Agent::config_builder().proxy(None).timeout_global(Some(TIMEOUT)).build().into();
         client.get(&url).call().with_context(|| format!("{url} does not serve the page"))?;
         Ok(format!("the page is at {url}"))
     };
