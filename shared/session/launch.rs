@@ -70,6 +70,11 @@ impl Launch {
         set.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
     }
 
+    /// Whether `live` itself sets a variable for this run, as it does for an endpoint.
+    pub fn sets_var(&self, name: &str) -> bool {
+        self.env.iter().any(|(set, _)| set == name)
+    }
+
     /// Leaves the agent's own prompts in charge, and says why if a gate was wanted.
     pub fn leave_ungated(&mut self, notice: impl Into<String>) {
         if self.gating != Gating::Off {

@@ -67,7 +67,7 @@ fn pass_on(Caught { signal, sender }: Caught, pty: i32) {
 
 /// A command on the `PATH` sees its bare name as its first argument, as it does from a shell.
 fn name_to_run(launch: &Launch) -> &OsStr {
-    let same_path = launch.env.iter().all(|(name, _)| name != "PATH");
+    let same_path = !launch.sets_var("PATH");
     let found = |name: &&OsStr| same_path && program::find(name).is_ok_and(|path| path == launch.program);
     launch.program.file_name().filter(found).unwrap_or(launch.program.as_os_str())
 }

@@ -70,7 +70,7 @@ impl Harness for Codex {
         let options = json!({
             "model": launch.model.as_deref().or(value("model")),
             // A resumed thread would keep its own provider, whatever the settings say.
-            "modelProvider": launch.env.iter().any(|(name, _)| name == KEY_VARIABLE).then_some(PROVIDER),
+            "modelProvider": launch.sets_var(KEY_VARIABLE).then_some(PROVIDER),
             "sandbox": if args.drops_sandbox() { Some("danger-full-access") } else { value("sandbox") },
             "approvalPolicy": if launch.skip_permissions || args.never_asks() { Some("never") } else { value("ask-for-approval") },
         });

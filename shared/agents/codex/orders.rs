@@ -1,15 +1,11 @@
 //! Orders to the app server. It answers before it acts, so each waits until its effect shows.
 
-use std::time::{Duration, Instant};
-
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::protocol;
+use crate::interrupt::{TIMEOUT, wait_until};
 use live_model::json::items_of;
-
-const TIMEOUT: Duration = Duration::from_secs(10);
-const PAUSE: Duration = Duration::from_millis(25);
 
 /// Ends the turn of every thread, and the commands of subagents. Codex's own interrupt leaves subagents running.
 pub fn stop_threads(mut call: impl FnMut(&str, Value) -> Result<Value>) -> Result<()> {
@@ -39,11 +35,7 @@ pub fn switch_model(mut call: impl FnMut(&str, Value) -> Result<Value>, thread: 
     until("switch model", || Ok(call("thread/read", json!({"threadId": thread}))?["thread"]["model"] == name))
 }
 
-fn until(what: &str, mut done: impl FnMut() -> Result<bool>) -> Result<()> {
-    let deadline = Instant::now() + TIMEOUT;
-    while !done()? {
-        ensure!(Instant::now() < deadline, "Codex did not {what} within {} s", TIMEOUT.as_secs());
-        std::thread::sleep(PAUSE);
-    }
+fn until(what: &str, done: impl FnMut() -> Result<bool>) -> Result<()> {
+    ensure!(wait_until(TIMEOUT, done)?, "Codex did not {what} within {} s", TIMEOUT.as_secs());
     Ok(())
 }

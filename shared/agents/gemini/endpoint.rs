@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::args::Args;
 use super::settings::Settings;
-use crate::{Launch, acp};
+use crate::Launch;
 use live_os::endpoints::Endpoint;
 
 const BASE_URL: &str = "GOOGLE_GEMINI_BASE_URL";
@@ -40,7 +40,7 @@ pub fn point_at(launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {
 /// With no sign-in selected, Gemini's terminal opens a dialog that offers Google's.
 pub fn check_for_terminal(launch: &Launch, args: &Args) -> Result<()> {
     ensure!(
-        !acp::sets_variable(launch, BASE_URL) || Settings::load(launch, args)?.value(SIGN_IN).is_some(),
+        !launch.sets_var(BASE_URL) || Settings::load(launch, args)?.value(SIGN_IN).is_some(),
         "gemini has no sign-in selected, and only an API key keeps it on the endpoint; \
         run it once without --model and choose \"Use Gemini API Key\", or add --headless"
     );

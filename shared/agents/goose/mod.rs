@@ -43,7 +43,7 @@ impl Agent for Goose {
         // A resumed session keeps the provider that it was saved with.
         let args = Grammar { short_names: &[('r', "resume")], ..Grammar::of(Parser::Clap) }.parse(&launch.words());
         ensure!(
-            !acp::sets_variable(launch, PROVIDER) || !args.has("resume provider"),
+            !launch.sets_var(PROVIDER) || !args.has("resume provider"),
             "with --resume or --provider, goose would leave the endpoint; only a headless session can be resumed on one"
         );
         choose_model(launch);
@@ -94,7 +94,7 @@ impl Harness for Goose {
             escapes_gate: |call| {
                 starts_agent(&call.tool).then_some("a subagent of Goose runs its tools without asking")
             },
-            provider: acp::sets_variable(launch, PROVIDER).then_some(OPENAI),
+            provider: launch.sets_var(PROVIDER).then_some(OPENAI),
             sign_in: Some("goose configure"),
             ..Dialect::KNOWN
         };

@@ -118,7 +118,7 @@ impl Harness for Qwen {
             // For a run with --bare or --safe-mode, which reads no rules.
             escapes_gate: |call| SUBAGENTS.contains(&&*call.tool).then_some("a subagent of Qwen edits without asking"),
             model_name,
-            allows_model: if acp::sets_variable(launch, BASE_URL) { |id| id.ends_with("(openai)") } else { |_| true },
+            allows_model: if launch.sets_var(BASE_URL) { |id| id.ends_with("(openai)") } else { |_| true },
             questions,
             sign_in: Some("qwen"),
             ..Dialect::KNOWN
