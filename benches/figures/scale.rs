@@ -16,8 +16,14 @@ fn with_history(sessions: usize, events: usize) -> (World, Client, String) {
     let world = World::new();
     let store = world.store();
     let command = vec!["make".into()];
-    let new =
-        NewSession { title: None, agent: "make".into(), command, cwd: world.project.clone(), gating: Gating::Off };
+    let new = NewSession {
+        title: None,
+        agent: "make".into(),
+        command,
+        cwd: world.project.clone(),
+        gating: Gating::Off,
+        takes_prompts: false,
+    };
     let mut id = String::new();
     for left in (0..sessions).rev() {
         let keeper = Keeper::claim(&store, None).unwrap();

@@ -44,7 +44,8 @@ fn in_a_session(command: &[OsString]) -> Result<ExitStatus> {
     let mut keeper = Keeper::claim(&store, None)?;
     let relay = Relay::start(store.home(), keeper.session())?;
     let (agent, command, cwd) = ("live-gate".into(), words.clone(), call.cwd.clone());
-    keeper.begin(&store, &NewSession { title: None, agent, command, cwd, gating: Gating::Every })?;
+    keeper
+        .begin(&store, &NewSession { title: None, agent, command, cwd, gating: Gating::Every, takes_prompts: false })?;
     let stopping = Arc::clone(&relay);
     keeper.serve(Box::new(Unsteerable), move || stopping.stop())?;
     let popups = Popups::start(store.home(), keeper.session());

@@ -73,7 +73,7 @@ fn run_in_own_session(options: &Options, store: &Store) -> Result<ExitStatus> {
     let agent = Path::new(&command[0]).file_name().unwrap_or_default().to_string_lossy().into();
     let cwd = std::env::current_dir().context("cannot read the current folder")?;
     let driver = plain::driver(None);
-    keeper.begin(store, &NewSession { title: None, agent, command, cwd, gating: Gating::Off })?;
+    keeper.begin(store, &NewSession { title: None, agent, command, cwd, gating: Gating::Off, takes_prompts: false })?;
     let terminal = Terminal::of(&session.home, &session.id)?;
     keeper.serve(driver, move || terminal.hang_up(std::process::id() as i32))?;
     program::say(format_args!("recording session {}", text::short_id(&session.id)));

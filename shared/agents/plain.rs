@@ -109,10 +109,6 @@ impl Driver for PlainDriver {
         Ok(if let Prompt::Busy(obstacle) = self.prompt { Some(Hold::Terminal(obstacle)) } else { None })
     }
 
-    fn takes_prompts(&self) -> bool {
-        false
-    }
-
     fn deliver(&mut self, context: &Context, message: &Message) -> Result<Delivery> {
         let terminal = context.terminal()?;
         let (Some(typist), Prompt::Empty(seen)) = (&mut self.typist, &self.prompt) else {

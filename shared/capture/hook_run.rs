@@ -73,8 +73,7 @@ impl HookRun {
             return Ok(FoundSession::BesideLauncher(session.into()));
         }
         let existing = || -> Result<Option<String>> {
-            let sessions =
-                store.sessions_where("ended_at IS NULL AND agent_pid = ?1 AND agent = ?2", (pid, self.agent))?;
+            let sessions = store.sessions_of_process(self.agent, pid)?;
             Ok(sessions.into_iter().map(|session| session.id).find(|id| store.keeper_alive(id)))
         };
         if let Some(session) = existing()? {

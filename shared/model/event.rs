@@ -8,6 +8,7 @@ use crate::clock::{self, Millis};
 use crate::json::{items_of, text_of};
 use crate::person::Person;
 use crate::rule::Offer;
+use crate::update::Update;
 
 /// JSON readers stop at 128 levels, and the spool and the API wrap an event in a few of their own.
 const MAX_INPUT_DEPTH: usize = 100;
@@ -35,6 +36,19 @@ pub struct Content {
     /// Marks a notice that the owner must see at once.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub alert: bool,
+    /// Changes to the session that take effect after this event. Only the store sets it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub update: Option<Box<Update>>,
+}
+
+impl Content {
+    /// Removes the parts of `update` that are not for a guest or an export. A title may cut a secret so that
+    /// masking no longer finds it, and a handoff names another session.
+    pub fn hide_private_update(&mut self) {
+        if let Some(update) = &mut self.update {
+            (update.title, update.project, update.handoff_from) = (None, None, None);
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,6 +138,8 @@ pub enum Body {
         output_tokens: i64,
     },
     TurnEnd,
+    /// Carries an `update` when no other event is stored with it. Views show nothing for it.
+    SessionUpdate,
 }
 
 /// Writes an input that is nested too deeply as its JSON text, so that the event can always be read back.
@@ -138,7 +154,7 @@ fn readable<S: Serializer>(input: &Value, out: S) -> Result<S::Ok, S::Error> {
     if fits(input, MAX_INPUT_DEPTH) { input.serialize(out) } else { out.collect_str(input) }
 }
 
-/// A styled stretch of a terminal line. Offsets count Unicode scalar values.
+/// A styled range of a terminal line. Offsets count Unicode scalar values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     pub start: usize,
@@ -299,7 +315,11 @@ pub struct NewEvent {
 
 impl NewEvent {
     pub fn new(body: Body) -> Self {
-        Self { at: clock::now(), key: None, content: Content { body, before: None, subagent: None, alert: false } }
+        Self {
+            at: clock::now(),
+            key: None,
+            content: Content { body, before: None, subagent: None, alert: false, update: None },
+        }
     }
 
     pub fn notice(text: impl Into<String>) -> Self {

@@ -18,4 +18,6 @@ pub mod rule;
 pub mod search;
 pub mod secret;
 pub mod session;
+pub mod summary;
 pub mod text;
+pub mod update;

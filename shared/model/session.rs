@@ -73,6 +73,16 @@ pub enum Gating {
     Off,
 }
 
+/// Why a gate that was put in place does not count as holding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GateDoubt {
+    /// The agent has not yet shown that it runs the gate.
+    Unproven,
+    /// A call ran without asking.
+    Bypassed,
+}
+
 impl Gating {
     /// What `--no-permissions` and `--agent-rules` ask for.
     pub fn chosen(no_permissions: bool, agent_rules: bool) -> Self {

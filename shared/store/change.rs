@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::writer::Writer;
 use super::{Gating, Store, Tx, spool};
 use live_model::call::Call;
 use live_model::event::{Answer, Body, NewEvent, PermissionAnswer};
@@ -70,10 +71,6 @@ impl Change {
     pub fn bypassed(call: &Call) -> Self {
         Self::Bypassed { shown: shown(call) }
     }
-
-    fn event(&self) -> Option<&NewEvent> {
-        if let Self::Event(event) = self { Some(event) } else { None }
-    }
 }
 
 fn shown(call: &Call) -> String {
@@ -119,41 +116,35 @@ impl Tx<'_> {
     }
 
     pub(super) fn apply_now(&self, session: &str, changes: &[Change]) -> Result<()> {
-        self.session_number(session)?;
-        // A run of events costs one update of the session.
-        for run in changes.chunk_by(|one, next| one.event().and(next.event()).is_some()) {
-            match run {
-                [change] => self.apply_one(session, change)?,
-                events => self.append(session, events.iter().filter_map(Change::event))?,
+        self.write_to(session, |writer| changes.iter().try_for_each(|change| writer.apply(change)))
+    }
+}
+
+impl Writer<'_> {
+    fn apply(&mut self, change: &Change) -> Result<()> {
+        let (tx, session) = (self.tx, self.session);
+        match change {
+            Change::Event(event) => self.append(event)?,
+            Change::Note { name, value } => tx.set_note(session, name, value.as_deref())?,
+            Change::Working(working) => self.attributes().working = *working && !self.has_ended(),
+            Change::PermissionMode(mode) => self.attributes().permission_mode = Some(mode.clone()),
+            Change::Gating(gating) => self.attributes().wired_gating = *gating,
+            Change::GateWorks => self.confirm_gate(),
+            Change::Ran { call, .. } if tx.was_ever_allowed(session, call)? => {}
+            Change::Ran { shown, .. } | Change::Bypassed { shown } => self.report_bypass(shown)?,
+            Change::AgentPid(pid) => tx.set_local_column(session, "agent_pid = ?2", pid)?,
+            Change::AnsweredInTerminal { call, answer, answers } => self.answer_requests(
+                |event| event.content.body.request().is_some_and(|(_, asked)| asked == call),
+                |request| PermissionAnswer {
+                    answers: answers.clone(),
+                    ..PermissionAnswer::new(request, *answer, "terminal")
+                },
+            )?,
+            Change::Abandoned { subagent, reason } => {
+                self.withdraw_requests(reason, |event| event.content.subagent == *subagent)?;
             }
+            Change::Ended { exit_code } => self.end(*exit_code)?,
         }
         Ok(())
-    }
-
-    fn apply_one(&self, session: &str, change: &Change) -> Result<()> {
-        match change {
-            Change::Event(event) => self.append(session, [event]),
-            Change::Note { name, value } => self.set_note(session, name, value.as_deref()),
-            Change::Working(working) => self.update_session(session, "working = ?2", working),
-            Change::PermissionMode(mode) => self.update_session(session, "permission_mode = ?2", mode),
-            Change::Gating(gating) => self.update_session(session, "gating = ?2", serde_json::to_string(gating)?),
-            Change::GateWorks => self.confirm_gate(session),
-            Change::Ran { call, .. } if self.was_ever_allowed(session, call)? => Ok(()),
-            Change::Ran { shown, .. } | Change::Bypassed { shown } => self.report_bypass(session, shown),
-            Change::AgentPid(pid) => self.update_session(session, "agent_pid = ?2", pid),
-            Change::AnsweredInTerminal { call, answer, answers } => {
-                for event in self.open_requests_of(session)? {
-                    if let Some((request, _)) = event.content.body.request().filter(|(_, asked)| asked == call) {
-                        let answer = PermissionAnswer::new(request, *answer, "terminal");
-                        self.settle(PermissionAnswer { answers: answers.clone(), ..answer })?;
-                    }
-                }
-                Ok(())
-            }
-            Change::Abandoned { subagent, reason } => {
-                self.withdraw_requests(session, reason, |event| event.content.subagent == *subagent)
-            }
-            Change::Ended { exit_code } => self.end_session(session, *exit_code),
-        }
     }
 }

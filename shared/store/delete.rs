@@ -30,10 +30,14 @@ impl Store {
         self.write(|tx| {
             for id in ids {
                 let short = text::short_id(id);
+                let session = tx.session(id)?;
                 ensure!(
-                    tx.session(id)?.state == State::Ended,
+                    session.state == State::Ended,
                     Refusal::Invalid(format!("session {short} is still running; end it with `live stop {short}`"))
                 );
+                for later in &session.handoff_to {
+                    tx.set_attributes(later, |attributes| attributes.handoff_from = None)?;
+                }
                 tx.run("INSERT INTO deletions SELECT number, id FROM sessions WHERE id = ?1", [id])?;
                 tx.run("DELETE FROM sessions WHERE id = ?1", [id])?;
                 tx.touch(id);
@@ -60,14 +64,14 @@ impl Store {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             removed => removed.with_context(|| format!("cannot remove {}", attachments.display()))?,
         }
-        let range = params![events::id(number, 0), events::id(number + 1, 0), STEP_EVENTS];
-        let stretches = "SELECT last FROM search_stretches WHERE last >= ?1 AND last < ?2 ORDER BY last LIMIT ?3";
+        let bounds = params![events::id(number, 0), events::id(number + 1, 0), STEP_EVENTS];
+        let ranges = "SELECT last FROM search_ranges WHERE last >= ?1 AND last < ?2 ORDER BY last LIMIT ?3";
         let step = [
             "DELETE FROM events WHERE id IN (SELECT id FROM events WHERE id >= ?1 AND id < ?2 LIMIT ?3)".into(),
-            format!("DELETE FROM search_index WHERE rowid IN ({stretches})"),
-            format!("DELETE FROM search_stretches WHERE last IN ({stretches})"),
+            format!("DELETE FROM search_index WHERE rowid IN ({ranges})"),
+            format!("DELETE FROM search_ranges WHERE last IN ({ranges})"),
         ];
-        while self.write_step(|tx| step.iter().map(|sql| tx.run(sql, range)).sum::<Result<usize>>())?
+        while self.write_step(|tx| step.iter().map(|sql| tx.run(sql, bounds)).sum::<Result<usize>>())?
             >= STEP_EVENTS as usize
         {}
         Ok(())

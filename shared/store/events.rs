@@ -1,13 +1,10 @@
-//! Appending events and reading them back.
+//! Reading events.
 
-use std::borrow::Borrow;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rusqlite::{Params, params};
 
-use super::{Store, Tx, json_column};
-use live_model::clock::{self};
-use live_model::event::{Event, NewEvent, Page};
+use super::{Store, json_column};
+use live_model::event::{Event, Page};
 
 const SEQ_BITS: u32 = 32;
 const MAX_SEQ: i64 = (1 << SEQ_BITS) - 1;
@@ -81,40 +78,5 @@ impl Store {
             let seq = row.get::<_, i64>(1)? & MAX_SEQ;
             Ok(Event { session: row.get(0)?, seq, at: row.get(2)?, content: json_column(row, 3)? })
         })
-    }
-}
-
-impl Tx<'_> {
-    /// Adds events to the end of a session's log, leaving out those whose key it has already.
-    pub fn append(&self, session: &str, events: impl IntoIterator<Item = impl Borrow<NewEvent>>) -> Result<()> {
-        let found = self.one("SELECT number, last_seq FROM sessions WHERE id = ?1", [session], |row| row.try_into())?;
-        let (number, first_seq): (i64, i64) = found.with_context(|| format!("no session matches {session}"))?;
-        let mut insert = self.connection.prepare_cached("INSERT INTO events VALUES (?1, ?2, ?3)")?;
-        let (mut seq, mut json) = (first_seq, Vec::new());
-        for event in events {
-            let event: &NewEvent = event.borrow();
-            if let Some(key) = &event.key
-                && !self.claim_key(number, key)?
-            {
-                continue;
-            }
-            if self.summarise(session, number, id(number, seq + 1), event.at, &event.content)? {
-                seq += 1;
-                json.clear();
-                serde_json::to_writer(&mut json, &event.content)?;
-                insert.execute(params![id(number, seq), event.at, str::from_utf8(&json)?])?;
-            }
-        }
-        if seq > first_seq {
-            let sql = "UPDATE sessions SET last_seq = ?2, updated_at = ?3 WHERE number = ?1";
-            self.run(sql, [number, seq, clock::now()])?;
-            self.touch(session);
-        }
-        Ok(())
-    }
-
-    /// Says whether `key` is new to the session, and remembers it.
-    pub(super) fn claim_key(&self, number: i64, key: &str) -> Result<bool> {
-        Ok(self.run("INSERT OR IGNORE INTO event_keys VALUES (?1, ?2)", params![number, key])? == 1)
     }
 }

@@ -2,19 +2,22 @@
 //! longer if a call gets past it.
 
 use anyhow::Result;
-
-use super::{Gating, Order, Store, Tx};
 use live_model::event::NewEvent;
+use live_model::session::GateDoubt;
+use live_model::update::Attributes;
 
-/// The note that keeps a wired gate from showing as gated. `sessions.rs` names it in its query.
-const DOUBT: &str = "gate_doubt";
-const UNPROVEN: &str = "unproven";
-const BYPASSED: &str = "bypassed";
+use super::writer::Writer;
+use super::{Gating, Order, Store};
+
+/// The tripwire goes off once. After that the owner knows, and may choose to continue without a gate.
+fn tripwire_is_armed(session: &Attributes) -> bool {
+    session.wired_gating == Gating::Every && session.gate_doubt != Some(GateDoubt::Bypassed)
+}
 
 impl Store {
-    /// Whether this call, by running, sets off the tripwire: every call should ask, and it has no allow.
+    /// Whether running this call sets off the tripwire: every call should ask, and this one has no allow.
     pub fn trips_gate(&self, session: &str, call: &str) -> Result<bool> {
-        Ok(!self.was_ever_allowed(session, call)? && self.tripwire_is_armed(session)?)
+        Ok(!self.was_ever_allowed(session, call)? && tripwire_is_armed(&self.summary(session)?.attributes))
     }
 
     /// Not only the newest request counts: a command may have run, and then been denied a way out of its sandbox.
@@ -27,37 +30,23 @@ impl Store {
         }
         Ok(false)
     }
-
-    /// It goes off once. After that the owner knows, and may choose to carry on without a gate.
-    fn tripwire_is_armed(&self, session: &str) -> Result<bool> {
-        let bypassed = self.note(session, DOUBT)?.as_deref() == Some(BYPASSED);
-        Ok(!bypassed && self.session(session)?.wired_gating == Gating::Every)
-    }
 }
 
-impl Tx<'_> {
-    pub(super) fn expect_gate(&self, session: &str, gating: Gating) -> Result<()> {
-        self.set_note(session, DOUBT, (gating != Gating::Off).then_some(UNPROVEN))
-    }
-
-    pub(super) fn confirm_gate(&self, session: &str) -> Result<()> {
-        if self.note(session, DOUBT)?.as_deref() == Some(UNPROVEN) {
-            self.set_note(session, DOUBT, None)?;
-        }
-        Ok(())
+impl Writer<'_> {
+    pub fn confirm_gate(&mut self) {
+        self.attributes().gate_doubt.take_if(|doubt| *doubt == GateDoubt::Unproven);
     }
 
     /// The tripwire: marks the session as not gated, alerts the owner and has the keeper end the turn.
-    pub(super) fn report_bypass(&self, session: &str, call: &str) -> Result<()> {
-        if !self.tripwire_is_armed(session)? {
+    pub fn report_bypass(&mut self, call: &str) -> Result<()> {
+        if !tripwire_is_armed(self.attributes()) {
             return Ok(());
         }
-        let found = self.session(session)?;
-        self.set_note(session, DOUBT, Some(BYPASSED))?;
-        let text = format!("{} ran a call without asking, so this session is no longer gated: {call}", found.agent);
-        self.append(session, [NewEvent::alert(text)])?;
-        if found.ended_at.is_none() {
-            self.queue_order(session, &Order::Interrupt)?;
+        self.attributes().gate_doubt = Some(GateDoubt::Bypassed);
+        let text = format!("{} ran a call without asking, so this session is no longer gated: {call}", self.agent());
+        self.append(&NewEvent::alert(text))?;
+        if !self.has_ended() {
+            self.tx.queue_order(self.session, &Order::Interrupt)?;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ mod access;
 mod change;
 mod delete;
 mod events;
+mod fault;
 mod gating;
 mod listing;
 mod masking;
@@ -22,6 +23,7 @@ mod sessions;
 mod spool;
 pub mod start;
 mod summary;
+mod writer;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -30,10 +32,11 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
 use serde::de::DeserializeOwned;
 
 pub use change::Change;
+pub use fault::Fault;
 pub use masking::secret_notes;
 pub use notes::{CONVERSATION, GATED_BY_DROP_IN, TOOL_HOST, TRANSCRIPT};
 pub use requests::Settled;
@@ -91,12 +94,9 @@ impl Store {
     /// Runs `work` in one transaction, then rings the doorbells. Every session's hooks wait
     /// meanwhile, so `work` does no other I/O.
     pub fn write<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
-        self.commit(work).map_err(|error| match error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) {
-            Some(ErrorCode::DiskFull) => error.context(format!(
-                "no room in the log: free the disk, run `live rm --older-than 30d`, or raise {}",
-                live_os::env::MAX_LOG
-            )),
-            Some(ErrorCode::DatabaseBusy) => anyhow::anyhow!("the database is locked by another process"),
+        self.commit(work).map_err(|error| match Fault::of(&error) {
+            Some(Fault::Full) => error.context(Fault::Full),
+            Some(Fault::Locked) => Fault::Locked.into(),
             _ => error,
         })
     }
@@ -145,6 +145,11 @@ impl Store {
     /// Limits this connection's page cache, which otherwise grows to 2 MB.
     pub fn limit_cache(&self, kib: i64) -> Result<()> {
         Ok(self.connection.pragma_update(None, "cache_size", -kib)?)
+    }
+
+    /// The first damage that SQLite finds in the file, if any.
+    pub fn find_damage(&self) -> Result<Option<String>> {
+        Ok(self.one("PRAGMA quick_check(1)", [], |row| row.get(0))?.filter(|verdict| verdict != "ok"))
     }
 
     /// A number that changes whenever another connection commits.

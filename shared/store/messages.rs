@@ -113,9 +113,4 @@ impl Tx<'_> {
         let sql = "UPDATE messages SET state = ?4 WHERE session = ?1 AND id = ?2 AND state = ?3";
         Ok(self.run(sql, params![self.session_number(session)?, id, from, to])? == 1)
     }
-
-    pub(super) fn fail_waiting_messages(&self, session: &str, reason: &str) -> Result<()> {
-        let waiting = [self.sent_messages(session)?, self.queued_messages(session)?].concat();
-        self.append(session, waiting.iter().map(|message| message.failed(reason)))
-    }
 }

@@ -58,6 +58,10 @@ impl Tx<'_> {
 
     /// Stores a reply that was cut off while it streamed.
     pub fn keep_streamed_reply(&self, session: &str) -> Result<()> {
-        self.append(session, self.note(session, STREAMING)?.map(|text| NewEvent::new(Body::Reply { text })))
+        self.append(session, self.streamed_reply(session)?)
+    }
+
+    pub(super) fn streamed_reply(&self, session: &str) -> Result<Option<NewEvent>> {
+        Ok(self.note(session, STREAMING)?.map(|text| NewEvent::new(Body::Reply { text })))
     }
 }

@@ -64,8 +64,8 @@ impl Tx<'_> {
         self.run("UPDATE orders SET outcome = ?2 WHERE id = ?1", params![id, outcome]).map(drop)
     }
 
-    /// Closes the orders of a session that ends. Those that asked for its end have succeeded.
-    pub(super) fn fail_waiting_orders(&self, session: &str, reason: &str) -> Result<()> {
+    /// Closes the orders of a session that ends. `Stop` orders succeed; the rest fail.
+    pub(super) fn close_waiting_orders(&self, session: &str, reason: &str) -> Result<()> {
         self.waiting_orders(session)?.into_iter().try_for_each(|(id, order)| {
             let result = if order == Order::Stop { Ok(()) } else { Err(anyhow::anyhow!("{reason}")) };
             self.close_order(session, id, &result)

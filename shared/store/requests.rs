@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use rusqlite::params;
 
+use super::writer::Writer;
 use super::{Decision, Person, Refusal, Store, Tx};
 use live_model::event::{Answer, Body, Event, NewEvent, PermissionAnswer};
 use live_os::lock;
@@ -116,9 +117,24 @@ impl Tx<'_> {
 
     /// Withdraws those of a session's open requests that `which` picks.
     pub fn withdraw_requests(&self, session: &str, reason: &str, which: impl Fn(&Event) -> bool) -> Result<()> {
-        for event in self.open_requests_of(session)?.iter().filter(|event| which(event)) {
+        self.write_to(session, |writer| writer.withdraw_requests(reason, which))
+    }
+}
+
+impl Writer<'_> {
+    pub fn withdraw_requests(&mut self, reason: &str, which: impl Fn(&Event) -> bool) -> Result<()> {
+        self.answer_requests(which, |request| PermissionAnswer::withdrawn(request, reason))
+    }
+
+    /// Answers the open requests that `which` picks. `answer` gets a request's id.
+    pub fn answer_requests(
+        &mut self,
+        which: impl Fn(&Event) -> bool,
+        answer: impl Fn(&str) -> PermissionAnswer,
+    ) -> Result<()> {
+        for event in self.tx.open_requests_of(self.session)?.into_iter().filter(which) {
             if let Some((request, _)) = event.content.body.request() {
-                self.settle(PermissionAnswer::withdrawn(request, reason))?;
+                self.append(&NewEvent::new(Body::PermissionAnswer(answer(request))).subagent(event.content.subagent))?;
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Finding sessions by what they hold.
 //!
-//! The index is built at search time, so recording pays nothing for it. It only says which stretches of
+//! The index is built at search time, so recording pays nothing for it. It only says which ranges of
 //! events hold all the three-letter pieces of a query; those, and whatever is not indexed yet, are then
 //! read. That keeps it small, and finds parts of words and text without spaces too.
 
@@ -16,7 +16,7 @@ use live_model::text;
 
 const MAX_QUERY_BYTES: usize = 1000;
 /// One row of the index covers about this much text.
-const STRETCH_BYTES: usize = 16 * 1024;
+const RANGE_BYTES: usize = 16 * 1024;
 /// One transaction indexes about this much, which takes some milliseconds.
 const STEP_BYTES: usize = 256 * 1024;
 /// Stands in the index for an event that is longer than a step, so every search reads that.
@@ -29,13 +29,13 @@ const EXCERPT_CHARS: usize = 100;
 pub struct Search<'a> {
     store: &'a Store,
     words: Vec<String>,
-    /// The last key of each stretch that may match, by its first. `None` if no word is long enough to tell.
+    /// The last key of each range that may match, by its first. `None` if no word is long enough to tell.
     candidates: Option<BTreeMap<i64, i64>>,
     /// How far the index reached when the candidates were found, by session number.
     indexed: BTreeMap<i64, i64>,
 }
 
-struct Stretch {
+struct IndexRange {
     session: i64,
     after: i64,
     last: i64,
@@ -55,7 +55,7 @@ impl Store {
         }
         let pieces: BTreeSet<String> = words.iter().flat_map(|word| quoted_trigrams(word)).collect();
         self.snapshot(|_| {
-            let sql = "SELECT first, last FROM search_index JOIN search_stretches ON last = search_index.rowid
+            let sql = "SELECT first, last FROM search_index JOIN search_ranges ON last = search_index.rowid
                 WHERE search_index MATCH ?1";
             let pairs = |found: Vec<(i64, i64)>| found.into_iter().collect();
             let candidates = match Vec::from_iter(pieces).join(" ") {
@@ -73,22 +73,22 @@ impl Store {
             let sql = "SELECT number, indexed_seq FROM sessions WHERE id = ?1";
             let Some((number, mut after)) = self.one(sql, [&session.id], |row| row.try_into())? else { continue };
             loop {
-                let mut stretch = Stretch { session: number, after, last: after, text: String::new() };
+                let mut range = IndexRange { session: number, after, last: after, text: String::new() };
                 let full = self.scan(events::id(number, after + 1), events::id(number + 1, 0) - 1, |seq, text| {
-                    stretch.last = seq;
+                    range.last = seq;
                     if text.len() > STEP_BYTES {
-                        stretch.text += UNINDEXED;
+                        range.text += UNINDEXED;
                         return Some(());
                     }
-                    stretch.text.extend([&fold(text), " "]);
-                    (stretch.text.len() >= STRETCH_BYTES).then_some(())
+                    range.text.extend([&fold(text), " "]);
+                    (range.text.len() >= RANGE_BYTES).then_some(())
                 })?;
-                // A running session's last stretch waits until it is full.
-                if stretch.last == after || (full.is_none() && session.state != State::Ended) {
+                // A running session's last range waits until it is full.
+                if range.last == after || (full.is_none() && session.state != State::Ended) {
                     break;
                 }
-                (after, step_bytes) = (stretch.last, step_bytes + stretch.text.len());
-                step.push(stretch);
+                (after, step_bytes) = (range.last, step_bytes + range.text.len());
+                step.push(range);
                 if step_bytes >= STEP_BYTES {
                     self.index(&std::mem::take(&mut step))?;
                     step_bytes = 0;
@@ -98,14 +98,14 @@ impl Store {
         if step.is_empty() { Ok(()) } else { self.index(&step) }
     }
 
-    fn index(&self, stretches: &[Stretch]) -> Result<()> {
+    fn index(&self, ranges: &[IndexRange]) -> Result<()> {
         self.write_step(|tx| {
-            for Stretch { session, after, last, text } in stretches {
+            for IndexRange { session, after, last, text } in ranges {
                 // Another search may have been faster, or the session deleted.
                 let advance = "UPDATE sessions SET indexed_seq = ?3 WHERE number = ?1 AND indexed_seq = ?2";
                 if tx.run(advance, [session, after, last])? == 1 {
                     let (first, last) = (events::id(*session, after + 1), events::id(*session, *last));
-                    tx.run("INSERT INTO search_stretches VALUES (?1, ?2)", [last, first])?;
+                    tx.run("INSERT INTO search_ranges VALUES (?1, ?2)", [last, first])?;
                     tx.run("INSERT INTO search_index (rowid, text) VALUES (?1, ?2)", params![last, text])?;
                 }
             }
@@ -134,12 +134,12 @@ impl Search<'_> {
         let sql = "SELECT number FROM sessions WHERE id = ?1";
         let Some(number) = self.store.one(sql, [&session.id], |row| row.get(0))? else { return Ok(None) };
         let (start, end) = (events::id(number, 0), events::id(number + 1, 0) - 1);
-        let mut stretches = vec![(start, end)];
+        let mut ranges = vec![(start, end)];
         if let (Some(candidates), Some(&indexed)) = (&self.candidates, self.indexed.get(&number)) {
-            stretches = candidates.range(start..=end).map(|(first, last)| (*first, *last)).collect();
-            stretches.extend((indexed < session.last_seq).then_some((events::id(number, indexed + 1), end)));
+            ranges = candidates.range(start..=end).map(|(first, last)| (*first, *last)).collect();
+            ranges.extend((indexed < session.last_seq).then_some((events::id(number, indexed + 1), end)));
         }
-        for (first, last) in stretches {
+        for (first, last) in ranges {
             if let Some(hit) = self.store.scan(first, last, |seq, text| self.hit(Some(seq), text))? {
                 return Ok(Some(hit));
             }

@@ -1,67 +1,106 @@
-//! Keeping the tables that index the events in step with them.
+//! A session's [`Summary`], stored in its row so that nobody has to fold its events to read it.
 
 use anyhow::Result;
-use rusqlite::{ToSql, params};
+use live_model::clock;
+use live_model::summary::Summary;
+use live_model::update::Attributes;
+use rusqlite::{Row, params};
 
-use super::Tx;
-use super::sessions::TITLE_CHARS;
-use live_model::clock::Millis;
-use live_model::event::{Body, Content};
-use live_model::text;
+use super::{Refusal, Store, Tx, json_column};
+
+/// The columns of `sessions` that [`read`] expects at the start of a row.
+pub(super) const COLUMNS: &str = "agent, command, cwd, started_at, ended_at, exit_code, last_seq, model,
+    input_tokens, output_tokens,
+    (SELECT count(*) FROM requests INDEXED BY open_requests WHERE session = number AND answer_event IS NULL),
+    title, project, working, gating, gate_doubt, permission_mode, handoff_from, takes_prompts";
+pub(super) const COLUMN_COUNT: usize = 19;
+
+pub(super) fn read(row: &Row) -> rusqlite::Result<Summary> {
+    Ok(Summary {
+        agent: row.get(0)?,
+        command: json_column(row, 1)?,
+        cwd: row.get(2)?,
+        started_at: row.get(3)?,
+        ended_at: row.get(4)?,
+        exit_code: row.get(5)?,
+        last_seq: row.get(6)?,
+        model: row.get(7)?,
+        input_tokens: row.get(8)?,
+        output_tokens: row.get(9)?,
+        open_requests: row.get(10)?,
+        attributes: Attributes {
+            title: row.get(11)?,
+            project: row.get(12)?,
+            working: row.get(13)?,
+            wired_gating: json_column(row, 14)?,
+            gate_doubt: json_column(row, 15)?,
+            permission_mode: row.get(16)?,
+            handoff_from: row.get(17)?,
+            takes_prompts: row.get(18)?,
+        },
+    })
+}
+
+pub(super) fn unknown_session(id: &str) -> anyhow::Error {
+    Refusal::Unknown(format!("no session matches {id}")).into()
+}
+
+impl Store {
+    /// It always equals the fold of the session's events.
+    pub fn summary(&self, session: &str) -> Result<Summary> {
+        Ok(self.summary_and_number(session)?.0)
+    }
+
+    pub(super) fn summary_and_number(&self, session: &str) -> Result<(Summary, i64)> {
+        let sql = format!("SELECT {COLUMNS}, number FROM sessions WHERE id = ?1");
+        self.one(&sql, [session], |row| Ok((read(row)?, row.get(COLUMN_COUNT)?)))?
+            .ok_or_else(|| unknown_session(session))
+    }
+}
 
 impl Tx<'_> {
-    /// Brings the other tables in step with an event, and says whether it is news: a second answer,
-    /// a repeated message or an unchanged model is not, and is not stored.
-    pub(super) fn summarise(
-        &self,
-        session: &str,
-        number: i64,
-        event: i64,
-        at: Millis,
-        content: &Content,
-    ) -> Result<bool> {
-        let changed = |sql: &str, params: &[&dyn ToSql]| Ok(self.run(sql, params)? == 1);
-        let main_agent = content.subagent.is_none();
-        match &content.body {
-            Body::SessionEnd { exit_code } => changed(
-                "UPDATE sessions SET ended_at = ?2, exit_code = ?3, working = 0 WHERE number = ?1",
-                params![number, at, exit_code],
-            ),
-            Body::Prompt { text } if main_agent => changed(
-                "UPDATE sessions SET working = 1, title = coalesce(title, nullif(?2, '')) WHERE number = ?1",
-                params![number, text::one_line(text, TITLE_CHARS)],
-            ),
-            Body::Reply { .. } if main_agent => self.set_note(session, super::STREAMING, None).map(|()| true),
-            Body::TurnEnd if main_agent => {
-                changed("UPDATE sessions SET working = 0 WHERE number = ?1", params![number])
-            }
-            Body::Model { model } => {
-                changed("UPDATE sessions SET model = ?2 WHERE number = ?1 AND model IS NOT ?2", params![number, model])
-            }
-            Body::Usage { input_tokens, output_tokens } => changed(
-                "UPDATE sessions SET input_tokens = CAST(input_tokens + ?2 AS INTEGER),
-                    output_tokens = CAST(output_tokens + ?3 AS INTEGER) WHERE number = ?1",
-                params![number, input_tokens, output_tokens],
-            ),
-            Body::PermissionAnswer(answer) => changed(
-                "UPDATE requests SET answer_event = ?3 WHERE id = ?1 AND session = ?2 AND answer_event IS NULL",
-                params![answer.request, number, event],
-            ),
-            Body::Message { message, .. } => {
-                changed("INSERT OR IGNORE INTO messages VALUES (?1, ?2, ?3, 'queued')", params![number, message, event])
-            }
-            Body::MessageDelivered { message }
-            | Body::MessageFailed { message, .. }
-            | Body::MessageWithdrawn { message } => changed(
-                "UPDATE messages SET state = 'closed' WHERE session = ?1 AND id = ?2 AND state != 'closed'",
-                params![number, message],
-            ),
-            body => match body.request() {
-                Some((request, call)) => {
-                    changed("INSERT INTO requests VALUES (?1, ?2, ?3, ?4, NULL)", params![request, number, call, event])
-                }
-                None => Ok(true),
-            },
+    /// Replaces the stored summary `old`. Unless the new events are news, the session keeps its `updated_at`,
+    /// and does not become unread.
+    pub(super) fn save_summary(&self, number: i64, old: Summary, new: &Summary, is_news: bool) -> Result<()> {
+        if is_news {
+            let sql = "UPDATE sessions SET last_seq = ?2, updated_at = ?3 WHERE number = ?1";
+            self.run(sql, [number, new.last_seq, clock::now()])?;
+        } else {
+            let sql = "UPDATE sessions SET last_seq = ?2, seen_seq = iif(seen_seq = last_seq, ?2, seen_seq)
+                WHERE number = ?1";
+            self.run(sql, [number, new.last_seq])?;
         }
+        // Most events change nothing else, and open requests are counted in their own table.
+        if *new == (Summary { last_seq: new.last_seq, open_requests: new.open_requests, ..old }) {
+            return Ok(());
+        }
+        let attributes = &new.attributes;
+        self.run(
+            "UPDATE sessions SET agent = ?2, command = ?3, cwd = ?4, started_at = ?5, ended_at = ?6, exit_code = ?7,
+                model = ?8, input_tokens = ?9, output_tokens = ?10, title = ?11, project = ?12, working = ?13,
+                gating = ?14, gate_doubt = ?15, permission_mode = ?16, handoff_from = ?17, takes_prompts = ?18
+             WHERE number = ?1",
+            params![
+                number,
+                new.agent,
+                serde_json::to_string(&new.command)?,
+                new.cwd,
+                new.started_at,
+                new.ended_at,
+                new.exit_code,
+                new.model,
+                new.input_tokens,
+                new.output_tokens,
+                attributes.title,
+                attributes.project,
+                attributes.working,
+                serde_json::to_string(&attributes.wired_gating)?,
+                serde_json::to_string(&attributes.gate_doubt)?,
+                attributes.permission_mode,
+                attributes.handoff_from,
+                attributes.takes_prompts,
+            ],
+        )
+        .map(drop)
     }
 }

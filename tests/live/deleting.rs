@@ -53,9 +53,8 @@ fn older_than_deletes_only_sessions_that_ended_before_then() {
     let world = World::new();
     let (old, _recent, _running) = (world.scene("old").end(), world.scene("recent").end(), world.scene("running"));
     let days = |count: i64| live_model::clock::now() - count * 86_400_000;
-    let store = world.store();
-    store.write(|tx| tx.run("UPDATE sessions SET started_at = ?1, updated_at = ?1", [days(40)])).unwrap();
-    store.write(|tx| tx.run("UPDATE sessions SET ended_at = ?1 WHERE id = ?2", (days(31), &old))).unwrap();
+    world.sql().execute("UPDATE sessions SET started_at = ?1, updated_at = ?1", [days(40)]).unwrap();
+    world.sql().execute("UPDATE sessions SET ended_at = ?1 WHERE id = ?2", (days(31), &old)).unwrap();
     for (age, cause) in [("30", "a number and a unit"), ("1d ago", "a number and a unit"), ("6m", "mo for months")] {
         world.try_live(&["rm", "--older-than", age]).refused(cause);
     }

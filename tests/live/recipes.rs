@@ -101,7 +101,7 @@ fn steering(page: &mut Page) {
 fn tidying(page: &mut Page) {
     assert!(page.run("List the sessions over HTTP").ends_with("nightly build\n"));
     let before = page.world.ls().len();
-    page.world.store().sql().execute("UPDATE sessions SET updated_at = 0 WHERE title = 'nightly build'", []).unwrap();
+    page.world.sql().execute("UPDATE sessions SET updated_at = 0 WHERE title = 'nightly build'", []).unwrap();
     page.run("Export old sessions, then delete them");
     let left = page.world.ls();
     assert!(left.len() == before - 1 && left.iter().all(|session| session["title"] != "nightly build"));

@@ -52,7 +52,7 @@ fn every_event_of_a_growing_session_is_found_whether_indexed_or_not() {
             assert_eq!(hit.unwrap().unwrap().seq, Some(number + 2));
         }
     }
-    let indexed = store.one("SELECT indexed_seq FROM sessions", [], |row| row.get::<_, i64>(0)).unwrap().unwrap();
+    let indexed = world.sql().query_row("SELECT indexed_seq FROM sessions", [], |row| row.get::<_, i64>(0)).unwrap();
     assert!(indexed > count - 12, "{indexed} of {count}");
     assert!(world.live(&["search", "row<7>"]).contains("\n          row<7> filler"));
 }

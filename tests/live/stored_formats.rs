@@ -1,6 +1,6 @@
 //! A log of each released format must open whole. Beside each is what its own version printed from it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -26,16 +26,72 @@ fn format_2_opens_whole_and_takes_more() {
     opens_whole_and_takes_more("format-2");
 }
 
-fn opens_whole_and_takes_more(format: &str) {
-    let (world, fixture) = (World::new(), repository().join("tests/fixtures").join(format));
-    world.write(world.live_home.join("live.db"), std::fs::read(fixture.join("live.db")).unwrap());
-    let sessions = world.ls();
+fn fixture(format: &str) -> PathBuf {
+    repository().join("tests/fixtures").join(format)
+}
+
+fn world_with(format: &str) -> World {
+    let world = World::new();
+    world.write(world.live_home.join("live.db"), std::fs::read(fixture(format).join("live.db")).unwrap());
+    world
+}
+
+#[track_caller]
+fn assert_whole(world: &World, format: &str) {
+    let (sessions, fixture) = (world.ls(), fixture(format));
     assert_holds(sessions.iter().flat_map(|found| world.log(field(found, "id"))).collect(), &fixture.join("log.jsonl"));
     assert_holds(sessions, &fixture.join("ls.jsonl"));
     assert_holds(world.try_live(&["rules", "--json"]).json(), &fixture.join("rules.jsonl"));
     assert_holds(world.try_live(&["share", "--list", "--json"]).json(), &fixture.join("shares.jsonl"));
+    world.assert_summaries_follow_from_events();
+}
+
+fn opens_whole_and_takes_more(format: &str) {
+    let world = world_with(format);
+    assert_whole(&world, format);
     world.live(&["--", "echo", "more marmalade"]);
     assert_eq!(world.try_live(&["search", "--json", "marmalade"]).json().len(), 2);
     let share = world.try_live(&["share", "--list", "--json"]).json().remove(0);
     world.live(&["share", "--revoke", field(&share, "id")]);
+    world.assert_summaries_follow_from_events();
+}
+
+/// A limit on file size kills the process at an exact point in its writes, and each round moves that point on.
+#[test]
+fn a_migration_that_is_killed_starts_again() {
+    for pages in 0.. {
+        let world = world_with("format-1");
+        // SQLite's shared memory file needs 32 KiB, so the WAL is first filled past that.
+        let sql = world.sql();
+        sql.execute_batch("CREATE TABLE filler AS SELECT zeroblob(40000); DROP TABLE filler").unwrap();
+        let kib = world.live_home.join("live.db-wal").metadata().unwrap().len() / 1024 + 4 * pages;
+        let ended = world.shell(&format!("bash -c 'ulimit -c 0 -f {kib}; exec live ls'; kill -l $?"));
+        let version: i64 = sql.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap();
+        assert_whole(&world, "format-1");
+        if version > 1 {
+            assert!(pages > 2, "the migration was killed at only {pages} points");
+            return;
+        }
+        assert_eq!(ended.stdout.trim(), "XFSZ");
+    }
+}
+
+#[test]
+fn format_1_keeps_a_doubted_gate_and_whose_a_guests_rule_and_message_are() {
+    let world = world_with("format-1");
+    let running_with_a_guest = r#"
+        DELETE FROM events WHERE id = (1 << 32) + 34;
+        UPDATE sessions SET ended_at = NULL, exit_code = NULL, last_seq = 34, working = 1 WHERE number = 1;
+        INSERT INTO events VALUES ((1 << 32) + 34, 1, '{"kind":"message","message":"m","from":"reviewer","text":"hi"}');
+        INSERT INTO messages VALUES (1, 'm', (1 << 32) + 34, 'queued');
+        INSERT INTO notes VALUES (1, 'gate_doubt', 'bypassed');
+        UPDATE rules SET session = 1, project = NULL, made_by = 'reviewer'"#;
+    world.sql().execute_batch(running_with_a_guest).unwrap();
+    let store = world.store();
+    let (session, link) = (store.running_sessions().unwrap().remove(0), store.access_list().unwrap().remove(0));
+    assert_eq!((session.gated, session.state), (false, live_store::State::Working));
+    assert_eq!(store.rules().unwrap()[0].by_id, link.id);
+    store.revoke(&link.id).unwrap();
+    assert!(store.rules().unwrap().is_empty() && store.queued_messages(&session.id).unwrap().is_empty());
+    world.assert_summaries_follow_from_events();
 }

@@ -93,11 +93,11 @@ fn a_locked_log_is_still_shown_and_searched() {
     let ended = ended.end();
     // Its keeper is gone, so every command would like to write.
     drop(world.scene("dead"));
-    let store = world.store();
-    store.sql().execute_batch("BEGIN IMMEDIATE").unwrap();
+    let blocker = world.sql();
+    blocker.execute_batch("BEGIN IMMEDIATE").unwrap();
     assert_eq!(world.ls().len(), 2);
     assert!(world.live(&["search", "needle"]).starts_with(&ended[..8]));
-    store.sql().execute_batch("COMMIT").unwrap();
+    blocker.execute_batch("COMMIT").unwrap();
     wait_until("the dead session to end", || world.ls()[0]["state"] == "ended");
 }
 
@@ -129,10 +129,9 @@ fn long_lines_keep_to_their_column_on_a_narrow_terminal() {
 fn an_exit_code_outlasts_a_locked_log() {
     let world = World::new();
     let scene = world.scene("locked");
-    scene.store.sql().busy_timeout(std::time::Duration::ZERO).unwrap();
-    let store = world.store();
-    store.sql().execute_batch("BEGIN IMMEDIATE").unwrap();
+    let blocker = world.sql();
+    blocker.execute_batch("BEGIN IMMEDIATE").unwrap();
     let session = scene.end();
-    store.sql().execute_batch("COMMIT").unwrap();
+    blocker.execute_batch("COMMIT").unwrap();
     assert_eq!(world.wait_for_event(&session, "session_end", "")["exit_code"], 0);
 }

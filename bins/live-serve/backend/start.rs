@@ -71,7 +71,6 @@ pub fn start(app: &App, caller: &Access, request: StartRequest) -> Result<Sessio
     let session = launch(app, &folder, arguments(app, &request)?)?;
     let store = app.store()?;
     if let Some(text) = request.prompt {
-        store.write(|tx| tx.name_untitled(&session, &text))?;
         // If the agent has failed already, the session says why.
         let sent = store.send(&session, Message { id: text::new_id(), from: app.person(caller), text });
         sent.or_else(|error| if store.running_session(&session).is_ok() { Err(error) } else { Ok(()) })?;

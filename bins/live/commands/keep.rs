@@ -31,7 +31,10 @@ pub fn run(Args { agent, pid, cwd, gated, agent_rules }: Args) -> Result<()> {
     let store = Store::open(&Home::from_env()?)?;
     let mut keeper = Keeper::claim(&store, None)?;
     let gating = Gating::chosen(!gated && !agent_rules, agent_rules);
-    keeper.begin(&store, &NewSession { title: None, command: vec![agent.clone()], agent, cwd, gating })?;
+    keeper.begin(
+        &store,
+        &NewSession { title: None, command: vec![agent.clone()], agent, cwd, gating, takes_prompts: true },
+    )?;
     // Gemini CLI keeps secret variables from its hooks, and so from us.
     let mut changes = live_store::secret_notes(keeper.session(), process::environment(pid));
     changes.push(Change::AgentPid(pid));

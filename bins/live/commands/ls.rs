@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let store = super::open_to_show()?;
-    let sessions = store.sessions_where("true ORDER BY number DESC", [])?;
+    let sessions = store.all_sessions()?;
     if args.json {
         return sessions.iter().try_for_each(output::json);
     }

@@ -68,8 +68,7 @@ pub fn run(args: Args) -> Result<u8> {
 
 /// A conversation that has a session already carries on in it.
 fn find(store: &Store, id: &str) -> Result<Session> {
-    let condition = "number IN (SELECT session FROM notes WHERE name = ?1 AND value = ?2) ORDER BY number";
-    store.sessions_where(condition, [CONVERSATION, id])?.pop().map_or_else(|| store.find_session(id), Ok)
+    store.session_of_conversation(id)?.map_or_else(|| store.find_session(id), Ok)
 }
 
 fn goes_headless(agent: Option<&dyn Agent>, args: &Args) -> Result<bool> {

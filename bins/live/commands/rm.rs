@@ -22,7 +22,7 @@ pub fn run(Args { ids, older_than }: Args) -> Result<()> {
     let store = super::open_to_show()?;
     guard::require_outside_gated_session(&store, "live rm")?;
     let sessions = match older_than {
-        Some(moment) => store.sessions_where("ended_at < ?1", [moment])?,
+        Some(moment) => store.sessions_ended_before(moment)?,
         None => ids.iter().map(|id| store.find_session(id)).collect::<Result<_>>()?,
     };
     let mut ids: Vec<String> = sessions.into_iter().map(|session| session.id).collect();

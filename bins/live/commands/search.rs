@@ -34,7 +34,7 @@ struct Found {
 pub fn run(args: Args) -> Result<()> {
     let store = super::open_to_show()?;
     let search = store.search(&args.text.join(" "))?;
-    for session in store.sessions_where("true ORDER BY number DESC", [])? {
+    for session in store.all_sessions()? {
         let Some(hit) = search.find(&session)? else { continue };
         if args.json {
             output::json(&Found { session, hit })?;

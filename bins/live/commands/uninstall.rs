@@ -95,7 +95,7 @@ fn require_no_session(home: &Home) -> Result<()> {
 
 /// The settings files that hold our hooks: the user's, and those of each folder that a session ran in.
 fn drop_ins(home: &Home) -> BTreeSet<PathBuf> {
-    let recorded = || Store::open(home)?.all("SELECT DISTINCT cwd FROM sessions", [], |row| row.get::<_, String>(0));
+    let recorded = || Store::open(home)?.session_folders();
     let recorded = home.join("live.db").exists().then(recorded).and_then(Result::ok).unwrap_or_default();
     let folders = recorded.into_iter().map(PathBuf::from).chain([std::env::current_dir().unwrap_or_default()]);
     let in_folder =

@@ -56,7 +56,9 @@ impl Handoff {
         store.write(|tx| {
             tx.link_handoff(&from.id, to)?;
             // Masked, since this session's log cannot tell which parts of it are secrets.
-            tx.name_untitled(to, &self.masked_title)?;
+            if !is_titled {
+                tx.rename_session(to, &self.masked_title)?;
+            }
             let title = Some(tx.session(to)?.title).filter(|_| !is_titled);
             tx.set_note(to, INHERITED_TITLE, Some(&title.map(text::digest).unwrap_or_default()))?;
             tx.append(&from.id, [NewEvent::notice(format!("{HANDED_TO}{agent} (session {})", text::short_id(to)))])?;

@@ -91,7 +91,7 @@ impl Timeline {
             Body::MessageWithdrawn { .. } => (DIM, "message", paint(DIM, "withdrawn")),
             Body::MessageFailed { reason, .. } => (RED, "message", prose(RED, &format!("not delivered: {reason}"))),
             Body::Model { model } => (DIM, "model", paint(DIM, model)),
-            Body::Usage { .. } | Body::TurnEnd => return None,
+            Body::Usage { .. } | Body::TurnEnd | Body::SessionUpdate => return None,
         })
     }
 

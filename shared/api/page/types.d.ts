@@ -128,6 +128,7 @@ interface Bodies {
   model: { model: string };
   usage: { input_tokens: number; output_tokens: number };
   turn_end: object;
+  session_update: object;
 }
 
 interface Place {

@@ -24,7 +24,7 @@ const OPENING_EVENTS: usize = 50;
 /// The page size when searching backwards for a result's call.
 const CALLS_PER_PAGE: usize = 16;
 /// Fields of an event that hold ids. They are random, and views match events by them.
-const ID_FIELDS: [&str; 5] = ["call", "request", "message", "before", "subagent"];
+const ID_FIELDS: [&str; 7] = ["call", "request", "message", "before", "subagent", "from_id", "by_id"];
 
 /// Masks a text that belongs to no session.
 pub fn text(text: &str) -> String {
@@ -91,6 +91,7 @@ impl<'a> Masker<'a> {
 
     pub fn event(&mut self, event: &Event) -> Result<Event> {
         let mut masked = event.clone();
+        masked.content.hide_private_update();
         match &mut masked.content.body {
             Body::Output { text, spans } => {
                 let row = self.rows.text(text, &self.known);

@@ -87,10 +87,6 @@ impl Courier {
     fn deliver_next(&mut self, context: &Context, driver: &mut dyn Driver, now: Instant) -> Result<Option<Hold>> {
         let (store, session) = (&context.store, &context.session);
         let Some(message) = store.claim_messages(session, 1)?.pop() else { return Ok(None) };
-        if driver.takes_prompts() {
-            // A title is not worth leaving a claimed message undelivered.
-            let _ = store.write(|tx| tx.name_untitled(session, &message.text));
-        }
         let (outcome, hold) = match driver.deliver(context, &message) {
             Ok(Delivery::Sent) => {
                 self.in_flight = Some(InFlight::new(&message, true, now));

@@ -58,11 +58,6 @@ pub trait Driver: Send {
         Ok(None)
     }
 
-    /// Whether a message is a prompt to the agent, so that a first one titles the session.
-    fn takes_prompts(&self) -> bool {
-        true
-    }
-
     /// An error marks the message as failed, with that reason.
     fn deliver(&mut self, _context: &Context, _message: &Message) -> Result<Delivery> {
         bail!("this session takes no messages")

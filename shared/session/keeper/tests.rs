@@ -97,7 +97,9 @@ impl Fixture {
         let store = Store::open_with_patience(&home, Duration::from_millis(20)).unwrap();
         let keeper = Keeper::claim(&store, None).unwrap();
         let (agent, command, cwd) = ("script".into(), Vec::new(), folder.path().into());
-        keeper.begin(&store, &NewSession { title: None, agent, command, cwd, gating: Gating::Every }).unwrap();
+        keeper
+            .begin(&store, &NewSession { title: None, agent, command, cwd, gating: Gating::Every, takes_prompts: true })
+            .unwrap();
         let bell = Doorbell::for_session(&home, keeper.session()).unwrap();
         let context = Context { store, session: keeper.session().into(), waker: bell.waker() };
         Self { context, driver, courier: Courier::default(), now: Instant::now(), bell, _keeper: keeper, _home: folder }

@@ -26,11 +26,11 @@ fn a_killed_gate_a_locked_log_a_missing_gate_and_a_killed_launcher_all_deny() {
     claude.turns(1);
     claude.event("permission_answer", "withdrawn");
 
-    let store = world.store();
-    store.sql().execute_batch("BEGIN IMMEDIATE").unwrap();
+    let blocker = world.sql();
+    blocker.execute_batch("BEGIN IMMEDIATE").unwrap();
     claude.terminal.submit("[[run touch log-locked]]");
     claude.model.wait_for_text("database is locked");
-    store.sql().execute_batch("COMMIT").unwrap();
+    blocker.execute_batch("COMMIT").unwrap();
     claude.turns(2);
     claude.event("tool_call", "log-locked");
 

@@ -97,15 +97,15 @@ fn a_20_mb_output_is_shortened_and_a_20_mb_request_is_not() {
 #[test]
 fn events_of_a_locked_log_are_added_later_once_and_in_order() {
     let (world, session, _keeper) = in_a_session();
-    let store = world.store();
-    store.sql().execute_batch("BEGIN IMMEDIATE").unwrap();
+    let blocker = world.sql();
+    blocker.execute_batch("BEGIN IMMEDIATE").unwrap();
     for prompt in ["one", "two", "three"] {
         let payload = json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt});
         world.run_with_input(&["live-hook", "claude"], payload.to_string()).ok();
     }
     // A writer can die between adding a spooled file and removing it.
     world.shell(r#"cp -r "$LIVE_HOME/spool" copy"#).ok();
-    store.sql().execute_batch("COMMIT").unwrap();
+    blocker.execute_batch("COMMIT").unwrap();
     world.wait_for_events(&session, "prompt", 3);
     world.shell(r#"mv copy/* "$LIVE_HOME/spool""#).ok();
     wait_until("an empty spool", || {

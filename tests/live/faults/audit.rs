@@ -53,7 +53,8 @@ pub fn broken_promises(world: &World, claims: &Claims) -> Vec<String> {
     for message in by(&["message"], "message").keys() {
         expect(count(&receipts, message) == 1, format!("message {message} has not exactly one outcome"));
     }
-    let integrity: String = world.store().sql().query_row("PRAGMA integrity_check", [], |row| row.get(0)).unwrap();
+    world.assert_summaries_follow_from_events();
+    let integrity: String = world.sql().query_row("PRAGMA integrity_check", [], |row| row.get(0)).unwrap();
     expect(integrity == "ok", integrity);
     broken
 }

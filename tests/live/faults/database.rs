@@ -48,7 +48,10 @@ fn a_damaged_foreign_or_newer_database_is_refused_and_left_untouched() {
     type Spoil = fn(&World, &std::path::Path);
     let cases: [(&str, Spoil); 4] = [
         ("not a database", |_, path| std::fs::write(path, "shopping list\n".repeat(500)).unwrap()),
-        ("newer version", |world, _| world.store().sql().execute_batch("PRAGMA user_version = 999").unwrap()),
+        ("newer version", |world, _| {
+            drop(world.store());
+            world.sql().execute_batch("PRAGMA user_version = 999").unwrap()
+        }),
         ("another program", |_, path| {
             rusqlite::Connection::open(path).unwrap().execute_batch("CREATE TABLE t (x)").unwrap()
         }),

@@ -21,10 +21,11 @@ fn a_full_log_denies_with_the_cure_and_the_cure_works() {
 
 #[test]
 fn a_full_spool_takes_no_more_and_says_so() {
-    let (world, scene) = in_a_scene();
+    let (world, _scene) = in_a_scene();
     let spool = world.live_home.join("spool");
     sparse_file(&world, spool.join("0.json"), 1 << 30);
-    scene.store.sql().execute_batch("BEGIN IMMEDIATE").unwrap();
+    let blocker = world.sql();
+    blocker.execute_batch("BEGIN IMMEDIATE").unwrap();
     let prompt = json!({"hook_event_name": "UserPromptSubmit", "prompt": "hi"});
     let assert_dropped = |why: &str| {
         let hook = capped(&world, &format!("echo '{prompt}' | live-hook claude"));

@@ -62,7 +62,9 @@ fn the_page_starts_no_session_with_an_overlong_prompt_or_past_a_hundred() {
     let _keepers = Vec::from_iter((0..100).map(|_| {
         let keeper = Keeper::claim(&store, None).unwrap();
         let (agent, command, cwd) = ("script".into(), Vec::new(), world.project.clone());
-        keeper.begin(&store, &NewSession { title: None, agent, command, cwd, gating: Gating::Off }).unwrap();
+        keeper
+            .begin(&store, &NewSession { title: None, agent, command, cwd, gating: Gating::Off, takes_prompts: false })
+            .unwrap();
         keeper
     }));
     start(String::new()).refused(429, "100 sessions are running already");

@@ -34,7 +34,7 @@ fn a_code_signs_in_once_and_secrets_are_stored_hashed() {
     assert_eq!(world.run(&["grep", "-rF", token, world.live_home.to_str().unwrap()]).stdout, "");
 
     let link = world.live(&["url"]);
-    world.store().write(|tx| tx.run("UPDATE access SET expires_at = expires_at - 300000", [])).unwrap();
+    world.sql().execute("UPDATE access SET expires_at = expires_at - 300000", []).unwrap();
     nobody.send("POST", "/api/sign-in", json!({ "code": from_fragment(&link, "code") })).refused(401, "expired");
 }
 

@@ -136,9 +136,8 @@ fn a_commenters_rule_ends_with_its_own_link() {
     let path = format!("/api/requests/{}/answer", field(&world.wait_for_request(), "request"));
     commenter.post(&path, json!({ "answer": "always" }));
     gate.wait().ok();
-    let expire = |which: &str| {
-        world.store().write(|tx| tx.run(&format!("UPDATE access SET expires_at = 1 WHERE {which}"), [])).unwrap()
-    };
+    let expire =
+        |which: &str| world.sql().execute(&format!("UPDATE access SET expires_at = 1 WHERE {which}"), []).unwrap();
     let namesake = guest(&world, &scene.id, "commenter").1;
     expire(&format!("id = '{namesake}'"));
     start().wait().ok();

@@ -66,7 +66,8 @@ fn a_long_list_of_sessions_comes_in_pages() {
     let sql = r#"WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 120)
         INSERT INTO sessions (id, title, agent, command, cwd, gating, started_at, updated_at, ended_at)
         SELECT 's' || i, iif(i % 2, 'odd', 'even'), 'sh', '[]', '/', '"off"', i, i, i FROM n"#;
-    world.store().write(|tx| tx.run(sql, [])).unwrap();
+    drop(world.store());
+    world.sql().execute(sql, []).unwrap();
     let owner = world.owner();
     for (query, step) in [("", 1), ("EVEN", 2)] {
         let mut ids: Vec<String> = Vec::new();

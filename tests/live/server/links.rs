@@ -63,7 +63,7 @@ fn a_commenters_rule_never_outlives_its_link() {
     let (scene, store) = (world.scene("shared"), world.store());
     let (commenter, share) = guest(&world, &scene.id, "commenter");
     make_rule(&world, &scene.id, &commenter);
-    store.write(|tx| tx.run("UPDATE access SET expires_at = 1", [])).unwrap();
+    world.sql().execute("UPDATE access SET expires_at = 1", []).unwrap();
     world.live(&["share", "--revoke", &share]);
     assert!(store.rules().unwrap().is_empty());
 

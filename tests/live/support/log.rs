@@ -1,5 +1,7 @@
 //! Reading sessions, events and requests as a script would: through `live … --json`.
 
+use live_model::event::Event;
+use live_model::summary::Summary;
 use serde_json::Value;
 
 use super::{World, wait_for, wait_until};
@@ -21,8 +23,9 @@ pub fn field<'a>(value: &'a Value, name: &str) -> &'a str {
     value[name].as_str().unwrap_or_else(|| panic!("no text in {name:?} of {value}"))
 }
 
+/// Leaves out `session_update`, because timing decides whether an update gets an event of its own.
 pub fn kinds(events: &[Value]) -> Vec<&str> {
-    events.iter().map(|event| field(event, "kind")).collect()
+    events.iter().map(|event| field(event, "kind")).filter(|kind| *kind != "session_update").collect()
 }
 
 pub fn of_kind<'a>(events: &'a [Value], kind: &str) -> Vec<&'a Value> {
@@ -50,6 +53,25 @@ impl World {
     #[track_caller]
     pub fn log(&self, session: &str) -> Vec<Value> {
         self.try_live(&["log", session, "--json"]).json()
+    }
+
+    /// A connection of the test's own, to lock, age or damage the log.
+    pub fn sql(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.live_home.join("live.db")).unwrap()
+    }
+
+    /// Asserts that folding each session's events gives its stored summary.
+    #[track_caller]
+    pub fn assert_summaries_follow_from_events(&self) {
+        let store = self.store();
+        for session in store.all_sessions().unwrap() {
+            let mut folded = Summary::default();
+            for event in self.log(&session.id) {
+                let event: Event = serde_json::from_value(event).unwrap();
+                folded.apply(event.at, &event.content);
+            }
+            assert_eq!(folded, store.summary(&session.id).unwrap());
+        }
     }
 
     /// The open requests, oldest first.

@@ -30,7 +30,8 @@ impl World {
         let store = self.store();
         let keeper = Keeper::claim(&store, None).unwrap();
         let (agent, command, cwd) = ("script".into(), vec!["script".into()], self.project.clone());
-        let new = NewSession { title: Some(title.into()), agent, command, cwd, gating: Gating::Every };
+        let new =
+            NewSession { title: Some(title.into()), agent, command, cwd, gating: Gating::Every, takes_prompts: false };
         keeper.begin(&store, &new).unwrap();
         Scene { id: keeper.session().into(), store, keeper }
     }

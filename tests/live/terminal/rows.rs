@@ -60,11 +60,11 @@ fn a_locked_log_neither_stalls_the_command_nor_loses_a_row() {
     terminal.run(&format!("live -- sh -c '{script}'"));
     let session = world.session();
     world.wait_for_event(&session, "output", "ready");
-    let store = world.store();
-    store.sql().execute_batch("BEGIN IMMEDIATE").unwrap();
+    let blocker = world.sql();
+    blocker.execute_batch("BEGIN IMMEDIATE").unwrap();
     world.write("go", "");
     world.wait_for_file("printed");
-    store.sql().execute_batch("COMMIT").unwrap();
+    blocker.execute_batch("COMMIT").unwrap();
     terminal.run("end");
     world.wait_for_state(&session, "ended");
     let expected =

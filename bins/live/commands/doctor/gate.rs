@@ -49,7 +49,14 @@ pub fn prove(target: Target, cwd: &Path) -> Result<Outcome> {
     let (name, cwd) = (agent.profile().name.to_owned(), cwd.into());
     keeper.begin(
         &store,
-        &NewSession { title: None, command: vec![name.clone()], agent: name, cwd, gating: launch.gating },
+        &NewSession {
+            title: None,
+            command: vec![name.clone()],
+            agent: name,
+            cwd,
+            gating: launch.gating,
+            takes_prompts: false,
+        },
     )?;
     let probe = || agent.probe(&launch)?.context("its wiring has no gate");
     let (denied, allowed, unattended) = (probe()?, probe()?, probe()?);

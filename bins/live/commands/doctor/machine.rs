@@ -8,7 +8,7 @@ use live_os::config::{self, Config};
 use live_os::home::Home;
 use live_os::{env, process, program};
 use live_session::server;
-use live_store::Store;
+use live_store::{Fault, Store};
 
 use super::Finding;
 use crate::{output, popup};
@@ -54,22 +54,21 @@ pub fn database(home: &Home) -> Finding {
     let path = output::folder(&home.join("live.db").to_string_lossy());
     let check = || -> Result<String> {
         let store = Store::open(home)?;
-        let verdict: Option<String> = store.one("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-        let verdict = verdict.unwrap_or_default();
-        ensure!(verdict == "ok", "{path} is damaged: {verdict}");
+        if let Some(damage) = store.find_damage()? {
+            anyhow::bail!("{path} is damaged: {damage}");
+        }
         store.write(|_| Ok(())).with_context(|| format!("cannot write to {path}"))?;
         Ok(format!("{path} is sound, and can be written"))
     };
     let outcome = check();
-    let cure =
-        match outcome.as_ref().err().and_then(|error| error.downcast_ref::<rusqlite::Error>()?.sqlite_error_code()) {
-            Some(rusqlite::ErrorCode::DatabaseBusy) => "end the program that holds it open for writing".into(),
-            Some(rusqlite::ErrorCode::DiskFull) => "free some space, as with `live rm --older-than 30d`".into(),
-            Some(rusqlite::ErrorCode::ReadOnly | rusqlite::ErrorCode::CannotOpen) => {
-                format!("make {path}* yours to write")
-            }
-            _ => format!("end your sessions and move {path}* away; live then starts an empty history"),
-        };
+    let cure = match outcome.as_ref().err().and_then(Fault::of) {
+        Some(Fault::Locked) => "end the program that holds it open for writing".into(),
+        Some(Fault::Full) => "free some space, as with `live rm --older-than 30d`".into(),
+        Some(Fault::NotWritable) => {
+            format!("make {path}* yours to write")
+        }
+        _ => format!("end your sessions and move {path}* away; live then starts an empty history"),
+    };
     Finding::of("database", outcome, cure)
 }
 

@@ -65,7 +65,7 @@ impl Entry {
             Body::MessageFailed { reason, .. } => ("message", format!("not delivered: {reason}"), Detail::None),
             Body::MessageWithdrawn { .. } => ("message", "withdrawn".into(), Detail::None),
             Body::Model { model } => ("model", model, Detail::None),
-            Body::MessageDelivered { .. } | Body::Usage { .. } | Body::TurnEnd => return None,
+            Body::MessageDelivered { .. } | Body::Usage { .. } | Body::TurnEnd | Body::SessionUpdate => return None,
         };
         let subject = event.content.subagent.map(|name| format!("[{name}] ")).unwrap_or_default() + &subject;
         Some(Self { time: render::local_time(event.at, "%H:%M:%S"), label, subject, detail })

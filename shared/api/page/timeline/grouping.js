@@ -18,7 +18,15 @@ function thread(event) {
 }
 
 /** Kinds that never get a row of their own: they add to another row, or to the status line. */
-const NO_ROW = ["permission_answer", "message_delivered", "message_failed", "message_withdrawn", "usage", "turn_end"];
+const NO_ROW = [
+  "permission_answer",
+  "message_delivered",
+  "message_failed",
+  "message_withdrawn",
+  "usage",
+  "turn_end",
+  "session_update",
+];
 
 /** @param {LogEvent[]} events */
 export function toRows(events) {

@@ -1,0 +1,60 @@
+//! The `update` field of an event: changes to the session that the event's kind does not imply.
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::session::{GateDoubt, Gating};
+
+/// Declares the attributes once, for both the struct of values and the struct of changes.
+macro_rules! attributes {
+    ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
+        /// The parts of a session's summary that an [`Update`] can set.
+        #[derive(Clone, Debug, Default, PartialEq)]
+        pub struct Attributes {
+            $($(#[$doc])* pub $name: $type,)*
+        }
+
+        /// New values for some [`Attributes`]. In JSON an absent field is unchanged, and `null` clears one.
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        pub struct Update {
+            $(
+                #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+                pub $name: Option<$type>,
+            )*
+        }
+
+        impl Attributes {
+            pub fn apply(&mut self, update: &Update) {
+                $(if let Some(value) = &update.$name {
+                    self.$name.clone_from(value);
+                })*
+            }
+
+            /// The update that turns these attributes into `wanted`. `None` if they are equal.
+            pub fn update_to(&self, wanted: &Self) -> Option<Update> {
+                (self != wanted).then(|| Update {
+                    $($name: (self.$name != wanted.$name).then(|| wanted.$name.to_owned()),)*
+                })
+            }
+        }
+    };
+}
+
+attributes! {
+    /// `None` until it is given, or taken from the first prompt.
+    title: Option<String>,
+    project: Option<String>,
+    /// Whether a turn is under way.
+    working: bool,
+    /// The gate that was put in place, whether or not it holds.
+    wired_gating: Gating,
+    gate_doubt: Option<GateDoubt>,
+    permission_mode: Option<String>,
+    handoff_from: Option<String>,
+    /// Whether a message is a prompt to the agent. For a plain command it is only input.
+    takes_prompts: bool,
+}
+
+/// Keeps a field that is `null` apart from one that is absent.
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
