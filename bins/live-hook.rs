@@ -66,7 +66,7 @@ fn record_or_report(run: &HookRun) {
 
 fn record(run: &HookRun, home: &Home) -> Result<()> {
     let payload = hook_run::read_payload()?;
-    let store = Store::open_with_patience(home, LOCK_TIMEOUT);
+    let store = Store::open_with_timeout(home, LOCK_TIMEOUT);
     let session = match (run.wired_session(), &store) {
         (Some(session), _) => session,
         (None, Err(error)) => anyhow::bail!("{error:#}"),

@@ -38,7 +38,7 @@ impl Recorder {
         locked(&terminals.emulator).placeholder = transcriber.placeholder();
         let (session, shared) = (session.clone(), Arc::clone(terminals));
         let thread = thread::spawn(move || {
-            let store = Store::open_with_patience(&session.home, LOG_BUSY_TIMEOUT).ok();
+            let store = Store::open_with_timeout(&session.home, LOG_BUSY_TIMEOUT).ok();
             let mut log = Log { session, store, failed: false };
             log.write(log.session.is_agent.then_some(Change::AgentPid(agent_pid)).into_iter().collect());
             if locked(&shared.emulator).rows.recording {
@@ -111,7 +111,7 @@ impl Log {
             return;
         }
         if self.store.is_none() {
-            self.store = Store::open_with_patience(home, LOG_BUSY_TIMEOUT).ok();
+            self.store = Store::open_with_timeout(home, LOG_BUSY_TIMEOUT).ok();
         }
         let written = match &self.store {
             Some(store) => store.record(session, changes),

@@ -21,7 +21,7 @@ pub fn start(app: &Arc<App>) -> Result<()> {
     let (app, store) = (Arc::clone(app), pool::open(&app.home)?);
     let mut watched = HashMap::new();
     // Reap once before serving any request. If the log is locked, the thread below tries again.
-    let _ = Store::open_with_patience(&app.home, PAUSE)?.reap();
+    let _ = Store::open_with_timeout(&app.home, PAUSE)?.reap();
     std::thread::spawn(move || {
         let mut changes = app.changes.subscribe(None);
         loop {

@@ -12,6 +12,8 @@ mod typed;
 
 use std::process::ExitCode;
 
+use clap::CommandFactory;
+
 fn main() -> ExitCode {
     let cli = match cli::parse() {
         Ok(cli) => cli,
@@ -21,7 +23,7 @@ fn main() -> ExitCode {
         }
     };
     live_os::program::exit(match cli.command {
-        Some(command) => commands::run(command),
+        Some(command) => commands::run(command, cli::Cli::command),
         None => launch::run(cli.launch).or_else(cli::suggest_command),
     })
 }

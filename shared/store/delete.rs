@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use rusqlite::params;
 
-use super::{PATIENCE, Refusal, State, Store, events, schema};
+use super::{BUSY_TIMEOUT, Refusal, State, Store, events, schema};
 use live_model::text;
 use live_os::{env, suspend};
 
@@ -83,9 +83,9 @@ impl Store {
         let mut pages = -STEP_PAGES;
         loop {
             let changes = self.write_step(|tx| {
-                let before = tx.sql().total_changes();
+                let before = tx.connection.total_changes();
                 tx.run("INSERT INTO search_index (search_index, rank) VALUES ('merge', ?1)", [pages])?;
-                Ok(tx.sql().total_changes() - before)
+                Ok(tx.connection.total_changes() - before)
             })?;
             if changes < 2 {
                 return Ok(());
@@ -98,12 +98,12 @@ impl Store {
         let vacuum = format!("PRAGMA incremental_vacuum({STEP_PAGES})");
         while !self.write_step(|tx| tx.all(&vacuum, [], |_| Ok(())))?.is_empty() {}
         // Writers wait while a checkpoint waits for readers, so each try is short.
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + BUSY_TIMEOUT;
         let checkpoint = |store: &Self| {
-            let _unsuspendable = suspend::defer_stops();
+            let _no_suspend = suspend::defer_stops();
             store.one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))
         };
-        while self.impatiently(checkpoint)? == Some(true) {
+        while self.with_short_timeout(checkpoint)? == Some(true) {
             ensure!(
                 Instant::now() < deadline,
                 "deleted, but another process keeps reading the log, so a copy stays on disk until it stops"

@@ -1,6 +1,7 @@
 //! The event log: one SQLite file that every process opens for itself.
 //!
 //! Reads are methods of [`Store`]. Writes are methods of [`Tx`], inside [`Store::write`].
+//! No SQL and no connection leaves this crate.
 
 mod access;
 mod change;
@@ -15,6 +16,7 @@ mod notes;
 mod orders;
 mod push;
 mod reap;
+mod record;
 mod requests;
 mod rules;
 mod schema;
@@ -60,10 +62,10 @@ use live_os::home::Home;
 use live_os::{doorbell, suspend};
 
 /// How long a write waits for another process's to finish.
-pub const PATIENCE: Duration = Duration::from_secs(5);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// How long a write waits when the work can as well be left for later.
-const IMPATIENCE: Duration = Duration::from_millis(500);
+const SHORT_BUSY_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub struct Store {
     connection: Connection,
@@ -72,23 +74,18 @@ pub struct Store {
 
 impl Store {
     pub fn open(home: &Home) -> Result<Self> {
-        Self::open_with_patience(home, PATIENCE)
+        Self::open_with_timeout(home, BUSY_TIMEOUT)
     }
 
-    pub fn open_with_patience(home: &Home, patience: Duration) -> Result<Self> {
+    pub fn open_with_timeout(home: &Home, busy_timeout: Duration) -> Result<Self> {
         let path = home.join("live.db");
         let connection =
-            schema::open(home, &path, patience).with_context(|| format!("cannot use {}", path.display()))?;
+            schema::open(home, &path, busy_timeout).with_context(|| format!("cannot use {}", path.display()))?;
         Ok(Self { connection, home: home.clone() })
     }
 
     pub fn home(&self) -> &Home {
         &self.home
-    }
-
-    /// The connection, for tables that one executable alone uses.
-    pub fn sql(&self) -> &Connection {
-        &self.connection
     }
 
     /// Runs `work` in one transaction, then rings the doorbells. Every session's hooks wait
@@ -104,7 +101,7 @@ impl Store {
     fn commit<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         let tx = Tx { store: self, touched: RefCell::default(), imported: RefCell::default() };
         let result = {
-            let _unsuspendable = suspend::defer_stops();
+            let _no_suspend = suspend::defer_stops();
             // Immediate: a deferred transaction that reads and then writes fails without waiting.
             let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
             let result = work(&tx)?;
@@ -130,8 +127,8 @@ impl Store {
     }
 
     /// Runs `work` with writes that soon give up on a locked log.
-    pub fn impatiently<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        self.with_busy_timeout(IMPATIENCE, work)
+    pub fn with_short_timeout<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        self.with_busy_timeout(SHORT_BUSY_TIMEOUT, work)
     }
 
     fn with_busy_timeout<T>(&self, timeout: Duration, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
@@ -158,7 +155,7 @@ impl Store {
     }
 
     /// Frees the pages that it has cached, ahead of a long wait.
-    pub fn rest(&self) {
+    pub fn release_memory(&self) {
         let _ = self.connection.execute_batch("PRAGMA shrink_memory");
         live_os::process::release_free_memory();
     }
@@ -169,16 +166,11 @@ impl Store {
         read(self)
     }
 
-    pub fn all<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>> {
+    fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
         Ok(self.connection.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
     }
 
-    pub fn one<T>(
+    fn one<T>(
         &self,
         sql: &str,
         params: impl Params,
@@ -218,18 +210,18 @@ impl Deref for Tx<'_> {
 
 impl Tx<'_> {
     /// Runs a statement, and gives the number of rows that it changed.
-    pub fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.connection.prepare_cached(sql)?.execute(params)?)
     }
 
     /// Has the session's doorbells rung after the commit.
-    pub fn touch(&self, session: &str) {
+    fn touch(&self, session: &str) {
         self.touched.borrow_mut().insert(session.to_owned());
     }
 }
 
 /// Reads a column that holds JSON.
-pub fn json_column<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+fn json_column<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
     serde_json::from_str(row.get_ref(column)?.as_str()?)
         .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into()))
 }

@@ -9,7 +9,7 @@ use super::{Order, Refusal, Store, Tx, check_name, json_column};
 use live_os::doorbell::Doorbell;
 
 /// Longer than any keeper takes over an order.
-const ORDER_PATIENCE: Duration = Duration::from_secs(30);
+const ORDER_TIMEOUT: Duration = Duration::from_secs(30);
 
 impl Store {
     /// Gives an order and waits until the keeper has carried it out, or said why it cannot.
@@ -24,7 +24,7 @@ impl Store {
             tx.running_session(session)?;
             tx.queue_order(session, order)
         })?;
-        let deadline = Instant::now() + ORDER_PATIENCE;
+        let deadline = Instant::now() + ORDER_TIMEOUT;
         let outcome = loop {
             let outcome =
                 self.one("SELECT outcome FROM orders WHERE id = ?1", [id], |row| row.get::<_, Option<String>>(0))?;
@@ -55,7 +55,7 @@ impl Tx<'_> {
         let values = params![self.session_number(session)?, serde_json::to_string(order)?];
         self.run("INSERT INTO orders (session, content) VALUES (?1, ?2)", values)?;
         self.touch(session);
-        Ok(self.sql().last_insert_rowid())
+        Ok(self.connection.last_insert_rowid())
     }
 
     pub fn close_order(&self, session: &str, id: i64, result: &Result<()>) -> Result<()> {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
-use super::PATIENCE;
+use super::BUSY_TIMEOUT;
 use live_os::home::Home;
 use live_os::lock::Lock;
 use live_os::{env, suspend};
@@ -26,20 +26,20 @@ const PAGE_BYTES: i64 = 4096;
 const SETTINGS: &str = "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;
     PRAGMA journal_size_limit = 8388608; PRAGMA checkpoint_fullfsync = ON";
 
-pub fn open(home: &Home, path: &Path, patience: Duration) -> Result<Connection> {
+pub fn open(home: &Home, path: &Path, busy_timeout: Duration) -> Result<Connection> {
     if !path.exists() {
         // SQLite would make it readable by all. Only a new file is opened here: closing a
         // descriptor drops the locks that this process's other connections hold on the file.
         let _ = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path);
     }
-    let _unsuspendable = suspend::defer_stops();
+    let _no_suspend = suspend::defer_stops();
     let connection = Connection::open(path)?;
-    connection.busy_timeout(patience)?;
+    connection.busy_timeout(busy_timeout)?;
     // Until the file is known to be ours, closing it must not write to it.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     if version(&connection)? < VERSION {
         // Processes that race to create the file fail despite the busy time-out.
-        let _lock = Lock::take(&home.join("schema.lock"), PATIENCE)?.context("another process is upgrading it")?;
+        let _lock = Lock::take(&home.join("schema.lock"), BUSY_TIMEOUT)?.context("another process is upgrading it")?;
         migrate(&connection)?;
     }
     connection.execute_batch(SETTINGS)?;

@@ -50,7 +50,7 @@ impl Store {
         );
         let words: Vec<String> = fold(query).split_whitespace().map(str::to_owned).collect();
         ensure!(!words.is_empty(), Refusal::Invalid("there is nothing to search for".into()));
-        if let Err(error) = self.impatiently(Self::update_index) {
+        if let Err(error) = self.with_short_timeout(Self::update_index) {
             self.home.log(format_args!("searching with an index that is behind: {error:#}"));
         }
         let pieces: BTreeSet<String> = words.iter().flat_map(|word| quoted_trigrams(word)).collect();

@@ -62,12 +62,12 @@ impl Store {
     }
 
     /// Sessions by a SQL condition on the `sessions` table, which may end in `ORDER BY` and `LIMIT`.
-    pub fn sessions_where(&self, condition: &'static str, params: impl Params) -> Result<Vec<Session>> {
+    pub(super) fn sessions_where(&self, condition: &'static str, params: impl Params) -> Result<Vec<Session>> {
         self.all(&format!("SELECT {COLUMNS}, {LOCAL_COLUMNS} FROM sessions WHERE {condition}"), params, read)
     }
 
     /// The number by which other tables refer to a session.
-    pub fn session_number(&self, id: &str) -> Result<i64> {
+    pub(super) fn session_number(&self, id: &str) -> Result<i64> {
         self.find_session_number(id)?.ok_or_else(|| unknown_session(id))
     }
 

@@ -60,6 +60,7 @@ pub fn run(args: Args) -> Result<()> {
     for message in store.queued_messages(&session.id)? {
         facts.push(("Queued", Some(text::one_line(&message.signed(), 100))));
     }
+    facts.push(("Held", live_session::keeper::hold_reason(&store, &session.id)?));
     facts.into_iter().filter_map(|(name, value)| Some((name, value?))).try_for_each(|(name, value)| {
         let margin = " ".repeat(14);
         // A link that is broken up cannot be clicked.

@@ -45,7 +45,7 @@ pub fn run(args: Args) -> Result<()> {
         };
         let Some(bell) = bell.as_ref().filter(|_| !ended) else { return Ok(()) };
         bell.wait(HEARTBEAT);
-        super::tidy(&store);
+        super::catch_up(&store);
     }
 }
 

@@ -4,10 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::CommandFactory;
 use clap_complete::Shell;
-
-use crate::cli::Cli;
 
 /// Print the completion script for a shell
 #[derive(clap::Args)]
@@ -24,9 +21,8 @@ pub struct ManPages {
     folder: PathBuf,
 }
 
-pub fn completions(Completions { shell }: Completions) -> Result<()> {
+pub fn completions(Completions { shell }: Completions, all: clap::Command) -> Result<()> {
     // Made anew, since the generator would offer hidden commands too.
-    let all = Cli::command();
     let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
     let mut command = clap::Command::new("live").version(env!("CARGO_PKG_VERSION"));
     command = command.args(all.get_arguments()).subcommands(shown);
@@ -35,8 +31,8 @@ pub fn completions(Completions { shell }: Completions) -> Result<()> {
     Ok(std::io::stdout().write_all(&script)?)
 }
 
-pub fn man_pages(ManPages { folder }: ManPages) -> Result<()> {
-    let mut command = Cli::command().disable_help_subcommand(true);
+pub fn man_pages(ManPages { folder }: ManPages, all: clap::Command) -> Result<()> {
+    let mut command = all.disable_help_subcommand(true);
     command.build();
     write_pages(&command, &folder).with_context(|| format!("cannot write to {}", folder.display()))
 }

@@ -27,13 +27,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let store = super::open_to_show()?;
+    let store = super::open()?;
     let bell = args.follow.then(|| Doorbell::for_all(store.home())).transpose()?;
     if args.follow {
         output::end_with_reader();
     }
     let mut printed = HashSet::new();
     loop {
+        // Requests are never spooled, so they need not wait for a backlog to be imported.
+        super::reap(&store);
         let open = store.open_requests()?;
         let key = |event: &Event| (event.session.clone(), event.seq);
         for event in open.iter().filter(|event| !printed.contains(&key(event))) {
@@ -42,7 +44,6 @@ pub fn run(args: Args) -> Result<()> {
         printed = open.iter().map(key).collect();
         let Some(bell) = &bell else { return Ok(()) };
         bell.wait(HEARTBEAT);
-        super::tidy(&store);
     }
 }
 

@@ -49,7 +49,7 @@ fn keep(
     let pty = pty.spawn().context("cannot start live-pty, which belongs beside live")?.id() as i32;
     started.get_or_init(|| pty);
     keeper.serve(driver, move || terminal.hang_up(pty))?;
-    store.rest();
+    store.release_memory();
     let status = signals::wait_through_stops(pty, |_| {
         suspend::stop_between_writes();
         signals::send(pty, SIGCONT);

@@ -39,7 +39,7 @@ pub fn run(
             courier.run(context, driver, Instant::now()),
         ];
         if slept > HEARTBEAT / 2 {
-            context.store.rest();
+            context.store.release_memory();
         }
         let since = Instant::now();
         bell.wait(pauses.map(|pause| faults.check(context, pause)).into_iter().min().unwrap_or(HEARTBEAT));

@@ -94,7 +94,7 @@ impl Fixture {
     fn new(driver: ScriptedDriver) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::at(folder.path()).unwrap();
-        let store = Store::open_with_patience(&home, Duration::from_millis(20)).unwrap();
+        let store = Store::open_with_timeout(&home, Duration::from_millis(20)).unwrap();
         let keeper = Keeper::claim(&store, None).unwrap();
         let (agent, command, cwd) = ("script".into(), Vec::new(), folder.path().into());
         keeper
