@@ -12,7 +12,7 @@ use live_store::{Session, Store};
 
 const GOAL_BYTES: usize = 5_000;
 const FILES_BYTES: usize = 5_000;
-/// Of the failures, and again of the denials.
+/// The limit for the list of failures, and for the list of denials.
 const LIST_BYTES: usize = 4_000;
 const TEXT_BYTES: usize = 6_000;
 const LINE_CHARS: usize = 300;
@@ -144,7 +144,7 @@ impl Digest {
                 given.answers.iter().for_each(|answer| self.say("Answer", answer));
                 let call = self.requests.remove(&given.request);
                 let refused = call.filter(|_| matches!(given.answer, Answer::Deny | Answer::Timeout));
-                // Its result is no failure of the work.
+                // Removing the call keeps its denied result out of the list of failures.
                 if let Some(what) = refused.and_then(|call| self.calls.remove(&call)) {
                     let reason = given.reason.map(|reason| format!(": {}", text::one_line(&reason, LINE_CHARS)));
                     let how = match given.answer {
@@ -159,12 +159,12 @@ impl Digest {
     }
 }
 
-/// Safe for a terminal, and then of about `bytes` at most.
+/// Escapes control characters, then shortens the text to about `bytes`.
 fn clip(text: &str, bytes: usize) -> String {
     text::shorten(&text::visible(text), bytes)
 }
 
-/// The goal of work that has been handed on before is that of its first session.
+/// After a chain of handoffs, the goal comes from the first session.
 fn first_goal(store: &Store, session: &Session) -> Result<Option<String>> {
     let earlier = std::iter::successors(session.handoff_from.clone(), |id| store.session(id).ok()?.handoff_from);
     earlier.last().map_or(Ok(None), |first| Ok(Digest::of(store, &first)?.goal))
@@ -194,7 +194,7 @@ pub fn of(store: &Store, session: &Session) -> Result<String> {
     if let Some(first) = turns.entries.front_mut() {
         *first = first.trim_start_matches('\n').into();
     }
-    // An earlier briefing may be quoted, and only this one's own last line may end it.
+    // An earlier briefing may be quoted, so remove its end marker.
     let briefing = (briefing + &turns.section("Latest turns")).replace(BRIEFING_END, "");
     Ok(format!("{briefing}\n{BRIEFING_END}\n"))
 }

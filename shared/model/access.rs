@@ -22,10 +22,10 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AccessKind {
-    /// Opens nothing by itself. It is traded, once, for a device's token.
+    /// A single-use sign-in code, exchanged for a device's token.
     Code,
     Device,
-    /// The owner's, for a script.
+    /// The owner's token for a script.
     Token,
     Share,
 }

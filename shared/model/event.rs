@@ -23,7 +23,7 @@ pub struct Event {
     pub content: Content,
 }
 
-/// All of an event but its place in the log.
+/// An event without its session, `seq` and time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Content {
     #[serde(flatten)]
@@ -226,7 +226,7 @@ pub struct PermissionAnswer {
     /// One text for each question.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub answers: Vec<String>,
-    /// The rule that this answer made, or that gave it, in words.
+    /// The label of the rule that this answer made, or of the rule that answered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
 }
@@ -304,7 +304,7 @@ pub enum Page {
     Before { seq: i64, count: usize },
 }
 
-/// An event on its way into the log.
+/// An event that is not stored yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NewEvent {
     pub at: Millis,

@@ -18,7 +18,7 @@ impl Message {
         format!("[{}] {}", self.from.name, self.text)
     }
 
-    /// The event that says that the agent has it.
+    /// The receipt that says the agent has the message.
     pub fn delivered(&self) -> NewEvent {
         NewEvent::new(Body::MessageDelivered { message: self.id.clone() })
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use sha2::{Digest, Sha256};
 
-/// Starts every group of a secret, so that masking knows the pieces of one that a terminal has wrapped.
+/// Starts every group of a secret, so that masking recognises a secret that a terminal has wrapped.
 pub const MARK: &str = "Lv_";
 const ALPHABET: &[u8; 32] = b"abcdefghijklmnopqrstuvwxyz234567";
 const GROUPS: usize = 4;
@@ -17,7 +17,7 @@ pub fn new() -> Result<String> {
     Ok(random.chunks(GROUP_CHARS).flat_map(|group| MARK.chars().chain(group.iter().map(letter))).collect())
 }
 
-/// What is stored and compared in a secret's place, so that the time of a look-up says nothing about it.
+/// Only the digest is stored and compared, so the timing of a look-up reveals nothing about the secret.
 pub fn digest(secret: &str) -> [u8; 32] {
     Sha256::digest(secret).into()
 }

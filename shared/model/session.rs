@@ -48,7 +48,7 @@ pub struct Session {
     /// The session whose work this one took over, and those that took over from this one.
     pub handoff_from: Option<String>,
     pub handoff_to: Vec<String>,
-    /// Whether the agent has a conversation that `live resume` can carry on, once the session has ended.
+    /// Whether the agent has a conversation that `live resume` can continue, once the session has ended.
     pub resumable: bool,
     /// Whether the agent runs with no terminal.
     pub headless: bool,

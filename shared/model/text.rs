@@ -61,7 +61,7 @@ pub fn unified_diff(path: &str, before: Option<&str>, after: &str) -> String {
         .to_string()
 }
 
-/// Whether `word` is among those of `list`, which has spaces between them.
+/// Whether `word` is in the space-separated `list`.
 pub fn is_listed(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
 }

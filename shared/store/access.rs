@@ -32,17 +32,17 @@ impl<'a> Grant<'a> {
 }
 
 /// A time at which nothing had expired yet, for look-ups that must find expired rows too.
-const EVER: Millis = Millis::MIN;
+const INCLUDE_EXPIRED: Millis = Millis::MIN;
 
 impl Store {
-    /// All that has been handed out and still holds, oldest first. Codes are left out.
+    /// All valid devices, tokens and shares, oldest first. Codes are left out.
     pub fn access_list(&self) -> Result<Vec<Access>> {
         let mut all = self.access_where("TRUE ORDER BY made_at", [clock::now()])?;
         all.retain(|access| access.kind != AccessKind::Code);
         Ok(all)
     }
 
-    /// What a bearer token opens, if anything.
+    /// The access that a bearer token grants, if any.
     pub fn access_of(&self, token: &str) -> Result<Option<Access>> {
         Ok(self.access_with(token)?.filter(|access| access.kind != AccessKind::Code))
     }
@@ -63,7 +63,7 @@ impl Store {
         self.one(sql, params![clock::now(), bytes as i64, start], |row| row.get(0))
     }
 
-    /// `?1` is the time at which it must hold.
+    /// Rows that had expired by the time in `?1` are left out.
     fn access_where(&self, condition: &str, params: impl Params) -> Result<Vec<Access>> {
         let sql = format!(
             "SELECT access.id, kind, role, name, sessions.id, made_at, expires_at, used_at, push IS NOT NULL,
@@ -121,7 +121,7 @@ impl Store {
         self.write(|tx| tx.grant(Grant::owner(AccessKind::Token, name, Some(address))))
     }
 
-    /// Lets a guest into one session, and gives the guest's token. `made_by` is the device or token that asks.
+    /// Lets a guest into one session, and returns the guest's token. `made_by` is the device or token that asks.
     pub fn share(
         &self,
         session: &str,
@@ -157,7 +157,7 @@ impl Store {
         })
     }
 
-    /// Revokes the device, token or share whose id starts with `prefix`, and gives the shares that end with it.
+    /// Revokes the device, token or share whose id starts with `prefix`, and returns the shares that end with it.
     pub fn revoke(&self, prefix: &str) -> Result<Vec<Access>> {
         self.write(|tx| {
             let id = tx.complete_id("access", "device, token or share", prefix)?;
@@ -167,7 +167,7 @@ impl Store {
         })
     }
 
-    /// Revokes every code, device, token and share but those of the address `spared`.
+    /// Revokes every code, device, token and share except those made for the address `spared`.
     pub fn revoke_all(&self, spared: Option<&str>) -> Result<()> {
         self.write(|tx| tx.revoke_where("coalesce(address != ?2, TRUE)", spared))
     }
@@ -193,9 +193,9 @@ impl Store {
 
 impl Tx<'_> {
     /// Revokes what `condition` picks, expired or not, with the shares that it made. A commenter's rules
-    /// and waiting messages go too, since they would have the agent act for the guest later on.
+    /// and waiting messages go too, or the agent would keep acting for the guest.
     fn revoke_where(&self, condition: &str, value: Option<&str>) -> Result<()> {
-        for access in self.access_where(condition, params![EVER, value])? {
+        for access in self.access_where(condition, params![INCLUDE_EXPIRED, value])? {
             self.revoke_where("made_by = ?2", Some(&access.id))?;
             if let Access { role: Role::Commenter, session: Some(session), id, .. } = &access {
                 self.run("DELETE FROM rules WHERE made_by_id = ?1", [id])?;

@@ -1,4 +1,4 @@
-//! What a recorder has learnt about a session, as data that can wait on disk until the log is free.
+//! Changes to a session, as data that can be spooled to disk while the log is unavailable.
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ pub enum Change {
         name: String,
         value: Option<String>,
     },
-    /// For work that starts or stops with no `prompt` or `turn_end`, which set this by themselves.
+    /// For work that starts or stops with no `prompt` or `turn_end`, which otherwise set the state.
     Working(bool),
     PermissionMode(String),
     Gating(Gating),

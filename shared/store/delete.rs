@@ -10,7 +10,7 @@ use super::{BUSY_TIMEOUT, Refusal, State, Store, events, schema};
 use live_model::text;
 use live_os::{env, suspend};
 
-/// What one transaction takes on, so that running sessions never wait for long.
+/// The size of one transaction, small enough that running sessions never wait long.
 const STEP_EVENTS: i64 = 2000;
 const STEP_PAGES: i64 = 1000;
 
@@ -18,7 +18,7 @@ impl Store {
     /// Deletes ended sessions with their events, session rules, attachments and search entries.
     /// If one is still running, none is deleted. It also finishes a deletion that was cut short.
     pub fn delete_sessions(&self, ids: &[String]) -> Result<()> {
-        // Deleting needs a little room, and is how a full log gets more.
+        // Deleting needs a little room, and must work on a full log.
         schema::limit_size(&self.connection, u32::MAX)?;
         let deleted = self.delete(ids);
         schema::limit_size(&self.connection, env::max_log_mib()?).and(deleted)
@@ -55,7 +55,7 @@ impl Store {
                 .iter()
                 .try_for_each(|(number, _)| tx.run("DELETE FROM deletions WHERE number = ?1", [number]).map(drop))
         })?;
-        self.give_space_back()
+        self.shrink_file()
     }
 
     fn erase(&self, number: i64, id: &str) -> Result<()> {
@@ -77,9 +77,9 @@ impl Store {
         Ok(())
     }
 
-    /// The index only marks a deleted row. Its words go when the index is merged anew.
+    /// The index only marks a deleted row. Its words are removed only by a full merge.
     fn rewrite_index(&self) -> Result<()> {
-        // A negative number starts a merge of everything, and a positive one goes on with it.
+        // A negative number starts a merge of everything, and a positive one continues it.
         let mut pages = -STEP_PAGES;
         loop {
             let changes = self.write_step(|tx| {
@@ -94,7 +94,7 @@ impl Store {
         }
     }
 
-    fn give_space_back(&self) -> Result<()> {
+    fn shrink_file(&self) -> Result<()> {
         let vacuum = format!("PRAGMA incremental_vacuum({STEP_PAGES})");
         while !self.write_step(|tx| tx.all(&vacuum, [], |_| Ok(())))?.is_empty() {}
         // Writers wait while a checkpoint waits for readers, so each try is short.

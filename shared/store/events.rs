@@ -52,7 +52,7 @@ impl Store {
         Ok(events)
     }
 
-    /// Passes every event after `seq` to `each`, a page at a time, and gives the last `seq` seen.
+    /// Passes every event after `seq` to `each`, a page at a time, and returns the last `seq` seen.
     pub fn each_event(&self, session: &str, mut seq: i64, mut each: impl FnMut(Event) -> Result<()>) -> Result<i64> {
         loop {
             let page = self.events(session, Page::After(seq))?;
@@ -68,7 +68,7 @@ impl Store {
         Ok(self.one(sql, params![self.session_number(session)?, key], |_| Ok(()))?.is_some())
     }
 
-    /// The events whose keys a subquery gives, oldest first.
+    /// The events whose keys a subquery selects, oldest first.
     pub(super) fn events_in(&self, subquery: &str, params: impl Params) -> Result<Vec<Event>> {
         let sql = format!(
             "SELECT sessions.id, events.id, at, content FROM events JOIN sessions ON number = events.id >> {SEQ_BITS}

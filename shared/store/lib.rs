@@ -61,10 +61,10 @@ pub use live_model::session::{Gating, STREAMING, Session, State};
 use live_os::home::Home;
 use live_os::{doorbell, suspend};
 
-/// How long a write waits for another process's to finish.
+/// How long a write waits for the write lock.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// How long a write waits when the work can as well be left for later.
+/// How long a write waits for the lock when its work can be done later.
 const SHORT_BUSY_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub struct Store {
@@ -115,7 +115,7 @@ impl Store {
         Ok(result)
     }
 
-    /// One of many writes of a long job. It then rests, since SQLite gives waiting writers no turn of their own.
+    /// One write of a long job. It sleeps afterwards so that other writers get the lock.
     fn write_step<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         let mut began = Instant::now();
         let result = self.write(|tx| {
@@ -126,7 +126,7 @@ impl Store {
         Ok(result)
     }
 
-    /// Runs `work` with writes that soon give up on a locked log.
+    /// Runs `work` with a short wait for the write lock.
     pub fn with_short_timeout<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         self.with_busy_timeout(SHORT_BUSY_TIMEOUT, work)
     }
@@ -154,13 +154,13 @@ impl Store {
         Ok(self.one("PRAGMA data_version", [], |row| row.get(0))?.unwrap_or(0))
     }
 
-    /// Frees the pages that it has cached, ahead of a long wait.
+    /// Frees the page cache. Call it before a long wait.
     pub fn release_memory(&self) {
         let _ = self.connection.execute_batch("PRAGMA shrink_memory");
         live_os::process::release_free_memory();
     }
 
-    /// Runs several reads against one state of the log.
+    /// Runs several reads in one transaction, so that they agree.
     pub fn snapshot<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let _transaction = self.connection.unchecked_transaction()?;
         read(self)
@@ -209,12 +209,12 @@ impl Deref for Tx<'_> {
 }
 
 impl Tx<'_> {
-    /// Runs a statement, and gives the number of rows that it changed.
+    /// Runs a statement, and returns the number of rows that it changed.
     fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.connection.prepare_cached(sql)?.execute(params)?)
     }
 
-    /// Has the session's doorbells rung after the commit.
+    /// Rings the session's doorbells after the commit.
     fn touch(&self, session: &str) {
         self.touched.borrow_mut().insert(session.to_owned());
     }

@@ -12,7 +12,7 @@ const MAX_NAME_CHARS: usize = 64;
 const MAX_WAITING: usize = 1000;
 
 impl Store {
-    /// Stores a message for the agent. A repeat of its id is stored once.
+    /// Stores a message for the agent. A message whose id is already stored is ignored.
     pub fn send(&self, session: &str, message: Message) -> Result<()> {
         let Message { id, from, text } = message;
         ensure!(!text.trim().is_empty(), Refusal::Invalid("the message is empty".into()));
@@ -47,7 +47,7 @@ impl Store {
         })
     }
 
-    /// Messages that nothing has tried to deliver yet, oldest first.
+    /// Messages that have not been claimed for delivery, oldest first.
     pub fn queued_messages(&self, session: &str) -> Result<Vec<Message>> {
         self.messages_in_state(session, "queued")
     }

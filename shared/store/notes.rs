@@ -1,4 +1,4 @@
-//! Notes: named texts that belong to a session but are not history.
+//! Notes: key-value state that belongs to a session but is not part of its history.
 
 use anyhow::Result;
 use rusqlite::params;
@@ -14,7 +14,7 @@ pub const TRANSCRIPT: &str = "transcript";
 pub const TOOL_HOST: &str = "run:tool_host";
 /// Marks a session that was launched with no gate, but has one from the user's drop-in hooks.
 pub const GATED_BY_DROP_IN: &str = "run:gated_by_drop_in";
-/// Notes whose name starts with this are about one process of the agent, and go when the session ends.
+/// Notes whose name starts with this are about one process of the agent, and are removed when the session ends.
 const FOR_ONE_RUN: &str = "run:";
 
 impl Store {

@@ -8,11 +8,11 @@ use rusqlite::params;
 use super::{Order, Refusal, Store, Tx, check_name, json_column};
 use live_os::doorbell::Doorbell;
 
-/// Longer than any keeper takes over an order.
+/// Longer than a keeper needs to carry out any order.
 const ORDER_TIMEOUT: Duration = Duration::from_secs(30);
 
 impl Store {
-    /// Gives an order and waits until the keeper has carried it out, or said why it cannot.
+    /// Queues an order and waits until the keeper has carried it out, or said why it cannot.
     pub fn order(&self, session: &str, order: &Order) -> Result<()> {
         match order {
             Order::Model { name } => check_name(name, "a model name")?,
@@ -36,7 +36,7 @@ impl Store {
                 None => bell.wait(deadline.saturating_duration_since(Instant::now())),
             }
         };
-        // Also keeps a keeper that wakes much later from acting on it.
+        // After a timeout, deleting it stops a suspended keeper from carrying it out much later.
         self.write(|tx| tx.run("DELETE FROM orders WHERE id = ?1", [id]))?;
         if !outcome.is_empty() {
             bail!(Refusal::Invalid(outcome));

@@ -1,4 +1,4 @@
-//! Closing what dead processes left open. Any reader can do it, so it needs no survivor in particular.
+//! Closing what dead processes left open. Any process can do it, so it depends on none staying alive.
 
 use std::fs::DirEntry;
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use super::Store;
 use live_model::event::PermissionAnswer;
 use live_os::{doorbell, home, lock};
 
-/// A keeper makes its folder a moment before it locks it, and locks it before its session exists.
+/// Newer files are left alone, because a starting keeper creates its folder before it takes its lock.
 const STARTUP_GRACE: Duration = Duration::from_secs(60);
 
 impl Store {
@@ -45,7 +45,7 @@ impl Store {
         Ok(())
     }
 
-    /// Removes what killed processes left on disk: bells, half-written files, and the folders of
+    /// Removes what killed processes left on disk: doorbell sockets, half-written files, and the folders of
     /// keepers that died before their session began or after it ended.
     pub fn sweep(&self) {
         doorbell::ring_all(&self.home);
@@ -57,7 +57,7 @@ impl Store {
                 .flatten()
                 .filter(move |entry| age(entry) > Some(STARTUP_GRACE))
         };
-        // `LIVE_HOME` may name a folder that had a `run` of its own.
+        // `LIVE_HOME` may name a folder whose `run` holds the user's own files.
         let names = stale(self.home.join("run")).filter_map(|entry| entry.file_name().into_string().ok());
         names.filter(|name| uuid::Uuid::try_parse(name).is_ok()).for_each(|session| self.clear_if_dead(&session));
         let files = stale(self.home.path().into()).chain(stale(self.home.join("spool")));

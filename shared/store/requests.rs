@@ -61,7 +61,7 @@ impl Store {
         }))
     }
 
-    /// Whether anything is still there to act on an answer.
+    /// Whether the keeper and the request's gate are both alive to act on an answer.
     pub(super) fn is_awaited(&self, session: &str, request: &str) -> bool {
         self.keeper_alive(session) && lock::is_held(&self.home.request_lock(session, request))
     }
@@ -115,7 +115,7 @@ impl Tx<'_> {
         Ok(Settled { answer, won: true })
     }
 
-    /// Withdraws those of a session's open requests that `which` picks.
+    /// Withdraws the session's open requests that match `which`.
     pub fn withdraw_requests(&self, session: &str, reason: &str, which: impl Fn(&Event) -> bool) -> Result<()> {
         self.write_to(session, |writer| writer.withdraw_requests(reason, which))
     }

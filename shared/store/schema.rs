@@ -14,14 +14,15 @@ use live_os::home::Home;
 use live_os::lock::Lock;
 use live_os::{env, suspend};
 
-/// Step N takes the format from version N to N + 1. A released step never changes.
+/// Step N takes the format from version N to N + 1 in one transaction, so a killed step is simply run again.
+/// A released step never changes.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("schema-2.sql")];
 const VERSION: i64 = MIGRATIONS.len() as i64;
 
 /// SQLite's default.
 const PAGE_BYTES: i64 = 4096;
 
-/// `secure_delete` overwrites deleted text. The size limit stops a busy spell from leaving a huge WAL, and is
+/// `secure_delete` overwrites deleted text. The size limit stops a burst of writes from leaving a huge WAL, and is
 /// above the WAL's usual size at a checkpoint. On macOS only a full sync reaches the disk.
 const SETTINGS: &str = "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;
     PRAGMA journal_size_limit = 8388608; PRAGMA checkpoint_fullfsync = ON";

@@ -1,8 +1,8 @@
 //! Finding sessions by what they hold.
 //!
 //! The index is built at search time, so recording pays nothing for it. It only says which ranges of
-//! events hold all the three-letter pieces of a query; those, and whatever is not indexed yet, are then
-//! read. That keeps it small, and finds parts of words and text without spaces too.
+//! events hold all the trigrams of a query. Those ranges, and whatever is not indexed yet, are then
+//! scanned. That keeps the index small, and also finds parts of words and text without spaces.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,8 +19,8 @@ const MAX_QUERY_BYTES: usize = 1000;
 const RANGE_BYTES: usize = 16 * 1024;
 /// One transaction indexes about this much, which takes some milliseconds.
 const STEP_BYTES: usize = 256 * 1024;
-/// Stands in the index for an event that is longer than a step, so every search reads that.
-/// Indexing it would keep the log locked until gates deny. No folded text holds this.
+/// Indexed in place of an event longer than `STEP_BYTES`, so that every search scans its range.
+/// Indexing such an event would hold the lock until gates time out. Normalised text never contains this marker.
 const UNINDEXED: &str = "\x01\x01\x01";
 const EXCERPT_CHARS: usize = 100;
 
@@ -29,7 +29,7 @@ const EXCERPT_CHARS: usize = 100;
 pub struct Search<'a> {
     store: &'a Store,
     words: Vec<String>,
-    /// The last key of each range that may match, by its first. `None` if no word is long enough to tell.
+    /// The last key of each range that may match, by its first key. `None` if no word has a trigram.
     candidates: Option<BTreeMap<i64, i64>>,
     /// How far the index reached when the candidates were found, by session number.
     indexed: BTreeMap<i64, i64>,
@@ -48,17 +48,17 @@ impl Store {
             query.len() <= MAX_QUERY_BYTES,
             Refusal::TooLarge(format!("a search holds at most {MAX_QUERY_BYTES} bytes"))
         );
-        let words: Vec<String> = fold(query).split_whitespace().map(str::to_owned).collect();
+        let words: Vec<String> = normalise(query).split_whitespace().map(str::to_owned).collect();
         ensure!(!words.is_empty(), Refusal::Invalid("there is nothing to search for".into()));
         if let Err(error) = self.with_short_timeout(Self::update_index) {
             self.home.log(format_args!("searching with an index that is behind: {error:#}"));
         }
-        let pieces: BTreeSet<String> = words.iter().flat_map(|word| quoted_trigrams(word)).collect();
+        let trigrams: BTreeSet<String> = words.iter().flat_map(|word| quoted_trigrams(word)).collect();
         self.snapshot(|_| {
             let sql = "SELECT first, last FROM search_index JOIN search_ranges ON last = search_index.rowid
                 WHERE search_index MATCH ?1";
             let pairs = |found: Vec<(i64, i64)>| found.into_iter().collect();
-            let candidates = match Vec::from_iter(pieces).join(" ") {
+            let candidates = match Vec::from_iter(trigrams).join(" ") {
                 none if none.is_empty() => None,
                 all => Some(pairs(self.all(sql, [format!("({all}) OR \"{UNINDEXED}\"")], |row| row.try_into())?)),
             };
@@ -80,7 +80,7 @@ impl Store {
                         range.text += UNINDEXED;
                         return Some(());
                     }
-                    range.text.extend([&fold(text), " "]);
+                    range.text.extend([&normalise(text), " "]);
                     (range.text.len() >= RANGE_BYTES).then_some(())
                 })?;
                 // A running session's last range waits until it is full.
@@ -113,14 +113,14 @@ impl Store {
         })
     }
 
-    /// Passes the `seq` and text of each event between two keys to `look`, until it finds something.
-    fn scan<T>(&self, first: i64, last: i64, mut look: impl FnMut(i64, &str) -> Option<T>) -> Result<Option<T>> {
+    /// Passes the `seq` and text of each event between two keys to `visit`, until that returns `Some`.
+    fn scan<T>(&self, first: i64, last: i64, mut visit: impl FnMut(i64, &str) -> Option<T>) -> Result<Option<T>> {
         let sql = "SELECT id, content FROM events WHERE id BETWEEN ?1 AND ?2 ORDER BY id";
         let mut statement = self.connection.prepare_cached(sql)?;
         let mut rows = statement.query([first, last])?;
         while let Some(row) = rows.next()? {
             let content: Content = json_column(row, 1)?;
-            if let Some(found) = look(events::seq(row.get(0)?), &searchable(content.body)) {
+            if let Some(found) = visit(events::seq(row.get(0)?), &searchable(content.body)) {
                 return Ok(Some(found));
             }
         }
@@ -148,17 +148,17 @@ impl Search<'_> {
     }
 
     fn hit(&self, seq: Option<i64>, text: &str) -> Option<Hit> {
-        let folded = fold(text);
-        let places: Option<Vec<usize>> = self.words.iter().map(|word| folded.find(word)).collect();
-        let skipped = folded[..places?[0]].chars().count().saturating_sub(EXCERPT_CHARS / 3);
+        let normalised = normalise(text);
+        let offsets: Option<Vec<usize>> = self.words.iter().map(|word| normalised.find(word)).collect();
+        let skipped = normalised[..offsets?[0]].chars().count().saturating_sub(EXCERPT_CHARS / 3);
         let rest = &text[text.char_indices().nth(skipped)?.0..];
         let mark = if skipped > 0 { "…" } else { "" };
         Some(Hit { seq, excerpt: format!("{mark}{}", text::one_line(rest, EXCERPT_CHARS)) })
     }
 }
 
-/// Lower case, with spaces for control characters. Each character stays one, so places carry over.
-fn fold(text: &str) -> String {
+/// Lower case, with spaces for control characters. Each character stays one, so character offsets stay valid.
+fn normalise(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { ' ' } else { c.to_lowercase().next().unwrap_or(c) }).collect()
 }
 

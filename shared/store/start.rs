@@ -9,7 +9,7 @@ use crate::{Change, Store};
 
 const NOTE: &str = "start";
 
-/// The choices that a resume makes again.
+/// The launch options that `live resume` reuses.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Choices {
     pub headless: bool,

@@ -10,7 +10,7 @@ use live_store::{Decision, Store};
 
 use crate::typed;
 
-/// Among other words, a shorter one such as `a` or `add` is not taken for an id, even if one starts so.
+/// When ids and words are mixed, a shorter word such as `a` or `add` is never read as an id prefix.
 const MIN_ID_AMONG_WORDS: usize = 4;
 /// The length of the ids that `live pending` prints.
 const SHORT_ID: usize = 8;
@@ -97,7 +97,7 @@ pub fn texts(Texts { request, answers }: Texts) -> Result<()> {
             Body::Question { questions, .. } if questions.len() == answers.len() => {
                 questions.iter().zip(&answers).map(|(asked, text)| typed::choose(asked, text)).collect::<Result<_>>()?
             }
-            // The store refuses these, with the cause.
+            // The store rejects these and says why.
             _ => answers.clone(),
         };
         Ok(Decision { answers, ..Decision::new(Answer::Allow) })

@@ -30,7 +30,7 @@ pub fn run(_: Args) -> Result<u8> {
     let (mut batch, mut status) = (Vec::new(), 0);
     for number in 1_u64.. {
         if !input.buffer().contains(&b'\n') {
-            // The next read may wait for long, and viewers should not.
+            // The next read may block, so store the batch first.
             store.record(&session, std::mem::take(&mut batch))?;
             if input.fill_buf().context("cannot read stdin")?.is_empty() {
                 break;
@@ -76,7 +76,7 @@ fn parse(line: &[u8]) -> Result<Option<NewEvent>> {
     );
     let Content { body, before, subagent, .. } = serde_json::from_value(value)?;
     let event = match body {
-        // The keys that the recorders use, so that a call has one event of each kind whoever reports it.
+        // Use the same keys as the recorders, so that a call has one event of each kind whoever reports it.
         Body::ToolResult { call, ok, text } => live_model::call::result(&call, ok, &text),
         Body::FileDiff { call, path, diff } => live_model::call::file_diff(&call, &path, diff),
         Body::ToolCall { ref call, .. } => {

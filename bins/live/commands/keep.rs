@@ -12,7 +12,7 @@ use rustix::process::Signal;
 
 use crate::popup;
 
-/// The agent is not our child, so its end has to be looked for.
+/// The agent is not our child, so we poll for its exit.
 const CHECK_EVERY: Duration = Duration::from_millis(1500);
 
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub fn run(Args { agent, pid, cwd, gated, agent_rules }: Args) -> Result<()> {
         &store,
         &NewSession { title: None, command: vec![agent.clone()], agent, cwd, gating, takes_prompts: true },
     )?;
-    // Gemini CLI keeps secret variables from its hooks, and so from us.
+    // Gemini CLI hides secret variables from its hooks, and so from this process.
     let mut changes = live_store::secret_notes(keeper.session(), process::environment(pid));
     changes.push(Change::AgentPid(pid));
     store.write(|tx| tx.apply(keeper.session(), &changes))?;

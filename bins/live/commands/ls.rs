@@ -55,7 +55,7 @@ pub fn state(state: State) -> (Style, String) {
     }
 }
 
-/// The end of a long path, which tells more than its start. One would otherwise widen every row.
+/// Keeps the end of a long path, so that one path does not widen every row.
 fn last_part(folder: &str) -> String {
     const MAX_CHARS: usize = 32;
     match folder.chars().count() {

@@ -22,7 +22,7 @@ pub struct ManPages {
 }
 
 pub fn completions(Completions { shell }: Completions, all: clap::Command) -> Result<()> {
-    // Made anew, since the generator would offer hidden commands too.
+    // Rebuild the command, because the generator would offer hidden commands too.
     let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
     let mut command = clap::Command::new("live").version(env!("CARGO_PKG_VERSION"));
     command = command.args(all.get_arguments()).subcommands(shown);

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::render::{BOLD, DIM, PLAIN};
 use crate::{launch, output};
 
-const ENDPOINT_PATIENCE: Duration = Duration::from_secs(5);
+const ENDPOINT_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_LIST_BYTES: u64 = 16 << 20;
 
 /// List the models of agents, local servers and custom endpoints
@@ -118,7 +118,7 @@ fn of_endpoints(config: &Config) -> Vec<Model> {
     let lists = in_parallel(&asked, |endpoint| {
         let names = if endpoint.models.is_empty() { ask(endpoint) } else { Ok(endpoint.models.clone()) };
         let names = names.unwrap_or_else(|error| {
-            // That a local server is not running is no news.
+            // A local server that is not running is not worth reporting.
             if config.endpoints.iter().any(|given| given.name == endpoint.name) {
                 program::say(format_args!("cannot list the models of {}: {error:#}", endpoint.name));
             }
@@ -131,7 +131,7 @@ fn of_endpoints(config: &Config) -> Vec<Model> {
 }
 
 fn ask(endpoint: &Endpoint) -> Result<Vec<String>> {
-    let settings = ureq::Agent::config_builder().timeout_global(Some(ENDPOINT_PATIENCE)).max_redirects(0);
+    let settings = ureq::Agent::config_builder().timeout_global(Some(ENDPOINT_TIMEOUT)).max_redirects(0);
     let client = if endpoint.is_local() { settings.proxy(None) } else { settings }.build().new_agent();
     let request = client.get(format!("{}/models", endpoint.openai_base()));
     let mut response = request.header("Authorization", format!("Bearer {}", endpoint.key()?)).call()?;

@@ -66,7 +66,7 @@ pub fn run(args: Args) -> Result<u8> {
     })
 }
 
-/// A conversation that has a session already carries on in it.
+/// If the conversation already has a session, that session is resumed.
 fn find(store: &Store, id: &str) -> Result<Session> {
     store.session_of_conversation(id)?.map_or_else(|| store.find_session(id), Ok)
 }
@@ -100,7 +100,7 @@ fn reopen(store: &Store, session: &Session, args: &Args) -> Result<Options> {
         }
         _ => bail!("session {id} is still running; end it with `live stop {id}`, or use `live join {id}`"),
     }
-    // A terminal's arguments may hold a first prompt, and those of one mode mean nothing in the other.
+    // Terminal arguments may hold a first prompt, and terminal and headless modes take different arguments.
     let kept = if before.headless && headless { session.command.len() } else { 1 };
     if session.command.len() > kept && args.args.is_empty() {
         program::say(format_args!(

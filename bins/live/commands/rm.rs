@@ -34,7 +34,7 @@ pub fn run(Args { ids, older_than }: Args) -> Result<()> {
 }
 
 fn moment_before(age: &str) -> Result<Millis, &'static str> {
-    // Whoever means months by it would lose nearly everything.
+    // `m` is ambiguous: read as minutes, it would delete nearly everything for someone who meant months.
     if age.strip_suffix(['m', 'M']).is_some_and(|number| number.trim().parse::<f64>().is_ok()) {
         return Err("write min for minutes, or mo for months");
     }

@@ -1,4 +1,4 @@
-//! `live uninstall`: taking back what `live` has put on the machine, and nothing of the user's.
+//! `live uninstall`: removes what `live` installed, and leaves the user's own files.
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
@@ -42,7 +42,7 @@ pub fn run(args: Args) -> Result<u8> {
     let purge = args.purge && own_files(&home).next().is_some() && (args.yes || confirm(&home)?);
     require_no_session(&home)?;
     let drop_ins = drop_ins(&home);
-    // One step that fails does not hold the others back.
+    // A failed step does not stop the others.
     let mut steps = remove_wiring(&home);
     steps.push(stop_server(&home));
     if purge && steps.last().is_some_and(Result::is_ok) {
@@ -83,7 +83,7 @@ fn confirm(home: &Home) -> Result<bool> {
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
-/// A session would lose its hooks, and start the server again. Locks say so even when the log is damaged.
+/// A running session would lose its hooks and restart the server. This checks locks, which work even if the log is damaged.
 fn require_no_session(home: &Home) -> Result<()> {
     let folders = std::fs::read_dir(home.join("run")).into_iter().flatten().flatten();
     let ids = folders.filter_map(|folder| folder.file_name().into_string().ok());
@@ -131,7 +131,7 @@ fn stop_server(home: &Home) -> Result<Vec<String>> {
 }
 
 fn delete_history(home: &Home) -> Result<Vec<String>> {
-    // It is outside the state folder where that has a long path.
+    // The socket folder is outside the state folder when that path is too long for a socket.
     for path in [home.socket_dir()?].into_iter().chain(own_files(home)) {
         let removed = if path.is_dir() { std::fs::remove_dir_all(&path) } else { std::fs::remove_file(&path) };
         match removed {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use live_model::event::{Body, Event};
 
-/// First [`note`](Self::note) every event of a stretch, then [`place`](Self::place) each in turn.
+/// First [`note`](Self::note) every event of a range, then [`place`](Self::place) each in turn.
 #[derive(Default)]
 pub struct LateEvents {
     by_call: HashMap<String, Vec<Event>>,

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::{BOLD, DIM, PLAIN, RED, YELLOW, edit, paint, unpadded};
 use crate::typed;
 
-/// The descriptions of options line up, but not behind a wider label than this.
+/// Options' descriptions are aligned in a column, for labels up to this width.
 const ALIGNED_COLUMNS: usize = 40;
 
 /// What is asked, in a few words of plain text.

@@ -10,7 +10,7 @@ use super::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, YELLOW, diff, headline,
 
 const LABEL_WIDTH: usize = 9;
 const MARGIN: &str = "                   ";
-/// Of a tool's output, this many lines show unless all are asked for.
+/// How many lines of a tool's output are shown without `--full`.
 const RESULT_LINES: usize = 12;
 
 /// Renders the events of one session, in the order in which they are shown.
@@ -34,7 +34,7 @@ impl Timeline {
         Self { columns: columns.map(|columns| columns.saturating_sub(MARGIN.len())), ..self }
     }
 
-    /// The event's lines, each with its line break. Bookkeeping has none.
+    /// The event's lines, each with its line break. Empty for an event that is not shown.
     pub fn row(&mut self, event: &Event) -> String {
         let Some((style, label, mut content)) = self.describe(&event.content.body) else { return String::new() };
         if let Some(subagent) = &event.content.subagent {
@@ -102,7 +102,7 @@ impl Timeline {
             Answer::Withdrawn => (DIM, "withdrawn"),
             refusal => (RED, refusal.past_tense()),
         };
-        // With one request open it is plain which is meant.
+        // Name the request only if several were open.
         let about = self.asked.remove(&answer.request).filter(|_| !self.asked.is_empty());
         let mut lines =
             vec![format!("by {}{}", answer.by, about.map(|asked| format!(": {asked}")).unwrap_or_default())];

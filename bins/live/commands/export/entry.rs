@@ -7,7 +7,7 @@ use crate::render;
 
 pub struct Entry {
     pub time: String,
-    /// One of our own words. It is also the entry's class in HTML.
+    /// A fixed word, such as `reply`. It is also the entry's class in HTML.
     pub label: &'static str,
     /// Plain text that follows the label.
     pub subject: String,
@@ -26,7 +26,7 @@ pub enum Detail {
 }
 
 impl Entry {
-    /// `None` for bookkeeping.
+    /// `None` for an event that exports do not show.
     pub fn of(event: Event) -> Option<Self> {
         let body = event.content.body;
         let asked = Detail::Verbatim(anstream::adapter::strip_str(&render::request(&body)).to_string());

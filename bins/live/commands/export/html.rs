@@ -60,7 +60,7 @@ impl Document for Html {
     }
 }
 
-/// For text between tags. Hidden characters are named first, since their names hold angle brackets.
+/// Escapes text for HTML. Invisible characters are replaced first, because `<U+202E>` needs escaping too.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
     html::push_html(&mut escaped, [Event::Text(visible(text).into())].into_iter());

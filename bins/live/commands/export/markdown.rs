@@ -1,4 +1,4 @@
-//! The Markdown export. Whatever renders it finds no HTML or image that an agent wrote.
+//! The Markdown export. HTML and images that an agent wrote are escaped.
 
 use pulldown_cmark::{Event, Parser, Tag};
 
@@ -22,7 +22,7 @@ impl Document for Markdown {
             Detail::Markdown(text) => format!("\n{}", quoted(text)),
             Detail::Verbatim(text) | Detail::Folded(text) => fenced("", text),
             Detail::Diff(diff) => fenced("diff", diff),
-            // Indented, since a fence has to be longer than backticks that are still to come.
+            // Indented, not fenced: a later line could hold enough backticks to close a fence.
             Detail::TerminalLine(line) => {
                 return format!("{}    {}\n", if continues { "" } else { "\n" }, line.replace('\n', "\n    "));
             }
@@ -46,7 +46,7 @@ fn fenced(language: &str, text: &str) -> String {
     format!("\n{fence}{language}\n{}\n{fence}\n", text.trim_end_matches('\n'))
 }
 
-/// In a quote, so that a fence or list that the text leaves open ends with it.
+/// Wraps the text in a block quote, which closes any fence or list that the text leaves open.
 fn quoted(text: &str) -> String {
     let quote: String = text.lines().map(|line| format!("> {line}\n")).collect();
     let is_active = |event| matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. }));
