@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
-use crate::call::Action;
+use crate::action::Action;
 use crate::clock::{self, Millis};
 use crate::json::{items_of, text_of};
 use crate::person::Person;

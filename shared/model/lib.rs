@@ -1,6 +1,7 @@
 //! Data with no I/O: events, calls, rules and text.
 
 pub mod access;
+mod action;
 pub mod call;
 pub mod clock;
 pub mod credentials;
