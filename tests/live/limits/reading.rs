@@ -15,7 +15,7 @@ fn a_long_event_is_found_without_being_indexed_and_fits_in_a_briefing() {
         assert_eq!(capped(&world, &format!("live search --json {query:?}")).ok().contains(&session), found, "{query}");
     }
     let index = "SELECT sum(length(block)) FROM search_index_data";
-    assert!(world.store().one(index, [], |row| row.get::<_, i64>(0)).unwrap().unwrap() < 10_000);
+    assert!(world.sql().query_row(index, [], |row| row.get::<_, i64>(0)).unwrap() < 10_000);
     capped(&world, &format!("live search {}", "x".repeat(1001))).refused("at most 1000 bytes");
 
     let briefing = capped(&world, &format!("live handoff {session}")).ok();
