@@ -28,9 +28,10 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 impl World {
-    /// Why the session's oldest waiting message has not arrived.
+    /// Why the session's oldest waiting message has not arrived, as `live info` shows it.
     pub fn hold_reason(&self, session: &str) -> Option<String> {
-        live_session::keeper::hold_reason(&self.store(), session).unwrap()
+        let info = self.live(&["info", session]);
+        info.lines().find_map(|line| Some(line.strip_prefix("Held ")?.trim().to_owned()))
     }
 
     /// Waits until a message is held for a reason that contains `cause`.
