@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::model::Model;
 use super::peer::Peer;
+use super::requests::{Asked, Verdict};
 use super::run::Run;
-use super::{Asked, Verdict};
 use crate::capabilities::Capabilities;
 use crate::launch::Launch;
 use live_os::endpoints::{Api, Endpoint};

@@ -3,53 +3,16 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::asking::Kind;
-use super::{Asked, Conversation, Run, Verdict};
+use super::harness::Conversation;
+use super::plan_state::{PlanState, Planning};
+use super::requests::{Asked, Kind, Verdict};
+use super::run::Run;
 use crate::gate::Ask;
 use live_model::call::{self, Action, Call};
 use live_model::text;
 use live_store::Change;
 
-const INSTRUCTION: &str = "Plan mode is on. Read and search only: every edit and command will be denied. \
-    End your turn with a plan, which the user will approve or send back.";
 const APPROVAL: &str = "The plan is approved and plan mode is off. Carry the plan out.";
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Planning {
-    #[default]
-    Off,
-    /// The agent holds itself back, and brings its plan to [`Run::ask_plan`] or [`Run::propose_plan`].
-    Native,
-    /// The agent holds itself back. If it brings no plan, a turn's last reply is taken for one.
-    NativeWithReply,
-    /// `live` denies edits and commands, and takes a turn's last reply for the plan.
-    Emulated,
-}
-
-#[derive(Default)]
-pub(super) struct PlanState {
-    mode: Planning,
-    proposed: Option<String>,
-    last_reply: Option<String>,
-    asked: bool,
-}
-
-impl PlanState {
-    pub fn saw_reply(&mut self, text: &str) {
-        if matches!(self.mode, Planning::NativeWithReply | Planning::Emulated) {
-            self.last_reply = Some(text.into());
-        }
-    }
-
-    pub fn was_asked(&mut self) {
-        self.asked = true;
-    }
-
-    /// What goes in front of each turn.
-    pub fn instruction(&self) -> Option<String> {
-        (self.mode == Planning::Emulated).then(|| INSTRUCTION.into())
-    }
-}
 
 impl Run {
     pub fn planning(&self) -> Planning {

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use anyhow::Result;
 
-use super::asking::Asking;
 use super::model::{MODELS, Model};
 use super::peer::Peer;
-use super::planning::{PlanState, Planning};
+use super::plan_state::{PlanState, Planning};
+use super::requests::Asking;
 use super::stream::Stream;
 use crate::launch::Launch;
 use live_model::call::Call;

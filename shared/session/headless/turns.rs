@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::asking::Kind;
+use super::requests::Kind;
 use super::{Conversation, EFFORT, Planning, Run};
 use crate::keeper::Delivery;
 use live_store::{Change, Message};
