@@ -14,13 +14,16 @@ use live_store::{Change, GATED_BY_DROP_IN, Gating, Store};
 use serde_json::Value;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+/// Agents take this status from a hook as a refusal.
+pub const REFUSED: u8 = 2;
+
 pub fn run(agent: &str, args: Vec<String>) -> u8 {
     let found = HookRun::new(agent, args).and_then(|run| Ok((live_agents::gate_hook(run.agent)?, run)));
     let (agent_gate, run) = match found {
         Ok(found) => found,
         Err(error) => {
             program::print_error(&anyhow!("{error:#}. To gate a command, run `live-gate -- CMD...`"));
-            return super::REFUSED;
+            return REFUSED;
         }
     };
     suspend::block_stop_signals();
@@ -39,7 +42,7 @@ pub fn run(agent: &str, args: Vec<String>) -> u8 {
     });
     let _ = std::io::stderr().write_all(reply.stderr.as_bytes());
     let mut stdout = std::io::stdout();
-    stdout.write_all(reply.stdout.as_bytes()).and_then(|()| stdout.flush()).map_or(super::REFUSED, |()| reply.status)
+    stdout.write_all(reply.stdout.as_bytes()).and_then(|()| stdout.flush()).map_or(REFUSED, |()| reply.status)
 }
 
 fn decide(run: &HookRun, agent_gate: &dyn GateHook, payload: &Value) -> Result<Reply> {

@@ -27,9 +27,6 @@ Examples:
   live hooks claude                      print settings that call it
 ";
 
-/// Agents take this status from a hook as a refusal.
-const REFUSED: u8 = 2;
-
 fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
     let print =
@@ -43,7 +40,7 @@ fn main() -> ExitCode {
         Some((agent, rest)) => hook::run(&agent, rest.iter().map(|arg| arg.to_string_lossy().into()).collect()).into(),
         None => {
             program::print_error(&anyhow!("usage: live-gate -- CMD..., or live-gate AGENT < PAYLOAD"));
-            REFUSED.into()
+            hook::REFUSED.into()
         }
     }
 }

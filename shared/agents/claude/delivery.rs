@@ -5,8 +5,9 @@ use anyhow::Result;
 
 use super::inbox;
 use super::plugin::Steering;
-use live_capture::claude::delivery::{Route, inbox_tag, wording};
-use live_capture::claude::notes::{self, AFTER_ESC};
+use live_capture::SessionLog;
+use live_capture::claude::delivery::{Route, inbox_tag, step_carries_messages, wording};
+use live_capture::claude::notes;
 use live_model::event::NewEvent;
 use live_session::keeper::{Context, Delivery, Hold};
 use live_store::{Change, Message, State};
@@ -14,11 +15,11 @@ use live_store::{Change, Message, State};
 /// The route on which the keeper can send a message now, or why there is none.
 pub fn open_route(context: &Context) -> Result<Result<Route, Hold>> {
     let session = context.store.session(&context.session)?;
+    let log = SessionLog { store: Some(&context.store), session: &context.session };
     Ok(match Route::choose(|name| context.note(name).ok()?, session.permission_mode.as_deref()) {
         Route::Hook => Err(Hold::UntilNextStep),
         Route::Later => Err(Hold::UntilPromptIsTyped),
-        // The plugin can reword an inbox message only if it starts a turn.
-        Route::Inbox if session.state != State::Idle && context.note(AFTER_ESC)?.is_some() => Err(Hold::Working),
+        _ if session.state != State::Idle && step_carries_messages(log) => Err(Hold::UntilNextStep),
         route => Ok(route),
     })
 }

@@ -22,6 +22,8 @@ use live_terminal::{Screen, Terminal};
 
 /// How long a dialog must be gone to count as answered, and how long a key gets to take effect.
 const SETTLING: Duration = Duration::from_millis(700);
+/// How long after a dialog has closed Gemini may take to report that its call ran or was refused.
+const OUTCOME_TIMEOUT: Duration = Duration::from_secs(5);
 /// A dialog's first line has room for at least this much of a command or name.
 const SHOWN_CHARS: usize = 12;
 
@@ -37,6 +39,8 @@ struct Asked {
     answer: Arc<OnceLock<PermissionAnswer>>,
     /// How many steps of the answer have been typed.
     typed: usize,
+    /// When its dialog left the screen. No key is typed for it after that.
+    closed_at: Option<Instant>,
     _waiting: Option<BackgroundAsk>,
 }
 
@@ -57,6 +61,15 @@ impl Dialogs {
                 self.last_seen = None;
             }
         }
+        let closed_at = |dialog: &Dialog| self.asked.get(&dialog.id).and_then(|asked| asked.closed_at);
+        let (closed, open): (Vec<_>, Vec<_>) = open.into_iter().partition(|dialog| closed_at(dialog).is_some());
+        // The screen does not show what the person chose. If no hook or transcript has told, the request is withdrawn.
+        let untold = closed.iter().filter(|dialog| closed_at(dialog).is_some_and(|at| at.elapsed() > OUTCOME_TIMEOUT));
+        let withdrawn = untold.flat_map(|Dialog { id, .. }| {
+            let answer = Change::AnsweredInTerminal { call: id.clone(), answer: Answer::Withdrawn, answers: vec![] };
+            [answer, turn::dialog_closed(id)]
+        });
+        context.record(withdrawn.collect())?;
         match screen::dialog(&screen) {
             Some(shown) => {
                 self.last_seen = Some(Instant::now());
@@ -66,14 +79,10 @@ impl Dialogs {
                     self.last_key = Some(Instant::now());
                 }
             }
-            // The screen does not show what the person chose, so the request is only withdrawn.
             None if self.last_seen.is_some_and(|at| at.elapsed() > SETTLING) => {
-                let closed = open.iter().filter(|dialog| !asks_for_words(dialog)).flat_map(|Dialog { id, .. }| {
-                    let withdrawn =
-                        Change::AnsweredInTerminal { call: id.clone(), answer: Answer::Withdrawn, answers: vec![] };
-                    [withdrawn, turn::dialog_closed(id)]
-                });
-                context.record(closed.collect())?;
+                for dialog in open.iter().filter(|dialog| !asks_for_words(dialog)) {
+                    self.asked.entry(dialog.id.clone()).or_default().closed_at = Some(Instant::now());
+                }
             }
             None => {}
         }

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::notes::{self, AFTER_ESC};
-use super::payload;
-use crate::Hook;
+use super::{payload, tools};
+use crate::{Hook, SessionLog, open_calls};
 use live_model::event::{Body, NewEvent};
 use live_model::text;
 use live_os::env;
@@ -94,11 +94,21 @@ fn mode(hook: &Hook) -> Option<String> {
     given.or_else(|| hook.store?.session(hook.session).ok()?.permission_mode)
 }
 
+/// Whether the hook at the end of the running step is the quickest route. Claude would keep the plugin's prompt
+/// back for one more step after a question or a plan. After Esc, the inbox would credit another session.
+pub fn step_carries_messages(log: SessionLog) -> bool {
+    log.note(AFTER_ESC).is_some() || open_calls::of::<()>(log, None).iter().any(|open| tools::is_dialog(&open.tool))
+}
+
 /// Takes the queued messages if this hook is their route, and gives the text to add to its reply.
 pub fn take_for_hook(hook: &Hook, changes: &mut Vec<Change>) -> Option<String> {
-    let can_carry = matches!(hook.text("hook_event_name"), "UserPromptSubmit" | "PostToolBatch" | "Stop")
-        && payload::subagent(hook).is_none()
-        && Route::choose(|name| hook.note(name), mode(hook).as_deref()) == Route::Hook;
+    let is_only_route = || Route::choose(|name| hook.note(name), mode(hook).as_deref()) == Route::Hook;
+    let can_carry = payload::subagent(hook).is_none()
+        && match hook.text("hook_event_name") {
+            "UserPromptSubmit" | "Stop" => is_only_route(),
+            "PostToolBatch" => is_only_route() || step_carries_messages(hook.log()),
+            _ => false,
+        };
     let messages = if can_carry { hook.take_messages(changes) } else { Vec::new() };
     if messages.is_empty() {
         return None;

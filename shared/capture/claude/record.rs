@@ -23,10 +23,10 @@ use live_store::{CONVERSATION, Change, TRANSCRIPT};
 const PLAN_MODE: &str = "Plan mode is active. The user does not want anything carried out yet: make no edits, and \
     use only tools that read. Work out a plan, then present it with ExitPlanMode and wait for approval.";
 /// Claude tells the model that an aborted call may simply be run again.
-const WAS_STOPPED: &str = "The user stopped your previous work on purpose, subagents included. \
-    Do not repeat or resume it unless they ask you to.";
+const WAS_STOPPED: &str = "The user stopped your previous work on purpose, and its running commands and subagents \
+    were killed. Do not repeat or resume it unless they ask you to.";
 /// Claude tells the model that the user has not written since Esc.
-const OWNER_WROTE: &str = "The user wrote this message after stopping you, from another device. Act on it.";
+const OWNER_WROTE: &str = "The user themselves has just written this message. Act on it.";
 
 pub fn record(hook: &Hook) -> Result<Recording> {
     let event = hook.text("hook_event_name");

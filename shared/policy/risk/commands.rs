@@ -41,17 +41,25 @@ impl Reader<'_> {
         self.scripts_left = self.scripts_left.saturating_sub(1);
         self.risks.extend((!script.understood).then_some(Risk::Unreadable));
         let (mut downloading, mut executing) = (HashSet::new(), HashSet::new());
+        // The files whose committed content `git show REV:PATH` prints.
+        let mut committed = HashSet::new();
         for step in script.steps {
             match step {
                 _ if self.places.budget.is_spent() => self.risks.extend([Risk::Unreadable]),
                 Step::Reads(path) => self.risks.extend(self.places.read(&path)),
-                Step::Writes(path) => self.risks.extend(self.places.write(&path)),
+                Step::Writes(path) => {
+                    let restores = committed.contains(path.trim_start_matches("./"));
+                    self.risks
+                        .extend(self.places.write(&path).into_iter().chain(restores.then_some(Risk::DiscardsWork)));
+                }
                 Step::Command { words, group } => {
                     self.mentions(&words);
                     for (program, args) in programs(&words) {
                         let program = program.as_str();
                         downloading.extend(matches!(program, "curl" | "wget").then_some(group));
                         executing.extend(runs_its_input(program, args).then_some(group));
+                        let objects = args.iter().filter(|_| program == "git").filter_map(|arg| arg.split_once(':'));
+                        committed.extend(objects.map(|(_, path)| path.trim_start_matches("./").to_owned()));
                         self.program(program, args);
                     }
                 }

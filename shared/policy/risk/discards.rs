@@ -10,6 +10,10 @@ use live_os::paths;
 const WITH_VALUE: &str = "-C -c -R --git-dir --work-tree --namespace --config-env --cwd --repository";
 
 pub fn find(program: &str, args: &[String], cwd: &Path) -> Option<Risk> {
+    if program == "patch" {
+        let args = Args(args);
+        return (args.has("R", "reverse") && !args.has("", "dry-run")).then_some(Risk::DiscardsWork);
+    }
     if !is_listed("git hg jj svn", program) {
         return None;
     }
@@ -56,6 +60,7 @@ fn git(verb: &str, args: &Args, cwd: &Path) -> Option<Risk> {
     let committed = match verb {
         "branch" => forced || args.has("DMC", ""),
         "checkout" => args.has("B", ""),
+        "reset" => args.has("", "keep"),
         "switch" => args.has("C", "force-create"),
         "push" => args.has("d", "delete prune") || args.operands().any(|refspec| refspec.starts_with(':')),
         "reflog" => does("expire delete drop"),

@@ -194,15 +194,22 @@ mod tests {
             read-tree --reset -u HEAD|rebase --abort|submodule foreach git reset --hard|\
             submodule foreach --recursive 'git checkout .'";
         let committed = "branch -D a|branch -df a|branch -M a b|checkout -B main|switch -C main|push origin :a|\
-            push --delete origin a|reflog expire --all|gc --prune=now|update-ref -d HEAD|filter-branch";
+            push --delete origin a|reflog expire --all|gc --prune=now|update-ref -d HEAD|filter-branch|reset --keep HEAD~3";
         let harmless = "checkout main|checkout -|checkout -b new origin/main|switch -c new|restore --staged a|reset a|\
-            stash|stash pop|stash push -m drop|branch -d merged|rm a|gc|log --grep restore|commit -m clean -F x";
+            show HEAD:f > g|stash|stash pop|stash push -m drop|branch -d merged|rm a|gc|log --grep restore|commit -m clean -F x";
         for (endings, risks) in [(uncommitted, &[DiscardsWork][..]), (committed, &[DiscardsCommits]), (harmless, &[])] {
             for ending in endings.split('|') {
                 assert_eq!(of_command(&format!("git {ending}")), risks, "{ending}");
             }
         }
-        let others = ["ls | xargs git checkout", "hg revert --all", "hg up -C", "svn revert -R ."];
+        let others = [
+            "ls | xargs git checkout",
+            "git show HEAD:f > ./f",
+            "git diff | patch -R -p1",
+            "hg revert --all",
+            "hg up -C",
+            "svn revert -R .",
+        ];
         assert!(others.iter().all(|other| of_command(other) == [DiscardsWork]));
     }
 

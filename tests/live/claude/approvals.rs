@@ -101,7 +101,11 @@ fn questions_and_plans_are_answered_from_afar_or_in_claudes_own_dialog() {
     assert_eq!(plan["kind"], "plan");
     world.live(&["deny", field(&plan, "request"), "--reason", "add tests first"]);
     claude.model.wait_for_text("add tests first");
+    world.wait_for_request();
+    world.live(&["send", &claude.session, "keep it small"]);
     world.answer_next("allow");
+    world.wait_for_request();
+    assert!(claude.model.request_with("keep it small").is_some(), "it must not miss the first step");
     world.answer_next("allow");
     world.wait_for_file("built");
     assert_ne!(world.ls()[0]["permission_mode"], "plan");

@@ -80,7 +80,14 @@ fn the_owners_words_are_the_users_own_and_a_guests_are_signed_also_after_esc() {
     world.live(&["send", session, "sent after Esc"]);
     let body = claude.model.wait_for_text(r#""sent after Esc"#)["messages"].to_string();
     assert!(!body.contains("nother Claude session") && body.matches("waiting at Esc").count() == 1, "{body}");
-    world.wait_for_events(session, "message_delivered", 4);
+    world.wait_for_state(session, "idle");
+    world.live(&["send", session, "[[run true]] [[run touch second-step]]"]);
+    let request = world.wait_for_request();
+    world.live(&["send", session, "mid-turn after Esc"]);
+    world.live(&["allow", field(&request, "request")]);
+    claude.event("permission_request", "second-step");
+    assert!(claude.model.request_with("mid-turn after Esc").is_some());
+    world.wait_for_events(session, "message_delivered", 6);
     assert_eq!(claude.count("prompt"), 1);
 }
 
@@ -107,4 +114,10 @@ fn stop_ends_the_turn_its_command_and_its_subagents_in_vim_mode_too() {
     assert!(claude.model.request_with("stopped your previous work on purpose").is_some());
     let counts = ["turn_end", "tool_call", "tool_result", "permission_request"].map(|kind| claude.count(kind));
     assert_eq!(counts, [2, 3, 3, 3], "{:#?}", world.log(session));
+
+    claude.terminal.type_text("!");
+    claude.terminal.submit("sleep 600");
+    claude.terminal.wait_for_text("Running…");
+    world.live(&["interrupt", session]);
+    wait_until("the typed command to end", || world.processes().iter().all(|left| left.name != "sleep"));
 }
