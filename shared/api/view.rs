@@ -34,8 +34,10 @@ impl<'a> View<'a> {
     }
 
     /// Terminal rows must come in order, since a secret can span several.
-    pub fn event(&mut self, event: Event) -> Result<Shown> {
+    pub fn event(&mut self, mut event: Event) -> Result<Shown> {
         let Some(masker) = &mut self.masker else { return Ok(Shown { event, masked: false }) };
+        // Before the comparison, because a hidden update does not make the event itself masked.
+        event.content.hide_private_update();
         let mut shown = event.clone();
         self.handoff.hide(&mut shown.content.body);
         let shown = masker.event(&shown)?;

@@ -27,6 +27,8 @@ impl Store {
     fn delete(&self, ids: &[String]) -> Result<()> {
         // The spool may hold a session's end, and text that must not stay on disk.
         ids.iter().try_for_each(|id| self.add_spooled_of(id))?;
+        // While the log was full, nobody could end a session whose keeper died.
+        self.reap()?;
         self.write(|tx| {
             for id in ids {
                 let short = text::short_id(id);

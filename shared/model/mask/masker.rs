@@ -152,7 +152,7 @@ impl<'a> Masker<'a> {
 
     fn is_request_masked(&mut self, request: &str) -> Result<bool> {
         let Some(Ok(request)) = self.history.map(|history| history.find_request(request)) else { return Ok(false) };
-        Ok(self.event(&request)? != request)
+        Ok(self.event(&request)?.content.body != request.content.body)
     }
 
     /// Goes by the call's input, and by the gate's risk label, which also follows symlinks and relative paths.
