@@ -9,10 +9,12 @@ use crate::support::{Finished, Running, World, assert_golden_text, wait_until};
 pub fn assert_golden(name: &str, events: &[Value], varying: &[&str]) {
     let line = |event: &Value| {
         let mut event = event.clone();
-        event.as_object_mut().unwrap().retain(|name, _| !varying.contains(&name.as_str()));
+        event.as_object_mut().unwrap().retain(|name, _| name != "update" && !varying.contains(&name.as_str()));
         format!("{event}\n")
     };
-    assert_golden_text(name, &String::from_iter(events.iter().map(line)));
+    // Timing decides which event carries an update.
+    let news = events.iter().filter(|event| event["kind"] != "session_update");
+    assert_golden_text(name, &String::from_iter(news.map(line)));
 }
 
 /// A session that an agent's hooks write to, with no agent in it.

@@ -46,8 +46,10 @@ fn take_turns(world: &World, session: &str, turns: &[&[&str]]) {
 #[track_caller]
 fn assert_golden(name: &str, world: &World, session: &str) {
     let mut actual = String::new();
-    // A withdrawal races the agent's own word that it has stopped.
-    for event in world.log(session).iter().filter(|event| event["answer"] != "withdrawn") {
+    // A withdrawal races the agent's own word that it has stopped, and timing decides whether an update is an event.
+    for event in
+        world.log(session).iter().filter(|event| event["answer"] != "withdrawn" && event["kind"] != "session_update")
+    {
         let fields = STABLE.iter().filter_map(|name| Some(format!(" {name}={}", event.get(name)?)));
         actual += &format!("{}{}\n", field(event, "kind"), String::from_iter(fields));
     }
