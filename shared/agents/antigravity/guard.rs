@@ -20,8 +20,8 @@ use live_os::home;
 pub const DENIAL: &str = "live: permission check failed: the allow was for one call, exactly as it was shown. \
     End your turn now, and the user will be asked about this one.";
 /// The stream can tell of a call before its hook has run.
-const HOOK_PATIENCE: Duration = Duration::from_secs(2);
-const LOOK_EVERY: Duration = Duration::from_millis(5);
+const HOOK_TIMEOUT: Duration = Duration::from_secs(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 pub struct Guard {
     folder: PathBuf,
@@ -53,8 +53,8 @@ impl Guard {
     /// All the arguments of the call in a step of the stream, if its hook has run.
     pub fn arguments(&self, step: &Value) -> Option<Value> {
         let (report, started) = (self.report(text_of(&step["conversation_id"]), &step["step_index"]), Instant::now());
-        while !report.exists() && step["state"] == "ACTIVE" && started.elapsed() < HOOK_PATIENCE {
-            std::thread::sleep(LOOK_EVERY);
+        while !report.exists() && step["state"] == "ACTIVE" && started.elapsed() < HOOK_TIMEOUT {
+            std::thread::sleep(POLL_INTERVAL);
         }
         read(&report).filter(|call| call["name"] == step["tool_info"]["name"]).map(|call| call["args"].clone())
     }

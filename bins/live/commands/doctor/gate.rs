@@ -21,7 +21,7 @@ use tempfile::TempDir;
 use crate::launch::Target;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
-const LOOK_AGAIN: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Each has what `live AGENT` would say at its start.
 pub enum Outcome {
@@ -80,7 +80,7 @@ fn lets_run(store: &Store, launch: &Launch, probe: Probe, mut answer: Option<Ans
         {
             store.answer(request, Decision::new(answer), &Person::live("doctor"))?;
         }
-        std::thread::sleep(LOOK_AGAIN);
+        std::thread::sleep(POLL_INTERVAL);
     }
     let output = running.join().ok().context("the hook could not be run")?.context("the hook failed")?;
     let said = text::one_line(&String::from_utf8_lossy(&[&output.stderr[..], &output.stdout].concat()), 300);
