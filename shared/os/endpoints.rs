@@ -3,8 +3,8 @@
 use std::net::IpAddr;
 
 use anyhow::{Context, Result};
+use http::Uri;
 use serde::{Deserialize, Serialize};
-use ureq::http::Uri;
 
 use crate::env;
 
