@@ -9,6 +9,7 @@ use anyhow::Result;
 use live_model::clock;
 use live_model::session::STREAMING;
 use live_os::sync::locked;
+use live_session::keeper;
 use live_store::Store;
 
 use crate::presence::Presence;
@@ -123,7 +124,8 @@ impl Changes {
 pub fn session_version(store: &Store, presence: &Presence, id: &str) -> Result<u64> {
     let session = serde_json::to_string(&store.session(id)?)?;
     let (streaming, sent) = (store.note(id, STREAMING)?, sent_message_ids(store, id)?);
-    Ok(keyed_hash((session, streaming, sent, presence.watching(id))) % VERSION_LIMIT)
+    let held = keeper::hold_reason(store, id)?;
+    Ok(keyed_hash((session, streaming, sent, held, presence.watching(id))) % VERSION_LIMIT)
 }
 
 pub fn sent_message_ids(store: &Store, session: &str) -> Result<Vec<String>> {

@@ -11,6 +11,7 @@ use live_model::history::History;
 use live_model::rule::StoredRule;
 use live_model::search::Hit;
 use live_model::session::Session;
+use live_session::keeper;
 use live_store::Store;
 
 use crate::app::App;
@@ -62,6 +63,10 @@ impl Snapshot for LocalSnapshot<'_> {
 
     fn sent_message_ids(&self, session: &str) -> Result<Vec<String>> {
         changes::sent_message_ids(self.store, session)
+    }
+
+    fn hold_reason(&self, session: &str) -> Result<Option<String>> {
+        keeper::hold_reason(self.store, session)
     }
 
     fn rules(&self, _: &Access) -> Result<Vec<StoredRule>> {

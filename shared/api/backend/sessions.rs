@@ -42,6 +42,9 @@ pub trait Snapshot {
     /// The ids of the messages that have left the queue, and have no receipt from the agent yet.
     fn sent_message_ids(&self, session: &str) -> Result<Vec<String>>;
 
+    /// Why the oldest waiting message has not reached the agent. It is a fixed sentence, so it is not masked.
+    fn hold_reason(&self, session: &str) -> Result<Option<String>>;
+
     fn rules(&self, caller: &Access) -> Result<Vec<StoredRule>>;
 
     /// A number below 2^53 that changes with anything that a session's viewers see. It must not reveal masked text.

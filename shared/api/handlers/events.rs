@@ -41,6 +41,7 @@ pub fn page(context: &Context<impl Backend>) -> Result<Step> {
             "session": view.session()?,
             "requests": view.events(requests)?,
             "sent": log.sent_message_ids(id)?,
+            "held": log.hold_reason(id)?,
             "streaming": view.streaming()?,
             "watching": backend.watching(id),
             "now": clock::now(),

@@ -131,7 +131,7 @@ interface Bodies {
   session_update: object;
 }
 
-interface Place {
+interface EventHeader {
   session: string;
   seq: number;
   at: number;
@@ -139,7 +139,7 @@ interface Place {
   subagent?: string;
 }
 
-export type EventOf<Kind extends keyof Bodies> = { [K in Kind]: Place & { kind: K } & Bodies[K] }[Kind];
+export type EventOf<Kind extends keyof Bodies> = { [K in Kind]: EventHeader & { kind: K } & Bodies[K] }[Kind];
 export type LogEvent = EventOf<keyof Bodies>;
 export type Asked = EventOf<"permission_request" | "question" | "plan">;
 export type Pending = Asked & { title: string; session_cwd: string; project: string | null };
@@ -151,6 +151,7 @@ export interface EventsPage {
   streaming: string | null;
   watching: string[];
   sent: string[];
+  held: string | null;
 }
 
 export interface Rule {

@@ -292,3 +292,17 @@ fn a_command_of_several_lines_is_masked_in_its_summary_too() {
     assert_eq!(shown["summary"], "cat > app.yml <<E ⏎ credentials: ⏎ word: [masked] ⏎ E");
     assert_eq!(text("cat <<E ⏎ requirepass swordfish ⏎ E"), "cat <<E ⏎ requirepass [masked] ⏎ E");
 }
+
+#[test]
+fn every_text_of_a_search_a_fetch_and_an_mcp_call_is_masked() {
+    let secret = "DB_PASSWORD=swordfish";
+    let actions = [
+        Action::Search { path: secret.into(), pattern: secret.into(), prints_files: true },
+        Action::Fetch { url: "https://admin:swordfish@example.com/".into() },
+        Action::Mcp { server: secret.into(), tool: secret.into(), subject: secret.into() },
+    ];
+    for action in actions {
+        let shown = format!("{:?}", json::all(&action, &Known::default()).unwrap());
+        assert!(shown.contains(MASK) && !shown.contains("swordfish"), "{shown}");
+    }
+}

@@ -17,14 +17,15 @@ export const Bubble = ({ text, faded, children }) =>
   html`<div class=${faded ? "bubble faded" : "bubble"}><p>${text}</p><small>${children}</small></div>`;
 
 /** @param {{event: EventOf<"message">, receipt?: LogEvent, surroundings: Surroundings}} props */
-export function Message({ event, receipt, surroundings: { current, sent } }) {
+export function Message({ event, receipt, surroundings: { current, sent, held } }) {
   const { session, message, from, from_id, text, at } = event;
   const withdraw = () => attempt(api("DELETE", `/sessions/${session}/messages/${encodeURIComponent(message)}`));
   const mayWithdraw = isOwner() || (me.value?.role === "commenter" && me.value.person === from_id);
   /** @type {Children} */
   let state =
     current &&
-    html`<span>Queued</span>${mayWithdraw && html`<${SteadyButton} class="link" onClick=${withdraw}>Withdraw<//>`}`;
+    html`<span>Queued</span>${held && html`<span>(${held})</span>`}
+      ${mayWithdraw && html`<${SteadyButton} class="link" onClick=${withdraw}>Withdraw<//>`}`;
   if (sent.includes(message)) state = html`<span>Queued in the agent</span>`;
   if (receipt?.kind === "message_delivered") state = html`<span>Delivered</span>`;
   if (receipt?.kind === "message_withdrawn") state = html`<span>Withdrawn</span>`;

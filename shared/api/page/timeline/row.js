@@ -15,6 +15,7 @@ import { Bubble, Message } from "./message.js";
  * @property {string} cwd
  * @property {boolean} current whether the loaded events reach the end of the log, so that no receipt lies beyond them
  * @property {string[]} sent the messages in the agent's own queue, which can no longer be withdrawn
+ * @property {string} [held] why the queued messages have not reached the agent
  */
 /** @typedef {{row: Row, surroundings: Surroundings}} Props */
 

@@ -31,8 +31,11 @@ export function Timeline({ feed }) {
   const current = feed.behind <= 0;
   // The address, and so `feed.id`, may hold only the start of the id.
   const { id, cwd = "" } = page?.session ?? {};
-  const sent = page?.sent ?? [];
-  const rows = useMemo(() => drawRows(toRows(feed.events), { cwd, current, sent }), [feed.events, current, sent.join()]);
+  const [sent, held] = [page?.sent ?? [], page?.held ?? undefined];
+  const rows = useMemo(
+    () => drawRows(toRows(feed.events), { cwd, current, sent, held }),
+    [feed.events, current, sent.join(), held],
+  );
   // Sending a message leads back to the end.
   const unsent = useCell(outbox).findLast((message) => message.session === id)?.id;
   useEffect(() => {
