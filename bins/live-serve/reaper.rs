@@ -12,20 +12,19 @@ use live_os::lock;
 use live_store::Store;
 
 use crate::app::App;
-use crate::pool;
 
 /// Busy sessions change the log all the time, and each round looks at every lock.
 const PAUSE: Duration = Duration::from_millis(250);
 
 pub fn start(app: &Arc<App>) -> Result<()> {
-    let (app, store) = (Arc::clone(app), pool::open(&app.home)?);
+    let app = Arc::clone(app);
     let mut watched = HashMap::new();
     // Reap once before serving any request. If the log is locked, the thread below tries again.
     let _ = Store::open_with_timeout(&app.home, PAUSE)?.reap();
     std::thread::spawn(move || {
         let mut changes = app.changes.subscribe(None);
         loop {
-            if let Err(error) = store.reap().and_then(|()| watch(&app, &store, &mut watched)) {
+            if let Err(error) = reap_and_watch(&app, &mut watched) {
                 app.home.log(format_args!("the server cannot close what dead processes left: {error:#}"));
             }
             changes.wait(HEARTBEAT * 6);
@@ -35,7 +34,9 @@ pub fn start(app: &Arc<App>) -> Result<()> {
     Ok(())
 }
 
-fn watch(app: &Arc<App>, store: &Store, watched: &mut HashMap<PathBuf, JoinHandle<()>>) -> Result<()> {
+fn reap_and_watch(app: &Arc<App>, watched: &mut HashMap<PathBuf, JoinHandle<()>>) -> Result<()> {
+    let store = app.store()?;
+    store.reap()?;
     watched.retain(|_, thread| !thread.is_finished());
     for session in store.running_sessions()? {
         let gates =

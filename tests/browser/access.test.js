@@ -7,6 +7,7 @@ import {
   link,
   newDevice,
   pageTest,
+  PHONE,
   see,
   sendMessage,
   visit,
@@ -74,6 +75,26 @@ atBothSizes("guests watch or comment, and only the owner gets answer buttons", a
   await see(viewer, "expired or was revoked");
   await owner.reload();
   await button(owner, "Review").waitFor();
+});
+
+pageTest("a queued message says why it waits, and a namesake cannot withdraw it", PHONE, async ({ t, world }) => {
+  const session = await world.session();
+  // While a client of `live-channel` is there, messages wait for it to fetch them.
+  const channel = world.spawn(["live-channel"], session.inside);
+  channel.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" })}\n`);
+  await until("the channel", () => channel.output);
+  async function commenter() {
+    const [{ link }] = await world.json("share", session.id, "--name", "sam", "--role", "commenter");
+    return visit(await newDevice(t, PHONE), link);
+  }
+  const [sender, namesake] = [await commenter(), await commenter()];
+  await sendMessage(sender, "one more thing");
+  for (const page of [sender, namesake]) await see(page, "the agent has not fetched its messages yet");
+  await checkView(sender);
+  await sender.screenshot({ path: "/tmp/api-stage/held.png" });
+  assert.equal(await button(namesake, "Withdraw").count(), 0);
+  await button(sender, "Withdraw").click();
+  await see(namesake, "Withdrawn");
 });
 
 pageTest("the page can be installed, and its service worker shows a push", DESK, async ({ world, open }) => {
