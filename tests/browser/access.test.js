@@ -91,7 +91,6 @@ pageTest("a queued message says why it waits, and a namesake cannot withdraw it"
   await sendMessage(sender, "one more thing");
   for (const page of [sender, namesake]) await see(page, "the agent has not fetched its messages yet");
   await checkView(sender);
-  await sender.screenshot({ path: "/tmp/api-stage/held.png" });
   assert.equal(await button(namesake, "Withdraw").count(), 0);
   await button(sender, "Withdraw").click();
   await see(namesake, "Withdrawn");
