@@ -41,8 +41,7 @@ impl<'a> View<'a> {
         let mut shown = event.clone();
         self.handoff.hide(&mut shown.content.body);
         let shown = masker.event(&shown)?;
-        // An event's `update` is always cut down for guests, which must not stop them from answering.
-        Ok(Shown { masked: shown.content.body != event.content.body, event: shown })
+        Ok(Shown { masked: shown != event, event: shown })
     }
 
     pub fn events(&mut self, events: Vec<Event>) -> Result<Vec<Shown>> {

@@ -21,7 +21,14 @@ const PRINTERS: &[&str] = &[
     "op item get", "bw get", "pass show", "gopass show", "secret-tool lookup", "security find-generic-password",
     "security find-internet-password", "sops -d", "sops --decrypt", "sops decrypt", "gpg -d", "gpg --decrypt",
     "ansible-vault view", "heroku config", "heroku config:get", "heroku auth:token", "doppler secrets",
+    "terraform output -raw", "terraform output -json", "tofu output -raw", "tofu output -json",
 ];
+/// Programs that print the files, or the parts of files, that their operands name.
+const READERS: &str = "cat tac head tail less more bat nl base64 xxd od strings jq yq";
+/// A file such as `token.rs` or `passwords.md` is about secrets, and holds none.
+const SOURCE_EXTENSIONS: &str = "rs py js mjs ts jsx tsx go rb java kt swift c h cc cpp cs php sh md html css";
+/// Files that usually hold secrets, beyond those for which the gate shows a risk label.
+const SECRET_FILE_ENDINGS: &[&str] = &[".my.cnf", ".tfvars", ".tfstate", ".dev.vars"];
 const MAX_PATH_BYTES: usize = 4096;
 
 /// Whether a call's input names a place where credentials are kept, or runs a command that prints some.
@@ -45,26 +52,52 @@ fn reads(command: &str) -> bool {
     let words = Vec::from_iter(
         command.split(|c: char| c.is_whitespace() || "\"'`<>()=,@:{}".contains(c)).filter(|word| !word.is_empty()),
     );
+    let program = words.first().map_or("", |word| base_name(word));
     let has_in_order = |printer: &&str| {
         let mut rest = command.split_whitespace().map(|word| word.trim_matches(['"', '\'', '$', '(', ')']));
-        printer.split(' ').all(|wanted| rest.any(|word| word == wanted))
+        // A program may come with its folder, and a resource with its name, as in `secret/db`.
+        printer
+            .split(' ')
+            .all(|wanted| rest.any(|word| base_name(word) == wanted || word.split('/').next() == Some(wanted)))
     };
-    let prints_variable = match words.first() {
-        Some(&"printenv") => words.iter().any(|name| names::hint(name) == Hint::Strong),
-        Some(&"echo" | &"printf") => command.split('$').skip(1).any(|rest| {
+    let after =
+        |programs: &'static str| words.iter().skip_while(move |word| !is_listed(programs, base_name(word))).skip(1);
+    let prints_secret = match program {
+        "echo" | "printf" => command.split('$').skip(1).any(|rest| {
             let name = rest.trim_start_matches('{').split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
             name.is_some_and(|name| name != "PWD" && names::hint(name) == Hint::Strong)
         }),
+        "pass" | "gopass" => words.len() == 2 && words[1].contains('/'),
         _ => false,
     };
-    prints_variable || words.iter().any(|word| is_file(word.trim_end_matches('*'))) || PRINTERS.iter().any(has_in_order)
+    // The input of a tool that reads a file is just the path.
+    let is_secret_path = matches!(words[..], [path] if path.contains('/') && has_secret_name(path));
+    prints_secret
+        || is_secret_path
+        || after("printenv").any(|name| names::hint(name) == Hint::Strong)
+        || after(READERS).any(|operand| has_secret_name(operand))
+        || words.iter().any(|word| is_file(word.trim_end_matches('*')))
+        || PRINTERS.iter().any(has_in_order)
+}
+
+fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Such as `db_password.txt`, `secrets.yaml`, or jq's `.db.password`.
+fn has_secret_name(operand: &str) -> bool {
+    let mut parts = base_name(operand).rsplit('.');
+    !parts.clone().next().is_some_and(|extension| is_listed(SOURCE_EXTENSIONS, extension))
+        && parts.any(|part| names::hint(part) == Hint::Strong)
 }
 
 pub fn is_file(path: &str) -> bool {
     path.len() <= MAX_PATH_BYTES
         && !path.ends_with("process.env")
         && !path.ends_with("meta.env")
-        && names_credentials(path)
+        && (names_credentials(path)
+            || path.contains("/run/secrets/")
+            || SECRET_FILE_ENDINGS.iter().any(|ending| path.ends_with(ending)))
 }
 
 /// Finds the lines of such files within other output: a search's matches, and their part of a diff or patch.

@@ -306,3 +306,22 @@ fn every_text_of_a_search_a_fetch_and_an_mcp_call_is_masked() {
         assert!(shown.contains(MASK) && !shown.contains("swordfish"), "{shown}");
     }
 }
+
+#[test]
+fn a_call_reads_credentials_by_the_name_of_a_file_a_field_or_a_variable() {
+    #[rustfmt::skip]
+    let reading = [
+        "cat /run/secrets/db", "cat db_password.txt", "sudo /bin/cat secrets.yaml", "cat ~/.my.cnf",
+        "cat terraform.tfvars", "cat .dev.vars", "kubectl get secret/db -o json | base64 -d", "pass db/prod",
+        "/usr/local/bin/op read op://a/b/c", "terraform output -raw db", "docker exec db printenv MYSQL_ROOT_PASSWORD",
+        "jq -r .password config.json", "/project/config/secrets.yaml",
+    ];
+    #[rustfmt::skip]
+    let others = [
+        "cat src/token.rs", "/project/src/password.py", "rg password src", "password", "jq .name package.json",
+        "docker exec db printenv HOME", "cat README.md", "pass",
+    ];
+    for command in reading.into_iter().chain(others) {
+        assert_eq!(credentials::are_read_by(&json!({"input": command})), reading.contains(&command), "{command}");
+    }
+}
