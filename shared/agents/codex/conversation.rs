@@ -249,7 +249,8 @@ impl Conversation for Thread {
     }
 
     fn stop_subagents(&mut self, run: &mut Run) -> Result<()> {
-        orders::stop_threads(|method, params| run.peer.call(method, params))
+        let spared = orders::calls_of_earlier_turns(&run.store, &run.launch.session)?;
+        orders::stop_threads(|method, params| run.peer.call(method, params), &spared)
     }
 
     /// The next turn takes the model and the effort.

@@ -197,13 +197,14 @@ impl Steering {
         }
     }
 
-    pub fn interrupt(&mut self) -> Result<()> {
+    pub fn interrupt(&mut self, context: &Context) -> Result<()> {
+        let spared = orders::calls_of_earlier_turns(&context.store, &context.session)?;
         let mut call = |method: &str, params| self.server.call(method, params);
         // A turn that has only just started does not show as active yet.
         if let Some(thread) = &self.current {
             protocol::interrupt(&mut call, &json!(thread), "")?;
         }
-        orders::stop_threads(call)
+        orders::stop_threads(call, &spared)
     }
 
     pub fn switch_model(&mut self, context: &Context, name: &str) -> Result<()> {

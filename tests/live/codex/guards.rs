@@ -102,6 +102,24 @@ fn stop_ends_a_subagent_and_its_command() {
 }
 
 #[test]
+fn stop_ends_the_turns_command_and_spares_one_from_an_earlier_turn() {
+    in_terminal_and_headless("", |world, session, _| {
+        let runs = |name| !world.processes_named(name).is_empty();
+        let script = json!("await tools.exec_command({cmd: 'tail -f /dev/null', yield_time_ms: 250})");
+        world.live(&["send", session, &format!("[[tool exec {script}]] [[say serving]]")]);
+        world.answer_next("allow");
+        world.finish_turn(session, "serving");
+        world.live(&["send", session, "[[run sleep 600; touch late]]"]);
+        world.answer_next("allow");
+        wait_until("both commands", || runs("tail") && runs("sleep"));
+        world.live(&["interrupt", session]);
+        wait_until("the turn's command to end", || !runs("sleep"));
+        world.wait_for_state(session, "idle");
+        assert!(runs("tail") && !world.exists("late"));
+    });
+}
+
+#[test]
 fn a_conversation_for_an_endpoint_never_reaches_another_provider() {
     let mut world = World::new();
     let cloud = world.set_up(Agent::Codex);
