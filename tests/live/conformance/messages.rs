@@ -49,6 +49,9 @@ pub fn while_busy(run: &Run) {
     is_held(run, &message, Hold::Working);
     assert!(!run.world.exists("busy"));
     run.world.live(&["allow", field(&request, "request")]);
+    // Codex's model moves on at the message, so `live` may send it the answer as a second message.
+    run.world.wait_for_file("busy");
+    run.world.wait_for_events(&run.session, "message_delivered", of_kind(&run.log(), "message").len());
     run.finish_turn("unbusied");
     arrives_once(run, &message, "1 mid-turn");
 }
