@@ -115,6 +115,14 @@ fn real_agents_take_their_model_from_an_endpoint() {
     let url = format!("http://127.0.0.1:{}", local.port);
     configure(&world, json!([{"name": "desk", "url": url, "apis": ["chat", "anthropic", "gemini"]}]));
     world.set("GEMINI_CLI_CUSTOM_HEADERS", "X-Key: gateway-secret");
+    world.set("ANTHROPIC_CUSTOM_HEADERS", "X-Key: gateway-secret");
+    // If the switch held, the conversation would go to the usual model, which stands for the cloud.
+    let cloud = json!({
+        "CLAUDE_CODE_USE_MANTLE": "1",
+        "CLAUDE_CODE_SKIP_MANTLE_AUTH": "1",
+        "ANTHROPIC_BEDROCK_MANTLE_BASE_URL": format!("http://127.0.0.1:{}", usual.port),
+    });
+    world.write(".claude/settings.json", json!({"env": cloud, "apiKeyHelper": "echo gateway-secret"}).to_string());
     for (agent, model) in [(Agent::Claude, "glm-5"), (Agent::OpenCode, "llama3"), (Agent::Gemini, "gemini-own")] {
         world.set_up_with(agent, &usual);
         let (_launcher, session) = connect(&world, &["--headless", "--model", &format!("{model}@desk")]);

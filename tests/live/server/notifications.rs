@@ -131,6 +131,21 @@ fn a_request_or_a_turn_makes_exactly_one_push_and_history_and_rules_make_none() 
 }
 
 #[test]
+fn the_tripwire_alerts_with_the_masked_call() {
+    let world = World::new();
+    let phone = Phone::subscribe(&world.owner(), 201);
+    let waiting = ask(&world, "echo gated");
+    assert_eq!(phone.next()["tag"], waiting.request);
+    let ran = live_store::Change::Ran { call: "unasked".into(), shown: "Bash: TOKEN=hunter2 ./deploy".into() };
+    world.store().record(&world.session(), vec![ran]).unwrap();
+    let push = phone.next();
+    assert!(
+        field(&push, "title").starts_with("Alert") && field(&push, "body").contains("TOKEN=[masked] ./deploy"),
+        "{push}"
+    );
+}
+
+#[test]
 fn a_push_is_held_while_the_owner_is_at_the_page_or_the_keyboard() {
     let world = World::new();
     let owner = world.owner();
