@@ -83,3 +83,12 @@ pub fn growth() {
     println!("MiB after each 100,000 of a million events: {}", (1..=10).map(&mut play).collect::<Vec<_>>().join(" "));
     launcher.wait().unwrap();
 }
+
+/// The executables that an agent starts for every event and every call.
+pub fn size() {
+    for (name, target) in [("live-hook", 3.0), ("live-gate", 5.0)] {
+        let megabytes = crate::support::bin(name).metadata().unwrap().len() as f64 / 1e6;
+        let verdict = if megabytes <= target { "met" } else { "MISSED" };
+        println!("{name:<52} {megabytes:>5.2} MB  target {target} MB: {verdict}");
+    }
+}

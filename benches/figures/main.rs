@@ -14,12 +14,13 @@ use support::{Running, World};
 
 fn main() {
     let only = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
-    let groups: [(&str, fn()); 7] = [
+    let groups: [(&str, fn()); 8] = [
         ("latency", latency::measure),
         ("first-screen", terminal::first_screen),
         ("throughput", terminal::throughput),
         ("history", scale::history),
         ("crowd", scale::crowd),
+        ("size", footprint::size),
         ("idle", footprint::idle),
         ("growth", footprint::growth),
     ];

@@ -7,7 +7,7 @@ use hyper::http::request::Parts;
 use hyper::{HeaderMap, Version};
 use percent_encoding::{CONTROLS, percent_encode};
 
-use crate::refusal::Refusal;
+use crate::refusal::Rejection;
 
 /// These describe one connection, so a proxy does not forward them.
 const HOP_BY_HOP: &[&str] = &["connection", "expect", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"];
@@ -18,11 +18,11 @@ pub fn remove_hop_by_hop(headers: &mut HeaderMap) {
 
 /// Makes a client's head the only request of a new connection to the server.
 /// Bytes outside ASCII are percent-encoded, because tiny_http would close the connection with no reply.
-pub fn prepare_for_server(head: &mut Parts, body_bytes: u64) -> Result<(), Refusal> {
+pub fn prepare_for_server(head: &mut Parts, body_bytes: u64) -> Result<(), Rejection> {
     let ascii = |bytes: &[u8]| percent_encode(bytes, CONTROLS).to_string();
     let target = head.uri.path_and_query().map(|target| ascii(target.as_str().as_bytes()));
     head.uri =
-        target.filter(|path| path.starts_with('/')).and_then(|path| path.parse().ok()).ok_or(Refusal::BAD_TARGET)?;
+        target.filter(|path| path.starts_with('/')).and_then(|path| path.parse().ok()).ok_or(Rejection::BAD_TARGET)?;
     head.version = Version::HTTP_11;
     remove_hop_by_hop(&mut head.headers);
     for value in head.headers.values_mut().filter(|value| !value.as_bytes().is_ascii()) {

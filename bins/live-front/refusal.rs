@@ -5,9 +5,9 @@ use hyper::body::Bytes;
 use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderValue};
 use hyper::{Response, StatusCode};
 
-pub struct Refusal(StatusCode, &'static str);
+pub struct Rejection(StatusCode, &'static str);
 
-impl Refusal {
+impl Rejection {
     pub const BAD_TARGET: Self = Self(StatusCode::BAD_REQUEST, "the request names no path");
     pub const BROKEN_BODY: Self = Self(StatusCode::BAD_REQUEST, "the request's body is malformed or was cut off");
     pub const SLOW_BODY: Self = Self(StatusCode::REQUEST_TIMEOUT, "the request's body came too slowly");

@@ -15,7 +15,7 @@ use tokio::sync::Semaphore;
 use crate::deadline::Deadline;
 use crate::headers;
 use crate::limits::{AddressPermits, Limits, MAX_HEAD_BYTES};
-use crate::refusal::Refusal;
+use crate::refusal::Rejection;
 use crate::upload::Upload;
 
 type Reply = Response<BoxBody<Bytes, hyper::Error>>;
@@ -46,20 +46,20 @@ impl Relay {
         reply.unwrap_or_else(|refusal| refusal.into_response().map(|body| body.map_err(|never| match never {}).boxed()))
     }
 
-    async fn forward(&self, request: Request<Incoming>, reply_deadline: Deadline) -> Result<Reply, Refusal> {
+    async fn forward(&self, request: Request<Incoming>, reply_deadline: Deadline) -> Result<Reply, Rejection> {
         let (mut head, body) = request.into_parts();
         let client = headers::forwarded_address(&head.headers).filter(|_| self.limits.behind_proxy);
-        let permit = client.map(|client| self.forwarded_addresses.try_acquire(client).ok_or(Refusal::TOO_MANY));
+        let permit = client.map(|client| self.forwarded_addresses.try_acquire(client).ok_or(Rejection::TOO_MANY));
         let permit = permit.transpose()?;
         let mut upload = Upload::start(body, &self.limits, &self.chunked_memory).await?;
         headers::prepare_for_server(&mut head, upload.length)?;
 
-        let mut server = self.connect().await.ok_or(Refusal::NO_SERVER)?;
+        let mut server = self.connect().await.ok_or(Rejection::NO_SERVER)?;
         let (body_sender, body) = Channel::new(1);
         let reply = server.send_request(Request::from_parts(head, body));
         upload.send_to(body_sender).await?;
         let reply = tokio::time::timeout(self.limits.server_timeout, reply).await;
-        let mut reply = reply.or(Err(Refusal::SLOW_SERVER))?.or(Err(Refusal::NO_SERVER))?;
+        let mut reply = reply.or(Err(Rejection::SLOW_SERVER))?.or(Err(Rejection::NO_SERVER))?;
 
         headers::remove_hop_by_hop(reply.headers_mut());
         Ok(reply.map(|body| {

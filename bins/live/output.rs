@@ -30,8 +30,8 @@ pub fn columns() -> Option<usize> {
     rustix::termios::tcgetwinsize(std::io::stdout()).ok().map(|size| size.ws_col.into()).filter(|columns| *columns > 0)
 }
 
-/// Each line behind `margin`. What the terminal has no room for goes on behind `continued`.
-pub fn behind(margin: &str, continued: &str, block: &str) -> String {
+/// Prefixes each line with `margin`, and each wrapped line with `continued`.
+pub fn prefix_lines(margin: &str, continued: &str, block: &str) -> String {
     let taken = anstream::adapter::strip_str(continued).to_string().chars().count();
     let room = columns().map(|columns| columns.saturating_sub(taken));
     let line = |line| format!("{margin}{}\n", wrap(line, room).join(&format!("\n{continued}")));

@@ -97,7 +97,7 @@ impl HookRun {
 }
 
 /// Whether this hook's agent is the one that the launcher started, and not one that it ran as a tool.
-/// Between the two stand only launch scripts, while a tool has a shell and then another agent above it.
+/// Only wrapper scripts sit between the launcher and its agent. A nested agent has a shell and another agent above it.
 fn runs_directly(store: &Store, session: &Session) -> bool {
     let Some(top) = store.tool_host(&session.id).ok().flatten().or(session.agent_pid) else { return true };
     let mut above: Vec<_> = process::ancestors().take_while(|found| found.id != top).collect();

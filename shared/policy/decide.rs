@@ -28,6 +28,8 @@ pub struct Facts {
     pub risk: Option<&'static str>,
     /// Set when the agent checks a call that it has asked about already. It says whether the request showed this call.
     pub is_repeat_of: Option<fn(&Call, &PermissionRequest) -> bool>,
+    /// With `is_repeat_of`: a call that was not allowed stays denied, even if its input has changed since.
+    pub denial_is_final: bool,
 }
 
 impl Facts {
@@ -49,7 +51,7 @@ pub enum PlanMode {
     Emulated,
 }
 
-pub struct Context<'a> {
+pub struct CallContext<'a> {
     pub facts: Facts,
     /// Whether the session's own mode is a plan mode.
     pub session_plans: bool,
@@ -62,7 +64,7 @@ pub struct Context<'a> {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Decision {
+pub enum Ruling {
     Allow(Reason),
     Ask { risks: Vec<String> },
     Deny(Reason),
@@ -80,36 +82,38 @@ pub enum Reason {
     Policy(&'static str),
 }
 
-pub fn decide(call: &Call, context: &Context) -> Decision {
+pub fn decide(call: &Call, context: &CallContext) -> Ruling {
     let facts = &context.facts;
-    let repeated = context.earlier.filter(|(asked, _)| facts.is_repeat_of.is_some_and(|same| same(call, asked)));
-    match repeated {
-        Some((_, given)) if given.answer.allows() => return Decision::Allow(Reason::Answered(given.clone())),
-        Some((_, given)) if given.answer != Answer::Withdrawn => {
-            return Decision::Deny(Reason::Answered(given.clone()));
+    if let Some(((asked, given), is_repeat_of)) = context.earlier.zip(facts.is_repeat_of) {
+        let (is_same, earlier) = (is_repeat_of(call, asked), Reason::Answered(given.clone()));
+        match given.answer {
+            Answer::Allow | Answer::Always if is_same => return Ruling::Allow(earlier),
+            Answer::Allow | Answer::Always => {}
+            _ if facts.denial_is_final => return Ruling::Deny(earlier),
+            Answer::Deny | Answer::Timeout if is_same => return Ruling::Deny(earlier),
+            _ => {}
         }
-        _ => {}
     }
     let plan_mode = facts.plan_mode.unwrap_or(if context.session_plans { PlanMode::Native } else { PlanMode::Off });
     if plan_mode == PlanMode::Emulated && (facts.writes || call.action.can_write()) {
-        return Decision::Deny(Reason::Policy(EMULATED_PLAN_MODE));
+        return Ruling::Deny(Reason::Policy(EMULATED_PLAN_MODE));
     }
     if let Some(why) = facts.forbidden {
-        return Decision::Deny(Reason::Policy(why));
+        return Ruling::Deny(Reason::Policy(why));
     }
     if facts.exempt {
-        return Decision::Allow(Reason::Policy("the tool is not gated"));
+        return Ruling::Allow(Reason::Policy("the tool is not gated"));
     }
     // No rule or switch outranks plan mode, so there a person decides on anything but a read.
     let can_pass = plan_mode == PlanMode::Off || call.action.only_reads();
     if can_pass && facts.skips_prompts {
-        return Decision::Allow(Reason::Policy("prompts are skipped"));
+        return Ruling::Allow(Reason::Policy("prompts are skipped"));
     }
     let mut risks = risk::assess(call, context.project, context.home);
     risks.extend(facts.risk.map(String::from));
     match context.rules.iter().find(|offer| can_pass && rules::covers(&offer.rule, call, !risks.is_empty())) {
-        Some(offer) => Decision::Allow(Reason::Rule { label: offer.label.clone(), risks }),
-        None => Decision::Ask { risks },
+        Some(offer) => Ruling::Allow(Reason::Rule { label: offer.label.clone(), risks }),
+        None => Ruling::Ask { risks },
     }
 }
 
@@ -141,7 +145,7 @@ mod tests {
             });
             (serde_json::from_value(asked).unwrap(), PermissionAnswer::new("r", answer, "ann"))
         });
-        let context = Context {
+        let context = CallContext {
             facts,
             session_plans: false,
             project: Some(Path::new("/p")),
@@ -150,9 +154,9 @@ mod tests {
             earlier: earlier.as_ref().map(|(asked, answer)| (asked, answer)),
         };
         match decide(call, &context) {
-            Decision::Allow(_) => "allow",
-            Decision::Ask { .. } => "ask",
-            Decision::Deny(_) => "deny",
+            Ruling::Allow(_) => "allow",
+            Ruling::Ask { .. } => "ask",
+            Ruling::Deny(_) => "deny",
         }
     }
 
@@ -184,7 +188,9 @@ mod tests {
         assert_eq!(again(Answer::Allow, same.clone()), "allow");
         assert_eq!(again(Answer::Timeout, same.clone()), "deny");
         assert_eq!(again(Answer::Withdrawn, same.clone()), "ask");
-        assert_eq!(again(Answer::Allow, changed), "ask");
+        assert_eq!(again(Answer::Allow, changed.clone()), "ask");
+        let last_check = Facts { denial_is_final: true, ..Facts::second_check() };
+        assert_eq!(outcome(&edit(), last_check, Some((Answer::Deny, changed))), "deny", "a rule covers the new input");
         assert_eq!(outcome(&other, Facts::default(), Some((Answer::Allow, same))), "ask");
     }
 }

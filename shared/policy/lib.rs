@@ -7,4 +7,4 @@ pub mod risk;
 pub mod rules;
 mod shell;
 
-pub use decide::{Context, Decision, Facts, PlanMode, Reason, decide};
+pub use decide::{CallContext, Facts, PlanMode, Reason, Ruling, decide};

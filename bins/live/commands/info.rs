@@ -66,7 +66,7 @@ pub fn run(args: Args) -> Result<()> {
         // A link that is broken up cannot be clicked.
         let value = match name {
             "Page" => value + "\n",
-            _ => output::behind(&margin, &margin, &text::visible(&value)).split_off(margin.len()),
+            _ => output::prefix_lines(&margin, &margin, &text::visible(&value)).split_off(margin.len()),
         };
         output::styled(&format!("{}  {value}", paint(DIM, &format!("{name:12}"))))
     })

@@ -72,8 +72,8 @@ fn describe(store: &Store, event: &Event) -> Result<String> {
     };
     // The bar sets what the agent wrote apart from our own lines, which it could otherwise imitate.
     let bar = paint(YELLOW, "  │ ");
-    let shown = output::behind(&bar, &format!("{bar}↪ "), &render::request(body));
+    let shown = output::prefix_lines(&bar, &format!("{bar}↪ "), &render::request(body));
     let (what, place) = (paint(BOLD, &text::one_line(what, 80)), paint(DIM, &place.join(" · ").replace('\n', " ")));
-    let head = output::behind("", "    ", &format!("{}  {what}  {place}", paint(YELLOW.bold(), id)));
-    Ok(format!("{head}{shown}{}\n", output::behind("  ", "      ", &paint(DIM, &answers))))
+    let head = output::prefix_lines("", "    ", &format!("{}  {what}  {place}", paint(YELLOW.bold(), id)));
+    Ok(format!("{head}{shown}{}\n", output::prefix_lines("  ", "      ", &paint(DIM, &answers))))
 }

@@ -44,8 +44,8 @@ pub fn run(args: Args) -> Result<()> {
         let day = render::local_time(session.started_at, "%Y-%m-%d");
         let place = paint(DIM, &format!("{} · {} · {day}", session.agent, output::folder(&session.cwd)));
         let margin = " ".repeat(10);
-        output::styled(&output::behind("", &margin, &format!("{id}  {title}  {place}")))?;
-        output::styled(&output::behind(&margin, &margin, &paint(PLAIN, &hit.excerpt)))?;
+        output::styled(&output::prefix_lines("", &margin, &format!("{id}  {title}  {place}")))?;
+        output::styled(&output::prefix_lines(&margin, &margin, &paint(PLAIN, &hit.excerpt)))?;
     }
     Ok(())
 }

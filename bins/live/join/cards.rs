@@ -25,12 +25,12 @@ pub const HELP: &str = "   TEXT             a message for the agent (start it wi
 ";
 
 pub fn note(style: Style, text: &str) -> String {
-    output::behind(MARGIN, MARGIN, &paint(style, text))
+    output::prefix_lines(MARGIN, MARGIN, &paint(style, text))
 }
 
 /// What the agent wrote, with a mark where the terminal's width breaks a line of it.
 fn quoted(content: &str) -> String {
-    output::behind(MARGIN, &format!("{MARGIN}↪ "), content)
+    output::prefix_lines(MARGIN, &format!("{MARGIN}↪ "), content)
 }
 
 /// `name` is the person's, if they can answer.

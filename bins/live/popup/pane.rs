@@ -20,7 +20,7 @@ pub struct Pane(pub String);
 pub struct Client {
     name: String,
     pub size: (u16, u16),
-    /// What it types goes to our pane, and not to another or to copy mode.
+    /// This tmux client's keys go to our pane, and not to another or to copy mode.
     pub on_our_pane: bool,
     /// A program such as iTerm2 draws the panes, and shows no popups.
     pub control_mode: bool,

@@ -1,6 +1,6 @@
 // Carries out the keeper's orders, with no keystrokes: messages, and stopping the work.
 
-import { hook, steering } from "./launch.js";
+import { gate, gatesEveryCall, hook, steering } from "./launch.js";
 
 /**
  * @typedef {import("./claude").Engine} Engine
@@ -146,6 +146,8 @@ export function registerSteering(on) {
   });
 
   on("tool.run", { tool: OUTLIVE_A_TURN }, async ($, e, next) => {
+    // No hook reports a "Yes" in Claude's own dialog until the call has ended, which may take long.
+    if (gate && !gatesEveryCall) void report($, "PluginCallStarts", { tool_use_id: e.tool_use_id });
     const call = next(e);
     if (!e.agentId && !e.run_in_background) runningCalls.add(call);
     const ended = await call.finally(() => runningCalls.delete(call));

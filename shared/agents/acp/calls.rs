@@ -178,7 +178,7 @@ impl ToolCall {
         let action = self.action(dialect, cwd);
         let tool = match self.fields["name"].as_str().or(self.fields["_meta"]["toolName"].as_str()) {
             Some(name) => name.into(),
-            // Always goes by tool and input, and the title is all that tells two such tools apart.
+            // Always rules match on tool name and input, so the title serves as the name.
             None if action.is_none() && !title.is_empty() => text::one_line(title, 200),
             None => self.kind().into(),
         };

@@ -16,7 +16,7 @@ pub struct Dialect {
     pub asking_mode: Option<&'static str>,
     /// The agent's own plan mode. Without one, plan mode is emulated.
     pub plan_mode: Option<&'static str>,
-    /// The standard fields that a `toolCall` lacks, from those that it has and the session's folder.
+    /// Fills in a `toolCall`'s missing ACP fields from the agent's own fields and the cwd.
     pub complete: fn(&Value, &Path) -> Option<Value>,
     /// Corrects a call from the merged fields of its `toolCall`.
     pub refine: fn(&Value, &mut Call),

@@ -38,7 +38,7 @@ impl Acp {
                 is_repeat_of: asks_again.then_some(is_same_command),
                 ..Facts::default()
             };
-            run.ask_knowing(call, facts, request);
+            run.ask_with_facts(call, facts, request);
         }
         Ok(())
     }

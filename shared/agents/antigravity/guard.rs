@@ -64,7 +64,7 @@ impl Guard {
         self.folder.join(format!("{conversation}-{}", step.as_u64().unwrap_or_default()))
     }
 
-    /// For the end of a turn. A pass is of no use without its rule, so one that stays does no harm.
+    /// For the end of a turn. Errors are ignored: a leftover pass allows nothing once its rule is revoked.
     pub fn clear(&self) {
         let _ = std::fs::remove_dir_all(&self.folder);
     }

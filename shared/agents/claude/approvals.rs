@@ -62,21 +62,18 @@ fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Value> {
         // If another plugin has kept the call from `PreToolUse`, or has changed it since, it is asked about now.
         "ToolRun" => {
             let call = tools::call(&call.id, &call.tool, &final_call::arguments(&call.input), &call.cwd, call.subagent);
-            ask_before_call(hook, gate, call, Facts { is_repeat_of: Some(final_call::was_shown), ..Facts::default() })
+            ask_before_call(
+                hook,
+                gate,
+                call,
+                Facts { is_repeat_of: Some(final_call::was_shown), denial_is_final: true, ..Facts::default() },
+            )
         }
         "InlineCommand" => ask_about_inline_command(hook, gate, store, call),
         "PermissionRequest" if is_dialog(&call.tool) || hook.args.iter().any(|arg| arg == AGENT_RULES) => {
-            ask_beside_dialog(hook, gate, identify(hook, store, call, false)?)
+            ask_beside_dialog(hook, gate, identify(hook, store, call)?)
         }
-        "PermissionRequest" => {
-            let facts = Facts { forbidden: Some(REWRITTEN), ..Facts::second_check() };
-            let answer = ask(hook, gate, identify(hook, store, call, true)?, facts, Vec::new())?;
-            Ok(if answer.answer.allows() {
-                permission(json!({ "behavior": "allow" }))
-            } else {
-                denied(&gate::denial(&answer))
-            })
-        }
+        "PermissionRequest" => clear_backstop(hook, gate, store, call),
         other => bail!("{other:?} is not an event that asks for a decision"),
     }
 }
@@ -95,6 +92,26 @@ fn ask_before_call(hook: &Hook, gate: &Gate, call: Call, facts: Facts) -> Result
     let context = record::call_begins(hook, &call);
     let forbidden = (call.tool == "Agent" && tools::runs_elsewhere(&call)).then_some(NO_REMOTE_AGENTS);
     ask(hook, gate, call, Facts { forbidden, ..facts }, context).map(|answer| decision(&answer))
+}
+
+/// Passes the very call that `PreToolUse` has allowed. Any other is recorded as a denied call of its own.
+fn clear_backstop(hook: &Hook, gate: &Gate, store: &Store, mut call: Call) -> Result<Value> {
+    let digest = input_digest(&call.input);
+    for open in
+        payload::open_calls(hook).into_iter().filter(|open| open.tool == call.tool && open.input_digest == digest)
+    {
+        if store.allow_of(hook.session, &open.id)?.is_some() {
+            call.id = open.id;
+        }
+    }
+    let (id, subagent) = (call.id.clone(), call.subagent.clone());
+    let answer = ask(hook, gate, call, Facts { forbidden: Some(REWRITTEN), ..Facts::second_check() }, Vec::new())?;
+    if answer.answer.allows() {
+        return Ok(permission(json!({ "behavior": "allow" })));
+    }
+    let reason = gate::denial(&answer);
+    store.record(hook.session, vec![call::result(&id, false, &reason).subagent(subagent).into()])?;
+    Ok(denied(&reason))
 }
 
 /// A skill's `` !`command` ``. Claude reports nothing more of it, so its result is recorded here.
@@ -146,16 +163,11 @@ fn ask_beside_dialog(hook: &Hook, gate: &Gate, call: Call) -> Result<Value> {
 }
 
 /// Gives `call` the id that `PreToolUse` recorded for it: by its input or, if a hook rewrote that, its tool.
-/// `allowed` says whether that call has an allow by now, or else no request at all.
-fn identify(hook: &Hook, store: &Store, call: Call, allowed: bool) -> Result<Call> {
+fn identify(hook: &Hook, store: &Store, call: Call) -> Result<Call> {
     let digest = input_digest(&call.input);
     let mut candidates = Vec::new();
     for open in payload::open_calls(hook).into_iter().filter(|open| open.tool == call.tool) {
-        let fits = match allowed {
-            true => store.allow_of(hook.session, &open.id)?.is_some(),
-            false => store.requests_for_call(hook.session, &open.id)?.is_empty(),
-        };
-        if fits {
+        if store.requests_for_call(hook.session, &open.id)?.is_empty() {
             candidates.push(open);
         }
     }

@@ -1,6 +1,7 @@
 //! The gate's two hooks. `PreToolUse` comes before every call; `PermissionRequest` follows it where
 //! Codex would show a prompt of its own.
 
+use std::path::Path;
 use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -59,7 +60,10 @@ fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Reply> {
                     command.extend(connection.map(|words| format!("\n# {words}")));
                 }
                 // Its id was found by its input, and `PreToolUse` has shown all that it does.
-                _ if shown_whole => facts.is_repeat_of = Some(|call, asked| call.tool == asked.tool),
+                _ if shown_whole => {
+                    facts.is_repeat_of =
+                        Some(|call, asked| call.tool == asked.tool && call.cwd == Path::new(&asked.cwd))
+                }
                 _ => {}
             }
         }

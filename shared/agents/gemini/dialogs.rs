@@ -63,9 +63,10 @@ impl Dialogs {
         }
         let closed_at = |dialog: &Dialog| self.asked.get(&dialog.id).and_then(|asked| asked.closed_at);
         let (closed, open): (Vec<_>, Vec<_>) = open.into_iter().partition(|dialog| closed_at(dialog).is_some());
-        // The screen does not show what the person chose. If no hook or transcript has told, the request is withdrawn.
-        let untold = closed.iter().filter(|dialog| closed_at(dialog).is_some_and(|at| at.elapsed() > OUTCOME_TIMEOUT));
-        let withdrawn = untold.flat_map(|Dialog { id, .. }| {
+        // The screen does not show what the person chose. If no hook or transcript has reported it, the request is withdrawn.
+        let unreported =
+            closed.iter().filter(|dialog| closed_at(dialog).is_some_and(|at| at.elapsed() > OUTCOME_TIMEOUT));
+        let withdrawn = unreported.flat_map(|Dialog { id, .. }| {
             let answer = Change::AnsweredInTerminal { call: id.clone(), answer: Answer::Withdrawn, answers: vec![] };
             [answer, turn::dialog_closed(id)]
         });
@@ -80,7 +81,7 @@ impl Dialogs {
                 }
             }
             None if self.last_seen.is_some_and(|at| at.elapsed() > SETTLING) => {
-                for dialog in open.iter().filter(|dialog| !asks_for_words(dialog)) {
+                for dialog in open.iter().filter(|dialog| !is_question_or_plan(dialog)) {
                     self.asked.entry(dialog.id.clone()).or_default().closed_at = Some(Instant::now());
                 }
             }
@@ -128,7 +129,7 @@ impl Dialogs {
                 (false, _) => (enter(&gate::denial(answer))?, true),
             }
         } else {
-            (!asks_for_words(dialog) && shown.contains("1.Allowonce") && press("1")?, true)
+            (!is_question_or_plan(dialog) && shown.contains("1.Allowonce") && press("1")?, true)
         };
         *typed += usize::from(done);
         if done && is_last {
@@ -142,7 +143,7 @@ fn is_tool(dialog: &Dialog, tool: &str) -> bool {
     dialog.call.as_ref().is_some_and(|call| call.tool == tool)
 }
 
-fn asks_for_words(dialog: &Dialog) -> bool {
+fn is_question_or_plan(dialog: &Dialog) -> bool {
     is_tool(dialog, ASK_USER) || is_tool(dialog, EXIT_PLAN)
 }
 
@@ -168,7 +169,7 @@ fn refuse(
 /// Opens a request for a dialog, unless the gate has allowed its call already.
 fn ask(context: &Context, dialog: &Dialog, gated: bool) -> Result<Asked> {
     let mut asked = Asked::default();
-    let Some(tool_use) = dialog.call.clone().filter(|_| gated || asks_for_words(dialog)) else { return Ok(asked) };
+    let Some(tool_use) = dialog.call.clone().filter(|_| gated || is_question_or_plan(dialog)) else { return Ok(asked) };
     let call = tool_use.call();
     let ask = match tool_use.tool.as_str() {
         ASK_USER => Ask::Questions(tool_use.questions()),

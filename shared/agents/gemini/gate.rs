@@ -40,7 +40,10 @@ impl GateHook for Gemini {
         let changed = changed.map(|mode| if mode == PlanMode::Native { "plan" } else { "default" });
         let context = changed.map(|name| Change::PermissionMode(name.into())).into_iter().chain([opened]).collect();
         let answer = gate.ask(&call, Ask::Permission(Facts { exempt, plan_mode, ..Facts::default() }), context)?;
-        record(Vec::from_iter(receipt::leave(hook, &call.id, answer.answer.allows())))?;
+        if let Some((receipt, store)) = receipt::leave(hook, &call.id, answer.answer.allows()).zip(hook.store) {
+            // Not spooled, since the second hook reads only the log.
+            store.write(|tx| tx.apply(hook.session, [receipt]))?;
+        }
         if !answer.answer.allows() {
             let reason = gate::denial(&answer);
             let result = call::result(&call.id, false, &reason).subagent(call.subagent);

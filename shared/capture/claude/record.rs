@@ -40,6 +40,10 @@ pub fn record(hook: &Hook) -> Result<Recording> {
         "SessionStart" => session_starts(hook),
         "PluginStart" => vec![Change::note(notes::PLUGIN_LOADED, "")],
         "PluginMessage" => delivery::outcome(hook)?,
+        "PluginCallStarts" => {
+            let call = hook.text("tool_use_id").into();
+            vec![Change::AnsweredInTerminal { call, answer: Answer::Allow, answers: Vec::new() }]
+        }
         "PluginStopped" => stopping::outcome(hook),
         "UserPromptSubmit" => prompt(hook, &mut for_model),
         "MessageDisplay" => replies::displayed(hook),
@@ -82,14 +86,14 @@ fn join_midway(hook: &Hook) -> Result<()> {
     match hook.store.filter(|_| !launched && !path.is_empty() && hook.note(TRANSCRIPT).is_none()) {
         Some(store) => store.record(
             hook.session,
-            [whereabouts(hook), vec![transcript::skip_history(hook.log(), Path::new(path))]].concat(),
+            [location_notes(hook), vec![transcript::skip_history(hook.log(), Path::new(path))]].concat(),
         ),
         None => Ok(()),
     }
 }
 
 /// Where the keeper finds the conversation, its inbox and its status.
-fn whereabouts(hook: &Hook) -> Vec<Change> {
+fn location_notes(hook: &Hook) -> Vec<Change> {
     let inbox = env::text("CLAUDE_CODE_MESSAGING_SOCKET").filter(|_| env::channel_enabled());
     let status = claude_pid().zip(config_dir().ok()).map(|(pid, dir)| dir.join(format!("sessions/{pid}.json")));
     vec![
@@ -105,7 +109,7 @@ fn whereabouts(hook: &Hook) -> Vec<Change> {
 
 fn session_starts(hook: &Hook) -> Vec<Change> {
     let path = hook.text("transcript_path");
-    let mut changes = whereabouts(hook);
+    let mut changes = location_notes(hook);
     changes.extend(model(hook.text("model")));
     match hook.text("source") {
         "clear" => changes.push(NewEvent::notice("The conversation was cleared").into()),

@@ -23,6 +23,11 @@ pub fn find_id(log: SessionLog, asked: &Call) -> Option<String> {
     newest_first.find(|call| call.tool == wanted.tool && call.input_digest == wanted.input_digest).map(|call| call.id)
 }
 
+/// After an interrupt, an allow must not pass a later call with the same input.
+pub(super) fn close_all(log: SessionLog, subagent: Option<&str>) -> Vec<Change> {
+    open_calls::of::<()>(log, subagent).iter().map(|call| open_calls::close(&call.id)).collect()
+}
+
 /// Closes each call that has a result among `changes`.
 pub(super) fn close_finished(changes: &mut Vec<Change>) {
     let finished = changes.iter().filter_map(|change| match change {

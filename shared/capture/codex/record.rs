@@ -66,7 +66,11 @@ fn own_changes(hook: &Hook) -> Vec<Change> {
         }
         "Interrupt" => {
             let abandoned = Change::Abandoned { subagent: subagent.clone(), reason: "the turn was interrupted".into() };
-            [abandoned].into_iter().chain(unwritten.then(|| body(Body::TurnEnd))).collect()
+            [abandoned]
+                .into_iter()
+                .chain(calls::close_all(hook.log(), subagent.as_deref()))
+                .chain(unwritten.then(|| body(Body::TurnEnd)))
+                .collect()
         }
         _ => Vec::new(),
     }

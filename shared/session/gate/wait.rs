@@ -15,14 +15,14 @@ use live_model::{clock, text};
 use live_os::doorbell::{Doorbell, HEARTBEAT};
 use live_os::env;
 use live_os::lock::Lock;
-use live_policy::{Decision, Facts, Reason, loss, rules};
+use live_policy::{Facts, PlanMode, Reason, Ruling, loss, rules};
 use live_store::{Change, Session, Store};
 
 const KEEPER_DEAD: &str = "the live process of this session has ended";
 
 /// What an agent waits for.
 pub enum Ask {
-    /// Leave to run a tool.
+    /// Permission to run a tool.
     Permission(Facts),
     Questions(Vec<Question>),
     /// Approval of this plan.
@@ -69,6 +69,12 @@ impl<'a> Gate<'a> {
     /// Records the call and gives its answer, waiting for a person if need be. Questions and plans have no
     /// time limit. `context` is stored first, in the same transaction.
     pub fn ask(&self, call: &Call, ask: Ask, context: Vec<Change>) -> Result<PermissionAnswer> {
+        // The spool may hold a change of mode, or an old interrupt that would withdraw this request.
+        let needs_no_log =
+            |facts: &Facts| facts.exempt || (facts.skips_prompts && facts.plan_mode == Some(PlanMode::Off));
+        if !matches!(&ask, Ask::Permission(facts) if needs_no_log(facts)) {
+            self.store.add_spooled_of(&self.session.id)?;
+        }
         let (request, id) = (text::new_id(), call.id.clone());
         match ask {
             Ask::Permission(facts) => self.carry_out(call, self.decide(call, facts)?, context),
@@ -80,14 +86,15 @@ impl<'a> Gate<'a> {
     }
 
     /// Gathers what the log knows for the decision.
-    fn decide(&self, call: &Call, facts: Facts) -> Result<Decision> {
+    fn decide(&self, call: &Call, facts: Facts) -> Result<Ruling> {
         let (session, project) = (&self.session, self.session.project.as_deref());
         let stored = self.store.rules_for(&session.id, project)?.into_iter();
         let rules: Vec<_> = stored.map(|stored| Offer { label: stored.label, rule: stored.rule }).collect();
         let earlier = if facts.is_repeat_of.is_some() { self.newest_answered(call)? } else { None };
-        let context = live_policy::Context {
+        let context = live_policy::CallContext {
             facts,
-            session_plans: session.is_planning(),
+            // Read again, since the mode may have been stored after this gate started.
+            session_plans: facts.plan_mode.is_none() && self.store.session(&session.id)?.is_planning(),
             project: project.map(Path::new),
             home: self.store.home(),
             rules: &rules,
@@ -102,14 +109,14 @@ impl<'a> Gate<'a> {
         Ok(self.store.answer_to(&asked.request)?.map(|answer| (asked, answer)))
     }
 
-    fn carry_out(&self, call: &Call, decision: Decision, mut context: Vec<Change>) -> Result<PermissionAnswer> {
+    fn carry_out(&self, call: &Call, decision: Ruling, mut context: Vec<Change>) -> Result<PermissionAnswer> {
         let (answer, reason) = match decision {
-            Decision::Ask { risks } => {
+            Ruling::Ask { risks } => {
                 let request = self.request(&text::new_id(), call, loss::shown_action(call), risks);
                 return self.wait(call, request, context, Some(self.timeout));
             }
-            Decision::Allow(reason) => (Answer::Allow, reason),
-            Decision::Deny(reason) => (Answer::Deny, reason),
+            Ruling::Allow(reason) => (Answer::Allow, reason),
+            Ruling::Deny(reason) => (Answer::Deny, reason),
         };
         match reason {
             Reason::Answered(earlier) => Ok(earlier),

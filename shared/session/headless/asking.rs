@@ -16,11 +16,11 @@ const MAX_OPEN: usize = 128;
 /// Each of these returns at once. The verdict comes to [`super::Conversation::answer`], with `request`.
 impl Run {
     pub fn ask(&mut self, call: Call, request: Value) {
-        self.ask_knowing(call, Facts::default(), request);
+        self.ask_with_facts(call, Facts::default(), request);
     }
 
     /// For a conversation that knows more than the call says. The run adds its own plan mode and switches.
-    pub fn ask_knowing(&mut self, call: Call, facts: Facts, request: Value) {
+    pub fn ask_with_facts(&mut self, call: Call, facts: Facts, request: Value) {
         let plan_mode = Some(match self.planning() {
             Planning::Off => PlanMode::Off,
             Planning::Native | Planning::NativeWithReply => PlanMode::Native,

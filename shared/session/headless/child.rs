@@ -25,7 +25,7 @@ const GRACE: Duration = Duration::from_secs(2);
 const DRAIN: Duration = Duration::from_secs(1);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Ends the agent's process group when its own input closes, as it does however the launcher dies.
+/// A watchdog that kills the agent's process group at EOF on its stdin, which any death of the launcher causes.
 /// macOS has no parent-death signal, and Linux's does not reach the agent's children.
 const WATCHDOG: &str = r#"read -r _; kill -s TERM -- "-$1" && sleep 2 && kill -s KILL -- "-$1""#;
 

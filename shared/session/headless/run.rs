@@ -145,7 +145,7 @@ impl Run {
         }
     }
 
-    /// Has `text` sent as a turn of its own as soon as the agent is idle, ahead of queued messages.
+    /// Queues `text` as the next turn, ahead of queued messages.
     pub fn follow_up(&mut self, text: impl Into<String>) {
         self.follow_ups.push_back(text.into());
     }

@@ -90,7 +90,7 @@ impl Courier {
         let (outcome, hold) = match driver.deliver(context, &message) {
             Ok(Delivery::Sent) => {
                 self.in_flight = Some(InFlight::new(&message, true, now));
-                // No event says so, and viewers must stop offering to withdraw it.
+                // Sending adds no event, so wake the viewers to hide Withdraw.
                 doorbell::ring(store.home(), [session.as_str()]);
                 return Ok(None);
             }

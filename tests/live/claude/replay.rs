@@ -191,3 +191,23 @@ fn an_agent_that_only_a_drop_in_hook_gates_cannot_answer() {
     launcher.wait();
     assert!(world.read("refusal").unwrap().contains("inside a gated session"));
 }
+
+#[test]
+fn a_backlog_in_the_spool_is_read_before_a_call_is_decided() {
+    let (world, session, _keeper) = in_a_session();
+    let mut first = world.spawn(&["sh", "-c", "echo \"$0\" | live-gate claude", &bash("touch x")]);
+    world.answer_next("always");
+    assert_eq!(decision(first.wait()), "allow");
+
+    // A stopped keeper cannot import the backlog, which takes several batches.
+    world.signal_named("live", rustix::process::Signal::STOP);
+    let home = world.store().home().clone();
+    let old = live_store::Change::Abandoned { subagent: None, reason: "an old interrupt".into() };
+    (0..300).for_each(|_| live_store::spool(&home, &session, std::slice::from_ref(&old)).unwrap());
+    live_store::spool(&home, &session, &[live_store::Change::PermissionMode("plan".into())]).unwrap();
+    let mut second =
+        world.spawn(&["sh", "-c", "echo \"$0\" | live-gate claude", &bash("touch x").replace("call-1", "call-2")]);
+    assert_eq!(world.answer_next("deny")["call"], "call-2", "in plan mode the rule must not pass it");
+    assert_eq!(decision(second.wait()), "deny");
+    world.signal_named("live", rustix::process::Signal::CONT);
+}
