@@ -23,7 +23,7 @@ Examples:
   echo '{\"hook_event_name\":\"UserPromptSubmit\",\"prompt\":\"hi\"}' | live-hook claude
 ";
 
-/// The agent waits for its hook, so a locked log gets only this long before the spool takes over.
+/// The agent waits for its hook, so after this long on a locked log the events are spooled.
 const LOCK_TIMEOUT: Duration = Duration::from_millis(500);
 
 fn main() -> ExitCode {

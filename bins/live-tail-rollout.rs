@@ -16,7 +16,7 @@ use live_os::program;
 use live_store::Change;
 use serde_json::Value;
 
-const FOLLOW_PAUSE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 const EXAMPLES: &str = "Examples:
   live-tail-rollout ~/.codex/sessions/2026/12/31/rollout-*-01a2cdbd-*.jsonl
@@ -45,14 +45,14 @@ fn run(cli: &Cli) -> Result<()> {
     } else if cli.follow {
         printer.follow(Tail::new(&cli.file, 0))
     } else {
-        printer.read_to_end(BufReader::new(File::open(&cli.file).context(printer.unreadable.clone())?))
+        printer.read_to_end(BufReader::new(File::open(&cli.file).context(printer.error_context.clone())?))
     }
 }
 
 /// Does what the log does for a session: numbers the events, and leaves out repeats.
 struct Printer {
     out: BufWriter<std::io::Stdout>,
-    unreadable: String,
+    error_context: String,
     /// Codex's id for the conversation.
     session: String,
     lines: u64,
@@ -65,7 +65,7 @@ impl Printer {
     fn new(file: &Path) -> Self {
         Self {
             out: BufWriter::new(std::io::stdout()),
-            unreadable: format!("cannot read {}", file.display()),
+            error_context: format!("cannot read {}", file.display()),
             session: file.file_stem().unwrap_or_default().to_string_lossy().into(),
             lines: 0,
             seq: 0,
@@ -98,13 +98,13 @@ impl Printer {
             });
             printed?;
             read.or_else(|error| self.skip_long_line(error))?;
-            std::thread::sleep(FOLLOW_PAUSE);
+            std::thread::sleep(POLL_INTERVAL);
         }
     }
 
     fn skip_long_line(&mut self, error: std::io::Error) -> Result<()> {
         if error.kind() != ErrorKind::InvalidData {
-            return Err(error).context(self.unreadable.clone());
+            return Err(error).context(self.error_context.clone());
         }
         self.lines += 1;
         program::print_error(&anyhow!("skipped line {}: {error}", self.lines));

@@ -12,7 +12,7 @@ pub enum Shown {
 }
 
 pub trait Transcriber: Send {
-    /// How the text in the agent's empty prompt starts.
+    /// The start of the placeholder text in the agent's empty prompt.
     fn placeholder(&self) -> Option<&'static str> {
         None
     }

@@ -1,4 +1,4 @@
-//! One run of a recording hook: what it is given, and what it produces.
+//! The input and output of a recording hook.
 
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ pub const BRIEFING_FILE: &str = "briefing";
 pub(crate) const TRIPPED: &str =
     "live: this call ran without an allow, so the turn ends and the session is no longer gated";
 
-/// One run of a hook.
+/// The input of one hook process.
 pub struct Hook<'a> {
     pub payload: &'a Value,
     /// The arguments after the agent's name.
@@ -28,7 +28,7 @@ impl<'a> Hook<'a> {
         SessionLog { store: self.store, session: self.session }
     }
 
-    /// A text field of the payload, or the empty text.
+    /// A text field of the payload, or `""` if it is missing.
     pub fn text(&self, field: &str) -> &str {
         text_of(&self.payload[field])
     }
@@ -64,7 +64,7 @@ impl<'a> Hook<'a> {
         messages.iter().map(Message::signed).collect()
     }
 
-    /// The messages that are on their way to the agent by another route.
+    /// The messages that the keeper has sent to the agent, and that have no receipt yet.
     pub fn sent_messages(&self) -> Vec<Message> {
         self.store.and_then(|store| store.sent_messages(self.session).ok()).unwrap_or_default()
     }
@@ -83,8 +83,8 @@ impl From<Vec<Change>> for Recording {
     }
 }
 
-/// Whether a prompt that an agent reports holds the `text` that was typed for it.
-pub(crate) fn came_back(text: &str, prompt: &str) -> bool {
+/// Whether a prompt that an agent reports contains the `text` that was typed. Whitespace and escapes are ignored.
+pub(crate) fn contains_typed(text: &str, prompt: &str) -> bool {
     let bare = |text: &str| text.replace(|c: char| c.is_whitespace() || c.is_control() || c == '\\', "");
     bare(prompt).contains(&bare(text))
 }

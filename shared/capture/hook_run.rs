@@ -1,4 +1,4 @@
-//! What `live-hook` and `live-gate` do alike: reading the payload and finding its session.
+//! Shared by `live-hook` and `live-gate`: reading the payload and finding its session.
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ pub const AGENT_RULES: &str = "--agent-rules";
 /// Marks drop-in hooks whose gate is asked about every call.
 const GATED: &str = "--gated";
 
-/// What follows the agent's name in each drop-in hook. Any of them may start the session, so all know its gating.
+/// The flags after the agent's name in a drop-in hook. Any hook may start the session, so each carries its gating.
 pub fn drop_in_flags(gating: Gating) -> &'static [&'static str] {
     match gating {
         Gating::Every => &[DROP_IN, GATED],
@@ -44,7 +44,7 @@ pub struct HookRun {
 }
 
 pub enum FoundSession {
-    /// The launcher's own hooks are at work on the same agent, in this session.
+    /// The agent was started by `live AGENT`, whose own hooks already record this session.
     BesideLauncher(Box<Session>),
     /// A session that drop-in hooks made.
     Own(String),
@@ -69,7 +69,9 @@ impl HookRun {
         let pid =
             self.capture.agent_pid().or_else(nearest_program).context("cannot tell which process the agent is")?;
         let launched = env::session().and_then(|id| store.running_session(&id).ok());
-        if let Some(session) = launched.filter(|session| session.agent == self.agent && runs_directly(store, session)) {
+        if let Some(session) =
+            launched.filter(|session| session.agent == self.agent && is_launched_agent(store, session))
+        {
             return Ok(FoundSession::BesideLauncher(session.into()));
         }
         let existing = || -> Result<Option<String>> {
@@ -79,9 +81,9 @@ impl HookRun {
         if let Some(session) = existing()? {
             return Ok(FoundSession::Own(session));
         }
-        // Hooks run side by side, and must not start a keeper each.
-        let _starting =
-            Lock::take(&store.home().join("drop-in.lock"), KEEPER_START_TIMEOUT)?.context("another hook is stuck")?;
+        // Hooks run concurrently. The lock stops each from starting its own keeper.
+        let _starting = Lock::take(&store.home().join("drop-in.lock"), KEEPER_START_TIMEOUT)?
+            .context("timed out waiting for another hook to start the session")?;
         existing()?.map_or_else(|| self.start_keeper(store, pid, payload), Ok).map(FoundSession::Own)
     }
 
@@ -98,7 +100,7 @@ impl HookRun {
 
 /// Whether this hook's agent is the one that the launcher started, and not one that it ran as a tool.
 /// Only wrapper scripts sit between the launcher and its agent. A nested agent has a shell and another agent above it.
-fn runs_directly(store: &Store, session: &Session) -> bool {
+fn is_launched_agent(store: &Store, session: &Session) -> bool {
     let Some(top) = store.tool_host(&session.id).ok().flatten().or(session.agent_pid) else { return true };
     let mut above: Vec<_> = process::ancestors().take_while(|found| found.id != top).collect();
     above.extend(process::describe(top));

@@ -23,7 +23,7 @@ pub fn read_line(reader: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     line
 }
 
-/// The same, but the error comes at once, and the rest of the line, which may never end, is left unread.
+/// Like [`read_line`], but does not skip the rest of an over-long line, which may never end.
 pub fn read_up_to_limit(reader: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     let mut line = Vec::new();
     reader.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line)?;

@@ -1,4 +1,4 @@
-//! Antigravity's hook payloads, and its replies. One unknown field would void a whole reply.
+//! Antigravity's hook payloads, and its replies. agy ignores a whole reply that has an unknown field.
 
 use std::path::{Path, PathBuf};
 
@@ -23,7 +23,7 @@ const MAX_STEP_BYTES: usize = 64 * 1024;
 
 pub(super) fn record(hook: &Hook) -> Result<Recording> {
     if only_guards(hook) {
-        // The launcher learns of a call's end from the stream, for which agy does not wait.
+        // agy waits for hooks but not for the stream's reader, so only a hook can remove the rule in time.
         if let ("PostToolUse", Some(store)) = (event(hook), hook.store) {
             let call = tools::hooked_call(hook.payload, store.session(hook.session)?.cwd.as_ref());
             project_file(hook)?.remove_rule_of(&call)?;
@@ -67,8 +67,8 @@ pub fn event<'a>(hook: &'a Hook) -> &'a str {
     hook.args.last().map_or(hook.text("hookEventName"), String::as_str)
 }
 
-/// Reads the main conversation's transcript, and names the subagent if the payload is not that conversation's.
-/// A conversation that first shows itself in the middle of a turn is a subagent's; any other is the user's new one.
+/// Reads the main conversation's transcript, or returns the subagent's id if the payload is from a subagent.
+/// An unknown conversation id belongs to a subagent during a turn, and otherwise to the user's new conversation.
 pub fn catch_up(hook: &Hook) -> Result<Option<String>> {
     let (Some(store), conversation) = (hook.store, hook.text("conversationId")) else { return Ok(None) };
     let main = hook.note(CONVERSATION);
@@ -117,7 +117,7 @@ fn after_tool(hook: &Hook, subagent: Option<String>) -> Vec<Change> {
     }
 }
 
-/// Hands the queued messages to the model. After its step, they are answered only if it is forced to go on.
+/// Hands the queued messages to the model. After a model step, `force` is needed or the turn ends unanswered.
 fn inject(hook: &Hook, mut changes: Vec<Change>, force: bool) -> Recording {
     let messages = hook.take_messages(&mut changes);
     let mut steps = Vec::new();

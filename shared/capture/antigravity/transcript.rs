@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::turn::{self, OpenCall};
 use crate::SessionLog;
 use crate::follower::{self, Follower};
-use crate::hook::came_back;
+use crate::hook::contains_typed;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{self, text_of};
 use live_os::lines::Tail;
@@ -86,7 +86,7 @@ fn prompt(step: &Value, sent: &[Message]) -> NewEvent {
     let content = text_of(&step["content"]);
     let text = content.split_once("<USER_REQUEST>").map_or(content, |(_, inside)| inside);
     let text = text.rsplit_once("</USER_REQUEST>").map_or(text, |(inside, _)| inside).trim();
-    match sent.iter().find(|message| came_back(&message.signed(), text)) {
+    match sent.iter().find(|message| contains_typed(&message.signed(), text)) {
         Some(message) => message.delivered(),
         None => NewEvent::new(Body::Prompt { text: text.into() }),
     }

@@ -41,14 +41,14 @@ pub fn events(line: &Value, cwd: &Path) -> Vec<NewEvent> {
     events
 }
 
-/// The tokens of a message or a turn, with those read from the cache.
+/// The input and output tokens of a message or a turn. Input includes cached tokens.
 pub fn tokens(usage: &Value) -> (i64, i64) {
     let count = |field: &str| usage[field].as_i64().unwrap_or(0);
     let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"].map(count);
     (input.into_iter().fold(0, i64::saturating_add), count("output_tokens"))
 }
 
-/// What the person typed, unless the line is Claude's own text in their role.
+/// The prompt in a `user` line, unless Claude wrote that line itself.
 fn prompt(line: &Value) -> Option<String> {
     if line["type"] != "user" || line["isMeta"] == true || line["isCompactSummary"] == true {
         return None;

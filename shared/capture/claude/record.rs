@@ -19,13 +19,13 @@ use live_model::text;
 use live_os::env;
 use live_store::{CONVERSATION, Change, TRANSCRIPT};
 
-/// Claude adds its own instruction only to a typed prompt, and after a turn's first tool call.
+/// Added to our messages. Claude adds its own reminder only to typed prompts, and after a turn's first tool call.
 const PLAN_MODE: &str = "Plan mode is active. The user does not want anything carried out yet: make no edits, and \
     use only tools that read. Work out a plan, then present it with ExitPlanMode and wait for approval.";
-/// Claude tells the model that an aborted call may simply be run again.
+/// Corrects Claude, which tells the model that an aborted call may be run again.
 const WAS_STOPPED: &str = "The user stopped your previous work on purpose, and its running commands and subagents \
     were killed. Do not repeat or resume it unless they ask you to.";
-/// Claude tells the model that the user has not written since Esc.
+/// Corrects Claude, which tells the model that the user has not written since Esc.
 const OWNER_WROTE: &str = "The user themselves has just written this message. Act on it.";
 
 pub fn record(hook: &Hook) -> Result<Recording> {
@@ -92,7 +92,7 @@ fn join_midway(hook: &Hook) -> Result<()> {
     }
 }
 
-/// Where the keeper finds the conversation, its inbox and its status.
+/// Notes that tell the keeper where the transcript, the inbox socket and the status file are.
 fn location_notes(hook: &Hook) -> Vec<Change> {
     let inbox = env::text("CLAUDE_CODE_MESSAGING_SOCKET").filter(|_| env::channel_enabled());
     let status = claude_pid().zip(config_dir().ok()).map(|(pid, dir)| dir.join(format!("sessions/{pid}.json")));
@@ -102,7 +102,7 @@ fn location_notes(hook: &Hook) -> Vec<Change> {
         Change::Note { name: notes::INBOX_SOCKET.into(), value: inbox },
         Change::Note { name: notes::STATUS_FILE.into(), value: status.map(|path| path.to_string_lossy().into()) },
         Change::note(HOOKS_LOADED, ""),
-        // The gate is in the same settings as this hook.
+        // The gate is in the same settings as this hook, so Claude has loaded it too.
         Change::GateWorks,
     ]
 }
@@ -119,11 +119,11 @@ fn session_starts(hook: &Hook) -> Vec<Change> {
     changes
 }
 
-/// `for_model` gets what Claude itself would leave out, or get wrong, about this prompt.
+/// Adds to `for_model` any context about this prompt that Claude leaves out or gets wrong.
 fn prompt(hook: &Hook, for_model: &mut Vec<String>) -> Vec<Change> {
     let prompt = hook.text("prompt");
     let mut changes = Vec::new();
-    // A message has its own row already.
+    // A viewer's message is in the log already, so it gets no `prompt` event.
     if let Some((message, receipt)) = delivery::recognise(hook, prompt) {
         changes.extend(receipt);
         for_model.extend((hook.text("permission_mode") == "plan").then(|| PLAN_MODE.into()));
@@ -139,13 +139,13 @@ fn prompt(hook: &Hook, for_model: &mut Vec<String>) -> Vec<Change> {
         for_model.push(WAS_STOPPED.into());
     }
     changes.extend([Change::Working(true), replies::next_step()]);
-    changes.extend(settings_in_force(hook));
+    changes.extend(model_and_mode(hook));
     changes
 }
 
-/// What is known when a call begins, whether the gate or the recorder sees it.
+/// The changes for the start of a call. Both `live-gate` and `live-hook` use it.
 pub fn call_begins(hook: &Hook, call: &Call) -> Vec<Change> {
-    let mut changes = settings_in_force(hook);
+    let mut changes = model_and_mode(hook);
     changes.extend([call.event().into(), OpenCall::new(call, ()).save()]);
     // No prompt starts the turn after a `!command`.
     changes.extend(call.subagent.is_none().then_some(Change::Working(true)));
@@ -155,13 +155,13 @@ pub fn call_begins(hook: &Hook, call: &Call) -> Vec<Change> {
 fn call_ran(hook: &Hook, ok: bool, output: &str) -> Recording {
     let call = payload::call(hook, hook.payload);
     let response = &hook.payload["tool_response"];
-    // An answer in Claude's own dialog sends the waiting hook no signal; the call running is the sign.
+    // Claude does not tell the waiting gate about an answer in its own dialog. The call ran, so it was allowed.
     let answered =
         Change::AnsweredInTerminal { call: call.id.clone(), answer: Answer::Allow, answers: tools::answers(response) };
     let events = [call::result(&call.id, ok, output)].into_iter().chain(tools::file_diff(&call.id, response));
     let mut changes = vec![call.event().into(), answered];
     changes.extend(events.map(|event| event.subagent(call.subagent.clone()).into()));
-    changes.extend(settings_in_force(hook));
+    changes.extend(model_and_mode(hook));
     if !tools::ran_gated(&call.tool, ok, output) {
         return changes.into();
     }
@@ -169,12 +169,12 @@ fn call_ran(hook: &Hook, ok: bool, output: &str) -> Recording {
     if !hook.trips_gate(&call.id) {
         return changes.into();
     }
-    // No hook reports the end of a turn that this reply ends.
+    // This reply ends the turn, and Claude then runs no `Stop` hook.
     changes.extend(call.subagent.is_none().then(|| Body::TurnEnd.into()));
     Recording { changes, stdout: json!({ "continue": false, "stopReason": TRIPPED }).to_string() }
 }
 
-/// Calls that ran have their results by now, so only denied and invalid ones take theirs from here.
+/// Calls that ran have results already, and the keys drop these repeats. Only denied and invalid calls need them.
 fn batch_ends(hook: &Hook) -> Vec<Change> {
     let mut changes = Vec::new();
     for entry in items_of(&hook.payload["tool_calls"]) {
@@ -211,7 +211,7 @@ fn turn_ends(hook: &Hook) -> Vec<Change> {
         _ => changes.extend(abandon_calls(hook, "the turn ended")),
     }
     if payload::subagent(hook).is_none() {
-        changes.extend(settings_in_force(hook));
+        changes.extend(model_and_mode(hook));
         let interrupted = (hook.text("hook_event_name") == "Interrupt").then(String::new);
         changes.extend([Change::Note { name: INTERRUPTED.into(), value: interrupted }, Body::TurnEnd.into()]);
     }
@@ -230,7 +230,7 @@ fn abandon_calls(hook: &Hook, reason: &str) -> Vec<Change> {
 }
 
 /// The main agent's model and permission mode, which most payloads repeat.
-fn settings_in_force(hook: &Hook) -> Vec<Change> {
+fn model_and_mode(hook: &Hook) -> Vec<Change> {
     if payload::subagent(hook).is_some() {
         return Vec::new();
     }

@@ -24,11 +24,11 @@ pub const PIECE: &str = "claude.piece:";
 /// Changes with every model step, so that equal replies of different steps are both kept.
 const STEP: &str = "claude.step";
 
-/// How long the end of a turn waits for the transcript, so that it is stored after its last reply.
+/// How long the end of a turn waits for the transcript, so that `turn_end` is stored after the last reply.
 const TRANSCRIPT_TIMEOUT: Duration = Duration::from_secs(2);
 const TRANSCRIPT_POLL: Duration = Duration::from_millis(10);
 
-/// One `MessageDisplay`. Their hooks run side by side, so each is kept in a note of its own.
+/// One `MessageDisplay`. These hooks run concurrently, so each piece has its own note.
 #[derive(Serialize, Deserialize)]
 struct Piece {
     message: String,
@@ -78,7 +78,7 @@ pub fn next_step() -> Change {
     Change::note(STEP, text::new_id())
 }
 
-/// Ends a step that made calls. What it displayed before `first_call` began learns its place.
+/// Ends a step that made calls. Text that it displayed earlier is marked as coming before `first_call`.
 pub fn step_ends(hook: &Hook, first_call: Option<&str>) -> Vec<Change> {
     let placed = hook.notes(PIECE).into_iter().filter_map(|(name, value)| {
         let piece = serde_json::from_str::<Piece>(&value).ok().filter(|piece| piece.before.is_none())?;
@@ -106,7 +106,7 @@ pub fn displayed(hook: &Hook) -> Vec<Change> {
     assemble(pieces).iter().flat_map(Displayed::stored).collect()
 }
 
-/// All that the agent, or a subagent, has said by the time that it stops.
+/// The changes for everything that the agent or a subagent said before it stopped.
 pub fn catch_up(hook: &Hook) -> Vec<Change> {
     let subagent = payload::subagent(hook);
     let main_path = Path::new(hook.text("transcript_path"));
@@ -136,7 +136,7 @@ pub fn catch_up(hook: &Hook) -> Vec<Change> {
     changes
 }
 
-/// `Stop` repeats the last displayed message, and the key lets only the first of the two in.
+/// `Stop` repeats the last displayed message, so both get the same key and only one is stored.
 fn reply(text: &str, step: &str) -> Option<NewEvent> {
     let text = text.trim();
     (!text.is_empty())

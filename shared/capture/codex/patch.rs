@@ -8,7 +8,7 @@ use std::path::Path;
 use live_model::call::{Effect, FileEdit};
 use live_os::paths;
 
-/// For one patch. A file past it is not read, so its hunks go unnumbered.
+/// The most that is read for one patch. Hunks in files past the limit get no line numbers.
 const MAX_READ_BYTES: u64 = 8 << 20;
 /// Past this many line comparisons in one file, the remaining hunks go unnumbered.
 const MAX_COMPARISONS: usize = 20_000_000;
@@ -16,7 +16,7 @@ const MAX_COMPARISONS: usize = 20_000_000;
 pub fn edits(patch: &str, cwd: &Path) -> Vec<FileEdit> {
     let mut sections: Vec<(&str, &str, Vec<&str>)> = Vec::new();
     for line in patch.trim().lines() {
-        // Codex takes an indented header in some places. Taking it in all can only name more files.
+        // Codex accepts an indented header in some places. Accepting it everywhere can only show more files.
         let header = line.trim().strip_prefix("*** ").and_then(|header| header.split_once(" File: "));
         match (header, sections.last_mut()) {
             (Some((verb @ ("Add" | "Delete" | "Update"), path)), _) => sections.push((verb, path, Vec::new())),
@@ -66,7 +66,7 @@ fn read(cwd: &Path, path: &str, room: &mut u64) -> String {
     String::from_utf8_lossy(&bytes).into()
 }
 
-/// A hunk starts with `@@` and a line to look for. One that is not found is numbered from the hunk before.
+/// A hunk starts with `@@` and a line to look for. A hunk that is not found is numbered from the one before.
 fn hunks(body: &[&str], file: &str) -> String {
     let file: Vec<&str> = file.lines().map(str::trim).collect();
     let (mut diff, mut at, mut growth, mut budget) = (String::new(), 0, 0, MAX_COMPARISONS);

@@ -19,7 +19,7 @@ pub(super) fn record(hook: &Hook) -> Result<Recording> {
     Ok(recording)
 }
 
-/// What the rollout holds by now, so that it is stored ahead of the hook's own event.
+/// The rollout's new lines, to be stored before the hook's own event.
 pub fn catch_up(hook: &Hook) -> Vec<Change> {
     let subagent = hook.payload["agent_id"].as_str();
     let field =
@@ -39,7 +39,7 @@ fn own_changes(hook: &Hook) -> Vec<Change> {
     let event = |event: NewEvent| Change::from(event.subagent(subagent.clone()));
     let body = |body| event(NewEvent::new(body));
     // `exec --ephemeral` and side conversations have no rollout.
-    let unwritten = hook.payload["transcript_path"].is_null();
+    let has_no_rollout = hook.payload["transcript_path"].is_null();
     match hook.text("hook_event_name") {
         "PreToolUse" => {
             let call = tools::of_payload(hook.payload);
@@ -52,15 +52,15 @@ fn own_changes(hook: &Hook) -> Vec<Change> {
             let response = &hook.payload["tool_response"];
             let output = response.as_str().map_or_else(|| response.to_string(), Into::into);
             let answered = (tool == tools::QUESTION).then(|| answered_in_terminal(hook, &output));
-            let result = (unwritten || !in_rollout).then(|| event(call::result(id, true, &output)));
+            let result = (has_no_rollout || !in_rollout).then(|| event(call::result(id, true, &output)));
             let call = tools::of_payload(hook.payload);
             let ran = (result.is_some() && !only_talks(hook, &call)).then(|| Change::ran(&call));
             let mut changes = answered.into_iter().chain(result).chain(ran).collect();
             calls::close_finished(&mut changes);
             changes
         }
-        "UserPromptSubmit" if unwritten => vec![body(Body::Prompt { text: hook.text("prompt").into() })],
-        "Stop" if unwritten => {
+        "UserPromptSubmit" if has_no_rollout => vec![body(Body::Prompt { text: hook.text("prompt").into() })],
+        "Stop" if has_no_rollout => {
             let reply = hook.payload["last_assistant_message"].as_str().map(|text| Body::Reply { text: text.into() });
             reply.into_iter().chain([Body::TurnEnd]).map(body).collect()
         }
@@ -69,7 +69,7 @@ fn own_changes(hook: &Hook) -> Vec<Change> {
             [abandoned]
                 .into_iter()
                 .chain(calls::close_all(hook.log(), subagent.as_deref()))
-                .chain(unwritten.then(|| body(Body::TurnEnd)))
+                .chain(has_no_rollout.then(|| body(Body::TurnEnd)))
                 .collect()
         }
         _ => Vec::new(),

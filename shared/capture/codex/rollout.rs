@@ -16,7 +16,7 @@ use live_model::json::{items_of, text_of};
 use live_model::text;
 use live_store::Change;
 
-/// How the keys of a turn's end, of its interruption and of a plan start.
+/// Key prefixes of the events for a turn's end, an interruption and a plan.
 pub const TURN_END: &str = "turn:";
 pub const ABORT: &str = "abort:";
 pub const PLAN: &str = "plan:";
@@ -27,9 +27,9 @@ pub fn client_id(session: &str, message: &str) -> String {
 }
 
 pub struct Rollout<'a> {
-    /// Tells this file's lines from another's.
+    /// The file's name, which makes its event keys unique.
     pub name: &'a str,
-    /// The session whose messages are receipts, not prompts.
+    /// A user line that carries a message of this session becomes a receipt, not a prompt.
     pub session: &'a str,
     pub subagent: Option<&'a str>,
 }
@@ -80,7 +80,7 @@ impl Rollout<'_> {
             |prefix: &str, body| NewEvent { key: turn.map(|id| format!("{prefix}{id}")), ..NewEvent::new(body) };
         let end = |prefix: &str, notice: Option<String>| -> Vec<Change> {
             let notice = notice.filter(|_| turn.is_some()).map(|text| keyed(prefix, Body::Notice { text }).into());
-            // `Working` has no key, so a second reading of the turn's start needs a second end.
+            // If these lines are read twice, `Working(true)` applies again but the keyed `turn_end` does not.
             notice.into_iter().chain([keyed(TURN_END, Body::TurnEnd).into(), Change::Working(false)]).collect()
         };
         let said = |field: &str| text_of(&event[field]).to_owned();
@@ -106,7 +106,7 @@ impl Rollout<'_> {
         model.into_iter().chain(mode).filter(|_| self.subagent.is_none()).collect()
     }
 
-    /// A count can be repeated, and then its total is too.
+    /// Codex can repeat a count. The running total is the key, so a repeat is dropped.
     fn usage(&self, info: &Value) -> Option<Change> {
         let tokens = |usage: &Value| usage["input_tokens"].as_i64().zip(usage["output_tokens"].as_i64());
         let (input_tokens, output_tokens) = tokens(&info["last_token_usage"]).filter(|last| *last != (0, 0))?;
@@ -148,7 +148,7 @@ impl Rollout<'_> {
     }
 }
 
-/// An item's events, and whether it is a call that ran and that the gate should have asked about.
+/// An item's events, plus `Change::Ran` if it is a call that ran and needed an allow.
 fn with_tripwire(item: &Value, events: Vec<NewEvent>) -> Vec<Change> {
     let ran = item["status"] == "completed" || (item["status"] == "failed" && item["exit_code"].as_i64() > Some(0));
     let needs_allow = match text_of(&item["type"]) {
@@ -170,7 +170,7 @@ fn finished_call(id: &str, tool: &str, input: Value) -> Call {
     tools::call(id, tool, input, Path::new(""))
 }
 
-/// The call is stored already if a hook saw it start.
+/// A call and its result. If a hook has stored the call already, its key drops this copy.
 fn finished(call: &Call, ok: bool, output: &str) -> Vec<NewEvent> {
     vec![call.event(), call::result(&call.id, ok, output)]
 }

@@ -9,7 +9,7 @@ use super::tools::{self, ASK_USER, ENTER_PLAN, EXIT_PLAN, ToolUse};
 use super::transcript::{self, Progress};
 use super::turn::{self, Dialog, TURN};
 use super::{IN_SHELL, SESSION, STAMP};
-use crate::hook::{TRIPPED, came_back};
+use crate::hook::{TRIPPED, contains_typed};
 use crate::open_calls::{OpenCall, input_digest};
 use crate::{Hook, Recording};
 use live_model::event::{Answer, Body};
@@ -40,7 +40,7 @@ pub fn record(hook: &Hook) -> Result<Recording> {
     }
 }
 
-/// The call of a `BeforeTool` payload, once all that led up to it is recorded.
+/// Records the transcript up to now, and returns the call in a `BeforeTool` payload.
 pub fn new_call(hook: &Hook) -> ToolUse {
     Run::new(hook).new_call()
 }
@@ -50,7 +50,7 @@ struct Run<'a> {
     progress: Option<Progress>,
     /// Started by `live gemini`, and not by drop-in hooks.
     launched: bool,
-    /// This Gemini is a command of the session's own, and has inherited its variables.
+    /// The session's Gemini ran this one as a shell command, so it inherited the session's variables.
     nested: bool,
 }
 
@@ -98,7 +98,7 @@ impl<'a> Run<'a> {
         let mut changes = self.attach();
         changes.push(Change::note(TURN, text::new_id()));
         let sent = self.hook.sent_messages();
-        let typed = sent.iter().find(|message| came_back(&message.signed(), prompt));
+        let typed = sent.iter().find(|message| contains_typed(&message.signed(), prompt));
         let is_continuation = self.hook.note(CONTINUATION).is_some_and(|text| prompt.contains(&text));
         changes.extend([Change::forget(CONTINUATION), Change::Working(true)]);
         match typed {
@@ -191,7 +191,7 @@ impl<'a> Run<'a> {
             changes.push(Body::Reply { text: reply.into() }.into());
         }
         changes.extend(turn::end(self.hook.log(), "the turn ended"));
-        // Gemini shows this route as a blocked turn, so it serves only where nothing can be typed.
+        // Gemini shows this route as a blocked turn, so it is used only when messages cannot be typed.
         let can_type = self.launched && env::channel_enabled();
         let messages = if can_type { Vec::new() } else { self.hook.take_messages(&mut changes) };
         if messages.is_empty() {

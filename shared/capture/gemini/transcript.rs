@@ -55,7 +55,7 @@ fn open(log: SessionLog) -> Option<Follower<Progress>> {
     Some(Follower::open(log, Path::new(&log.note(TRANSCRIPT)?))).filter(|follower| !follower.is_new())
 }
 
-/// A resumed conversation names a new file, `session-TIME-ID.jsonl`, but goes on writing to its first.
+/// After a resume, hooks name a new `session-TIME-ID.jsonl`, but Gemini keeps writing to the original file.
 fn original(named: &Path) -> Option<PathBuf> {
     let ending = format!("-{}", named.file_name()?.to_str()?.rsplit_once('-')?.1);
     let siblings = std::fs::read_dir(named.parent().filter(|_| !named.exists())?).ok()?.flatten();

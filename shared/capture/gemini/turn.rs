@@ -17,7 +17,7 @@ pub struct Dialog {
     /// The call's id, where the call is known.
     pub id: String,
     pub call: Option<ToolUse>,
-    /// Text that the dialog shows, and that tells it from others.
+    /// Text that the dialog shows, used to recognise it on the screen.
     pub shows: String,
     pub plan: Option<String>,
 }
