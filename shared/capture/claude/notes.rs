@@ -32,3 +32,6 @@ pub const STATUS_FILE: &str = "claude.status";
 
 /// Holds the path of a transcript that Claude turned out not to write.
 pub const UNWRITTEN: &str = "claude.unwritten";
+
+/// Set from a model switch until the next turn starts. Hooks of the running turn still report the old model.
+pub const MODEL_SWITCHED: &str = "run:claude.model_switched";

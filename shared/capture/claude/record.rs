@@ -63,7 +63,9 @@ pub fn record(hook: &Hook) -> Result<Recording> {
             let allow = json!({ "hookSpecificOutput": { "hookEventName": event, "permissionDecision": "allow" } });
             return Ok(Recording { changes: Vec::new(), stdout: allow.to_string() });
         }
-        "PostModelSwitch" => model(hook.text("to_model")).into_iter().collect(),
+        "PostModelSwitch" => {
+            model(hook.text("to_model")).into_iter().chain([Change::note(notes::MODEL_SWITCHED, "")]).collect()
+        }
         "PreCompact" if subagent.is_none() => vec![Change::Working(true)],
         "PostCompact" if subagent.is_none() => {
             vec![
@@ -137,6 +139,9 @@ fn prompt(hook: &Hook, for_model: &mut Vec<String>) -> Vec<Change> {
     if hook.note(STOPPED_BY_LIVE).is_some() {
         changes.push(Change::forget(STOPPED_BY_LIVE));
         for_model.push(WAS_STOPPED.into());
+    }
+    if hook.note(notes::MODEL_SWITCHED).is_some() && !hook.log().is_in_turn() {
+        changes.push(Change::forget(notes::MODEL_SWITCHED));
     }
     changes.extend([Change::Working(true), replies::next_step()]);
     changes.extend(model_and_mode(hook));
@@ -235,7 +240,8 @@ fn model_and_mode(hook: &Hook) -> Vec<Change> {
         return Vec::new();
     }
     let mode = hook.payload["permission_mode"].as_str().map(|mode| Change::PermissionMode(mode.into()));
-    model(hook.text("model")).into_iter().chain(mode).collect()
+    let model = model(hook.text("model")).filter(|_| hook.note(notes::MODEL_SWITCHED).is_none());
+    model.into_iter().chain(mode).collect()
 }
 
 fn model(name: &str) -> Option<Change> {

@@ -1,6 +1,7 @@
 //! What each of Gemini's hooks records, and the messages that it hands on.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -10,23 +11,27 @@ use super::transcript::{self, Progress};
 use super::turn::{self, Dialog, TURN};
 use super::{IN_SHELL, SESSION, STAMP};
 use crate::hook::{TRIPPED, contains_typed};
-use crate::open_calls::{OpenCall, input_digest};
+use crate::open_calls::{self, OpenCall, input_digest};
 use crate::{Hook, Recording};
 use live_model::event::{Answer, Body};
 use live_model::{call, text};
+use live_os::lock::Lock;
 use live_os::{env, paths};
-use live_store::{CONVERSATION, Change};
+use live_store::{CONVERSATION, Change, Store};
 
 /// What Gemini adds to a prompt that mentions files.
 const REFERENCED_FILES: &str = "\n--- Content from referenced files ---";
 /// The messages with which `AfterAgent` has started another turn. They come back as its prompt.
 const CONTINUATION: &str = "gemini:continuation";
+/// How the result of a command that Esc stopped begins.
+const CANCELLED: &str = "Command was cancelled by user";
+const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub fn record(hook: &Hook) -> Result<Recording> {
     let run = Run::new(hook);
     match hook.text("hook_event_name") {
         "BeforeTool" => {
-            let tool_use = run.new_call();
+            let tool_use = run.claim_call();
             let call = tool_use.call();
             Ok(vec![OpenCall::new(&call, tool_use).save(), call.event().into()].into())
         }
@@ -42,7 +47,7 @@ pub fn record(hook: &Hook) -> Result<Recording> {
 
 /// Records the transcript up to now, and returns the call in a `BeforeTool` payload.
 pub fn new_call(hook: &Hook) -> ToolUse {
-    Run::new(hook).new_call()
+    Run::new(hook).claim_call()
 }
 
 struct Run<'a> {
@@ -71,6 +76,44 @@ impl<'a> Run<'a> {
         let named = Path::new(hook.text("transcript_path"));
         changes.extend(transcript::attach(hook.log(), named, hook.text("timestamp")));
         changes
+    }
+
+    /// Hooks of parallel calls run concurrently. The lock stops two of them from taking the same id.
+    fn lock_calls(&self) -> Option<(&Store, Lock)> {
+        let store = self.hook.store?;
+        let path = store.home().session_dir(self.hook.session).join("calls.lock");
+        Some((store, Lock::take(&path, LOCK_TIMEOUT).ok()??))
+    }
+
+    /// The call that is beginning. If the step has several calls of its tool, it is stored at once to reserve its id.
+    fn claim_call(&self) -> ToolUse {
+        let scheduled = self.progress.iter().flat_map(|progress| &progress.scheduled);
+        let is_contested = scheduled.filter(|call| call.tool == self.hook.text("tool_name")).count() > 1;
+        let locked = is_contested.then(|| self.lock_calls()).flatten();
+        let tool_use = self.new_call();
+        if let Some((store, _lock)) = locked {
+            let call = tool_use.call();
+            // The caller stores these again, and reports a failure.
+            let _ = store.record(self.hook.session, vec![OpenCall::new(&call, &tool_use).save(), call.event().into()]);
+        }
+        tool_use
+    }
+
+    /// The open call that has ended. If several are of its tool, it is closed at once so that no other hook takes it.
+    fn take_open_call(&self) -> Option<ToolUse> {
+        let (hook, stamp) = (self.hook, env::text(STAMP).unwrap_or_default());
+        let input = &hook.payload["tool_input"];
+        let differs = |open: &ToolUse| open.input != *input && open.stamped(&stamp).as_ref() != Some(input);
+        let locked = self.lock_calls();
+        let mut open = turn::calls(hook.log());
+        open.retain(|open| open.tool == hook.text("tool_name"));
+        let is_contested = open.len() > 1;
+        // Of identical calls, the one that ran is one that has been allowed.
+        let ended = open.into_iter().min_by_key(|open| (differs(open), is_contested && hook.trips_gate(&open.id)))?;
+        if let Some((store, _lock)) = locked.filter(|_| is_contested) {
+            let _ = store.record(hook.session, vec![open_calls::close(&ended.id)]);
+        }
+        Some(ended)
     }
 
     /// No hook carries a call's id, but the transcript has it by the time of `BeforeTool`.
@@ -142,16 +185,20 @@ impl<'a> Run<'a> {
     }
 
     fn after_tool(&self) -> Recording {
-        let (input, response) = (&self.hook.payload["tool_input"], &self.hook.payload["tool_response"]);
-        let stamp = env::text(STAMP).unwrap_or_default();
-        let differs = |open: &ToolUse| open.input != *input && open.stamped(&stamp).as_ref() != Some(input);
-        let open = turn::calls(self.hook.log()).into_iter().filter(|open| open.tool == self.hook.text("tool_name"));
-        let open = open.min_by_key(differs);
-        // Esc closes the open calls before their last hook runs, and then their ids are gone.
-        let id_is_known = open.is_some() || self.hook.log().is_in_turn();
+        let response = &self.hook.payload["tool_response"];
+        let content = tools::content_text(&response["llmContent"]);
+        let was_cancelled = content.trim_start_matches("<untrusted_context>\n").starts_with(CANCELLED);
+        let (open, is_in_turn) = (self.take_open_call(), self.hook.log().is_in_turn());
+        // Esc ends the turn and closes its calls before their last hook runs.
+        let turn_has_ended = !is_in_turn && !self.nested && self.hook.note(TURN).is_some();
+        if open.is_none() && (was_cancelled || turn_has_ended) {
+            return Recording::default();
+        }
+        let id_is_known = open.is_some() || is_in_turn;
         let ended = open.unwrap_or_else(|| self.new_call());
         let (id, call) = (&ended.id, ended.call());
-        let (ok, output) = tools::outcome(&ended.tool, &tools::content_text(&response["llmContent"]));
+        let (ok, output) = tools::outcome(&ended.tool, &content);
+        let ok = ok && !was_cancelled;
         let mut changes = vec![call.event().into()];
         let display = &response["returnDisplay"];
         let plan_approved = display.as_str().is_some_and(|shown| shown.starts_with("Plan approved"));
@@ -181,7 +228,9 @@ impl<'a> Run<'a> {
                 return Recording { changes, stdout: json!({"continue": false, "stopReason": TRIPPED}).to_string() };
             }
         }
-        if ended.by_subagent { changes.into() } else { self.with_messages(changes, None) }
+        // After Esc, Gemini throws away the hook's reply, and any message in it would be lost.
+        let reaches_model = !(ended.by_subagent || was_cancelled || turn_has_ended);
+        if reaches_model { self.with_messages(changes, None) } else { changes.into() }
     }
 
     fn after_agent(&self) -> Recording {

@@ -211,3 +211,18 @@ fn a_backlog_in_the_spool_is_read_before_a_call_is_decided() {
     assert_eq!(decision(second.wait()), "deny");
     world.signal_named("live", rustix::process::Signal::CONT);
 }
+
+#[test]
+fn hooks_of_the_running_turn_do_not_undo_a_model_switch() {
+    let (world, session, _keeper) = in_a_session();
+    let model_after = |event: &str, field: &str, model: &str| {
+        let payload = json!({"hook_event_name": event, "prompt": "hi", field: model});
+        world.run_with_input(&["live-hook", "claude"], payload.to_string()).ok();
+        world.summary(&session)["model"].clone()
+    };
+    assert_eq!(model_after("UserPromptSubmit", "model", "opus"), "opus");
+    assert_eq!(model_after("PostModelSwitch", "to_model", "haiku"), "haiku");
+    assert_eq!(model_after("Stop", "model", "opus"), "haiku");
+    assert_eq!(model_after("UserPromptSubmit", "model", "haiku"), "haiku");
+    assert_eq!(model_after("Stop", "model", "sonnet"), "sonnet");
+}
