@@ -23,9 +23,11 @@ pub fn find_id(log: SessionLog, asked: &Call) -> Option<String> {
     newest_first.find(|call| call.tool == wanted.tool && call.input_digest == wanted.input_digest).map(|call| call.id)
 }
 
-/// After an interrupt, an allow must not pass a later call with the same input.
-pub(super) fn close_all(log: SessionLog, subagent: Option<&str>) -> Vec<Change> {
-    open_calls::of::<()>(log, subagent).iter().map(|call| open_calls::close(&call.id)).collect()
+/// After an interrupt, an allow must not pass a later call with the same input. The calls stay open for their results.
+pub(super) fn forget_inputs(log: SessionLog, subagent: Option<&str>) -> Vec<Change> {
+    let mut calls = open_calls::of::<()>(log, subagent);
+    calls.iter_mut().for_each(|call| call.input_digest.clear());
+    calls.iter().map(OpenCall::save).collect()
 }
 
 /// Closes each call that has a result among `changes`.

@@ -68,7 +68,7 @@ fn own_changes(hook: &Hook) -> Vec<Change> {
             let abandoned = Change::Abandoned { subagent: subagent.clone(), reason: "the turn was interrupted".into() };
             [abandoned]
                 .into_iter()
-                .chain(calls::close_all(hook.log(), subagent.as_deref()))
+                .chain(calls::forget_inputs(hook.log(), subagent.as_deref()))
                 .chain(has_no_rollout.then(|| body(Body::TurnEnd)))
                 .collect()
         }
