@@ -67,7 +67,7 @@ pub fn measure() {
             let started = Instant::now();
             finish(start(&world, &bin("live-hook"), &["claude"], &session, &payload("PostToolUse", "ls")));
             let (page, at) = arrival.recv().unwrap();
-            assert_eq!(page["events"][0]["kind"], "tool_call");
+            assert_eq!(page["events"][0]["kind"], "tool_call", "{}", page["events"]);
             at - started
         })
     };
