@@ -37,6 +37,8 @@ pub fn payload(event: &str, command: &str) -> String {
 pub fn measure() {
     let world = World::new();
     let (_launcher, session) = start_session(&world);
+    // Its change to idle is an event too, and must not fall into a measurement.
+    world.wait_for_state(&session, "idle");
     let (store, owner) = (world.store(), world.owner());
     let run = |program: &Path, args: &[&str], payload: String| {
         std::thread::sleep(SETTLE);
