@@ -7,6 +7,7 @@ use crate::event::{Answer, Body};
 use crate::message::MAX_MESSAGE_BYTES;
 use crate::refusal::Refusal;
 use crate::rule::Scope;
+use crate::trust::Trust;
 
 const PERSONS_ANSWERS: &str = "an answer is allow, always or deny";
 
@@ -23,13 +24,15 @@ pub struct Decision {
     /// With Always: which of the request's `offers` becomes a rule, and for how long.
     #[serde(default)]
     pub offer: usize,
+    /// With Allow: the level that the request offers. It is set for `scope`.
+    pub trust: Option<Trust>,
     #[serde(default)]
     pub scope: Scope,
 }
 
 impl Decision {
     pub fn new(answer: Answer) -> Self {
-        Self { answer, reason: None, answers: Vec::new(), offer: 0, scope: Scope::Session }
+        Self { answer, reason: None, answers: Vec::new(), offer: 0, trust: None, scope: Scope::Session }
     }
 
     /// Fails if this is not a valid answer to `request`.

@@ -8,6 +8,7 @@ use crate::clock::{self, Millis};
 use crate::json::{items_of, text_of};
 use crate::person::Person;
 use crate::rule::Offer;
+use crate::trust::Trust;
 use crate::update::Update;
 
 /// JSON readers stop at 128 levels, and the spool and the API wrap an event in a few of their own.
@@ -178,8 +179,26 @@ pub struct PermissionRequest {
     pub risks: Vec<String>,
     /// The rules that Always can make. The first is the narrow default.
     pub offers: Vec<Offer>,
+    /// The index of the offer to suggest, because calls that it covers have been allowed several times.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggested: Option<usize>,
+    /// The lowest level that would have passed the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level: Option<Trust>,
+    /// The parts of a command that need the answer, in order. A level or rule covers the rest.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<OpenPart>,
     /// When it is denied if nobody has answered.
     pub expires_at: Millis,
+}
+
+/// A range of a command that nothing passes. Offsets count Unicode scalar values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OpenPart {
+    pub start: usize,
+    pub end: usize,
+    /// Such as "`npm test` runs the project's code". It quotes only text of the command.
+    pub why: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -21,4 +21,5 @@ pub mod secret;
 pub mod session;
 pub mod summary;
 pub mod text;
+pub mod trust;
 pub mod update;

@@ -50,13 +50,25 @@ pub enum Scope {
     #[default]
     Session,
     Project,
+    Everywhere,
+}
+
+impl Scope {
+    /// Completes "This holds …".
+    pub fn extent(self) -> &'static str {
+        match self {
+            Self::Session => "for this session",
+            Self::Project => "for this project",
+            Self::Everywhere => "everywhere",
+        }
+    }
 }
 
 /// A rule that is in force, with who made it and when.
 #[derive(Clone, Debug, Serialize)]
 pub struct StoredRule {
     pub id: String,
-    /// Exactly one of `session` and `project` is set.
+    /// With neither `session` nor `project`, the rule holds everywhere.
     pub session: Option<String>,
     pub project: Option<String>,
     pub label: String,

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Millis;
+use crate::trust::Trust;
 
 /// The note that holds the reply so far. Viewers see it until the whole `reply` is stored.
 pub const STREAMING: &str = "streaming";
@@ -32,6 +33,9 @@ pub struct Session {
     /// The gate that was put in place, whether or not it holds.
     #[serde(skip)]
     pub wired_gating: Gating,
+    /// The level in force.
+    #[serde(default)]
+    pub trust: Trust,
     pub started_at: Millis,
     pub updated_at: Millis,
     pub ended_at: Option<Millis>,

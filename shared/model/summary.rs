@@ -118,8 +118,9 @@ impl Summary {
             seen_seq: 0,
             archived: false,
             handoff_to: Vec::new(),
-            resumable: false,
-            headless: false,
+            resumable: self.attributes.resumable,
+            headless: self.attributes.headless,
+            trust: self.attributes.trust,
             agent_pid: None,
         }
     }

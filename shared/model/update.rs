@@ -3,12 +3,15 @@
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::session::{GateDoubt, Gating};
+use crate::trust::Trust;
 
 /// Declares the attributes once, for both the struct of values and the struct of changes.
 macro_rules! attributes {
     ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
-        /// The parts of a session's summary that an [`Update`] can set.
-        #[derive(Clone, Debug, Default, PartialEq)]
+        /// The parts of a session's summary that an [`Update`] can set. Storage keeps those that are
+        /// skipped in JSON apart, since it searches by them.
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        #[serde(default)]
         pub struct Attributes {
             $($(#[$doc])* pub $name: $type,)*
         }
@@ -41,7 +44,9 @@ macro_rules! attributes {
 
 attributes! {
     /// `None` until it is given, or taken from the first prompt.
+    #[serde(skip)]
     title: Option<String>,
+    #[serde(skip)]
     project: Option<String>,
     /// Whether a turn is under way.
     working: bool,
@@ -49,9 +54,14 @@ attributes! {
     wired_gating: Gating,
     gate_doubt: Option<GateDoubt>,
     permission_mode: Option<String>,
+    #[serde(skip)]
     handoff_from: Option<String>,
     /// Whether a message is a prompt to the agent. For a plain command it is only input.
     takes_prompts: bool,
+    /// Whether the agent has a conversation that can be continued.
+    resumable: bool,
+    headless: bool,
+    trust: Trust,
 }
 
 /// Keeps a field that is `null` apart from one that is absent.

@@ -4,9 +4,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::writer::Writer;
-use super::{Gating, Tx};
+use super::{CONVERSATION, Gating, Tx};
 use live_model::call::Call;
 use live_model::event::{Answer, Body, NewEvent, PermissionAnswer};
+use live_model::update::Update;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -17,6 +18,8 @@ pub enum Change {
         name: String,
         value: Option<String>,
     },
+    /// Sets attributes of the session.
+    Update(Box<Update>),
     /// For work that starts or stops with no `prompt` or `turn_end`, which otherwise set the state.
     Working(bool),
     PermissionMode(String),
@@ -83,6 +86,12 @@ impl From<NewEvent> for Change {
     }
 }
 
+impl From<Update> for Change {
+    fn from(update: Update) -> Self {
+        Self::Update(update.into())
+    }
+}
+
 impl From<Body> for Change {
     fn from(body: Body) -> Self {
         Self::Event(NewEvent::new(body))
@@ -101,7 +110,13 @@ impl Writer<'_> {
         let (tx, session) = (self.tx, self.session);
         match change {
             Change::Event(event) => self.append(event)?,
-            Change::Note { name, value } => tx.set_note(session, name, value.as_deref())?,
+            Change::Note { name, value } => {
+                if name == CONVERSATION {
+                    self.attributes().resumable = value.is_some();
+                }
+                tx.set_note(session, name, value.as_deref())?;
+            }
+            Change::Update(update) => self.attributes().apply(update),
             Change::Working(working) => self.attributes().working = *working && !self.has_ended(),
             Change::PermissionMode(mode) => self.attributes().permission_mode = Some(mode.clone()),
             Change::Gating(gating) => self.attributes().wired_gating = *gating,

@@ -15,6 +15,8 @@ const SELECT: &str = "SELECT rules.id, sessions.id, rules.project, label, rule, 
 const EXPIRED: &str = "EXISTS (SELECT 1 FROM access
     WHERE access.id = rules.made_by_id AND expires_at <= unixepoch('subsec') * 1000)";
 
+const EVERYWHERE: &str = "(session IS NULL AND rules.project IS NULL)";
+
 fn read(row: &Row) -> rusqlite::Result<StoredRule> {
     Ok(StoredRule {
         id: row.get(0)?,
@@ -34,9 +36,11 @@ impl Store {
         self.all(&format!("{SELECT} WHERE ended_at IS NULL AND NOT {EXPIRED} ORDER BY made_at"), [], read)
     }
 
-    /// The rules that hold in a session: its own, and its project's.
+    /// The rules that hold in a session: its own, its project's, and those for everywhere.
     pub fn rules_for(&self, session: &str, project: Option<&str>) -> Result<Vec<StoredRule>> {
-        let sql = format!("{SELECT} WHERE (sessions.id = ?1 OR rules.project = ?2) AND NOT {EXPIRED} ORDER BY made_at");
+        let sql = format!(
+            "{SELECT} WHERE (sessions.id = ?1 OR rules.project = ?2 OR {EVERYWHERE}) AND NOT {EXPIRED} ORDER BY made_at"
+        );
         self.all(&sql, params![session, project], read)
     }
 }
@@ -48,6 +52,7 @@ impl Tx<'_> {
         let (number, project) = match scope {
             Scope::Session => (Some(self.session_number(session)?), None),
             Scope::Project => (None, Some(self.session(session)?.project.ok_or_else(no_project)?)),
+            Scope::Everywhere => (None, None),
         };
         self.remove_expired_rules()?;
         self.run(

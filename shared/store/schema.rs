@@ -16,7 +16,7 @@ use live_os::{env, suspend};
 
 /// Step N takes the format from version N to N + 1 in one transaction, so a killed step is simply run again.
 /// A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("schema-2.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("schema-2.sql"), include_str!("schema-3.sql")];
 const VERSION: i64 = MIGRATIONS.len() as i64;
 
 /// SQLite's default.

@@ -25,9 +25,7 @@ pub struct NewSession {
 
 /// What this machine knows about a session beside its summary.
 const LOCAL_COLUMNS: &str = "id, updated_at, seen_seq, archived, agent_pid,
-    (SELECT json_group_array(later.id) FROM sessions AS later WHERE later.handoff_from = sessions.id),
-    EXISTS (SELECT 1 FROM notes WHERE notes.session = sessions.number AND notes.name = 'conversation'),
-    EXISTS (SELECT 1 FROM notes WHERE notes.session = sessions.number AND notes.name = 'start' AND value ->> 'headless')";
+    (SELECT json_group_array(later.id) FROM sessions AS later WHERE later.handoff_from = sessions.id)";
 
 fn read(row: &Row) -> rusqlite::Result<Session> {
     Ok(Session {
@@ -36,8 +34,6 @@ fn read(row: &Row) -> rusqlite::Result<Session> {
         archived: row.get(COLUMN_COUNT + 3)?,
         agent_pid: row.get(COLUMN_COUNT + 4)?,
         handoff_to: json_column(row, COLUMN_COUNT + 5)?,
-        resumable: row.get(COLUMN_COUNT + 6)?,
-        headless: row.get(COLUMN_COUNT + 7)?,
         ..summary::read(row)?.into_session(row.get(COLUMN_COUNT)?)
     })
 }
@@ -87,9 +83,8 @@ impl Tx<'_> {
         }
         // A new row is the summary of no events.
         self.run(
-            r#"INSERT INTO sessions (id, agent, command, cwd, gating, started_at, updated_at)
-               VALUES (?1, '', '[]', '', '"off"', 0, ?2)
-               ON CONFLICT (id) DO UPDATE SET agent_pid = NULL, archived = 0"#,
+            "INSERT INTO sessions (id, agent, command, cwd, started_at, updated_at) VALUES (?1, '', '[]', '', 0, ?2)
+             ON CONFLICT (id) DO UPDATE SET agent_pid = NULL, archived = 0",
             params![id, clock::now()],
         )?;
         self.write_to(id, |writer| {

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
+use live_model::update::Update;
 use serde::{Deserialize, Serialize};
 
 use crate::{Change, Store};
@@ -24,8 +25,8 @@ impl Choices {
         Ok(store.note(session, NOTE)?.map(|json| serde_json::from_str(&json)).transpose()?.unwrap_or_default())
     }
 
-    pub fn note(&self) -> Result<Change> {
-        Ok(Change::note(NOTE, serde_json::to_string(self)?))
+    pub fn changes(&self) -> [Change; 2] {
+        [Change::json_note(NOTE, self), Update { headless: Some(self.headless), ..Update::default() }.into()]
     }
 }
 

@@ -12,8 +12,8 @@ use super::{Refusal, Store, Tx, json_column};
 pub(super) const COLUMNS: &str = "agent, command, cwd, started_at, ended_at, exit_code, last_seq, model,
     input_tokens, output_tokens,
     (SELECT count(*) FROM requests INDEXED BY open_requests WHERE session = number AND answer_event IS NULL),
-    title, project, working, gating, gate_doubt, permission_mode, handoff_from, takes_prompts";
-pub(super) const COLUMN_COUNT: usize = 19;
+    title, project, handoff_from, attributes";
+pub(super) const COLUMN_COUNT: usize = 15;
 
 pub(super) fn read(row: &Row) -> rusqlite::Result<Summary> {
     Ok(Summary {
@@ -31,12 +31,8 @@ pub(super) fn read(row: &Row) -> rusqlite::Result<Summary> {
         attributes: Attributes {
             title: row.get(11)?,
             project: row.get(12)?,
-            working: row.get(13)?,
-            wired_gating: json_column(row, 14)?,
-            gate_doubt: json_column(row, 15)?,
-            permission_mode: row.get(16)?,
-            handoff_from: row.get(17)?,
-            takes_prompts: row.get(18)?,
+            handoff_from: row.get(13)?,
+            ..json_column(row, 14)?
         },
     })
 }
@@ -77,8 +73,8 @@ impl Tx<'_> {
         let attributes = &new.attributes;
         self.run(
             "UPDATE sessions SET agent = ?2, command = ?3, cwd = ?4, started_at = ?5, ended_at = ?6, exit_code = ?7,
-                model = ?8, input_tokens = ?9, output_tokens = ?10, title = ?11, project = ?12, working = ?13,
-                gating = ?14, gate_doubt = ?15, permission_mode = ?16, handoff_from = ?17, takes_prompts = ?18
+                model = ?8, input_tokens = ?9, output_tokens = ?10, title = ?11, project = ?12, handoff_from = ?13,
+                attributes = ?14
              WHERE number = ?1",
             params![
                 number,
@@ -93,12 +89,8 @@ impl Tx<'_> {
                 new.output_tokens,
                 attributes.title,
                 attributes.project,
-                attributes.working,
-                serde_json::to_string(&attributes.wired_gating)?,
-                serde_json::to_string(&attributes.gate_doubt)?,
-                attributes.permission_mode,
                 attributes.handoff_from,
-                attributes.takes_prompts,
+                serde_json::to_string(attributes)?,
             ],
         )
         .map(drop)

@@ -12,7 +12,18 @@ fn assert_holds(found: Vec<Value>, printed: &Path) {
     let printed = json_lines(&std::fs::read_to_string(printed).unwrap());
     assert_eq!(found.len(), printed.len());
     for (found, printed) in found.iter().zip(&printed) {
-        printed.as_object().unwrap().iter().for_each(|(name, value)| assert_eq!(&found[name], value, "{name}"));
+        assert_has_fields(found, printed);
+    }
+}
+
+#[track_caller]
+fn assert_has_fields(found: &Value, printed: &Value) {
+    for (name, value) in printed.as_object().unwrap() {
+        if name == "update" {
+            assert_has_fields(&found[name], value);
+        } else {
+            assert_eq!(&found[name], value, "{name}");
+        }
     }
 }
 

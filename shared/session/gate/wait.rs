@@ -152,6 +152,9 @@ impl<'a> Gate<'a> {
             high_risk,
             risks,
             offers: rules::offers(call, self.session.project.as_deref().map(Path::new), high_risk),
+            suggested: None,
+            level: None,
+            parts: Vec::new(),
             expires_at: clock::now() + self.timeout.as_millis() as i64,
         }))
     }
