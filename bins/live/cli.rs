@@ -1,12 +1,13 @@
 //! The command line of `live`.
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use live_os::program::CannotRun;
 
 use crate::commands::Command;
 use crate::launch;
+use crate::usage::Usage;
 
 const EXAMPLES: &str = "Examples:
   live claude                 record, approve and steer Claude Code
@@ -30,8 +31,6 @@ pub struct Cli {
     pub launch: launch::Options,
 }
 
-/// The exit status for a command line that makes no sense.
-pub const USAGE: u8 = 2;
 /// Takes `list` for `ls`. Clap's own 0.7 would also take `aider` for `answer`.
 const SIMILAR: f64 = 0.83;
 
@@ -51,7 +50,7 @@ pub fn parse() -> Result<Cli> {
     let is_noise = |line: &&str| line.contains("tip: to pass") && error.matches("tip: ").count() > 1;
     let error = Vec::from_iter(error.lines().filter(|line| !is_noise(line))).join("\n");
     let parts: Vec<_> = error.split("\n\n").filter(wanted).map(|part| live_model::text::one_line(part, 300)).collect();
-    bail!("{} (see --help)", parts.join("; ").trim_start_matches("error: "))
+    Err(Usage(format!("{} (see --help)", parts.join("; ").trim_start_matches("error: "))).into())
 }
 
 /// A mistyped command of ours is taken for a program. If there is none, this names the one that was meant.

@@ -3,27 +3,32 @@
 mod briefing;
 mod cli;
 mod commands;
+mod confirm;
 mod join;
 mod launch;
 mod output;
 mod popup;
 mod render;
 mod typed;
+mod usage;
+mod which;
 
 use std::process::ExitCode;
 
 use clap::CommandFactory;
 
+use usage::Usage;
+
 fn main() -> ExitCode {
-    let cli = match cli::parse() {
-        Ok(cli) => cli,
-        Err(error) => {
-            live_os::program::print_error(&error);
-            return cli::USAGE.into();
-        }
-    };
-    live_os::program::exit(match cli.command {
+    let outcome = cli::parse().and_then(|cli| match cli.command {
         Some(command) => commands::run(command, cli::Cli::command),
         None => launch::run(cli.launch).or_else(cli::suggest_command),
-    })
+    });
+    match outcome {
+        Err(error) if error.is::<Usage>() => {
+            live_os::program::print_error(&error);
+            Usage::STATUS.into()
+        }
+        outcome => live_os::program::exit(outcome),
+    }
 }

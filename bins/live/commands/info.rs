@@ -12,8 +12,8 @@ use crate::render::{self, DIM, paint};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  live info 9c41\n  live info 9c41 --json | jq .output_tokens")]
 pub struct Args {
-    /// The session, or a unique prefix of its id
-    id: String,
+    /// The session, or a unique prefix of its id. By default, this project's
+    id: Option<String>,
     /// Print it as one JSON object, as `live ls --json` does
     #[arg(long)]
     json: bool,
@@ -21,7 +21,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let store = super::open_to_show()?;
-    let session = store.find_session(&args.id)?;
+    let session = crate::which::session(&store, args.id.as_deref())?;
     if args.json {
         return output::json(&session);
     }

@@ -14,8 +14,8 @@ use crate::render::{LateEvents, Timeline};
   live log 9c41 --follow
   live log 9c41 --json | jq -r 'select(.kind == "tool_call").summary'"#)]
 pub struct Args {
-    /// The session, or a unique prefix of its id
-    id: String,
+    /// The session, or a unique prefix of its id. By default, this project's
+    id: Option<String>,
     /// Print one JSON object for each event, in the order of arrival
     #[arg(long)]
     json: bool,
@@ -29,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let store = super::open_to_show()?;
-    let session = store.find_session(&args.id)?.id;
+    let session = crate::which::session(&store, args.id.as_deref())?.id;
     let bell = args.follow.then(|| Doorbell::for_session(store.home(), &session)).transpose()?;
     if let Some(bell) = &bell {
         output::end_with_reader();

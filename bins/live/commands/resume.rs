@@ -21,8 +21,8 @@ use crate::launch::{self, Options, Resume};
     after_help = "Examples:\n  live resume 9c41\n  live resume --headless 9c41\n  live resume 9c41 -- --add-dir ../docs"
 )]
 pub struct Args {
-    /// The session, a unique prefix of its id, or the id of a conversation in Claude Code or Codex
-    id: String,
+    /// The session, a unique prefix of its id, or the id of a conversation in Claude Code or Codex. By default, this project's newest
+    id: Option<String>,
     /// Run with no terminal, steered from the page
     #[arg(long)]
     headless: bool,
@@ -48,10 +48,14 @@ pub struct Args {
 pub fn run(args: Args) -> Result<u8> {
     launch::run_with(args.detached, || {
         let store = super::open_to_show()?;
-        let mut options = match find(&store, &args.id) {
+        let id = match &args.id {
+            Some(id) => id.clone(),
+            None => crate::which::among(&store, None, "resumable", can_resume)?.id,
+        };
+        let mut options = match find(&store, &id) {
             Ok(session) => reopen(&store, &session, &args)?,
             Err(error) if matches!(error.downcast_ref(), Some(Refusal::Unknown(_))) => {
-                pick_up(&store, &args)?.with_context(|| format!("no session or conversation matches {}", args.id))?
+                pick_up(&store, &id, &args)?.with_context(|| format!("no session or conversation matches {id}"))?
             }
             Err(error) => return Err(error),
         };
@@ -64,6 +68,11 @@ pub fn run(args: Args) -> Result<u8> {
             ..options
         })
     })
+}
+
+/// Resuming a running session would end its headless agent, so that is never the default.
+fn can_resume(session: &Session) -> bool {
+    session.resumable && session.state == State::Ended
 }
 
 /// If the conversation already has a session, that session is resumed.
@@ -126,9 +135,9 @@ fn reopen(store: &Store, session: &Session, args: &Args) -> Result<Options> {
 }
 
 /// Looks for the conversation in each agent's usual home, and in its accounts.
-fn pick_up(store: &Store, args: &Args) -> Result<Option<Options>> {
+fn pick_up(store: &Store, id: &str, args: &Args) -> Result<Option<Options>> {
     // The id becomes part of a file's name, and an argument.
-    if uuid::Uuid::try_parse(&args.id).is_err() {
+    if uuid::Uuid::try_parse(id).is_err() {
         return Ok(None);
     }
     let (home, config) = (store.home(), Config::load(store.home())?);
@@ -137,10 +146,9 @@ fn pick_up(store: &Store, args: &Args) -> Result<Option<Options>> {
         for account in [None].into_iter().chain(accounts::names(home, &config, name).into_iter().map(Some)) {
             let folder =
                 account.as_deref().map(|account| accounts::folder(home, &config, name, account)).transpose()?;
-            let Some(found) = agent.import(&args.id, folder.as_deref())? else { continue };
+            let Some(found) = agent.import(id, folder.as_deref())? else { continue };
             ensure!(found.cwd.is_dir(), "the folder of that conversation is gone: {}", found.cwd.display());
-            let resume =
-                Resume { session: None, conversation: args.id.clone(), cwd: found.cwd, imported: found.changes };
+            let resume = Resume { session: None, conversation: id.into(), cwd: found.cwd, imported: found.changes };
             let (command, headless) = (vec![agent.profile().commands[0].into()], goes_headless(Some(agent), args)?);
             return Ok(Some(Options { command, headless, account, resume: Some(resume), ..Options::default() }));
         }

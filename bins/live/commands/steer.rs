@@ -1,71 +1,47 @@
-//! `live send`, `interrupt`, `model` and `stop`.
+//! `live interrupt`, `model` and `stop`.
 
 use anyhow::Result;
-use live_model::person::Person;
-use live_model::text;
-use live_os::env;
-use live_session::gate::guard;
-use live_store::{Message, Order};
+use live_store::Order;
 
-/// Send a message to a session's agent
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  live send 9c41 'run the tests before you commit'")]
-pub struct Send {
-    /// The session, or a unique prefix of its id
-    id: String,
-    /// The message. Several words are joined with spaces
-    #[arg(required = true, allow_hyphen_values = true)]
-    text: Vec<String>,
-}
+use crate::which;
 
 /// End the agent's turn, and withdraw its requests
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  live interrupt 9c41")]
 pub struct Interrupt {
-    /// The session, or a unique prefix of its id
-    id: String,
+    /// The session, or a unique prefix of its id. Optional if only one runs in this project
+    id: Option<String>,
 }
 
 /// Switch a session to another model
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  live model 9c41 opus")]
+#[command(allow_missing_positional = true, after_help = "Examples:\n  live model opus\n  live model 9c41 opus")]
 pub struct Model {
-    /// The session, or a unique prefix of its id
-    id: String,
+    /// The session, or a unique prefix of its id. By default, this project's
+    id: Option<String>,
     /// The model, as the agent names it
     name: String,
 }
 
 /// End a session
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  live stop 9c41")]
+#[command(override_usage = "live stop <ID>", after_help = "Example:\n  live stop 9c41")]
 pub struct Stop {
     /// The session, or a unique prefix of its id
-    id: String,
-}
-
-pub fn send(Send { id, text }: Send) -> Result<()> {
-    let store = super::open()?;
-    // A gated agent must not speak in its owner's name.
-    let by_owner = guard::require_outside_gated_session(&store, "live send").is_ok();
-    let from = if by_owner { Person::owner(env::owner_name()) } else { Person::agent(env::owner_name()) };
-    let message = Message { id: text::new_id(), from, text: text.join(" ") };
-    store.send(&store.find_session(&id)?.id, message)
+    id: Option<String>,
 }
 
 pub fn interrupt(Interrupt { id }: Interrupt) -> Result<()> {
-    order(&id, &Order::Interrupt)
+    let store = super::open()?;
+    store.order(&which::unambiguous(&store, id.as_deref(), "interrupt")?.id, &Order::Interrupt)
 }
 
 pub fn model(Model { id, name }: Model) -> Result<()> {
-    order(&id, &Order::Model { name })
+    let store = super::open()?;
+    store.order(&which::running_before(&store, id.as_deref(), &name, "model")?.id, &Order::Model { name })
 }
 
 pub fn stop(Stop { id }: Stop) -> Result<()> {
-    order(&id, &Order::Stop)
-}
-
-fn order(id: &str, order: &Order) -> Result<()> {
     let store = super::open()?;
-    store.order(&store.find_session(id)?.id, order)
+    store.order(&which::named(&store, id.as_deref(), "stop")?.id, &Order::Stop)
 }

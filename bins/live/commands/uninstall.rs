@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use live_model::text;
 use live_os::config::Config;
 use live_os::home::Home;
@@ -74,13 +74,9 @@ fn own_files(home: &Home) -> impl Iterator<Item = PathBuf> {
 }
 
 fn confirm(home: &Home) -> Result<bool> {
-    eprint!("Delete every session, rule and paired device in {}? This cannot be undone. [y/N] ", shown(home.path()));
-    let mut answer = String::new();
-    if std::io::stdin().read_line(&mut answer)? == 0 {
-        eprintln!();
-        bail!("no answer, so nothing was removed; add --yes to purge without asking");
-    }
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    let question =
+        format!("Delete every session, rule and paired device in {}? This cannot be undone.", shown(home.path()));
+    crate::confirm::ask(&question)?.context("no answer, so nothing was removed; add --yes to purge without asking")
 }
 
 /// A running session would lose its hooks and restart the server. This checks locks, which work even if the log is damaged.

@@ -18,8 +18,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The session, or a unique prefix of its id
-    #[arg(required_unless_present_any = ["list", "revoke"])]
+    /// The session, or a unique prefix of its id. By default, this project's
     id: Option<String>,
     /// A viewer watches. A commenter also sends messages and answers requests
     #[arg(long, default_value = "viewer", value_parser = ["viewer", "commenter"])]
@@ -45,12 +44,13 @@ pub fn run(store: &Store, args: Args) -> Result<()> {
     if let Some(id) = &args.revoke {
         return listing::revoke(store, id);
     }
-    let session = args.id.map(|id| store.find_session(&id)).transpose()?.map(|session| session.id);
-    let Some(session) = session.as_ref().filter(|_| !args.list) else {
+    if args.list {
+        let session = args.id.map(|id| store.find_session(&id)).transpose()?.map(|session| session.id);
         return listing::print(store, args.json, |access| {
             access.session.is_some() && (session.is_none() || access.session == session)
         });
-    };
+    }
+    let session = &crate::which::session(store, args.id.as_deref())?.id;
     let (home, role) = (store.home(), serde_json::from_value(args.role.into())?);
     let server = server::ensure(home)?;
     let (address, wanted) =
