@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use live_model::text;
 use live_os::lines;
 use live_os::sync::locked;
-use live_terminal::{InputMode, Line, Request, Response, Screen, Terminal};
+use live_terminal::{AlertStyle, InputMode, Line, Request, Response, Screen, Terminal};
 use rustix::termios;
 
 use crate::emulator::Emulator;
@@ -47,6 +47,7 @@ fn serve(mut client: &UnixStream, relay: &Relay, sender: &Sender<Event>) -> Resu
         }
         Request::Type { text, if_version } => type_keys(relay, &text, if_version),
         Request::Notice { text } => notice(relay, &text).map(|()| Response::Done),
+        Request::Alert { title, body } => alert(relay, &title, &body),
         Request::HangUp => Ok(sender.send(Event::HangUp).map_or(Response::Stale, |()| Response::Done)),
     });
     let response = response.unwrap_or_else(|error| Response::Error(format!("{error:#}")));
@@ -101,6 +102,14 @@ fn notice(relay: &Relay, text: &str) -> Result<()> {
     let _drawing = locked(&relay.terminals.drawing);
     let drawn = draw_notice(&locked(&relay.terminals.emulator), &text, io::stdout().is_terminal() && console.is_held());
     Ok(relay.loan.display(drawn.as_bytes(), Some(IO_TIMEOUT))?)
+}
+
+fn alert(relay: &Relay, title: &str, body: &str) -> Result<Response> {
+    let Some(console) = &relay.terminals.console else { return Ok(Response::Detached) };
+    let _drawing = locked(&relay.terminals.drawing);
+    ensure!(locked(&relay.terminals.emulator).is_between_sequences(), "the command is inside an escape sequence");
+    fd::write_all(&console.display, AlertStyle::from_env().sequence(title, body).as_bytes(), Some(IO_TIMEOUT))?;
+    Ok(Response::Done)
 }
 
 /// The notice goes above the line being edited, which is drawn again. Over a full-screen program it

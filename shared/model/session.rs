@@ -54,6 +54,11 @@ pub struct Session {
     pub handoff_to: Vec<String>,
     /// Whether the agent has a conversation that `live resume` can continue, once the session has ended.
     pub resumable: bool,
+    /// Whether it runs on with nobody at its terminal.
+    #[serde(default)]
+    pub detached: bool,
+    /// Why `live` itself ended it.
+    pub end_reason: Option<String>,
     /// Whether the agent runs with no terminal.
     pub headless: bool,
     #[serde(skip)]

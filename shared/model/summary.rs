@@ -42,6 +42,7 @@ impl Summary {
                 }
                 (self.agent, self.command, self.cwd) = (agent.clone(), command.clone(), cwd.clone());
                 (self.ended_at, self.exit_code) = (None, None);
+                (self.attributes.detached, self.attributes.end_reason) = (false, None);
                 self.attributes.working = false;
                 self.attributes.wired_gating = if *gated { Gating::Every } else { Gating::Off };
                 self.attributes.gate_doubt = gated.then_some(GateDoubt::Unproven);
@@ -119,6 +120,8 @@ impl Summary {
             archived: false,
             handoff_to: Vec::new(),
             resumable: self.attributes.resumable,
+            detached: self.attributes.detached && state != State::Ended,
+            end_reason: self.attributes.end_reason,
             headless: self.attributes.headless,
             trust: self.attributes.trust,
             agent_pid: None,

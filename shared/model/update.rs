@@ -60,6 +60,10 @@ attributes! {
     takes_prompts: bool,
     /// Whether the agent has a conversation that can be continued.
     resumable: bool,
+    /// Whether the session runs on with nobody at its terminal.
+    detached: bool,
+    /// Why `live` itself ended the session.
+    end_reason: Option<String>,
     headless: bool,
     trust: Trust,
 }

@@ -30,7 +30,7 @@ impl Choices {
     }
 }
 
-/// The one line that `live --detached` prints.
+/// The one line that `live --for-server` prints.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Announcement {

@@ -25,6 +25,8 @@ pub enum Request {
     Type { text: String, if_version: Option<u64> },
     /// Shows a yellow `[live]` line to the person at the keyboard. The command does not see it.
     Notice { text: String },
+    /// Rings the bell of the real terminal, and has it show a notification if it can.
+    Alert { title: String, body: String },
     /// Hangs up on the command, and kills it if it does not exit.
     HangUp,
 }
@@ -36,6 +38,8 @@ pub enum Response {
     Done,
     /// The screen or the draft changed, so nothing was typed.
     Stale,
+    /// Nobody is at the terminal.
+    Detached,
     Error(String),
 }
 
@@ -73,6 +77,12 @@ impl Terminal {
 
     pub fn notice(&self, text: &str) -> Result<()> {
         self.ask(&Request::Notice { text: text.into() }, Duration::ZERO).map(drop)
+    }
+
+    /// Returns whether a terminal was attached to get the alert.
+    pub fn alert(&self, title: &str, body: &str) -> Result<bool> {
+        let request = Request::Alert { title: title.into(), body: body.into() };
+        Ok(matches!(self.ask(&request, Duration::ZERO)?, Response::Done))
     }
 
     /// Ends the command. `pty` is the process of its `live-pty`, which may not be listening yet.

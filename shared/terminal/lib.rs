@@ -1,5 +1,6 @@
 //! Terminals: screens, keys, typing and tmux.
 
+mod alert;
 mod client;
 pub mod keys;
 pub mod popup;
@@ -8,6 +9,7 @@ mod screen;
 pub mod tmux;
 pub mod typing;
 
+pub use alert::AlertStyle;
 pub use client::{Request, Response, Terminal};
 pub use reset::{RESET_MODES, restore};
 pub use screen::{InputMode, Line, Screen};

@@ -79,7 +79,7 @@ pub fn start(app: &App, caller: &Access, request: StartRequest) -> Result<Sessio
 }
 
 fn arguments(app: &App, request: &StartRequest) -> Result<Vec<String>> {
-    let mut args = vec!["--detached".to_owned()];
+    let mut args = vec!["--for-server".to_owned()];
     if let Some(id) = &request.handoff {
         args.push(format!("--handoff={}", app.store()?.find_session(id)?.id));
     }
@@ -120,7 +120,7 @@ fn arguments(app: &App, request: &StartRequest) -> Result<Vec<String>> {
 pub fn resume(app: &App, session: &Session) -> Result<Session> {
     let folder = allowed_folder(app, Path::new(&session.cwd))?;
     ensure!(session.state == State::Ended, Refusal::TooLate("the session is still running".into()));
-    let id = launch(app, &folder, ["resume", "--detached", "--headless", &session.id].map(String::from).into())?;
+    let id = launch(app, &folder, ["resume", "--for-server", "--headless", &session.id].map(String::from).into())?;
     app.store()?.session(&id)
 }
 

@@ -39,14 +39,14 @@ pub struct Args {
     #[arg(long, value_name = "M")]
     model: Option<String>,
     #[arg(long, hide = true)]
-    detached: bool,
+    for_server: bool,
     /// Arguments for the agent
     #[arg(last = true, value_name = "ARGS")]
     args: Vec<OsString>,
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    launch::run_with(args.detached, || {
+    launch::run_with(args.for_server, || {
         let store = super::open_to_show()?;
         let id = match &args.id {
             Some(id) => id.clone(),
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> Result<u8> {
         Ok(Options {
             no_permissions: args.no_permissions,
             agent_rules: args.agent_rules,
-            detached: args.detached,
+            for_server: args.for_server,
             ..options
         })
     })

@@ -44,7 +44,7 @@ pub struct Options {
     pub handoff: Option<String>,
     /// For the server: use no terminal, and print the session's id once it has begun
     #[arg(long, hide = true)]
-    pub detached: bool,
+    pub for_server: bool,
     #[arg(skip)]
     pub acp: bool,
     #[arg(skip)]

@@ -26,10 +26,10 @@ impl Wired {
     }
 
     /// Runs the agent of a session that has begun, and returns its exit status.
-    pub fn run(self, launch: Launch, store: &Store, keeper: Keeper, detached: bool) -> Result<u8> {
+    pub fn run(self, launch: Launch, store: &Store, keeper: Keeper, for_server: bool) -> Result<u8> {
         match self {
             Self::Headless(conversation) => headless::run(launch, store, keeper, conversation),
-            Self::Terminal(driver) if detached => {
+            Self::Terminal(driver) if for_server => {
                 let briefing = launch.briefing.iter().map(|text| NewEvent::notice(text).into());
                 store.record(&launch.session, briefing.collect())?;
                 terminal::run_detached(&launch, store, keeper, driver)
