@@ -67,9 +67,11 @@ fn decide(run: &HookRun, agent_gate: &dyn GateHook, payload: &Value) -> Result<R
             }
         },
     };
-    let gate = Gate::new(&store, &session)?;
+    let mut gate = Gate::new(&store, &session)?;
     for signal in [SIGTERM, SIGINT, SIGHUP] {
         signal_hook::flag::register(signal, gate.abandoned.clone())?;
     }
-    agent_gate.gate(&Hook { payload, args: &run.args, session: &session, store: Some(&store) }, &gate)
+    let hook = Hook { payload, args: &run.args, session: &session, store: Some(&store) };
+    gate.patience = agent_gate.patience(&hook, &gate);
+    agent_gate.gate(&hook, &gate)
 }

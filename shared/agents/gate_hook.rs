@@ -4,12 +4,17 @@ use anyhow::Result;
 use serde_json::Value;
 
 use live_capture::Hook;
-use live_session::gate::Gate;
+use live_session::gate::{Gate, Patience};
 
 /// This is separate from `Agent` so that `live-gate` links no launcher, driver or protocol code.
 pub trait GateHook: Sync {
     /// The agent's name, as sessions store it.
     fn agent(&self) -> &'static str;
+
+    /// What this hook can do about a time-out.
+    fn patience(&self, _hook: &Hook, _gate: &Gate) -> Patience {
+        Patience::default()
+    }
 
     /// Asks `gate` about the payload's call, and words the answer. An unknown event is an error.
     fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply>;

@@ -12,7 +12,7 @@ use percent_encoding::percent_decode_str;
 use crate::assets;
 use crate::backend::Backend;
 use crate::context::{Context, Params};
-use crate::handlers::{access, events, machine, requests, sessions, steering};
+use crate::handlers::{access, events, machine, requests, sessions, steering, timeouts};
 use crate::reply::Step;
 
 const ANYONE: Option<Role> = None;
@@ -42,6 +42,8 @@ fn routes<B: Backend>() -> Vec<Route<B>> {
         route("POST",   "/api/sessions/{session}/messages",           COMMENTER, JSON,           steering::send),
         route("DELETE", "/api/sessions/{session}/messages/{message}", COMMENTER, 0,              steering::withdraw),
         route("POST",   "/api/requests/{request}/answer",             COMMENTER, JSON,           requests::answer),
+        route("POST",   "/api/requests/{request}/extend",             COMMENTER, KIB,            timeouts::extend),
+        route("POST",   "/api/sessions/{session}/retry",              COMMENTER, 0,              timeouts::retry),
         route("PATCH",  "/api/sessions/{session}",                    OWNER,     JSON,           sessions::change),
         route("DELETE", "/api/sessions/{session}",                    OWNER,     0,              sessions::delete),
         route("POST",   "/api/sessions/{session}/interrupt",          OWNER,     0,              steering::interrupt),

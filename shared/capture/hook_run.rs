@@ -21,8 +21,11 @@ pub const DROP_IN: &str = "--drop-in";
 /// Marks a gate that is asked only where the agent's own rules would ask.
 pub const AGENT_RULES: &str = "--agent-rules";
 
+/// Marks a gate whose hook has a time-out above [`env::LONGEST_WAIT`], where earlier releases wrote a shorter one.
+pub const LONG_TIMEOUT: &str = "--long-timeout";
+
 /// Marks drop-in hooks whose gate is asked about every call.
-const GATED: &str = "--gated";
+pub const GATED: &str = "--gated";
 
 /// The flags after the agent's name in a drop-in hook. Any hook may start the session, so each carries its gating.
 pub fn drop_in_flags(gating: Gating) -> &'static [&'static str] {

@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::action::Action;
 use crate::clock::{self, Millis};
 use crate::json::{items_of, text_of};
+use crate::need::Need;
 use crate::person::Person;
 use crate::rule::Offer;
 use crate::trust::Trust;
@@ -37,6 +38,9 @@ pub struct Content {
     /// Marks a notice that the owner must see at once.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub alert: bool,
+    /// From this event on, the session needs a person for this reason.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs: Option<Need>,
     /// Changes to the session that take effect after this event. Only the store sets it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub update: Option<Box<Update>>,
@@ -112,6 +116,12 @@ pub enum Body {
         text: String,
     },
     PermissionAnswer(PermissionAnswer),
+    /// An open tool call now waits until `expires_at`.
+    RequestExtended {
+        request: String,
+        expires_at: Millis,
+        by: String,
+    },
     Message {
         message: String,
         from: String,
@@ -190,6 +200,15 @@ pub struct PermissionRequest {
     pub parts: Vec<OpenPart>,
     /// When it is denied if nobody has answered.
     pub expires_at: Millis,
+    /// How far `expires_at` can be moved. `None` if the agent's hook would give up first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_expires_at: Option<Millis>,
+}
+
+impl PermissionRequest {
+    pub fn can_extend(&self) -> bool {
+        self.max_expires_at.is_some_and(|latest| latest > self.expires_at)
+    }
 }
 
 /// A range of a command that nothing passes. Offsets count Unicode scalar values.
@@ -337,7 +356,7 @@ impl NewEvent {
         Self {
             at: clock::now(),
             key: None,
-            content: Content { body, before: None, subagent: None, alert: false, update: None },
+            content: Content { body, before: None, subagent: None, alert: false, needs: None, update: None },
         }
     }
 
@@ -349,6 +368,18 @@ impl NewEvent {
         let mut event = Self::notice(text);
         event.content.alert = true;
         event
+    }
+
+    /// The notice for a turn that has ended in an error.
+    pub fn failure(text: impl Into<String>) -> Self {
+        let text = text.into();
+        let need = Need::of_failure(&text);
+        Self::notice(text).needs(need)
+    }
+
+    pub fn needs(mut self, need: Need) -> Self {
+        self.content.needs = Some(need);
+        self
     }
 
     pub fn once(mut self, key: impl Into<String>) -> Self {

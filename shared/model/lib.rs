@@ -11,6 +11,7 @@ pub mod history;
 pub mod json;
 pub mod mask;
 pub mod message;
+pub mod need;
 pub mod order;
 pub mod person;
 pub mod proof;

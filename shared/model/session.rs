@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Millis;
+use crate::need::Need;
 use crate::trust::Trust;
 
 /// The note that holds the reply so far. Viewers see it until the whole `reply` is stored.
@@ -27,6 +28,9 @@ pub struct Session {
     /// Null for a session in the home folder.
     pub project: Option<String>,
     pub state: State,
+    /// Why it cannot go on without a person, apart from open requests.
+    #[serde(default)]
+    pub needs: Option<Need>,
     pub gated: bool,
     /// `Off` until the gate has been seen to work, and after a call has got past it.
     pub gating: Gating,

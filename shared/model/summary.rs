@@ -2,6 +2,7 @@
 
 use crate::clock::Millis;
 use crate::event::{Body, Content};
+use crate::need::Need;
 use crate::session::{GateDoubt, Gating, Session, State};
 use crate::text;
 use crate::update::Attributes;
@@ -67,9 +68,25 @@ impl Summary {
             body if body.request().is_some() => self.open_requests += 1,
             _ => {}
         }
+        self.fold_need(content);
         if let Some(update) = &content.update {
             self.attributes.apply(update);
         }
+    }
+
+    /// A need lasts until a person has acted, or the agent is seen to go on.
+    fn fold_need(&mut self, content: &Content) {
+        let main_agent = content.subagent.is_none();
+        self.attributes.needs.take_if(|need| match &content.body {
+            Body::SessionStart { .. } | Body::SessionEnd { .. } | Body::MessageDelivered { .. } => true,
+            Body::Prompt { .. } => main_agent,
+            Body::PermissionAnswer(answer) => *need == Need::TimedOut && !answer.by_id.is_empty(),
+            Body::ToolCall { .. } => main_agent && *need != Need::TimedOut,
+            _ => false,
+        });
+        // A time-out concerns the whole session, but the main agent goes on after a subagent's failure.
+        let raised = content.needs.filter(|need| main_agent || *need == Need::TimedOut);
+        self.attributes.needs = raised.or(self.attributes.needs);
     }
 
     fn title_if_untitled(&mut self, prompt: &str) {
@@ -103,6 +120,7 @@ impl Summary {
             cwd: self.cwd,
             project: self.attributes.project,
             state,
+            needs: self.attributes.needs,
             gated: gating != Gating::Off,
             gating,
             wired_gating,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::need::Need;
 use crate::session::{GateDoubt, Gating};
 use crate::trust::Trust;
 
@@ -54,6 +55,7 @@ attributes! {
     wired_gating: Gating,
     gate_doubt: Option<GateDoubt>,
     permission_mode: Option<String>,
+    needs: Option<Need>,
     #[serde(skip)]
     handoff_from: Option<String>,
     /// Whether a message is a prompt to the agent. For a plain command it is only input.

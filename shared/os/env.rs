@@ -14,8 +14,10 @@ pub const MAX_LOG: &str = "LIVE_MAX_LOG_MIB";
 
 const DEFAULT_MAX_LOG_MIB: u32 = 32 * 1024;
 const DEFAULT_APPROVAL_TIMEOUT: Duration = Duration::from_secs(8 * 60);
-/// Agents count hook time-outs in 32-bit milliseconds, and ours must end before theirs.
-const MAX_APPROVAL_SECONDS: f64 = 7.0 * 24.0 * 3600.0;
+/// No tool call waits longer, however it is extended. Agents count hook time-outs in 32-bit milliseconds,
+/// and ours must end before theirs.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(7 * 24 * 3600);
+const MAX_APPROVAL_SECONDS: f64 = LONGEST_WAIT.as_secs_f64();
 
 /// A variable's text. An empty variable counts as unset.
 pub fn text(name: &str) -> Option<String> {

@@ -1,6 +1,7 @@
 //! This machine: home, settings, accounts, paths, locks, doorbells and processes.
 
 pub mod accounts;
+pub mod announcement;
 pub mod config;
 pub mod doorbell;
 pub mod endpoints;

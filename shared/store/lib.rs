@@ -25,6 +25,7 @@ mod sessions;
 mod spool;
 pub mod start;
 mod summary;
+mod timeouts;
 mod writer;
 
 use std::cell::RefCell;
@@ -51,6 +52,7 @@ pub use live_model::access::{Access, AccessKind, CODE_LIFETIME, NewShare, Role};
 pub use live_model::decision::Decision;
 pub use live_model::event::Page;
 pub use live_model::message::{MAX_MESSAGE_BYTES, Message};
+pub use live_model::need::Need;
 pub use live_model::order::{Order, check_name};
 pub use live_model::person::Person;
 pub use live_model::refusal::Refusal;

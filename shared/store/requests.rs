@@ -24,13 +24,13 @@ impl Store {
         self.events_in("SELECT event FROM requests WHERE id = ?1", [id])?.pop().context("the request has no event")
     }
 
-    /// The open requests of all sessions, oldest first.
+    /// The open requests of all sessions, oldest first. Each has its current `expires_at`.
     pub fn open_requests(&self) -> Result<Vec<Event>> {
-        self.events_in(OPEN, [])
+        self.with_extensions(self.events_in(OPEN, [])?)
     }
 
     pub fn open_requests_of(&self, session: &str) -> Result<Vec<Event>> {
-        self.events_in(&format!("{OPEN} AND session = ?1"), [self.session_number(session)?])
+        self.with_extensions(self.events_in(&format!("{OPEN} AND session = ?1"), [self.session_number(session)?])?)
     }
 
     pub fn open_request_ids(&self, session: &str) -> Result<Vec<String>> {

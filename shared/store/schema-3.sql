@@ -20,3 +20,6 @@ ALTER TABLE sessions DROP COLUMN takes_prompts;
 UPDATE events SET content = json_set(content, '$.update.resumable', json(resumable), '$.update.headless', json(headless))
     FROM noted WHERE events.id = (number << 32) + last_seq AND 'true' IN (resumable, headless);
 DROP VIEW noted;
+
+-- Set once a request has been extended. Until then the time in its event holds.
+ALTER TABLE requests ADD COLUMN expires_at INTEGER;

@@ -11,7 +11,7 @@ use rusqlite::{Params, Row, params};
 
 use super::summary::{self, COLUMN_COUNT, COLUMNS, unknown_session};
 use super::writer::Writer;
-use super::{Gating, Refusal, Session, State, Store, Tx, json_column};
+use super::{Gating, Need, Order, Refusal, Session, State, Store, Tx, json_column};
 
 pub struct NewSession {
     pub title: Option<String>,
@@ -141,6 +141,7 @@ impl Writer<'_> {
             return Ok(());
         }
         let (tx, session) = (self.tx, self.session);
+        let crashed = self.is_crash(exit_code)?;
         self.withdraw_requests(REASON, |_| true)?;
         for message in [tx.sent_messages(session)?, tx.queued_messages(session)?].concat() {
             self.append(&message.failed(REASON))?;
@@ -148,7 +149,24 @@ impl Writer<'_> {
         tx.close_waiting_orders(session, REASON)?;
         tx.streamed_reply(session)?.map_or(Ok(()), |reply| self.append(&reply))?;
         tx.forget_run_notes(session)?;
-        self.append(&NewEvent::new(Body::SessionEnd { exit_code }))
+        let end = NewEvent::new(Body::SessionEnd { exit_code });
+        self.append(&if crashed { end.needs(Need::Crash) } else { end })
+    }
+
+    /// Whether an end with this status is one that nobody asked for.
+    fn is_crash(&mut self, exit_code: Option<i32>) -> Result<bool> {
+        /// Success, and death by SIGHUP, SIGINT, SIGPIPE or SIGTERM.
+        const WANTED: [i32; 5] = [0, 129, 130, 141, 143];
+        let is_stopped = self.tx.waiting_orders(self.session)?.iter().any(|(_, order)| *order == Order::Stop);
+        let keeper_died = !self.tx.keeper_alive(self.session);
+        let attributes = self.attributes();
+        Ok(!is_stopped
+            && match exit_code {
+                // A plain command may fail in the ordinary way, as a shell does after a failed last command.
+                Some(code) => !WANTED.contains(&code) && (attributes.takes_prompts || code > 128),
+                // The keeper of drop-in hooks never learns the status.
+                None => keeper_died || attributes.working,
+            })
     }
 }
 

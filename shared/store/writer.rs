@@ -112,6 +112,10 @@ impl Writer<'_> {
                 "UPDATE requests SET answer_event = ?3 WHERE id = ?1 AND session = ?2 AND answer_event IS NULL",
                 params![answer.request, number, id],
             ),
+            Body::RequestExtended { request, expires_at, .. } => changed(
+                "UPDATE requests SET expires_at = ?3 WHERE id = ?1 AND session = ?2 AND answer_event IS NULL",
+                params![request, number, expires_at],
+            ),
             Body::Message { message, .. } => {
                 changed("INSERT OR IGNORE INTO messages VALUES (?1, ?2, ?3, 'queued')", params![number, message, id])
             }
@@ -122,9 +126,10 @@ impl Writer<'_> {
                 params![number, message],
             ),
             body => match body.request() {
-                Some((request, call)) => {
-                    changed("INSERT INTO requests VALUES (?1, ?2, ?3, ?4, NULL)", params![request, number, call, id])
-                }
+                Some((request, call)) => changed(
+                    "INSERT INTO requests (id, session, call, event) VALUES (?1, ?2, ?3, ?4)",
+                    params![request, number, call, id],
+                ),
                 None => Ok(true),
             },
         }

@@ -1,8 +1,11 @@
 //! People's actions, written to this machine's log. The gate and the keeper read them there.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use live_api::backend::{Accounts, Actions, SessionChanges};
 use live_model::access::Access;
+use live_model::clock::Millis;
 use live_model::decision::Decision;
 use live_model::event::{Event, PermissionAnswer};
 use live_model::message::Message;
@@ -15,6 +18,14 @@ use crate::pool;
 impl Actions for App {
     fn answer(&self, caller: &Access, request: &Event, decision: Decision) -> Result<PermissionAnswer> {
         self.store()?.answer(request, decision, &self.person(caller))
+    }
+
+    fn extend(&self, caller: &Access, request: &Event, time: Duration) -> Result<Millis> {
+        self.store()?.extend(request, time, &self.person(caller))
+    }
+
+    fn retry(&self, caller: &Access, session: &str) -> Result<()> {
+        self.store()?.retry(session, &self.person(caller))
     }
 
     fn send_message(&self, caller: &Access, session: &str, id: &str, text: String) -> Result<()> {

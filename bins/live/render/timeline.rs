@@ -84,6 +84,10 @@ impl Timeline {
             Body::Question { request, .. } => (YELLOW, "question", with_id(request, &super::request(body))),
             Body::Plan { request, .. } => (YELLOW, "plan", with_id(request, &super::request(body))),
             Body::PermissionAnswer(answer) => self.answer(answer),
+            Body::RequestExtended { request, expires_at, by } => {
+                let until = format!("until {} by {by}", local_time(*expires_at, "%a %H:%M"));
+                (DIM, "extended", with_id(request, &paint(DIM, &until)))
+            }
             Body::Message { from, text, .. } => {
                 (MAGENTA.bold(), "message", format!("{} {}", paint(BOLD, &format!("{from}:")), prose(PLAIN, text)))
             }

@@ -13,13 +13,13 @@ use crate::{GateHook, Reply};
 use live_capture::Hook;
 use live_capture::claude::tools::{self, is_dialog};
 use live_capture::claude::{payload, record, stopping};
-use live_capture::hook_run::AGENT_RULES;
+use live_capture::hook_run::{AGENT_RULES, GATED, LONG_TIMEOUT};
 use live_capture::open_calls::input_digest;
 use live_model::call::{self, Call};
-use live_model::event::{Answer, PermissionAnswer};
+use live_model::event::{Answer, Body, PermissionAnswer};
 use live_model::json::text_of;
-use live_session::gate::{self, Ask, Facts, Gate, PlanMode};
-use live_store::{Change, Store};
+use live_session::gate::{self, Ask, Facts, Gate, Patience, PlanMode};
+use live_store::{Change, Store, Tx};
 
 const RUNS_ELSEWHERE: &str = "starts an agent on another machine, where live cannot ask";
 const NO_REMOTE_AGENTS: &str = "a remote agent would run tools that live cannot ask about. \
@@ -30,6 +30,15 @@ const REWRITTEN: &str = "this is not the call that was approved; another hook ma
 impl GateHook for Claude {
     fn agent(&self) -> &'static str {
         live_capture::claude::NAME
+    }
+
+    fn patience(&self, hook: &Hook, gate: &Gate) -> Patience {
+        let event = hook.text("hook_event_name");
+        Patience {
+            // Drop-in hooks have always had the long time-out, and our plugin has none.
+            outlasts_extensions: event != "PreToolUse" || hook.has_arg(GATED) || hook.has_arg(LONG_TIMEOUT),
+            stops_turn: matches!(event, "PreToolUse" | "PermissionRequest") && !gate.session().headless,
+        }
     }
 
     fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply> {
@@ -91,7 +100,20 @@ fn refuse(payload: &Value, reason: &str) -> Value {
 fn ask_before_call(hook: &Hook, gate: &Gate, call: Call, facts: Facts) -> Result<Value> {
     let context = record::call_begins(hook, &call);
     let forbidden = (call.tool == "Agent" && tools::runs_elsewhere(&call)).then_some(NO_REMOTE_AGENTS);
-    ask(hook, gate, call, Facts { forbidden, ..facts }, context).map(|answer| decision(&answer))
+    let answer = ask(hook, gate, call, Facts { forbidden, ..facts }, context)?;
+    let mut reply = decision(&answer);
+    if answer.answer == Answer::Timeout && gate.patience.stops_turn && payload::subagent(hook).is_none() {
+        (reply["continue"], reply["stopReason"]) = (false.into(), gate::STOPPED.into());
+        // Claude runs no `Stop` hook after this reply. Calls that time out together each come here.
+        if let Some(store) = hook.store {
+            let end = |tx: &Tx| match tx.is_past_time_out(hook.session)? {
+                true => tx.apply(hook.session, [Change::from(Body::TurnEnd)]),
+                false => Ok(()),
+            };
+            store.write(end)?;
+        }
+    }
+    Ok(reply)
 }
 
 /// Passes the very call that `PreToolUse` has allowed. Any other is recorded as a denied call of its own.
@@ -158,6 +180,9 @@ fn ask_beside_dialog(hook: &Hook, gate: &Gate, call: Call) -> Result<Value> {
     Ok(match answer.answer {
         Answer::Allow | Answer::Always => permission(allow),
         _ if answer.by == "terminal" => json!({}),
+        Answer::Timeout => {
+            permission(json!({ "behavior": "deny", "message": gate::denial(&answer), "interrupt": true }))
+        }
         _ => denied(&gate::denial(&answer)),
     })
 }

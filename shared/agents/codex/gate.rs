@@ -12,16 +12,21 @@ use super::{Codex, late, wiring};
 use crate::{GateHook, Reply};
 use live_capture::Hook;
 use live_capture::codex::{calls, record, tools};
+use live_capture::hook_run::LONG_TIMEOUT;
 use live_model::call::{Action, Call};
 use live_model::json::text_of;
 use live_model::text;
 use live_os::doorbell;
-use live_session::gate::{self, Ask, Facts, Gate, PlanMode};
+use live_session::gate::{self, Ask, Facts, Gate, Patience, PlanMode};
 use live_store::{Change, Store};
 
 impl GateHook for Codex {
     fn agent(&self) -> &'static str {
         live_capture::codex::NAME
+    }
+
+    fn patience(&self, hook: &Hook, _gate: &Gate) -> Patience {
+        Patience { outlasts_extensions: hook.has_arg(LONG_TIMEOUT), stops_turn: false }
     }
 
     fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply> {

@@ -35,7 +35,8 @@ impl Mark {
 
     /// Sends the outcome as a message, unless the model is still waiting for the call.
     pub fn tell_if_missed(&self, store: &Store, session: &str, call: &Call, answer: &PermissionAnswer) -> Result<()> {
-        if answer.answer == Answer::Withdrawn {
+        // After a time-out the turn is stopped, and a message would start another.
+        if matches!(answer.answer, Answer::Withdrawn | Answer::Timeout) {
             return Ok(());
         }
         let Some(cell) = self.script_left_running() else { return Ok(()) };

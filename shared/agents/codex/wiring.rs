@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 pub use live_capture::codex::{CHANNEL, CHANNEL_SERVER, MESSAGES};
-use live_capture::hook_run::{DROP_IN, drop_in_flags};
+use live_capture::hook_run::{DROP_IN, LONG_TIMEOUT, drop_in_flags};
 use live_model::json::{items_of, text_of};
 use live_model::text;
 use live_os::{env, lines, program};
@@ -80,8 +80,8 @@ impl Wiring {
         let command = |name| -> Result<String> {
             Ok([&[program::shell_word(&program::sibling(name)?)?.as_str(), "codex"], args].concat().join(" "))
         };
-        let (record, gate) = (command("live-hook")?, command("live-gate")?);
-        let gate_seconds = env::approval_timeout()?.as_secs() + GATE_MARGIN_SECONDS;
+        let (record, gate) = (command("live-hook")?, format!("{} {LONG_TIMEOUT}", command("live-gate")?));
+        let gate_seconds = env::LONGEST_WAIT.as_secs() + GATE_MARGIN_SECONDS;
         let handlers = EVENTS.iter().filter_map(|&(event, snake_case)| {
             let (command, timeout, gates) = match (event, gating) {
                 // Codex reads empty output as an allow, so the shell prints nothing only if the gate has allowed the call.
@@ -103,10 +103,11 @@ impl Wiring {
         Ok(Self { gating: Gating::Off, handlers })
     }
 
-    /// The setting, without its table, that makes Codex wait for a script as long as a gate may hold it.
+    /// The setting, without its table, that makes Codex wait for a script as long as a gate holds a call
+    /// that is not extended. A longer wait would let a script that hangs hold up the turn for days.
     fn script_wait(&self) -> Option<String> {
-        let gate = self.handlers.iter().find(|hook| hook.gates)?;
-        Some(format!("{SCRIPT_WAIT} = {}", gate.timeout.saturating_mul(1000)))
+        let seconds = self.gate_command().and(env::approval_timeout().ok())?.as_secs() + GATE_MARGIN_SECONDS;
+        Some(format!("{SCRIPT_WAIT} = {}", seconds * 1000))
     }
 
     pub fn flags(&self) -> Vec<String> {

@@ -9,14 +9,19 @@ use live_capture::Hook;
 use live_capture::gemini::{record, turn};
 use live_capture::open_calls::OpenCall;
 use live_model::call;
+use live_model::event::Answer;
 use live_os::env;
-use live_session::gate::{self, Ask, Facts, Gate, PlanMode};
+use live_session::gate::{self, Ask, Facts, Gate, Patience, PlanMode};
 use live_store::Change;
 use live_terminal::Terminal;
 
 impl GateHook for Gemini {
     fn agent(&self) -> &'static str {
         live_capture::gemini::NAME
+    }
+
+    fn patience(&self, _hook: &Hook, gate: &Gate) -> Patience {
+        Patience { stops_turn: !gate.session().headless, ..Patience::default() }
     }
 
     fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply> {
@@ -48,6 +53,13 @@ impl GateHook for Gemini {
             let reason = gate::denial(&answer);
             let result = call::result(&call.id, false, &reason).subagent(call.subagent);
             record([result.into()].into_iter().chain(turn::call_closed(&call.id)).collect())?;
+            if answer.answer == Answer::Timeout && gate.patience.stops_turn {
+                // The hook's wrapper accepts only a reply that starts with `decision`.
+                let (reason, stopped) = (json!(reason), json!(gate::STOPPED));
+                let stdout =
+                    format!(r#"{{"decision":"deny","reason":{reason},"continue":false,"stopReason":{stopped}}}"#);
+                return Ok(Reply { stdout, ..Reply::default() });
+            }
             return Ok(self.refuse(hook.payload, &reason));
         }
         Ok(match env::text(extension::STAMP).and_then(|stamp| tool_use.stamped(&stamp)) {

@@ -1,7 +1,10 @@
 //! Passing on what people do. Each method returns once the session's machine has recorded the action.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use live_model::access::Access;
+use live_model::clock::Millis;
 use live_model::decision::Decision;
 use live_model::event::{Event, PermissionAnswer};
 use live_model::order::Order;
@@ -11,6 +14,12 @@ use serde::Deserialize;
 pub trait Actions {
     /// Fails with `Refusal::TooLate` if another answer came first.
     fn answer(&self, caller: &Access, request: &Event, decision: Decision) -> Result<PermissionAnswer>;
+
+    /// Lets a tool call wait `time` longer, and gives its new `expires_at`.
+    fn extend(&self, caller: &Access, request: &Event, time: Duration) -> Result<Millis>;
+
+    /// Tells the agent to try again after a time-out or a failed turn.
+    fn retry(&self, caller: &Access, session: &str) -> Result<()>;
 
     /// A repeated `id` is stored once.
     fn send_message(&self, caller: &Access, session: &str, id: &str, text: String) -> Result<()>;

@@ -6,3 +6,4 @@ pub mod machine;
 pub mod requests;
 pub mod sessions;
 pub mod steering;
+pub mod timeouts;

@@ -3,6 +3,7 @@
 use anyhow::{Context as _, Result, ensure};
 use live_model::clock;
 use live_model::decision::Decision;
+use live_model::event::Body;
 use live_model::message::MAX_MESSAGE_BYTES;
 use live_model::refusal::Refusal;
 use live_model::rule::Scope;
@@ -22,8 +23,11 @@ pub fn pending(context: &Context<impl Backend>) -> Result<Step> {
         for event in context.guest_session().map_or_else(|| log.open_requests(caller), |id| log.open_requests_of(id))? {
             let mut view = View::of(caller, log.history(), &event.session)?;
             let Session { title, cwd, project, .. } = view.session()?;
-            let mut request = match event.content.body.request() {
-                Some((id, _)) if known.split(',').any(|known| known == id) => json!({ "request": id }),
+            let mut request = match (event.content.body.request(), &event.content.body) {
+                (Some((id, _)), body) if known.split(',').any(|known| known == id) => match body {
+                    Body::PermissionRequest(asked) => json!({ "request": id, "expires_at": asked.expires_at }),
+                    _ => json!({ "request": id }),
+                },
                 _ => serde_json::to_value(view.event(event)?)?,
             };
             (request["title"], request["session_cwd"], request["project"]) = (title.into(), cwd.into(), project.into());

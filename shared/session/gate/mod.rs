@@ -2,18 +2,23 @@
 //! Every error from here must be treated as a denial.
 
 mod background;
+mod deadline;
 pub mod guard;
 mod wait;
 
 pub use background::BackgroundAsk;
+pub use deadline::Patience;
 use live_model::event::{Answer, PermissionAnswer};
 pub use live_policy::{Facts, PlanMode};
 pub use wait::{Ask, Gate};
 
+/// What the agent's terminal shows when a hook's reply ends the turn after a time-out.
+pub const STOPPED: &str = "live: nobody answered in time, so the call was denied and the turn has stopped";
+
 /// What the agent is told about an answer that is not an allow.
 pub fn denial(answer: &PermissionAnswer) -> String {
     match (answer.answer, &answer.reason) {
-        (Answer::Timeout, _) => "live: nobody answered in time, so the call was denied".into(),
+        (Answer::Timeout, _) => deadline::TIMED_OUT.into(),
         (Answer::Withdrawn, reason) => format!("live: the request was withdrawn: {}", reason.as_deref().unwrap_or("")),
         (_, Some(reason)) => format!("Denied by {}: {reason}", answer.by),
         (_, None) => format!("Denied by {}", answer.by),

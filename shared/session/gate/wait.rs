@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -17,6 +17,8 @@ use live_os::env;
 use live_os::lock::Lock;
 use live_policy::{Facts, PlanMode, Reason, Ruling, loss, rules};
 use live_store::{Change, Session, Store};
+
+use super::deadline::{self, Deadline, Patience};
 
 const KEEPER_DEAD: &str = "the live process of this session has ended";
 
@@ -39,6 +41,7 @@ pub struct Gate<'a> {
     store: &'a Store,
     session: Session,
     timeout: Duration,
+    pub patience: Patience,
     has_waited: Cell<bool>,
     /// Set, from any thread or a signal handler, when the agent no longer wants an answer.
     pub abandoned: Arc<AtomicBool>,
@@ -52,6 +55,7 @@ impl<'a> Gate<'a> {
             store,
             session,
             timeout: env::approval_timeout()?,
+            patience: Patience::default(),
             has_waited: Cell::new(false),
             abandoned: Arc::default(),
         })
@@ -77,7 +81,13 @@ impl<'a> Gate<'a> {
         }
         let (request, id) = (text::new_id(), call.id.clone());
         match ask {
-            Ask::Permission(facts) => self.carry_out(call, self.decide(call, facts)?, context),
+            Ask::Permission(mut facts) => {
+                if !needs_no_log(&facts) {
+                    facts.forbidden =
+                        facts.forbidden.or(deadline::stopped_turn(self.store, &self.session.id, &context)?);
+                }
+                self.carry_out(call, self.decide(call, facts)?, context)
+            }
             Ask::Questions(questions) => {
                 self.wait(call, Body::Question { request, call: id, questions }, context, None)
             }
@@ -156,6 +166,7 @@ impl<'a> Gate<'a> {
             level: None,
             parts: Vec::new(),
             expires_at: clock::now() + self.timeout.as_millis() as i64,
+            max_expires_at: self.patience.max_expires_at(),
         }))
     }
 
@@ -171,7 +182,7 @@ impl<'a> Gate<'a> {
         self.has_waited.set(true);
         let bell = Doorbell::for_session(store.home(), session)?;
         let _waiting = Waiting::begin(store.home().request_lock(session, &id))?;
-        let deadline = timeout.map(|timeout| Instant::now() + timeout);
+        let deadline = timeout.map(|timeout| Deadline::new(&id, timeout, self.patience));
         store.write(|tx| {
             tx.running_session(session).context(KEEPER_DEAD)?;
             tx.apply(session, self.with_request(context, call, request))
@@ -186,13 +197,17 @@ impl<'a> Gate<'a> {
                 bail!(KEEPER_DEAD);
             }
             if let Some(answer) = store.answer_to(&id)? {
+                if answer.answer == Answer::Timeout {
+                    deadline::await_stop(store, session, &bell, &self.abandoned)?;
+                }
                 return Ok(answer);
             }
-            let left = deadline.map_or(HEARTBEAT, |deadline| deadline.saturating_duration_since(Instant::now()));
+            let left = deadline.as_ref().map_or(Ok(HEARTBEAT), |deadline| deadline.left(store))?;
             let closing = if self.abandoned.load(Ordering::Relaxed) {
                 PermissionAnswer::withdrawn(&id, "the agent stopped waiting")
-            } else if left.is_zero() {
-                PermissionAnswer::new(&id, Answer::Timeout, "live")
+            } else if let Some(deadline) = deadline.as_ref().filter(|_| left.is_zero()) {
+                deadline.expire(store, session)?;
+                continue;
             } else {
                 bell.wait(left);
                 continue;

@@ -1,5 +1,6 @@
 //! Recording, and every way in which a request can end.
 
+use live_store::Need;
 use rustix::process::Signal;
 use serde_json::Value;
 
@@ -84,8 +85,23 @@ pub fn a_killed_launcher_denies(run: &Run) {
 }
 
 pub fn no_answer_denies(run: &Run) {
-    run.prompt("[[run touch late]]", "gave-up");
-    run.finish_turn("gave-up");
-    assert_eq!(of_kind(&run.log(), "permission_answer")[0]["answer"], "timeout");
-    assert!(!run.world.exists("late"));
+    let (world, session) = (&run.world, &run.session);
+    run.prompt("[[run touch late]] [[run touch another-way]]", "guessed");
+    world.wait_for_event(session, "permission_answer", "timeout");
+    world.wait_for_event(session, "turn_end", "");
+    world.wait_for_state(session, "idle");
+    assert_eq!(world.store().session(session).unwrap().needs, Some(Need::TimedOut));
+    world.wait_for_event(session, "tool_result", "nobody answered in time");
+    let log = run.log();
+    assert!(of_kind(&log, "tool_call").len() == 1 && texts(&log, "reply").is_empty(), "the turn went on: {log:#?}");
+    assert!(!world.exists("late"));
+
+    world.live(&["retry"]);
+    run.model.wait_for_text("I did not refuse it");
+    let delivered = world.wait_for_event(session, "message_delivered", "");
+    // The scripted model may ask again, which shows that calls are no longer refused outright.
+    wait_until("the next turn", || {
+        let is_step = |event: &Value| event["kind"] == "permission_request" || event["kind"] == "reply";
+        run.log().iter().any(|event| event["seq"].as_i64() > delivered["seq"].as_i64() && is_step(event))
+    });
 }

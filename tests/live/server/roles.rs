@@ -18,6 +18,8 @@ const NOT_ONLY_FOR_THE_OWNER: &[&str] = &[
     "POST /api/sessions/{session}/messages commenter",
     "DELETE /api/sessions/{session}/messages/{message} commenter",
     "POST /api/requests/{request}/answer commenter",
+    "POST /api/requests/{request}/extend commenter",
+    "POST /api/sessions/{session}/retry commenter",
 ];
 
 #[test]

@@ -79,7 +79,7 @@ pub fn run(store: &Store, args: Args) -> Result<()> {
     output::styled(&format!("{link}\n"))
 }
 
-fn seconds(time: &str) -> Result<u64> {
+pub fn seconds(time: &str) -> Result<u64> {
     let span: jiff::Span = time.parse().context("give it as 30m, 2h or 7d")?;
     Ok(span.to_duration(&jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC))?.as_secs().try_into()?)
 }

@@ -61,6 +61,9 @@ impl Entry {
                 parts.extend(answer.answers.into_iter().chain(answer.reason).chain(answer.rule));
                 (answer.answer.past_tense(), parts.join(" · "), Detail::None)
             }
+            Body::RequestExtended { request, by, .. } => {
+                ("extended", format!("{} by {by}", short_id(&request)), Detail::None)
+            }
             Body::Message { from, text, .. } => ("message", format!("from {from}"), Detail::Markdown(text)),
             Body::MessageFailed { reason, .. } => ("message", format!("not delivered: {reason}"), Detail::None),
             Body::MessageWithdrawn { .. } => ("message", "withdrawn".into(), Detail::None),
