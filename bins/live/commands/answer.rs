@@ -128,14 +128,15 @@ fn decide(store: &Store, requests: &[String], decision: impl Fn(&Body) -> Result
         })?;
         let decision = decision(&request.content.body)?;
         let scope = decision.scope;
-        confirm(&request.content.body, &store.answer(&request, decision, &Person::owner(env::owner_name()))?, scope);
+        let headline = crate::render::headline(&store.session(&request.session)?, &request.content.body);
+        confirm(&headline, &store.answer(&request, decision, &Person::owner(env::owner_name()))?, scope);
         Ok(())
     })
 }
 
-fn confirm(request: &Body, answer: &PermissionAnswer, scope: Scope) {
+fn confirm(headline: &str, answer: &PermissionAnswer, scope: Scope) {
     match &answer.answers[..] {
-        [] => program::say(format_args!("{} {}", answer.answer.past_tense(), crate::render::headline(request))),
+        [] => program::say(format_args!("{}: {headline}", answer.answer.past_tense())),
         answers => program::say(format_args!("answered: {}", answers.join("; "))),
     }
     if let Some(reason) = &answer.reason {

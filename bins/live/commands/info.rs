@@ -55,7 +55,10 @@ pub fn run(args: Args) -> Result<()> {
     ];
     for event in store.open_requests_of(&session.id)? {
         let body = &event.content.body;
-        facts.push(("Waiting", body.request().map(|(id, _)| [text::short_id(id), &render::headline(body)].join(" "))));
+        facts.push((
+            "Waiting",
+            body.request().map(|(id, _)| [text::short_id(id), &render::headline(&session, body)].join(" ")),
+        ));
     }
     for message in store.queued_messages(&session.id)? {
         facts.push(("Queued", Some(text::one_line(&message.signed(), 100))));

@@ -22,7 +22,7 @@ pub struct Args {
     /// Go on printing new events until the session ends
     #[arg(short, long)]
     follow: bool,
-    /// Show all of each tool's output, not only its first lines
+    /// Show all of each tool's output, and each call that passed unasked
     #[arg(long)]
     full: bool,
 }
@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Result<()> {
         output::end_with_reader();
         bell.waker().wake_on_release(store.home().keeper_lock(&session));
     }
-    let (mut timeline, mut seq) = (Timeline::new(args.full).fitting(output::columns()), 0);
+    let (mut timeline, mut seq) = (Timeline::new(&store.session(&session)?, args.full).fitting(output::columns()), 0);
     loop {
         // Read first, so that the events of a session that ends meanwhile are not missed.
         let ended = store.session(&session)?.state == State::Ended;
@@ -43,6 +43,7 @@ pub fn run(args: Args) -> Result<()> {
             true => store.each_event(&session, seq, |event| output::json(&event))?,
             false => each_in_order(&store, &session, seq, |event| output::styled(&timeline.row(&event)))?,
         };
+        output::styled(&timeline.flush())?;
         let Some(bell) = bell.as_ref().filter(|_| !ended) else { return Ok(()) };
         bell.wait(HEARTBEAT);
         super::catch_up(&store);

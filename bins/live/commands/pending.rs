@@ -53,27 +53,30 @@ fn describe(store: &Store, event: &Event) -> Result<String> {
     let (id, session) = (text::short_id(request), store.session(&event.session)?);
     let mut place = vec![format!("{} ({})", text::one_line(&session.title, 50), text::short_id(&session.id))];
     place.extend(event.content.subagent.iter().map(|name| format!("subagent {}", text::one_line(name, 24))));
-    place.push(output::folder(if let Body::PermissionRequest(asked) = body { &asked.cwd } else { &session.cwd }));
+    place.push(output::folder(session.project.as_ref().unwrap_or(&session.cwd)));
     let (what, answers) = match body {
         Body::PermissionRequest(asked) => {
             place.push(format!("{} left", render::span(asked.expires_at - clock::now())));
-            let labels = asked.offers.iter().map(|offer| offer.label.replace('\n', " "));
+            let labels = asked.offers.iter().map(|offer| render::rule_label(&session, &offer.label));
             let offers = labels.enumerate().map(|(index, label)| match index {
                 0 => format!("\nlive always {id}            for {label}"),
                 _ => format!("\nlive always {id} --offer {}  for {label}", index + 1),
             });
-            (asked.tool.as_str(), format!("live allow {id}, or live deny {id} [REASON]{}", offers.collect::<String>()))
+            (
+                render::title(&session, body),
+                format!("live allow {id}, or live deny {id} [REASON]{}", offers.collect::<String>()),
+            )
         }
         Body::Question { questions, .. } => {
             let form = |question| if typed::is_numbered(question) { " NUMBER|TEXT" } else { " TEXT" };
-            ("Question", format!("live answer {id}{}", questions.iter().map(form).collect::<String>()))
+            ("Question".into(), format!("live answer {id}{}", questions.iter().map(form).collect::<String>()))
         }
-        _ => ("Plan", format!("live allow {id}, or live deny {id} COMMENT")),
+        _ => ("Plan".into(), format!("live allow {id}, or live deny {id} COMMENT")),
     };
     // The bar sets what the agent wrote apart from our own lines, which it could otherwise imitate.
     let bar = paint(YELLOW, "  │ ");
-    let shown = output::prefix_lines(&bar, &format!("{bar}↪ "), &render::request(body));
-    let (what, place) = (paint(BOLD, &text::one_line(what, 80)), paint(DIM, &place.join(" · ").replace('\n', " ")));
+    let shown = output::prefix_lines(&bar, &format!("{bar}↪ "), &render::request(&session, body));
+    let (what, place) = (paint(BOLD, &text::one_line(&what, 80)), paint(DIM, &place.join(" · ").replace('\n', " ")));
     let head = output::prefix_lines("", "    ", &format!("{}  {what}  {place}", paint(YELLOW.bold(), id)));
     Ok(format!("{head}{shown}{}\n", output::prefix_lines("  ", "      ", &paint(DIM, &answers))))
 }

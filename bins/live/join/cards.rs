@@ -63,14 +63,14 @@ pub fn request(shown: &Shown, session: &Session, can_answer: bool, several: bool
         Body::PermissionRequest(asked) => {
             let title = paint(PLAIN, &render::wish(session, &shown.request));
             let mut content =
-                format!("{title} {}\n{}", paint(DIM, &format!("in {}", asked.cwd)), render::request(body));
+                format!("{title} {}\n{}", paint(DIM, &format!("in {}", asked.cwd)), render::request(session, body));
             if let Some(offer) = asked.offers.first().filter(|_| can_answer) {
                 content += &paint(DIM, &format!("\n/always allows, for this session: {}", offer.label));
             }
             ("permission", content, format!("/allow{number}, /deny{number} or /always{number}"))
         }
         Body::Plan { .. } => {
-            ("a plan's approval", render::request(body), format!("/allow{number} or /deny{number} COMMENT"))
+            ("a plan's approval", render::request(session, body), format!("/allow{number} or /deny{number} COMMENT"))
         }
         _ => ("an answer", question(shown), format!("/answer{number} with an option or your own words")),
     };
@@ -84,18 +84,21 @@ pub fn request(shown: &Shown, session: &Session, can_answer: bool, several: bool
     let mut content = quoted(&content);
     let rows = content.lines().count();
     if rows > ROWS_IN_SIGHT {
-        let start = text::one_line(&render::headline(body), 40);
+        let start = text::one_line(&render::headline(session, body), 40);
         content += &note(YELLOW.bold(), &format!("↑ {rows} lines in all; read from the start: {start}"));
         if let Body::PermissionRequest(asked) = body {
-            content.extend(render::warnings(asked).iter().map(|warning| quoted(warning)));
+            content.extend(render::warnings(session, asked).iter().map(|warning| quoted(warning)));
         }
     }
     let waiting = note(YELLOW, &format!("⏸ the agent is waiting{how}"));
     format!("\n {heading} {at} {}\n{content}{waiting}\n", paint(BOLD, &format!("#{}", shown.number)))
 }
 
-pub fn reminder(shown: &Shown) -> String {
-    note(YELLOW, &format!("⏸ still waiting: #{} {}", shown.number, render::headline(&shown.request.content.body)))
+pub fn reminder(shown: &Shown, session: &Session) -> String {
+    note(
+        YELLOW,
+        &format!("⏸ still waiting: #{} {}", shown.number, render::headline(session, &shown.request.content.body)),
+    )
 }
 
 pub fn next_question(shown: &Shown) -> String {

@@ -32,11 +32,11 @@ pub struct Participant<'a> {
 }
 
 impl<'a> Participant<'a> {
-    pub fn new(source: &'a dyn Source, interactive: bool) -> Self {
+    pub fn new(source: &'a dyn Source, interactive: bool, session: &live_store::Session) -> Self {
         Self {
             source,
             can_answer: interactive && source.can_answer(),
-            timeline: Timeline::new(false).fitting(output::columns()),
+            timeline: Timeline::new(session, false).hinting("`/passed` lists them").fitting(output::columns()),
             requests: OpenRequests::default(),
             outbox: VecDeque::new(),
             state: State::Idle,
@@ -95,12 +95,11 @@ impl<'a> Participant<'a> {
         let mut late = LateEvents::default();
         update.events.iter().for_each(|event| late.note(event));
         for event in update.events.into_iter().flat_map(|event| late.place(event)) {
-            let row = self.timeline.row(&event);
             // An open request gets a card, below all the rows.
-            if update.requests.iter().all(|open| open.request.seq != event.seq) {
-                rendered += &row;
-            }
+            let is_open = update.requests.iter().any(|open| open.request.seq == event.seq);
+            rendered += &if is_open { self.timeline.without_row(&event) } else { self.timeline.row(&event) };
         }
+        rendered += &(self.timeline.flush() + &self.timeline.end_run());
         update.watching.retain(|name| name != self.source.name());
         if update.watching != self.others {
             self.others = update.watching;
@@ -109,7 +108,7 @@ impl<'a> Participant<'a> {
         let new = self.requests.update(&update.requests, Instant::now());
         let (older, newer) = self.requests.open.split_at(self.requests.open.len() - new);
         if settles || new > 0 {
-            rendered.extend(older.iter().map(cards::reminder));
+            rendered.extend(older.iter().map(|shown| cards::reminder(shown, &update.session)));
         }
         let several = self.requests.open.len() > 1;
         rendered.extend(newer.iter().map(|shown| cards::request(shown, &update.session, self.can_answer, several)));

@@ -108,7 +108,9 @@ impl<'a> Popup<'a> {
         while let Some(request) = self.open.iter().find(|request| request.seq > self.args.after).cloned() {
             let (columns, rows) = size();
             // If the next request needs more rows, exit, and the watcher opens a taller popup.
-            let cramped = !first && self.args.room > 0 && view::wanted_height(&request.content.body, columns) > rows;
+            let cramped = !first
+                && self.args.room > 0
+                && view::wanted_height(&self.session, &request.content.body, columns) > rows;
             if cramped || self.is_ending() || self.report.dismissed.is_some() {
                 break;
             }

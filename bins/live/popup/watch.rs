@@ -156,6 +156,7 @@ impl<'a> Watcher<'a> {
         }
         let popup = |columns| Popup {
             height: view::wanted_height(
+                session,
                 &request.content.body,
                 live_terminal::popup::width(columns) - live_terminal::popup::BORDER,
             ),

@@ -1,52 +1,26 @@
 //! A request in full, for the person who has to answer it. Only long runs of blanks are shortened.
 
-use live_model::call::{Action, SCRIPT_TOOL};
-use live_model::event::{Body, Event, PermissionRequest, Question};
+use live_model::call::Action;
+use live_model::event::{Body, PermissionRequest, Question};
 use live_store::Session;
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
-use super::{BOLD, DIM, PLAIN, RED, YELLOW, edit, paint, unpadded};
+use super::paths::Project;
+use super::{BOLD, DIM, PLAIN, RED, YELLOW, arguments, command, edit, paint, unpadded, wording};
 use crate::typed;
 
 /// Options' descriptions are aligned in a column, for labels up to this width.
 const ALIGNED_COLUMNS: usize = 40;
 
-/// What is asked, in a few words of plain text.
-pub fn headline(request: &Body) -> String {
-    match request {
-        Body::PermissionRequest(asked) => format!("{}: {}", asked.tool, asked.summary),
-        Body::Question { questions, .. } => {
-            live_model::text::one_line(questions.first().map_or("", |first| &first.question), 200)
-        }
-        _ => "the plan".into(),
-    }
-}
-
-/// What a session's agent is called, in plain text.
-pub fn agent_label(session: &Session) -> String {
-    let known = live_agents::named(&session.agent).map(|agent| agent.profile().label);
-    live_model::text::one_line(known.unwrap_or(&session.agent), 24)
-}
-
-/// Who wants what, in plain text.
-pub fn wish(session: &Session, request: &Event) -> String {
-    let who =
-        format!("{}{}", if request.content.subagent.is_some() { "A subagent of " } else { "" }, agent_label(session));
-    match &request.content.body {
-        Body::PermissionRequest(asked) if asked.tool == SCRIPT_TOOL => format!("{who} wants to run a command"),
-        Body::PermissionRequest(asked) => {
-            format!("{who} wants to run {}", live_model::text::one_line(&asked.tool, 200))
-        }
-        Body::Plan { .. } => format!("{who} has a plan"),
-        _ => format!("{who} asks"),
-    }
-}
-
 /// The whole command, diff, input, questions or plan, as lines. Empty for any other event.
-pub fn request(request: &Body) -> String {
+pub fn request(session: &Session, request: &Body) -> String {
+    request_in(&Project::of(session), request)
+}
+
+pub(super) fn request_in(project: &Project, request: &Body) -> String {
     match request {
-        Body::PermissionRequest(asked) => tool_call(asked),
+        Body::PermissionRequest(asked) => tool_call(project, asked),
         Body::Question { questions, .. } => questions.iter().map(question).collect::<Vec<_>>().join("\n\n"),
         Body::Plan { text, .. } => paint(PLAIN, &unpadded(text.trim_end())),
         _ => String::new(),
@@ -54,35 +28,47 @@ pub fn request(request: &Body) -> String {
 }
 
 /// A line for each reason that a call is High risk, and for each file that it destroys.
-pub fn warnings(asked: &PermissionRequest) -> Vec<String> {
-    let files = if let Action::Edit { files } = &asked.action { &files[..] } else { &[] };
-    let risks = asked.risks.iter().map(|risk| paint(RED.bold(), &format!("High risk: {risk}")));
-    risks.chain(edit::losses(files)).collect()
+pub fn warnings(session: &Session, asked: &PermissionRequest) -> Vec<String> {
+    warnings_in(&Project::of(session), asked)
 }
 
-fn tool_call(asked: &PermissionRequest) -> String {
-    let mut lines = warnings(asked);
-    // The arguments that the command or diff does not show, such as a time-out.
-    let others = |shown: &dyn Fn(&Value) -> bool| -> Vec<String> {
-        let arguments = asked.input.as_object().into_iter().flatten().filter(|(_, value)| !shown(value));
-        arguments.map(|(name, value)| paint(DIM, &unpadded(&format!("{name}: {value}")))).collect()
-    };
+fn warnings_in(project: &Project, asked: &PermissionRequest) -> Vec<String> {
+    let files = if let Action::Edit { files } = &asked.action { &files[..] } else { &[] };
+    let risks = asked.risks.iter().map(|risk| paint(RED.bold(), &format!("High risk: {risk}")));
+    risks.chain(edit::losses(files, &|path| project.path(&asked.cwd, path))).collect()
+}
+
+fn tool_call(project: &Project, asked: &PermissionRequest) -> String {
+    let (mut lines, input) = (warnings_in(project, asked), &asked.input);
+    let name = |path: &str| project.path(&asked.cwd, path);
     match &asked.action {
         Action::Command { command, unsandboxed } => {
             lines.extend(unsandboxed.then(|| paint(YELLOW, "Outside the agent's sandbox")));
-            lines.push(paint(BOLD, &unpadded(command)));
+            lines.extend(command::marked(command, &asked.parts));
             let words = shlex::split(command).map(Value::from);
-            lines.extend(others(&|value| value == command || Some(value) == words.as_ref()));
+            lines.extend(arguments::others(input, |value| value == command || Some(value) == words.as_ref()));
+            lines.extend(wording::setting(project, asked).map(|setting| paint(DIM, &setting)));
         }
         Action::Edit { files } if edit::is_spelled_out(files) => {
-            lines.extend(edit::changes(files));
-            lines.extend(others(&|value| !value.is_boolean() && !value.is_number()));
+            lines.extend(edit::changes(files, &name));
+            lines.extend(arguments::others(input, |value| value != true && !value.is_number()));
         }
-        Action::Read { path } if asked.input.is_object() => {
-            lines.push(paint(BOLD, path));
-            lines.extend(others(&|value| value == path));
+        Action::Read { path } if input.is_object() => {
+            lines.push(paint(BOLD, &name(path)));
+            lines.extend(arguments::others(input, |value| value == path));
         }
-        _ => lines.push(paint(PLAIN, &unpadded(&format!("{:#}", asked.input)))),
+        Action::Search { path, pattern, .. } if input.is_object() => {
+            lines.push(paint(BOLD, &unpadded(pattern)) + &paint(PLAIN, " in ") + &paint(BOLD, &name(path)));
+            lines.extend(arguments::others(input, |value| value == path || value == pattern));
+        }
+        Action::Fetch { url } if input.is_object() => {
+            lines.push(paint(BOLD, &unpadded(url)));
+            lines.extend(arguments::others(input, |value| value == url));
+        }
+        _ => {
+            lines.extend(arguments::whole(input));
+            lines.extend(wording::setting(project, asked).map(|setting| paint(DIM, &setting)));
+        }
     }
     lines.join("\n")
 }

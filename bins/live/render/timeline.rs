@@ -1,56 +1,178 @@
 //! A session's events as rows: the time, a label, and the text in a column of its own.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anstyle::Style;
+use live_model::clock::Millis;
 use live_model::event::{Answer, Body, Event, PermissionAnswer, Span};
 use live_model::text;
+use live_store::Session;
 
-use super::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, YELLOW, diff, headline, indent, local_time, paint, wrap};
+use super::diff::{Counts, diff};
+use super::passed::Run;
+use super::paths::Project;
+use super::request::request_in;
+use super::wording::headline_in;
+use super::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, YELLOW, cut, indent, local_time, paint, wrap};
 
 const LABEL_WIDTH: usize = 9;
 const MARGIN: &str = "                   ";
 /// How many lines of a tool's output are shown without `--full`.
 const RESULT_LINES: usize = 12;
 
+/// Replaces the row above the cursor.
+const REWRITE: &str = "\x1b[A\r\x1b[K";
+const CALL_NAME_CHARS: usize = 60;
+
 /// Renders the events of one session, in the order in which they are shown.
-#[derive(Default)]
 pub struct Timeline {
-    /// Show tool output whole.
+    project: Project,
+    /// Show tool output whole, and fold nothing.
     full: bool,
     /// The room for an event's text, on a terminal.
     columns: Option<usize>,
     /// The open requests' headlines, so that an answer can say what it answers.
     asked: HashMap<String, String>,
+    /// What each call with no result yet is called.
+    names: HashMap<String, String>,
+    /// Calls and requests that the next events may show to have passed.
+    held: Vec<Event>,
+    /// The calls whose results and diffs are folded away.
+    passed: HashSet<String>,
+    run: Run,
+    /// How to see the folded calls. It is said once.
+    hint: Option<&'static str>,
+    rewrites: bool,
 }
 
 impl Timeline {
-    pub fn new(full: bool) -> Self {
-        Self { full, ..Self::default() }
+    pub fn new(session: &Session, full: bool) -> Self {
+        Self {
+            project: Project::of(session),
+            full,
+            columns: None,
+            asked: HashMap::new(),
+            names: HashMap::new(),
+            held: Vec::new(),
+            passed: HashSet::new(),
+            run: Run::default(),
+            hint: Some("`live log --full` shows each"),
+            rewrites: false,
+        }
     }
 
-    /// Keeps long lines within their column, on a terminal of this width.
+    /// Keeps long lines within their column, on a terminal of this width. There a run's row grows in place.
     pub fn fitting(self, columns: Option<usize>) -> Self {
-        Self { columns: columns.map(|columns| columns.saturating_sub(MARGIN.len())), ..self }
+        // Without colours, all escape sequences are dropped.
+        let rewrites = columns.is_some_and(|columns| columns > MARGIN.len() + 1) && super::has_colours();
+        Self { columns: columns.map(|columns| columns.saturating_sub(MARGIN.len())), rewrites, ..self }
     }
 
-    /// The event's lines, each with its line break. Empty for an event that is not shown.
+    pub fn hinting(self, hint: &'static str) -> Self {
+        Self { hint: Some(hint), ..self }
+    }
+
+    /// The lines that are due after this event, each with its line break. Call [`Self::flush`] after a batch.
     pub fn row(&mut self, event: &Event) -> String {
+        match &event.content.body {
+            Body::ToolCall { .. } | Body::PermissionRequest(_) => self.held.push(event.clone()),
+            Body::PermissionAnswer(answer) if self.fold(answer) => {}
+            Body::ToolResult { call, ok, .. } if self.passed.contains(call) && (*ok || self.run.fail(call)) => {
+                self.names.remove(call);
+            }
+            Body::FileDiff { call, .. } if self.passed.contains(call) => {}
+            body if is_shown(body) => return self.end_run() + &self.unfolded(event),
+            _ => {}
+        }
+        String::new()
+    }
+
+    /// Takes an open request that the caller shows in its own way, and gives the lines that come before it.
+    pub fn without_row(&mut self, request: &Event) -> String {
+        self.drop_held_call(&request.content.body);
+        self.describe(&request.content.body);
+        self.end_run()
+    }
+
+    /// The lines that were held back for the events to come.
+    pub fn flush(&mut self) -> String {
+        if self.rewrites && self.held.is_empty() { self.run_row() } else { self.end_run() }
+    }
+
+    /// The same, where something else is printed next.
+    pub fn end_run(&mut self) -> String {
+        let mut rows = self.run_row();
+        self.run = Run::default();
+        let held = std::mem::take(&mut self.held);
+        // A request's row says all that its call's row would.
+        let asked: HashSet<_> = held.iter().filter_map(|event| Some(event.content.body.request()?.1)).collect();
+        for event in &held {
+            if !matches!(&event.content.body, Body::ToolCall { call, .. } if asked.contains(call.as_str())) {
+                rows += &self.unfolded(event);
+            }
+        }
+        rows
+    }
+
+    fn drop_held_call(&mut self, request: &Body) {
+        let asked = request.request().map(|(_, call)| call);
+        self.held.retain(|held| !matches!(&held.content.body, Body::ToolCall { call, .. } if Some(&**call) == asked));
+    }
+
+    /// Adds a call to the run if this answer passed it, and returns whether it did. High risk is never folded.
+    fn fold(&mut self, answer: &PermissionAnswer) -> bool {
+        let is_its = |held: &Event| matches!(&held.content.body, Body::PermissionRequest(asked) if asked.request == answer.request && !asked.high_risk);
+        let passes = !self.full && answer.by == "rule" && answer.answer.allows();
+        let Some(place) = self.held.iter().rposition(is_its).filter(|_| passes) else { return false };
+        let Event { at, content, .. } = self.held.remove(place);
+        self.drop_held_call(&content.body);
+        if let Body::PermissionRequest(asked) = &content.body {
+            let headline = headline_in(&self.project, &content.body);
+            self.names.insert(asked.call.clone(), headline.clone());
+            self.passed.insert(asked.call.clone());
+            self.run.add(at, &asked.call, &asked.action, headline);
+        }
+        true
+    }
+
+    fn run_row(&mut self) -> String {
+        if !std::mem::take(&mut self.run.changed) {
+            return String::new();
+        }
+        let before = match self.hint.take() {
+            Some(hint) => {
+                self.lay_out(self.run.started, DIM, "", &paint(DIM, &format!("Passed calls are folded; {hint}.")))
+            }
+            None if self.run.printed => REWRITE.into(),
+            None => String::new(),
+        };
+        self.run.printed = true;
+        let text = cut(&self.run.text(), self.columns.map_or(usize::MAX, |columns| columns.saturating_sub(1)));
+        before + &self.lay_out(self.run.started, DIM, "passed", &paint(DIM, &text))
+    }
+
+    fn unfolded(&mut self, event: &Event) -> String {
         let Some((style, label, mut content)) = self.describe(&event.content.body) else { return String::new() };
         if let Some(subagent) = &event.content.subagent {
             content = format!("{} {content}", paint(MAGENTA, &format!("[{}]", text::one_line(subagent, 24))));
         }
+        self.lay_out(event.at, style, label, &content)
+    }
+
+    fn lay_out(&self, at: Millis, style: Style, label: &str, content: &str) -> String {
         let content = content.split('\n').flat_map(|line| wrap(line, self.columns)).collect::<Vec<_>>().join("\n");
         let (first, rest) = content.split_once('\n').unwrap_or((&content, ""));
-        let (time, label) = (local_time(event.at, "%H:%M:%S"), format!("{label:LABEL_WIDTH$}"));
+        let (time, label) = (local_time(at, "%H:%M:%S"), format!("{label:LABEL_WIDTH$}"));
         let head = format!("{} {} {first}", paint(DIM, &time), paint(style, &label));
         format!("{}\n{}", head.trim_end(), indent(MARGIN, rest))
     }
 
     fn describe(&mut self, body: &Body) -> Option<(Style, &'static str, String)> {
         let prose = |style, text: &str| paint(style, text.replace("\r\n", "\n").trim_end());
-        if let Some((request, _)) = body.request() {
-            self.asked.insert(request.to_owned(), headline(body));
+        let headline = headline_in(&self.project, body);
+        if let Some((request, call)) = body.request() {
+            self.asked.insert(request.to_owned(), headline.clone());
+            self.names.insert(call.to_owned(), headline.clone());
         }
         Some(match body {
             Body::SessionStart { command, cwd, gated, .. } => {
@@ -64,25 +186,33 @@ impl Timeline {
             Body::Thinking { text } => (DIM, "thinking", prose(DIM.italic(), text)),
             Body::Output { text, spans } => (DIM, "output", terminal_line(text, spans)),
             Body::Notice { text } => (YELLOW, "notice", prose(PLAIN, text)),
-            Body::ToolCall { tool, summary, .. } => {
-                (CYAN, "call", format!("{} {}", paint(BOLD, tool), paint(PLAIN, summary)))
+            Body::ToolCall { call, tool, summary, input } => {
+                // A command stays as it is.
+                let summary =
+                    if input["command"] == *summary { summary.clone() } else { self.project.in_words(summary) };
+                self.names.entry(call.clone()).or_insert_with(|| format!("{tool} {summary}"));
+                (CYAN, "call", format!("{} {}", paint(BOLD, tool), paint(PLAIN, &summary)))
             }
-            Body::ToolResult { ok: true, text, .. } if text.is_empty() => (DIM, "result", paint(DIM, "(no output)")),
-            Body::ToolResult { ok: true, text, .. } => (DIM, "result", prose(DIM, &self.excerpt(text))),
-            Body::ToolResult { ok: false, text, .. } => (RED, "failed", prose(PLAIN, &self.excerpt(text))),
+            Body::ToolResult { call, ok, text } => {
+                let (style, label, text_style) = if *ok { (DIM, "result", DIM) } else { (RED, "failed", PLAIN) };
+                let name = self.names.remove(call).map(|name| text::one_line(&name, CALL_NAME_CHARS));
+                let name = name.map(|name| paint(DIM.italic(), &name));
+                let (between, output) = match text.trim() {
+                    "" => (" ", paint(DIM, "(no output)")),
+                    _ => ("\n", prose(text_style, &self.excerpt(text))),
+                };
+                (style, label, Vec::from_iter(name.into_iter().chain([output])).join(between))
+            }
             Body::FileDiff { path, diff: change, .. } => {
-                (CYAN, "diff", format!("{}\n{}", paint(BOLD, path), diff(change)))
+                let name = paint(BOLD, &self.project.path("", path)) + &paint(DIM, &Counts::of(change).suffix());
+                (CYAN, "diff", format!("{name}\n{}", diff(change)))
             }
             Body::PermissionRequest(asked) => {
                 let risks = asked.risks.iter().map(|risk| format!("\n{}", paint(RED, &format!("High risk: {risk}"))));
-                (
-                    YELLOW,
-                    "request",
-                    with_id(&asked.request, &paint(PLAIN, &headline(body))) + &risks.collect::<String>(),
-                )
+                (YELLOW, "request", with_id(&asked.request, &paint(PLAIN, &headline)) + &risks.collect::<String>())
             }
-            Body::Question { request, .. } => (YELLOW, "question", with_id(request, &super::request(body))),
-            Body::Plan { request, .. } => (YELLOW, "plan", with_id(request, &super::request(body))),
+            Body::Question { request, .. } => (YELLOW, "question", with_id(request, &request_in(&self.project, body))),
+            Body::Plan { request, .. } => (YELLOW, "plan", with_id(request, &request_in(&self.project, body))),
             Body::PermissionAnswer(answer) => self.answer(answer),
             Body::RequestExtended { request, expires_at, by } => {
                 let until = format!("until {} by {by}", local_time(*expires_at, "%a %H:%M"));
@@ -111,7 +241,8 @@ impl Timeline {
         let mut lines =
             vec![format!("by {}{}", answer.by, about.map(|asked| format!(": {asked}")).unwrap_or_default())];
         lines.extend(answer.answers.iter().chain(&answer.reason).cloned());
-        lines.extend(answer.rule.iter().map(|rule| format!("always: {rule}")));
+        let made = if answer.answer == Answer::Always { "always: " } else { "" };
+        lines.extend(answer.rule.iter().map(|rule| format!("{made}{}", self.project.in_words(rule))));
         (style, label, with_id(&answer.request, &paint(PLAIN, &lines.join("\n"))))
     }
 
@@ -123,6 +254,11 @@ impl Timeline {
         let head: Vec<_> = output.lines().take(RESULT_LINES).collect();
         format!("{}\n… {} more lines", head.join("\n"), count - RESULT_LINES)
     }
+}
+
+/// Whether an event has a row, and so ends a run of passed calls.
+fn is_shown(body: &Body) -> bool {
+    !matches!(body, Body::Usage { .. } | Body::TurnEnd | Body::SessionUpdate)
 }
 
 fn with_id(request: &str, content: &str) -> String {

@@ -36,7 +36,7 @@ fn allows_always_allows_and_denies(terminal: fn(&World) -> Tmux) {
     press_when(&terminal, READY, "y");
     wait_until("the file to be written", || world.read("once.txt").is_some_and(|text| text.trim() == "hello"));
 
-    terminal.wait_for_text("wants to run Bash");
+    terminal.wait_for_text("│ echo >> twice");
     press_when(&terminal, READY, "a");
     terminal.wait_for_text("Always allow, for this session: the command `echo >> twice`");
     press_when(&terminal, "y confirm", "y");

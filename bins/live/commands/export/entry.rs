@@ -2,6 +2,7 @@
 
 use live_model::event::{Body, Event};
 use live_model::text::short_id;
+use live_store::Session;
 
 use crate::render;
 
@@ -27,9 +28,9 @@ pub enum Detail {
 
 impl Entry {
     /// `None` for an event that exports do not show.
-    pub fn of(event: Event) -> Option<Self> {
+    pub fn of(session: &Session, event: Event) -> Option<Self> {
         let body = event.content.body;
-        let asked = Detail::Verbatim(anstream::adapter::strip_str(&render::request(&body)).to_string());
+        let asked = Detail::Verbatim(anstream::adapter::strip_str(&render::request(session, &body)).to_string());
         let none = String::new();
         let (label, subject, detail) = match body {
             Body::SessionStart { command, cwd, .. } => {

@@ -13,12 +13,9 @@ use crate::render::{self, BOLD, CYAN, DIM, PLAIN, RED, YELLOW};
 pub const WARNING: Style = RED.bold();
 
 /// Adds the request, and returns the row of the option under the cursor, if there is one.
-pub fn request(rows: &mut Rows, request: &Body, form: &Form) -> Option<usize> {
+pub fn request(rows: &mut Rows, session: &live_store::Session, request: &Body, form: &Form) -> Option<usize> {
     match request {
-        Body::PermissionRequest(asked) => {
-            rows.code(&render::request(request));
-            rows.code(&render::paint(DIM, &format!("in {}", asked.cwd)));
-        }
+        Body::PermissionRequest(_) => rows.code(&render::request(session, request)),
         Body::Plan { text, .. } => {
             render::unpadded(text)
                 .lines()

@@ -34,10 +34,10 @@ pub fn must_be_read(request: &Body) -> bool {
 }
 
 /// The rows that show a request whole.
-pub fn wanted_height(request: &Body, columns: u16) -> u16 {
+pub fn wanted_height(session: &live_store::Session, request: &Body, columns: u16) -> u16 {
     let height = |form: Form| {
         let mut rows = Rows::new(usize::from(columns).saturating_sub(2 * MARGIN));
-        content::request(&mut rows, request, &form);
+        content::request(&mut rows, session, request, &form);
         rows.rows.len()
     };
     let highest = match request {
@@ -88,7 +88,7 @@ impl View {
         let mut footer = self.footer(dialog, status, width);
         footer.drain(..footer.len().saturating_sub(height.saturating_sub(4)));
         self.window = height.saturating_sub(footer.len() + 3);
-        self.lay_out(dialog, width);
+        self.lay_out(status.session, dialog, width);
         let below = self.body.len().saturating_sub(self.top + self.window);
         let mut lines = vec![heading(status, width), rule('↑', self.top, width)];
         let shown = (self.top..self.top + self.window).map(|row| self.body.get(row));
@@ -102,11 +102,11 @@ impl View {
         placed.chain(["\x1b[?25l".into()]).collect()
     }
 
-    fn lay_out(&mut self, dialog: &Dialog, width: usize) {
+    fn lay_out(&mut self, session: &live_store::Session, dialog: &Dialog, width: usize) {
         let place = (dialog.form.answers.len(), dialog.form.cursor);
         if width != self.width || dialog.form.current().is_some() {
             let mut rows = Rows::new(width);
-            let at_cursor = content::request(&mut rows, &dialog.request, &dialog.form);
+            let at_cursor = content::request(&mut rows, session, &dialog.request, &dialog.form);
             if place != self.place {
                 let follow = |row: usize| self.top.max((row + 2).saturating_sub(self.window)).min(row);
                 self.top = at_cursor.map_or(0, follow);
@@ -137,7 +137,7 @@ impl View {
             keys.into_iter().map(|(_, line)| if counting { line.trim_end().into() } else { String::new() }).collect();
         if dialog.typing && !counting && !dialog.line.was_held_back() {
             let note = content::while_typing(status);
-            keys[0] = paint(DIM, &note[..rows::fitting(note, width)]);
+            keys[0] = paint(DIM, &render::cut(note, width));
         }
         rows.rows.into_iter().chain(keys).collect()
     }
@@ -155,7 +155,7 @@ fn heading(status: &Status, width: usize) -> String {
     }
     notes.extend((status.others > 0).then(|| format!("{} more waiting", status.others)));
     let notes = notes.join(" · ");
-    let title = &title[..rows::fitting(&title, width.saturating_sub(notes.width() + 1))];
+    let title = &render::cut(&title, width.saturating_sub(notes.width() + 1));
     let space = " ".repeat(width.saturating_sub(title.width() + notes.width()));
     format!("{}{space}{}", paint(style, title), paint(DIM, &notes))
 }
