@@ -2,12 +2,15 @@
 
 use std::path::Path;
 
-use live_model::call::Call;
-use live_model::event::{Answer, PermissionAnswer, PermissionRequest};
+use live_model::call::{Action, Call};
+use live_model::event::{Answer, OpenPart, PermissionAnswer, PermissionRequest};
 use live_model::rule::Offer;
+use live_model::trust::Trust;
 use live_os::home::Home;
 
-use crate::{risk, rules};
+use crate::budget::Budget;
+use crate::chosen::{Patterns, Restriction};
+use crate::{risk, rules, shell};
 
 const EMULATED_PLAN_MODE: &str = "plan mode (emulated) allows no edits or commands until the plan is approved";
 
@@ -22,6 +25,10 @@ pub struct Facts {
     pub writes: bool,
     /// The tool only reads or talks, and is not gated for this agent.
     pub exempt: bool,
+    /// The tool changes only the agent's own state, such as its task list. It passes from level `read`.
+    pub bookkeeping: bool,
+    /// Why the command's text does not show what would run, such as another shell or an unknown folder.
+    pub unprovable: Option<&'static str>,
     /// Why no allow could make the call safe, such as a subagent whose calls would never ask.
     pub forbidden: Option<&'static str>,
     /// A High risk label.
@@ -57,6 +64,8 @@ pub struct CallContext<'a> {
     pub session_plans: bool,
     pub project: Option<&'a Path>,
     pub home: &'a Home,
+    pub trust: Trust,
+    pub patterns: &'a dyn Patterns,
     /// The Always rules in force.
     pub rules: &'a [Offer],
     /// The newest request under this call's id, with its answer.
@@ -66,18 +75,41 @@ pub struct CallContext<'a> {
 #[derive(Debug, PartialEq)]
 pub enum Ruling {
     Allow(Reason),
-    Ask { risks: Vec<String> },
+    Ask(Box<Question>),
     Deny(Reason),
+}
+
+/// What a person is shown beside a call that needs their answer.
+#[derive(Debug, Default, PartialEq)]
+pub struct Question {
+    pub why: String,
+    pub risks: Vec<String>,
+    /// From narrowest to widest.
+    pub offers: Vec<Offer>,
+    pub parts: Vec<OpenPart>,
+    /// The lowest level that would pass the call.
+    pub level: Option<Trust>,
+}
+
+impl Ruling {
+    pub fn why(&self) -> &str {
+        match self {
+            Self::Ask(question) => &question.why,
+            Self::Allow(reason) | Self::Deny(reason) => match reason {
+                Reason::Answered(_) => "the call has been answered already",
+                Reason::Rule { label, .. } => label,
+                Reason::Policy(why) => why,
+            },
+        }
+    }
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Reason {
     /// This very call has an answer already.
     Answered(PermissionAnswer),
-    Rule {
-        label: String,
-        risks: Vec<String>,
-    },
+    /// A level, a rule or a pattern.
+    Rule { label: String, risks: Vec<String> },
     /// `live` itself decides, for this cause.
     Policy(&'static str),
 }
@@ -101,25 +133,44 @@ pub fn decide(call: &Call, context: &CallContext) -> Ruling {
     if let Some(why) = facts.forbidden {
         return Ruling::Deny(Reason::Policy(why));
     }
-    if facts.exempt {
+    let script = match &call.action {
+        Action::Command { command, .. } => Some(shell::parse(command, Budget::start())),
+        _ => None,
+    };
+    let must_ask = match context.patterns.restriction(call, script.as_ref()) {
+        Some(Restriction::Deny(label)) => return Ruling::Deny(Reason::Rule { label, risks: Vec::new() }),
+        Some(Restriction::Ask(why)) => Some(why),
+        None => None,
+    };
+    if facts.exempt && must_ask.is_none() {
         return Ruling::Allow(Reason::Policy("the tool is not gated"));
     }
     // No rule or switch outranks plan mode, so there a person decides on anything but a read.
-    let can_pass = plan_mode == PlanMode::Off || call.action.only_reads();
+    let can_pass = must_ask.is_none() && (plan_mode == PlanMode::Off || call.action.only_reads() || facts.bookkeeping);
     if can_pass && facts.skips_prompts {
         return Ruling::Allow(Reason::Policy("prompts are skipped"));
     }
-    let mut risks = risk::assess(call, context.project, context.home);
+    let mut risks = if facts.bookkeeping { Vec::new() } else { risk::assess(call, context.project, context.home) };
     risks.extend(facts.risk.map(String::from));
+    let is_bookkeeping = can_pass && facts.bookkeeping && risks.is_empty();
+    if is_bookkeeping && context.trust >= Trust::Read {
+        return Ruling::Allow(Reason::Rule { label: "level read: the agent's own bookkeeping".into(), risks });
+    }
     match context.rules.iter().find(|offer| can_pass && rules::covers(&offer.rule, call, !risks.is_empty())) {
         Some(offer) => Ruling::Allow(Reason::Rule { label: offer.label.clone(), risks }),
-        None => Ruling::Ask { risks },
+        None => Ruling::Ask(Box::new(Question {
+            why: must_ask.unwrap_or_else(|| "no level or rule covers it".into()),
+            offers: rules::offers(call, context.project, !risks.is_empty()),
+            risks,
+            parts: Vec::new(),
+            level: is_bookkeeping.then_some(Trust::Read),
+        })),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use live_model::call::{Action, FileEdit};
+    use live_model::call::FileEdit;
     use live_model::rule::Rule;
     use serde_json::json;
 
@@ -150,12 +201,14 @@ mod tests {
             session_plans: false,
             project: Some(Path::new("/p")),
             home: &Home::at(folder.path()).unwrap(),
+            trust: Trust::Ask,
+            patterns: &crate::NoPatterns,
             rules: &rules,
             earlier: earlier.as_ref().map(|(asked, answer)| (asked, answer)),
         };
         match decide(call, &context) {
             Ruling::Allow(_) => "allow",
-            Ruling::Ask { .. } => "ask",
+            Ruling::Ask(_) => "ask",
             Ruling::Deny(_) => "deny",
         }
     }

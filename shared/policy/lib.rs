@@ -1,10 +1,12 @@
 //! Deciding a call: rules, risk labels, and what an edit would lose.
 
-mod budget;
+pub mod budget;
+mod chosen;
 mod decide;
 pub mod loss;
 pub mod risk;
 pub mod rules;
-mod shell;
+pub mod shell;
 
-pub use decide::{CallContext, Facts, PlanMode, Reason, Ruling, decide};
+pub use chosen::{NoPatterns, Patterns, Restriction};
+pub use decide::{CallContext, Facts, PlanMode, Question, Reason, Ruling, decide};

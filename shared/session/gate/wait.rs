@@ -15,7 +15,7 @@ use live_model::{clock, text};
 use live_os::doorbell::{Doorbell, HEARTBEAT};
 use live_os::env;
 use live_os::lock::Lock;
-use live_policy::{Facts, PlanMode, Reason, Ruling, loss, rules};
+use live_policy::{Facts, PlanMode, Reason, Ruling, loss};
 use live_store::{Change, Session, Store};
 
 use super::deadline::{self, Deadline, Patience};
@@ -107,6 +107,8 @@ impl<'a> Gate<'a> {
             session_plans: facts.plan_mode.is_none() && self.store.session(&session.id)?.is_planning(),
             project: project.map(Path::new),
             home: self.store.home(),
+            trust: session.trust,
+            patterns: &live_policy::NoPatterns,
             rules: &rules,
             earlier: earlier.as_ref().map(|(asked, answer)| (&**asked, answer)),
         };
@@ -121,8 +123,8 @@ impl<'a> Gate<'a> {
 
     fn carry_out(&self, call: &Call, decision: Ruling, mut context: Vec<Change>) -> Result<PermissionAnswer> {
         let (answer, reason) = match decision {
-            Ruling::Ask { risks } => {
-                let request = self.request(&text::new_id(), call, loss::shown_action(call), risks);
+            Ruling::Ask(question) => {
+                let request = self.request(&text::new_id(), call, loss::shown_action(call), *question);
                 return self.wait(call, request, context, Some(self.timeout));
             }
             Ruling::Allow(reason) => (Answer::Allow, reason),
@@ -132,8 +134,10 @@ impl<'a> Gate<'a> {
             Reason::Answered(earlier) => Ok(earlier),
             Reason::Rule { label, risks } => {
                 let id = text::new_id();
+                let question = live_policy::Question { risks, ..Default::default() };
                 let given = PermissionAnswer { rule: Some(label), ..PermissionAnswer::new(&id, answer, "rule") };
-                let mut changes = self.with_request(context, call, self.request(&id, call, call.action.clone(), risks));
+                let mut changes =
+                    self.with_request(context, call, self.request(&id, call, call.action.clone(), question));
                 changes
                     .push(NewEvent::new(Body::PermissionAnswer(given.clone())).subagent(call.subagent.clone()).into());
                 // Not spooled: the allow must be in the log before the tool runs.
@@ -149,7 +153,8 @@ impl<'a> Gate<'a> {
         }
     }
 
-    fn request(&self, id: &str, call: &Call, action: Action, risks: Vec<String>) -> Body {
+    fn request(&self, id: &str, call: &Call, action: Action, question: live_policy::Question) -> Body {
+        let live_policy::Question { risks, offers, parts, level, .. } = question;
         let high_risk = !risks.is_empty();
         Body::PermissionRequest(Box::new(PermissionRequest {
             request: id.into(),
@@ -161,10 +166,10 @@ impl<'a> Gate<'a> {
             cwd: call.cwd.to_string_lossy().into(),
             high_risk,
             risks,
-            offers: rules::offers(call, self.session.project.as_deref().map(Path::new), high_risk),
+            offers,
             suggested: None,
-            level: None,
-            parts: Vec::new(),
+            level,
+            parts,
             expires_at: clock::now() + self.timeout.as_millis() as i64,
             max_expires_at: self.patience.max_expires_at(),
         }))
