@@ -3,6 +3,7 @@
 //! The result decides whether a run is gated, so a value or a prompt must never be taken for a flag.
 //! No crate fits: most flags are unknown to us, and the words are passed on unchanged.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use live_model::text::is_listed;
@@ -39,8 +40,10 @@ pub struct Flag {
     pub words: Range<usize>,
 }
 
+/// `A` names the agent, whose module adds the methods that know its flags.
 #[derive(Debug, Default)]
-pub struct CommandLine {
+pub struct CommandLine<A = ()> {
+    agent: PhantomData<A>,
     pub words: Vec<String>,
     pub flags: Vec<Flag>,
     /// The indexes of the words that are neither flags nor values.
@@ -75,6 +78,11 @@ impl Grammar {
             }
         }
         line
+    }
+
+    pub fn parse_for<A>(&self, words: &[String]) -> CommandLine<A> {
+        let CommandLine { words, flags, operands, separator, .. } = self.parse(words);
+        CommandLine { agent: PhantomData, words, flags, operands, separator }
     }
 
     /// The flags in one word, and the last one's value if that is in the word too.
@@ -133,7 +141,7 @@ fn is_flag(word: &str) -> bool {
     word.starts_with('-') && word != "-"
 }
 
-impl CommandLine {
+impl<A> CommandLine<A> {
     /// The last flag with one of these names.
     pub fn flag(&self, names: &str) -> Option<&Flag> {
         self.flags.iter().rfind(|flag| is_listed(names, &flag.name))

@@ -1,7 +1,7 @@
 //! Tool calls that have begun and have no result yet.
 //!
 //! Some payloads name no call, and an interrupted turn reports no results. Each hook is a new process, so the
-//! open calls are kept in the session's notes.
+//! open calls are kept in the session's notes. A process that reads a whole stream keeps them in a [`Tracker`].
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -83,4 +83,38 @@ pub fn oldest_id(log: SessionLog, subagent: Option<&str>) -> Option<String> {
 pub fn abandon(calls: &[OpenCall], subagent: Option<String>, reason: &str) -> Vec<Change> {
     let withdrawn = (!calls.is_empty()).then(|| Change::Abandoned { subagent, reason: reason.into() });
     withdrawn.into_iter().chain(calls.iter().flat_map(|call| call.abandon(reason))).collect()
+}
+
+/// The open calls of a stream, oldest first. They are kept in memory, since the log may lag behind the stream.
+pub struct Tracker<D = ()>(Vec<(Call, D)>);
+
+impl<D> Default for Tracker<D> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<D> Tracker<D> {
+    pub fn open(&mut self, call: Call, detail: D) {
+        self.0.push((call, detail));
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Call> {
+        self.0.iter().map(|(call, _)| call).find(|call| call.id == id)
+    }
+
+    /// Stops tracking the oldest call that `which` picks.
+    pub fn take(&mut self, which: impl Fn(&Call, &D) -> bool) -> Option<(Call, D)> {
+        self.0.extract_if(.., |(call, detail)| which(call, detail)).next()
+    }
+
+    pub fn take_all(&mut self, which: impl Fn(&Call, &D) -> bool) -> Vec<(Call, D)> {
+        self.0.extract_if(.., |(call, detail)| which(call, detail)).collect()
+    }
+
+    /// Closes the main agent's calls, which it has dropped without a result.
+    pub fn abandon(&mut self, reason: &str) -> Vec<Change> {
+        let dropped = self.take_all(|call, _| call.subagent.is_none());
+        dropped.iter().flat_map(|(call, _)| OpenCall::new(call, ()).abandon(reason)).collect()
+    }
 }

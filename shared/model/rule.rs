@@ -1,6 +1,6 @@
 //! The rules that "Always allow" makes, as they are stored. `live_policy::rules` says what each covers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,27 @@ pub enum Rule {
 pub struct Offer {
     pub label: String,
     pub rule: Rule,
+}
+
+impl Offer {
+    /// The same rule for another checkout of the repository: each path inside `from` gets its place inside `to`.
+    pub fn moved(mut self, from: &Path, to: &Path) -> Self {
+        let paths = match &mut self.rule {
+            Rule::Command { cwd: path, .. }
+            | Rule::SameInput { cwd: path, .. }
+            | Rule::ReadsInside { project: path }
+            | Rule::EditsInside { project: path }
+            | Rule::CommandsStarting { project: path, .. } => std::slice::from_mut(path),
+            Rule::EditFiles { paths } => paths,
+            Rule::AnyInput { .. } => &mut [],
+        };
+        for path in paths {
+            if let Ok(inside) = path.strip_prefix(from) {
+                *path = to.iter().chain(inside).collect();
+            }
+        }
+        Self { label: self.label.replace(&*from.to_string_lossy(), &to.to_string_lossy()), ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -25,8 +25,12 @@ pub struct Session {
     pub agent: String,
     pub command: Vec<String>,
     pub cwd: String,
+    /// The root of the checkout that the agent works in, and so the boundary of what can pass unasked.
     /// Null for a session in the home folder.
     pub project: Option<String>,
+    /// Set when `project` is a linked git worktree.
+    #[serde(default)]
+    pub worktree: Option<Worktree>,
     pub state: State,
     /// Why it cannot go on without a person, apart from open requests.
     #[serde(default)]
@@ -69,7 +73,21 @@ pub struct Session {
     pub agent_pid: Option<i32>,
 }
 
+/// A linked git worktree's place in its repository.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Worktree {
+    /// The repository's main checkout. For a bare repository, its own folder.
+    pub main: String,
+    /// Null on a detached HEAD.
+    pub branch: Option<String>,
+}
+
 impl Session {
+    /// The project whose rules and level hold. All worktrees of a repository share it.
+    pub fn main_project(&self) -> Option<&str> {
+        self.worktree.as_ref().map(|worktree| worktree.main.as_str()).or(self.project.as_deref())
+    }
+
     pub fn is_planning(&self) -> bool {
         self.permission_mode.as_deref().is_some_and(|mode| mode.starts_with("plan"))
     }

@@ -44,6 +44,7 @@ impl Summary {
                 (self.agent, self.command, self.cwd) = (agent.clone(), command.clone(), cwd.clone());
                 (self.ended_at, self.exit_code) = (None, None);
                 (self.attributes.detached, self.attributes.end_reason) = (false, None);
+                self.attributes.cwd = None;
                 self.attributes.working = false;
                 self.attributes.wired_gating = if *gated { Gating::Every } else { Gating::Off };
                 self.attributes.gate_doubt = gated.then_some(GateDoubt::Unproven);
@@ -117,8 +118,9 @@ impl Summary {
             title: self.attributes.title.or_else(|| title(&self.command.join(" "))).unwrap_or_default(),
             agent: self.agent,
             command: self.command,
-            cwd: self.cwd,
+            cwd: self.attributes.cwd.unwrap_or(self.cwd),
             project: self.attributes.project,
+            worktree: self.attributes.worktree,
             state,
             needs: self.attributes.needs,
             gated: gating != Gating::Off,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::need::Need;
-use crate::session::{GateDoubt, Gating};
+use crate::session::{GateDoubt, Gating, Worktree};
 use crate::trust::Trust;
 
 /// Declares the attributes once, for both the struct of values and the struct of changes.
@@ -49,6 +49,9 @@ attributes! {
     title: Option<String>,
     #[serde(skip)]
     project: Option<String>,
+    worktree: Option<Worktree>,
+    /// The folder that the agent has moved to since the session started.
+    cwd: Option<String>,
     /// Whether a turn is under way.
     working: bool,
     /// The gate that was put in place, whether or not it holds.

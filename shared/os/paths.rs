@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use live_model::session::Worktree;
+
 /// Resolves `path` from `cwd`, through `~`, `..` and symlinks, whether or not it exists yet.
 pub fn resolve(cwd: &Path, path: &str) -> PathBuf {
     /// As many links as Linux follows. A path with more cannot be opened anyway.
@@ -38,6 +40,51 @@ pub fn project_of(cwd: &Path) -> Option<PathBuf> {
     let mut candidates = cwd.ancestors().take_while(|folder| !home.starts_with(folder)).peekable();
     let launch_folder = candidates.peek().copied();
     candidates.find(|folder| folder.join(".git").exists()).or(launch_folder).map(Path::to_owned)
+}
+
+/// The checkout that a folder is in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Project {
+    pub root: PathBuf,
+    /// Set when `root` is a linked git worktree.
+    pub worktree: Option<Worktree>,
+}
+
+impl Project {
+    pub fn of(cwd: &Path) -> Option<Self> {
+        project_of(cwd).map(|root| Self { worktree: linked_worktree(&root), root })
+    }
+
+    /// The project whose rules and level hold here.
+    pub fn main(&self) -> &Path {
+        self.worktree.as_ref().map_or(&self.root, |worktree| Path::new(&worktree.main))
+    }
+}
+
+/// Reads git's own files, since hooks cannot afford to start git. The repository must list `root` in turn:
+/// otherwise any folder could take a project's rules by naming it in a `.git` file.
+fn linked_worktree(root: &Path) -> Option<Worktree> {
+    let read = |path: PathBuf| {
+        // Reading a pipe would block.
+        let text = path.is_file().then(|| std::fs::read_to_string(path))?.ok()?;
+        Some(text.trim_end_matches(['\r', '\n']).to_owned())
+    };
+    let record = resolve(root, read(root.join(".git"))?.strip_prefix("gitdir: ")?);
+    let repository = record.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
+    if resolve(&record, &read(record.join("gitdir"))?) != root.join(".git") {
+        return None;
+    }
+    // A submodule's repository is stored apart from its checkout, and names that in `core.worktree`.
+    let named_checkout = || {
+        let config = read(repository.join("config"))?;
+        let named = config.lines().find_map(|line| line.trim().strip_prefix("worktree = "))?;
+        Some(resolve(repository, named.trim_matches('"')))
+    };
+    let main = if repository.ends_with(".git") { repository.parent().map(Path::to_owned) } else { named_checkout() };
+    let head = read(record.join("HEAD"))?;
+    // With the reftable format, this file holds a placeholder.
+    let branch = head.strip_prefix("ref: refs/heads/").filter(|branch| *branch != ".invalid");
+    Some(Worktree { main: main.as_deref().unwrap_or(repository).to_str()?.into(), branch: branch.map(Into::into) })
 }
 
 #[cfg(test)]

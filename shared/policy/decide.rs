@@ -29,6 +29,10 @@ pub struct Facts {
     pub bookkeeping: bool,
     /// Why the command's text does not show what would run, such as another shell or an unknown folder.
     pub unprovable: Option<&'static str>,
+    /// `live` itself makes this call, to carry out the order that this names.
+    pub ordered: Option<&'static str>,
+    /// Adds what a person needs to see, such as a diff. It reads files, so a second check goes without it.
+    pub preview: Option<fn(Call) -> Call>,
     /// Why no allow could make the call safe, such as a subagent whose calls would never ask.
     pub forbidden: Option<&'static str>,
     /// A High risk label.
@@ -114,17 +118,30 @@ pub enum Reason {
     Policy(&'static str),
 }
 
+/// The first step of [`decide`]: an agent's second check of a call gets the first one's answer. It needs
+/// no rules, so a gate tries it before it loads them.
+pub fn decide_repeat(
+    call: &Call,
+    facts: &Facts,
+    earlier: Option<(&PermissionRequest, &PermissionAnswer)>,
+) -> Option<Ruling> {
+    let ((asked, given), is_repeat_of) = earlier.zip(facts.is_repeat_of)?;
+    let (is_same, earlier) = (is_repeat_of(call, asked), Reason::Answered(given.clone()));
+    match given.answer {
+        Answer::Allow | Answer::Always => is_same.then_some(Ruling::Allow(earlier)),
+        _ if facts.denial_is_final => Some(Ruling::Deny(earlier)),
+        Answer::Deny | Answer::Timeout if is_same => Some(Ruling::Deny(earlier)),
+        _ => None,
+    }
+}
+
 pub fn decide(call: &Call, context: &CallContext) -> Ruling {
     let facts = &context.facts;
-    if let Some(((asked, given), is_repeat_of)) = context.earlier.zip(facts.is_repeat_of) {
-        let (is_same, earlier) = (is_repeat_of(call, asked), Reason::Answered(given.clone()));
-        match given.answer {
-            Answer::Allow | Answer::Always if is_same => return Ruling::Allow(earlier),
-            Answer::Allow | Answer::Always => {}
-            _ if facts.denial_is_final => return Ruling::Deny(earlier),
-            Answer::Deny | Answer::Timeout if is_same => return Ruling::Deny(earlier),
-            _ => {}
-        }
+    if let Some(ruling) = decide_repeat(call, facts, context.earlier) {
+        return ruling;
+    }
+    if let Some(order) = facts.ordered {
+        return Ruling::Allow(Reason::Rule { label: order.into(), risks: Vec::new() });
     }
     let plan_mode = facts.plan_mode.unwrap_or(if context.session_plans { PlanMode::Native } else { PlanMode::Off });
     if plan_mode == PlanMode::Emulated && (facts.writes || call.action.can_write()) {

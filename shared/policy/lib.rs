@@ -9,4 +9,4 @@ pub mod rules;
 pub mod shell;
 
 pub use chosen::{NoPatterns, Patterns, Restriction};
-pub use decide::{CallContext, Facts, PlanMode, Question, Reason, Ruling, decide};
+pub use decide::{CallContext, Facts, PlanMode, Question, Reason, Ruling, decide, decide_repeat};

@@ -99,8 +99,8 @@ impl From<Body> for Change {
 }
 
 impl Tx<'_> {
-    /// Applies `changes` without looking at the spool.
-    pub(super) fn apply_now(&self, session: &str, changes: &[Change]) -> Result<()> {
+    /// Applies `changes` without looking at the spool, for a caller that has just imported the session's backlog.
+    pub fn apply_now(&self, session: &str, changes: &[Change]) -> Result<()> {
         self.write_to(session, |writer| changes.iter().try_for_each(|change| writer.apply(change)))
     }
 }
@@ -121,7 +121,7 @@ impl Writer<'_> {
             Change::PermissionMode(mode) => self.attributes().permission_mode = Some(mode.clone()),
             Change::Gating(gating) => self.attributes().wired_gating = *gating,
             Change::GateWorks => self.confirm_gate(),
-            Change::Ran { call, .. } if tx.was_ever_allowed(session, call)? => {}
+            Change::Ran { call, .. } if tx.allow_of(session, call)?.is_some() => {}
             Change::Ran { shown, .. } | Change::Bypassed { shown } => self.report_bypass(shown)?,
             Change::AgentPid(pid) => tx.set_local_column(session, "agent_pid = ?2", pid)?,
             Change::AnsweredInTerminal { call, answer, answers } => self.answer_requests(

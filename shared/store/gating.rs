@@ -17,18 +17,7 @@ fn tripwire_is_armed(session: &Attributes) -> bool {
 impl Store {
     /// Whether running this call sets off the tripwire: every call should ask, and this one has no allow.
     pub fn trips_gate(&self, session: &str, call: &str) -> Result<bool> {
-        Ok(!self.was_ever_allowed(session, call)? && tripwire_is_armed(&self.summary(session)?.attributes))
-    }
-
-    /// Not only the newest request counts: a command may have run, and then been denied a way out of its sandbox.
-    pub(super) fn was_ever_allowed(&self, session: &str, call: &str) -> Result<bool> {
-        for event in self.requests_for_call(session, call)? {
-            let answer = event.content.body.request().map_or(Ok(None), |(id, _)| self.answer_to(id))?;
-            if answer.is_some_and(|given| given.answer.allows()) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        Ok(self.allow_of(session, call)?.is_none() && tripwire_is_armed(&self.summary(session)?.attributes))
     }
 }
 

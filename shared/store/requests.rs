@@ -44,13 +44,20 @@ impl Store {
         self.events_in("SELECT event FROM requests WHERE session = ?1 AND call = ?2", params![number, call])
     }
 
-    /// The newest request for a call, with its answer, if that allows it.
-    pub fn allow_of(&self, session: &str, call: &str) -> Result<Option<(Body, PermissionAnswer)>> {
-        let Some(request) = self.requests_for_call(session, call)?.pop().map(|event| event.content.body) else {
-            return Ok(None);
+    /// Each request that was made for a call, oldest first, with its answer unless it is still open.
+    pub fn asked_about(&self, session: &str, call: &str) -> Result<Vec<(Body, Option<PermissionAnswer>)>> {
+        let with_answer = |Event { content, .. }| {
+            let answer = content.body.request().map_or(Ok(None), |(id, _)| self.answer_to(id))?;
+            Ok((content.body, answer))
         };
-        let answer = request.request().map_or(Ok(None), |(id, _)| self.answer_to(id))?;
-        Ok(answer.filter(|given| given.answer.allows()).map(|given| (request, given)))
+        self.requests_for_call(session, call)?.into_iter().map(with_answer).collect()
+    }
+
+    /// The newest allow of a call. A later denial does not undo it: a command may have run, and then been
+    /// denied a way out of its sandbox.
+    pub fn allow_of(&self, session: &str, call: &str) -> Result<Option<PermissionAnswer>> {
+        let mut answers = self.asked_about(session, call)?.into_iter().filter_map(|(_, answer)| answer);
+        Ok(answers.rfind(|given| given.answer.allows()))
     }
 
     pub fn answer_to(&self, request: &str) -> Result<Option<PermissionAnswer>> {

@@ -1,9 +1,11 @@
 //! The rules that Always has made.
 
+use std::path::Path;
+
 use anyhow::Result;
 use rusqlite::{Row, params};
 
-use super::{Person, Refusal, Store, Tx, json_column};
+use super::{Person, Refusal, Session, Store, Tx, json_column};
 use live_model::clock;
 use live_model::rule::{Offer, Scope, StoredRule};
 use live_model::text;
@@ -36,23 +38,52 @@ impl Store {
         self.all(&format!("{SELECT} WHERE ended_at IS NULL AND NOT {EXPIRED} ORDER BY made_at"), [], read)
     }
 
-    /// The rules that hold in a session: its own, its project's, and those for everywhere.
-    pub fn rules_for(&self, session: &str, project: Option<&str>) -> Result<Vec<StoredRule>> {
+    /// The rules that hold in a session: its own, its project's, and those for everywhere. In a worktree, the
+    /// main project's rules are moved to the worktree's folder.
+    pub fn rules_for(&self, session: &Session) -> Result<Vec<Offer>> {
         let sql = format!(
-            "{SELECT} WHERE (sessions.id = ?1 OR rules.project = ?2 OR {EVERYWHERE}) AND NOT {EXPIRED} ORDER BY made_at"
+            "{SELECT} WHERE (sessions.id = ?1 OR rules.project IN (?2, ?3) OR {EVERYWHERE}) AND NOT {EXPIRED}
+             ORDER BY made_at"
         );
-        self.all(&sql, params![session, project], read)
+        let stored = self.all(&sql, params![session.id, session.project, session.main_project()], read)?;
+        let in_force = |StoredRule { label, rule, project, .. }| match checkouts(session) {
+            Some((own, main)) if project.is_some_and(|project| main == Path::new(&project)) => {
+                Offer { label, rule }.moved(main, own)
+            }
+            _ => Offer { label, rule },
+        };
+        Ok(stored.into_iter().map(in_force).collect())
     }
+}
+
+/// The worktree that a session is in, and its main project.
+fn checkouts(session: &Session) -> Option<(&Path, &Path)> {
+    Some((Path::new(session.project.as_ref()?), Path::new(&session.worktree.as_ref()?.main)))
+}
+
+/// The project that a rule made in this session is stored under, and the rule in that project's paths.
+fn for_project(session: &Session, offer: &Offer) -> Option<(String, Offer)> {
+    if let Some((own, main)) = checkouts(session) {
+        let shared = offer.clone().moved(own, main);
+        // A rule that names the main checkout's own files would change its meaning, so it stays with the worktree.
+        if shared.clone().moved(main, own).rule == offer.rule {
+            return Some((session.main_project()?.into(), shared));
+        }
+    }
+    Some((session.project.clone()?, offer.clone()))
 }
 
 impl Tx<'_> {
     pub fn add_rule(&self, session: &str, offer: &Offer, scope: Scope, by: &Person) -> Result<()> {
         let no_project =
             || Refusal::Invalid("this session is not in a project, so a rule lasts for the session only".into());
-        let (number, project) = match scope {
-            Scope::Session => (Some(self.session_number(session)?), None),
-            Scope::Project => (None, Some(self.session(session)?.project.ok_or_else(no_project)?)),
-            Scope::Everywhere => (None, None),
+        let (number, project, offer) = match scope {
+            Scope::Session => (Some(self.session_number(session)?), None, offer.clone()),
+            Scope::Project => {
+                let (project, offer) = for_project(&self.session(session)?, offer).ok_or_else(no_project)?;
+                (None, Some(project), offer)
+            }
+            Scope::Everywhere => (None, None, offer.clone()),
         };
         self.remove_expired_rules()?;
         self.run(

@@ -6,7 +6,7 @@ use anyhow::Result;
 use live_model::event::{Body, NewEvent};
 use live_model::summary::title;
 use live_model::{clock, text};
-use live_os::paths;
+use live_os::paths::Project;
 use rusqlite::{Params, Row, params};
 
 use super::summary::{self, COLUMN_COUNT, COLUMNS, unknown_session};
@@ -74,7 +74,7 @@ impl Store {
 
 impl Tx<'_> {
     /// Starts a session, or reopens an ended one of the same id. The caller holds its lock.
-    pub fn start_session(&self, id: &str, new: &NewSession, project: Option<PathBuf>) -> Result<()> {
+    pub fn start_session(&self, id: &str, new: &NewSession, project: Option<Project>) -> Result<()> {
         if self.find_session_number(id)?.is_some() {
             // A spooled end must not close the new run.
             while !self.catch_up(id)? {}
@@ -96,7 +96,8 @@ impl Tx<'_> {
             }))?;
             let attributes = writer.attributes();
             attributes.title = new.title.as_deref().and_then(title).or(attributes.title.take());
-            attributes.project = project.map(|path| path.to_string_lossy().into());
+            attributes.project = project.as_ref().map(|project| project.root.to_string_lossy().into());
+            attributes.worktree = project.and_then(|project| project.worktree);
             attributes.wired_gating = new.gating;
             attributes.takes_prompts = new.takes_prompts;
             Ok(())
@@ -171,7 +172,7 @@ impl Writer<'_> {
 }
 
 impl NewSession {
-    pub fn project(&self) -> Option<PathBuf> {
-        paths::project_of(&self.cwd)
+    pub fn project(&self) -> Option<Project> {
+        Project::of(&self.cwd)
     }
 }

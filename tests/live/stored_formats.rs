@@ -106,3 +106,33 @@ fn format_1_keeps_a_doubted_gate_and_whose_a_guests_rule_and_message_are() {
     assert!(store.rules().unwrap().is_empty() && store.queued_messages(&session.id).unwrap().is_empty());
     world.assert_summaries_follow_from_events();
 }
+
+#[test]
+fn format_1_keeps_its_place_in_a_codex_rollout() {
+    let world = world_with("format-1");
+    world.sql().execute_batch("INSERT INTO notes VALUES (1, 'codex.rollout:/logs/a.jsonl', '42')").unwrap();
+    let store = world.store();
+    let first = store.all_sessions().unwrap().pop().unwrap().id;
+    assert_eq!(store.note(&first, "cursor:/logs/a.jsonl").unwrap().as_deref(), Some("42"));
+    assert_eq!(store.notes(&first, "codex.rollout:").unwrap(), []);
+}
+
+#[test]
+fn resumable_and_headless_move_from_notes_into_events() {
+    for (format, resumable, headless) in
+        [("format-1", true, false), ("format-2", false, true), ("format-2", true, true)]
+    {
+        let world = world_with(format);
+        let notes = format!(
+            r#"DELETE FROM notes WHERE name IN ('conversation', 'start');
+               INSERT INTO notes SELECT 1, 'conversation', 'c' WHERE {resumable};
+               INSERT INTO notes VALUES (1, 'start', '{{"headless": {headless}, "acp": false}}')"#
+        );
+        world.sql().execute_batch(&notes).unwrap();
+        let mut sessions = world.store().all_sessions().unwrap();
+        let first = sessions.pop().unwrap();
+        assert_eq!((first.resumable, first.headless), (resumable, headless));
+        assert!(sessions.iter().all(|other| !other.resumable && !other.headless));
+        world.assert_summaries_follow_from_events();
+    }
+}

@@ -1,7 +1,5 @@
 //! The tool calls of a stream-json turn. One that is refused, allowed and made again is recorded as one.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use serde_json::Value;
 
@@ -10,50 +8,37 @@ use super::project::Project;
 use crate::headless::Run;
 use live_capture::antigravity::project;
 use live_capture::antigravity::tools;
+use live_capture::open_calls::{self, Tracker};
 use live_model::call::{self, Action, Call};
 use live_model::json::text_of;
 
-struct Step {
-    call: Call,
-    /// The path and diff of each file that it would change.
-    diffs: Vec<(String, String)>,
-    /// Whether the user has allowed exactly this.
-    allowed: bool,
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    /// In the step with this index.
+    Running(u64),
+    Refused,
+    /// It ended with neither output nor error, as some refused calls do.
+    Silent,
+    /// It was allowed, and agy is to make it again.
+    Granted,
 }
 
-impl Step {
-    fn new(call: Call, allowed: bool) -> Self {
-        Self { diffs: tools::diffs(&call), call, allowed }
-    }
-
-    fn succeed(self, run: &mut Run, output: &str) {
-        run.record(call::result(&self.call.id, true, output));
-        self.diffs.into_iter().for_each(|(path, diff)| run.record(call::file_diff(&self.call.id, &path, diff)));
-        if !self.allowed && matches!(self.call.action, Action::Command { .. } | Action::Edit { .. }) {
-            run.report_unasked(&self.call);
-        }
-    }
-
-    fn fail(self, run: &mut Run, why: &str) {
-        run.record(call::result(&self.call.id, false, why));
-    }
+struct Step {
+    stage: Stage,
+    /// The path and diff of each file that the call would change.
+    diffs: Vec<(String, String)>,
+    /// Whether agy makes the call again after a refusal.
+    is_retry: bool,
 }
 
 #[derive(Default)]
-pub struct Calls {
-    /// By the index of their step.
-    running: BTreeMap<u64, Step>,
-    refused: Vec<Step>,
-    /// Calls that ended with neither output nor error, as some refused ones do.
-    silent: Vec<Step>,
-    /// Allowed calls that agy is to make again.
-    granted: Vec<Step>,
-}
+pub struct Calls(Tracker<Step>);
 
 impl Calls {
     /// Call this before writing the call's rule, while its files are still unchanged.
     pub fn grant(&mut self, call: Call) {
-        self.granted.push(Step::new(call, true));
+        let step = Step { stage: Stage::Granted, diffs: tools::diffs(&call), is_retry: true };
+        self.0.open(call, step);
     }
 
     pub fn update(
@@ -64,53 +49,69 @@ impl Calls {
         update: &Value,
     ) -> Result<()> {
         let (index, info) = (update["step_index"].as_u64().unwrap_or_default(), &update["tool_info"]);
-        let step = self.running.remove(&index).unwrap_or_else(|| {
-            let arguments = guard.and_then(|guard| guard.arguments(update));
-            self.begin(run, index, text_of(&info["name"]), arguments.as_ref().unwrap_or(&info["parameters"]))
-        });
+        let running = self.0.take(|_, step| step.stage == Stage::Running(index));
+        let (call, step) =
+            running.unwrap_or_else(|| self.begin(run, index, info, guard.and_then(|guard| guard.hooked(update))));
         if !matches!(text_of(&update["state"]), "DONE" | "ERROR" | "CANCELED" | "CANCELLED") {
-            self.running.insert(index, step);
+            self.0.open(call, Step { stage: Stage::Running(index), ..step });
             return Ok(());
         }
+        run.record(open_calls::close(&call.id));
         let (output, error) = (info["output"].as_str(), info["error"]["message"].as_str());
-        let rule = project::rule_for(&step.call).unwrap_or_default();
-        let can_be_granted = !(rule.is_empty() || step.allowed && project.allows(&rule));
+        let rule = project::rule_for(&call).unwrap_or_default();
+        let can_be_granted = !(rule.is_empty() || step.is_retry && project.allows(&rule));
         project.revoke(|allowed| allowed == rule)?;
         let is_refusal = |error: &str| error.contains("permission check failed") || error.contains("user denied");
         match (update["state"] == "DONE", output, error) {
-            (_, _, Some(error)) if can_be_granted && is_refusal(error) => self.refused.push(step),
-            (true, None, None) if can_be_granted => self.silent.push(step),
-            (true, _, None) => step.succeed(run, output.unwrap_or_default()),
-            _ => step.fail(run, error.or(output).unwrap_or_default()),
+            (_, _, Some(error)) if can_be_granted && is_refusal(error) => {
+                self.0.open(call, Step { stage: Stage::Refused, ..step })
+            }
+            (true, None, None) if can_be_granted => self.0.open(call, Step { stage: Stage::Silent, ..step }),
+            (true, _, None) => succeed(run, &call, step, output.unwrap_or_default()),
+            _ => run.record(call::result(&call.id, false, error.or(output).unwrap_or_default())),
         }
         Ok(())
     }
 
-    fn begin(&mut self, run: &mut Run, index: u64, tool: &str, input: &Value) -> Step {
-        let id = run.unused_call_id(&format!("step-{index}"));
-        let call = tools::call(id, tool, input, &run.launch.cwd, None);
-        let effect = guard::effect(&call);
-        let granted = self.granted.iter().position(|step| guard::effect(&step.call) == effect);
-        let step = granted.map_or_else(|| Step::new(call, false), |found| self.granted.remove(found));
-        run.record_call(&step.call);
-        step
+    /// `hooked` is the call's id and arguments as its hook saw them.
+    fn begin(&mut self, run: &mut Run, index: u64, info: &Value, hooked: Option<(String, Value)>) -> (Call, Step) {
+        let was_hooked = hooked.is_some();
+        let (id, input) =
+            hooked.unwrap_or_else(|| (run.unused_call_id(&format!("step-{index}")), info["parameters"].clone()));
+        let made = tools::call(id, text_of(&info["name"]), &input, &run.launch.cwd, None);
+        let is_same =
+            |call: &Call| if was_hooked { call.id == made.id } else { guard::effect(call) == guard::effect(&made) };
+        let (call, step) =
+            self.0.take(|call, step| step.stage == Stage::Granted && is_same(call)).unwrap_or_else(|| {
+                let step = Step { stage: Stage::Running(index), diffs: tools::diffs(&made), is_retry: false };
+                (made, step)
+            });
+        run.record_call(&call);
+        (call, step)
     }
 
     /// Settles the calls of a prompt that agy has finished, and returns those to ask about.
     pub fn take_refused(&mut self, run: &mut Run, any_was_denied: bool) -> Vec<Call> {
-        if self.refused.is_empty() && any_was_denied {
-            self.refused.extend(self.silent.pop());
+        let mut refused = self.0.take_all(|_, step| step.stage == Stage::Refused);
+        let mut silent = self.0.take_all(|_, step| step.stage == Stage::Silent);
+        if refused.is_empty() && any_was_denied {
+            refused.extend(silent.pop());
         }
-        self.silent.drain(..).for_each(|step| step.succeed(run, ""));
-        let refused = self.refused.drain(..).map(|step| step.call).collect();
+        silent.into_iter().for_each(|(call, step)| succeed(run, &call, step, ""));
         self.abandon(run);
-        refused
+        refused.into_iter().map(|(call, _)| call).collect()
     }
 
     /// Gives a result to every call that has none.
     pub fn abandon(&mut self, run: &mut Run) {
-        let Self { running, refused, silent, granted } = std::mem::take(self);
-        let steps = running.into_values().chain(refused).chain(silent).chain(granted);
-        steps.for_each(|step| step.fail(run, "The turn ended first"));
+        self.0.abandon("the turn ended").into_iter().for_each(|change| run.record(change));
+    }
+}
+
+fn succeed(run: &mut Run, call: &Call, step: Step, output: &str) {
+    run.record(call::result(&call.id, true, output));
+    step.diffs.into_iter().for_each(|(path, diff)| run.record(call::file_diff(&call.id, &path, diff)));
+    if matches!(call.action, Action::Command { .. } | Action::Edit { .. }) && run.trips_gate(call) {
+        run.report_unasked(call);
     }
 }

@@ -22,7 +22,7 @@ impl GateHook for Antigravity {
         let store = hook.store.context("the log is not open")?;
         if only_guards(hook) {
             let guard = Guard::of(&store.home().session_dir(hook.session));
-            return Ok(match guard.admits(hook.payload, gate.session().cwd.as_ref(), &project_file(hook)?)? {
+            return Ok(match guard.admits(hook.payload, store, gate, &project_file(hook)?)? {
                 true => self.abstain(hook.payload),
                 false => self.refuse(hook.payload, guard::DENIAL),
             });

@@ -1,8 +1,8 @@
 //! The plugin's part in a stream-json session, and the files through which it works with the launcher.
 //!
-//! A rule of agy's covers more than was allowed: any repeat, and any content of a file. So each allow also
-//! leaves a pass, and the hook denies what a rule would let through without one. It also hands over each
-//! call's arguments, of which the stream has only a few.
+//! A rule of agy's covers more than was allowed: any repeat, and any content of a file. So a call that such a
+//! rule might let through goes to the gate, where only the allowed call passes, once. The hook also hands over
+//! each call's id and arguments, of which the stream has only a few.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -11,10 +11,14 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use live_capture::antigravity::{project, tools};
+use live_capture::{SessionLog, open_calls};
 use live_model::call::Call;
+use live_model::event::PermissionRequest;
 use live_model::json::text_of;
 use live_model::text;
 use live_os::home;
+use live_session::gate::{Ask, Facts, Gate};
+use live_store::Store;
 
 /// Worded as agy's own refusals are, so that it becomes a request too.
 pub const DENIAL: &str = "live: permission check failed: the allow was for one call, exactly as it was shown. \
@@ -32,31 +36,27 @@ impl Guard {
         Self { folder: session_dir.join("agy-guard") }
     }
 
-    pub fn issue_pass(&self, call: &Call) -> Result<()> {
-        home::replace_file(&self.folder.join("passes").join(text::new_id()), effect(call).to_string().as_bytes())
-    }
-
     /// Takes a `PreToolUse` payload, and says whether agy's rules may decide on its call.
-    pub fn admits(&self, payload: &Value, cwd: &Path, project: &project::File) -> Result<bool> {
-        let report = self.report(text_of(&payload["conversationId"]), &payload["stepIdx"]);
-        home::replace_file(&report, payload["toolCall"].to_string().as_bytes())?;
-        let call = tools::hooked_call(payload, cwd);
-        Ok(!project.may_cover(&call)? || self.take_pass(&call))
+    pub fn admits(&self, payload: &Value, store: &Store, gate: &Gate, project: &project::File) -> Result<bool> {
+        let mut call = tools::hooked_call(payload, gate.session().cwd.as_ref());
+        let is_covered = project.may_cover(&call)?;
+        let granted = if is_covered { claim_grant(store, &gate.session().id, &call)? } else { None };
+        call.id = granted.unwrap_or_else(text::new_id);
+        let report = json!({"id": call.id, "name": payload["toolCall"]["name"], "args": call.input});
+        let path = self.report(text_of(&payload["conversationId"]), &payload["stepIdx"]);
+        home::replace_file(&path, report.to_string().as_bytes())?;
+        let facts = Facts { is_repeat_of: Some(was_shown), forbidden: Some(DENIAL), ..Facts::default() };
+        Ok(!is_covered || gate.ask(&call, Ask::Permission(facts), Vec::new())?.answer.allows())
     }
 
-    fn take_pass(&self, call: &Call) -> bool {
-        let (wanted, passes) = (Some(effect(call)), std::fs::read_dir(self.folder.join("passes")));
-        let mut paths = passes.into_iter().flatten().flatten().map(|entry| entry.path());
-        paths.any(|path| read(&path) == wanted && std::fs::remove_file(path).is_ok())
-    }
-
-    /// All the arguments of the call in a step of the stream, if its hook has run.
-    pub fn arguments(&self, step: &Value) -> Option<Value> {
+    /// The id and all the arguments of the call in a step of the stream, if its hook has run.
+    pub fn hooked(&self, step: &Value) -> Option<(String, Value)> {
         let (report, started) = (self.report(text_of(&step["conversation_id"]), &step["step_index"]), Instant::now());
         while !report.exists() && step["state"] == "ACTIVE" && started.elapsed() < HOOK_TIMEOUT {
             std::thread::sleep(POLL_INTERVAL);
         }
-        read(&report).filter(|call| call["name"] == step["tool_info"]["name"]).map(|call| call["args"].clone())
+        let call: Value = serde_json::from_slice(&std::fs::read(report).ok()?).ok()?;
+        (call["name"] == step["tool_info"]["name"]).then(|| (text_of(&call["id"]).into(), call["args"].clone()))
     }
 
     fn report(&self, conversation: &str, step: &Value) -> PathBuf {
@@ -64,14 +64,33 @@ impl Guard {
         self.folder.join(format!("{conversation}-{}", step.as_u64().unwrap_or_default()))
     }
 
-    /// For the end of a turn. Errors are ignored: a leftover pass allows nothing once its rule is revoked.
+    /// For the end of a turn. Errors are ignored, since the session's folder goes when it ends.
     pub fn clear(&self) {
         let _ = std::fs::remove_dir_all(&self.folder);
     }
 }
 
-fn read(path: &Path) -> Option<Value> {
-    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+/// Opens an allowed call again, so that the hook knows it when agy makes it anew. Call this before writing its rule.
+pub fn grant(store: &Store, session: &str, call: &Call) -> Result<()> {
+    let open = open_calls::OpenCall::new(call, open_calls::input_digest(&effect(call)));
+    store.write(|tx| tx.apply(session, [open.save()]))
+}
+
+/// The id of the granted call that `call` repeats. Only one hook gets it.
+fn claim_grant(store: &Store, session: &str, call: &Call) -> Result<Option<String>> {
+    let digest = open_calls::input_digest(&effect(call));
+    store.write(|tx| {
+        let granted = open_calls::all::<String>(SessionLog::new(tx, session));
+        let found = granted.into_iter().find(|open| open.detail == digest);
+        found.map(|open| tx.apply(session, [open_calls::close(&open.id)]).map(|()| open.id)).transpose()
+    })
+}
+
+/// The request's own `action` will not do, since the gate adds to it what an edit would overwrite.
+fn was_shown(call: &Call, asked: &PermissionRequest) -> bool {
+    let tool = if asked.tool.starts_with("mcp__") { "call_mcp_tool" } else { &asked.tool };
+    let shown = tools::call(String::new(), tool, &asked.input, asked.cwd.as_ref(), None);
+    effect(&Call { cwd: asked.cwd.clone().into(), ..shown }) == effect(call)
 }
 
 /// What a call does, which is equal for a call that is made again.

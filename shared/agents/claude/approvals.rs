@@ -22,6 +22,7 @@ use live_session::gate::{self, Ask, Facts, Gate, Patience, PlanMode};
 use live_store::{Change, Store, Tx};
 
 const RUNS_ELSEWHERE: &str = "starts an agent on another machine, where live cannot ask";
+const STOPS: &str = "live carries out an interrupt";
 const NO_REMOTE_AGENTS: &str = "a remote agent would run tools that live cannot ask about. \
     Start it without isolation \"remote\"";
 const REWRITTEN: &str = "this is not the call that was approved; another hook may have changed it. \
@@ -66,7 +67,10 @@ fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Value> {
             store.write(|tx| tx.apply(hook.session, record::call_begins(hook, &call)))?;
             Ok(pre_tool_use("ask", "live: waiting for an answer"))
         }
-        "PreToolUse" if stopping::is_our_call(hook) => Ok(pre_tool_use("allow", "live: stopping")),
+        // It starts no turn, so it goes without `call_begins`.
+        "PreToolUse" if stopping::is_our_call(hook) => {
+            Ok(decision(&ask(hook, gate, call, Facts { ordered: Some(STOPS), ..Facts::default() }, Vec::new())?))
+        }
         "PreToolUse" => ask_before_call(hook, gate, call, Facts::default()),
         // If another plugin has kept the call from `PreToolUse`, or has changed it since, it is asked about now.
         "ToolRun" => {
@@ -159,7 +163,7 @@ fn ask(hook: &Hook, gate: &Gate, call: Call, facts: Facts, context: Vec<Change>)
     let mode = |name| if name == "plan" || inherited { PlanMode::Native } else { PlanMode::Off };
     let plan_mode = hook.payload["permission_mode"].as_str().map(mode);
     let facts = Facts { plan_mode, risk: tools::runs_elsewhere(&call).then_some(RUNS_ELSEWHERE), ..facts };
-    gate.ask(&tools::with_preview(call), Ask::Permission(facts), context)
+    gate.ask(&call, Ask::Permission(Facts { preview: Some(tools::with_preview), ..facts }), context)
 }
 
 fn ask_beside_dialog(hook: &Hook, gate: &Gate, call: Call) -> Result<Value> {

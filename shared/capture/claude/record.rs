@@ -36,7 +36,8 @@ pub fn record(hook: &Hook) -> Result<Recording> {
     }
     let mut for_model = Vec::new();
     let mut changes = match event {
-        _ if stopping::is_our_call(hook) => Vec::new(),
+        // It starts no turn.
+        "PreToolUse" if stopping::is_our_call(hook) => vec![payload::call(hook, hook.payload).event().into()],
         "SessionStart" => session_starts(hook),
         "PluginStart" => vec![Change::note(notes::PLUGIN_LOADED, "")],
         "PluginMessage" => delivery::outcome(hook)?,

@@ -10,7 +10,6 @@ use anyhow::{Context, Result, bail, ensure};
 
 use live_model::call::{Action, Call};
 use live_model::event::{Answer, Body, NewEvent, PermissionAnswer, PermissionRequest, Question};
-use live_model::rule::Offer;
 use live_model::{clock, text};
 use live_os::doorbell::{Doorbell, HEARTBEAT};
 use live_os::env;
@@ -86,7 +85,7 @@ impl<'a> Gate<'a> {
                     facts.forbidden =
                         facts.forbidden.or(deadline::stopped_turn(self.store, &self.session.id, &context)?);
                 }
-                self.carry_out(call, self.decide(call, facts)?, context)
+                self.ask_permission(call, facts, context)
             }
             Ask::Questions(questions) => {
                 self.wait(call, Body::Question { request, call: id, questions }, context, None)
@@ -95,12 +94,24 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// Gathers what the log knows for the decision.
+    fn ask_permission(&self, call: &Call, facts: Facts, context: Vec<Change>) -> Result<PermissionAnswer> {
+        let newest = facts.is_repeat_of.map(|_| self.store.asked_about(&self.session.id, &call.id)).transpose()?;
+        let earlier = match newest.as_ref().and_then(|requests| requests.last()) {
+            Some((Body::PermissionRequest(asked), Some(answer))) => Some((&**asked, answer)),
+            _ => None,
+        };
+        if let Some(ruling) = live_policy::decide_repeat(call, &facts, earlier) {
+            return self.carry_out(call, ruling, context);
+        }
+        let previewed = facts.preview.map(|preview| preview(call.clone()));
+        let call = previewed.as_ref().unwrap_or(call);
+        self.carry_out(call, self.decide(call, facts)?, context)
+    }
+
+    /// Gathers what the log knows for the decision on a call that is no repeat.
     fn decide(&self, call: &Call, facts: Facts) -> Result<Ruling> {
         let (session, project) = (&self.session, self.session.project.as_deref());
-        let stored = self.store.rules_for(&session.id, project)?.into_iter();
-        let rules: Vec<_> = stored.map(|stored| Offer { label: stored.label, rule: stored.rule }).collect();
-        let earlier = if facts.is_repeat_of.is_some() { self.newest_answered(call)? } else { None };
+        let rules = self.store.rules_for(session)?;
         let context = live_policy::CallContext {
             facts,
             // Read again, since the mode may have been stored after this gate started.
@@ -110,15 +121,9 @@ impl<'a> Gate<'a> {
             trust: session.trust,
             patterns: &live_policy::NoPatterns,
             rules: &rules,
-            earlier: earlier.as_ref().map(|(asked, answer)| (&**asked, answer)),
+            earlier: None,
         };
         Ok(live_policy::decide(call, &context))
-    }
-
-    fn newest_answered(&self, call: &Call) -> Result<Option<(Box<PermissionRequest>, PermissionAnswer)>> {
-        let newest = self.store.requests_for_call(&self.session.id, &call.id)?.pop();
-        let Some(Body::PermissionRequest(asked)) = newest.map(|event| event.content.body) else { return Ok(None) };
-        Ok(self.store.answer_to(&asked.request)?.map(|answer| (asked, answer)))
     }
 
     fn carry_out(&self, call: &Call, decision: Ruling, mut context: Vec<Change>) -> Result<PermissionAnswer> {
@@ -141,7 +146,7 @@ impl<'a> Gate<'a> {
                 changes
                     .push(NewEvent::new(Body::PermissionAnswer(given.clone())).subagent(call.subagent.clone()).into());
                 // Not spooled: the allow must be in the log before the tool runs.
-                self.store.write(|tx| tx.apply(&self.session.id, changes))?;
+                self.store.write(|tx| tx.apply_now(&self.session.id, &changes))?;
                 Ok(given)
             }
             // A call that is denied, or not gated, needs no allow in the log. So a failure to record changes nothing.

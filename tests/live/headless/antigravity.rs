@@ -5,7 +5,7 @@ use rustix::process::Signal;
 use super::connect;
 use crate::conformance::headless::{Harness, Session, conform};
 use crate::conformance::subjects::AGY_STAND_IN;
-use crate::support::{Client, ScriptedModel, World, field, wait_until};
+use crate::support::{Client, ScriptedModel, World, field, of_kind, wait_until};
 
 const OVER_ACP: Harness = Harness {
     command: "agy",
@@ -96,6 +96,11 @@ fn an_allow_covers_neither_a_repeat_nor_other_content() {
         assert_eq!((&first["summary"], first["action"] == second["action"]), (&second["summary"], turn == 0));
         world.wait_for_events(&session.id, "turn_end", turn + 1);
     }
+    // Each call is in the log once, whether the hook passed it or denied it.
+    let log = world.log(&session.id);
+    let calls = |kind| Vec::from_iter(of_kind(&log, kind).iter().map(|event| event["call"].clone()));
+    assert_eq!((calls("tool_call").len(), calls("tool_result")), (4, calls("tool_call")));
+    assert_eq!(calls("permission_request"), calls("tool_call"));
     assert_eq!((world.read("once").as_deref(), world.read("notes")), (Some("x\n"), None));
     assert!(world.store().session(&session.id).unwrap().gated);
 }
