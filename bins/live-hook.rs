@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use live_capture::hook_run::{self, FoundSession, HookRun};
-use live_capture::{Hook, follower};
+use live_capture::{Hook, Moment, follower};
 use live_os::home::Home;
-use live_os::{program, suspend};
+use live_os::{checkpoint, program, suspend};
 use live_store::Store;
 
 const HELP: &str = "Record one hook payload of an agent in the current session.
@@ -76,14 +76,26 @@ fn record(run: &HookRun, home: &Home) -> Result<()> {
         },
     };
     let hook = Hook { payload: &payload, args: &run.args, session: &session, store: store.as_ref().ok() };
-    let recording = run.capture.record(&hook)?;
+    let moment = run.capture.moment(&hook);
+    if moment == Some(Moment::TurnEnds) {
+        checkpoint::before_turn_end(home, &session);
+    }
+    let recorded = store_recording(run, home, &hook, &store);
+    if let (Some(Moment::CallBegins), Ok(store)) = (moment, &store) {
+        checkpoint::before_call(home, &session, store.session(&session)?.project.as_deref());
+    }
+    recorded
+}
+
+fn store_recording(run: &HookRun, home: &Home, hook: &Hook, store: &Result<Store>) -> Result<()> {
+    let (session, recording) = (hook.session, run.capture.record(hook)?);
     let mut stdout = std::io::stdout();
     stdout.write_all(recording.stdout.as_bytes()).and_then(|()| stdout.flush())?;
     match store {
-        Ok(store) => follower::record(&store, &session, recording.changes),
+        Ok(store) => follower::record(store, session, recording.changes),
         Err(error) => {
             home.log(format_args!("spooling events of session {session}: {error:#}"));
-            live_store::spool(home, &session, &recording.changes)
+            live_store::spool(home, session, &recording.changes)
         }
     }
 }

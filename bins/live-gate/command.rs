@@ -80,6 +80,7 @@ fn ask_and_run(
     drop(popups);
     ensure!(!relay.stopped.load(Ordering::Relaxed), INTERRUPTED);
     ensure!(answer.answer.allows(), "not run: {}", gate::denial(&answer).trim_start_matches("live: "));
+    gate.await_checkpoint();
     let started = relay.spawn(Command::new(&words[0]).args(&words[1..])).context(INTERRUPTED)?;
     let status = started.and_then(|mut running| running.wait()).unwrap_or_else(|error| {
         // As in a shell.

@@ -73,5 +73,5 @@ fn decide(run: &HookRun, agent_gate: &dyn GateHook, payload: &Value) -> Result<R
     }
     let hook = Hook { payload, args: &run.args, session: &session, store: Some(&store) };
     gate.patience = agent_gate.patience(&hook, &gate);
-    agent_gate.gate(&hook, &gate)
+    agent_gate.gate(&hook, &gate).inspect(|_| gate.await_checkpoint())
 }

@@ -12,7 +12,7 @@ use percent_encoding::percent_decode_str;
 use crate::assets;
 use crate::backend::Backend;
 use crate::context::{Context, Params};
-use crate::handlers::{access, events, machine, requests, sessions, steering, timeouts};
+use crate::handlers::{access, changes, events, machine, requests, sessions, steering, timeouts};
 use crate::reply::Step;
 
 const ANYONE: Option<Role> = None;
@@ -38,6 +38,9 @@ fn routes<B: Backend>() -> Vec<Route<B>> {
         route("GET",    "/api/pending",                               VIEWER,    0,              requests::pending),
         route("GET",    "/api/sessions",                              VIEWER,    0,              sessions::list),
         route("GET",    "/api/sessions/{session}/events",             VIEWER,    0,              events::page),
+        route("GET",    "/api/sessions/{session}/turns",               VIEWER,    0,              changes::turns),
+        route("GET",    "/api/sessions/{session}/diff",                VIEWER,    0,              changes::diff),
+        route("GET",    "/api/sessions/{session}/diff/file",           VIEWER,    0,              changes::file_diff),
         route("POST",   "/api/sessions/{session}/presence",           VIEWER,    KIB,            events::presence),
         route("POST",   "/api/sessions/{session}/messages",           COMMENTER, JSON,           steering::send),
         route("DELETE", "/api/sessions/{session}/messages/{message}", COMMENTER, 0,              steering::withdraw),
@@ -52,6 +55,9 @@ fn routes<B: Backend>() -> Vec<Route<B>> {
         route("POST",   "/api/sessions/{session}/attachments",        OWNER,     MAX_BODY_BYTES, machine::attach),
         route("GET",    "/api/sessions/{session}/screen",             OWNER,     0,              machine::screen),
         route("POST",   "/api/sessions/{session}/keys",               OWNER,     64 * KIB,       machine::keys),
+        route("GET",    "/api/sessions/{session}/file",                OWNER,     0,              changes::file),
+        route("GET",    "/api/sessions/{session}/undo",                OWNER,     0,              changes::preview_undo),
+        route("POST",   "/api/sessions/{session}/undo",                OWNER,     64 * KIB,       changes::undo),
         route("POST",   "/api/sessions/{session}/shares",             OWNER,     JSON,           access::share),
         route("GET",    "/api/start",                                 OWNER,     0,              machine::start_options),
         route("POST",   "/api/sessions",                              OWNER,     JSON,           machine::start),

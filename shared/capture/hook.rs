@@ -56,6 +56,11 @@ impl<'a> Hook<'a> {
         std::fs::read_to_string(&path).ok().filter(|_| std::fs::remove_file(&path).is_ok())
     }
 
+    /// Takes what the agent must be told as a turn starts, such as an undo, and adds its removal to `changes`.
+    pub fn take_next_turn_notes(&self, changes: &mut Vec<Change>) -> Vec<String> {
+        self.store.map(|store| store.take_next_turn_notes(self.session, changes)).unwrap_or_default()
+    }
+
     /// Takes the queued messages, to pass them on in [`Recording::stdout`], and adds their receipts to `changes`.
     pub fn take_messages(&self, changes: &mut Vec<Change>) -> Vec<String> {
         let messages =
@@ -68,6 +73,14 @@ impl<'a> Hook<'a> {
     pub fn sent_messages(&self) -> Vec<Message> {
         self.store.and_then(|store| store.sent_messages(self.session).ok()).unwrap_or_default()
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moment {
+    /// A tool runs once the hook has exited.
+    CallBegins,
+    /// The main agent has finished its turn.
+    TurnEnds,
 }
 
 #[derive(Debug, Default)]

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-pub use hook::{BRIEFING_FILE, Hook, Recording};
+pub use hook::{BRIEFING_FILE, Hook, Moment, Recording};
 pub use session_log::SessionLog;
 
 /// The agents that have hooks.
@@ -29,6 +29,9 @@ pub trait Capture: Sync {
 
     /// Turns a payload into changes. An unknown event is skipped.
     fn record(&self, hook: &Hook) -> Result<Recording>;
+
+    /// Whether the payload comes at a moment that needs a checkpoint.
+    fn moment(&self, hook: &Hook) -> Option<Moment>;
 
     /// The agent's process, if it tells its hooks. Otherwise the nearest ancestor that is not a shell is used.
     fn agent_pid(&self) -> Option<i32> {

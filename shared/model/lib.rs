@@ -3,6 +3,7 @@
 pub mod access;
 mod action;
 pub mod call;
+pub mod changes;
 pub mod clock;
 pub mod credentials;
 pub mod decision;

@@ -69,6 +69,9 @@ pub struct Session {
     pub end_reason: Option<String>,
     /// Whether the agent runs with no terminal.
     pub headless: bool,
+    /// Grows whenever the checkpoints record a change to the files, or an undo.
+    #[serde(default)]
+    pub checkpoint: u64,
     #[serde(skip)]
     pub agent_pid: Option<i32>,
 }

@@ -143,6 +143,7 @@ impl Summary {
             detached: self.attributes.detached && state != State::Ended,
             end_reason: self.attributes.end_reason,
             headless: self.attributes.headless,
+            checkpoint: self.attributes.checkpoint,
             trust: self.attributes.trust,
             agent_pid: None,
         }

@@ -61,6 +61,14 @@ pub fn unified_diff(path: &str, before: Option<&str>, after: &str) -> String {
         .to_string()
 }
 
+/// The hunks of a unified diff, with `context` unchanged lines around each change and no file header.
+pub fn hunks(before: &str, after: &str, context: usize) -> String {
+    let [before, after] = [before, after].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let diff =
+        similar::TextDiff::configure().timeout(DIFF_DEADLINE).newline_terminated(true).diff_slices(&before, &after);
+    diff.unified_diff().context_radius(context).to_string()
+}
+
 /// Whether `word` is in the space-separated `list`.
 pub fn is_listed(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)

@@ -70,6 +70,8 @@ attributes! {
     /// Why `live` itself ended the session.
     end_reason: Option<String>,
     headless: bool,
+    /// Grows whenever the checkpoints record a change to the files, or an undo.
+    checkpoint: u64,
     trust: Trust,
 }
 

@@ -10,6 +10,8 @@ pub const SESSION: &str = "LIVE_SESSION";
 pub const HOME: &str = "LIVE_HOME";
 /// Runs the command as an ACP agent.
 pub const ACP: &str = "LIVE_ACP";
+/// Set to 0 to take no checkpoints.
+pub const CHECKPOINTS: &str = "LIVE_CHECKPOINTS";
 pub const MAX_LOG: &str = "LIVE_MAX_LOG_MIB";
 
 const DEFAULT_MAX_LOG_MIB: u32 = 32 * 1024;

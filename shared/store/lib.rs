@@ -10,6 +10,7 @@ mod events;
 mod fault;
 mod gating;
 mod listing;
+mod marks;
 mod masking;
 mod messages;
 mod notes;
@@ -40,8 +41,9 @@ use serde::de::DeserializeOwned;
 
 pub use change::Change;
 pub use fault::Fault;
+pub use marks::Mark;
 pub use masking::secret_notes;
-pub use notes::{CONVERSATION, GATED_BY_DROP_IN, TOOL_HOST, TRANSCRIPT};
+pub use notes::{CONVERSATION, FOR_NEXT_TURN, GATED_BY_DROP_IN, TOOL_HOST, TRANSCRIPT};
 pub use requests::Settled;
 pub use search::Search;
 pub use sessions::NewSession;

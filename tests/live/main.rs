@@ -4,6 +4,7 @@ mod support;
 
 mod answers;
 mod antigravity;
+mod changes;
 mod claude;
 mod codex;
 mod conformance;

@@ -51,7 +51,8 @@ impl Actions for App {
     }
 
     fn delete_session(&self, _: &Access, session: &str) -> Result<()> {
-        self.store()?.delete_sessions(&[session.into()]).map(drop)
+        let store = pool::open(&self.home)?;
+        store.delete_sessions(&[session.into()]).and(live_checkpoints::free_deleted(&store))
     }
 
     fn remove_rule(&self, _: &Access, id_prefix: &str) -> Result<()> {

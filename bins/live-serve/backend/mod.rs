@@ -3,6 +3,7 @@
 mod accounts;
 mod actions;
 mod attachments;
+mod changes;
 mod machine;
 mod models;
 mod sessions;

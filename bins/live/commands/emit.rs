@@ -5,8 +5,8 @@ use std::io::{BufRead, BufReader};
 use anyhow::{Context, Result, bail, ensure};
 use live_model::event::{Body, Content, NewEvent};
 use live_model::text;
-use live_os::{env, lines};
-use live_store::Change;
+use live_os::{checkpoint, env, lines};
+use live_store::{Change, Store};
 use serde_json::Value;
 
 /// Lines that are ready together are stored together, up to this many bytes.
@@ -31,7 +31,7 @@ pub fn run(_: Args) -> Result<u8> {
     for number in 1_u64.. {
         if !input.buffer().contains(&b'\n') {
             // The next read may block, so store the batch first.
-            store.record(&session, std::mem::take(&mut batch))?;
+            record(&store, &session, std::mem::take(&mut batch))?;
             if input.fill_buf().context("cannot read stdin")?.is_empty() {
                 break;
             }
@@ -45,6 +45,27 @@ pub fn run(_: Args) -> Result<u8> {
         }
     }
     Ok(status)
+}
+
+/// A script that marks its turns gets a checkpoint around each, as an agent does.
+fn record(store: &Store, session: &str, batch: Vec<Change>) -> Result<()> {
+    let opens_turn = |change: &Change| match change {
+        Change::Event(event) if event.content.subagent.is_none() => match event.content.body {
+            Body::Prompt { .. } => Some(true),
+            Body::TurnEnd => Some(false),
+            _ => None,
+        },
+        _ => None,
+    };
+    let marks = Vec::from_iter(batch.iter().filter_map(opens_turn));
+    if marks.contains(&false) {
+        checkpoint::before_turn_end(store.home(), session);
+    }
+    store.record(session, batch)?;
+    if marks.last() == Some(&true) {
+        checkpoint::before_turn(store.home(), session);
+    }
+    Ok(())
 }
 
 fn parse(line: &[u8]) -> Result<Option<NewEvent>> {

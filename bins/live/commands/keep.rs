@@ -39,6 +39,7 @@ pub fn run(Args { agent, pid, cwd, gated, agent_rules }: Args) -> Result<()> {
     let mut changes = live_store::secret_notes(keeper.session(), process::environment(pid));
     changes.push(Change::AgentPid(pid));
     store.write(|tx| tx.apply(keeper.session(), &changes))?;
+    crate::launch::take_checkpoints(&store, &mut keeper);
     keeper.serve(driver, move || process::signal(pid, Signal::TERM))?;
     println!("{}", keeper.session());
     popup::start(store.home(), keeper.session(), popup::Host::UserTmux);

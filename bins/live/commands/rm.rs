@@ -6,7 +6,7 @@ use live_model::clock::Millis;
 use live_os::program;
 use live_session::gate::guard;
 
-/// Delete ended sessions, with their events and attachments
+/// Delete ended sessions, with their events, attachments and checkpoints
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  live rm 9c41 07de\n  live rm --older-than 30d")]
 pub struct Args {
@@ -28,7 +28,7 @@ pub fn run(Args { ids, older_than }: Args) -> Result<()> {
     let mut ids: Vec<String> = sessions.into_iter().map(|session| session.id).collect();
     ids.sort();
     ids.dedup();
-    store.delete_sessions(&ids)?;
+    store.delete_sessions(&ids).and(live_checkpoints::free_deleted(&store))?;
     program::say(format_args!("deleted {} session{}", ids.len(), if ids.len() == 1 { "" } else { "s" }));
     Ok(())
 }

@@ -5,15 +5,17 @@
 
 mod accounts;
 mod actions;
+mod changes;
 mod machine;
 mod sessions;
 
 pub use accounts::{Accounts, PushKeys, PushSubscription, ShareLink};
 pub use actions::{Actions, SessionChanges};
+pub use changes::Changes;
 pub use machine::{AgentOption, Machine, ModelList, StartOptions, StartRequest};
 pub use sessions::{SessionQuery, Sessions, Snapshot};
 
-pub trait Backend: Accounts + Sessions + Actions + Machine {
+pub trait Backend: Accounts + Sessions + Actions + Changes + Machine {
     /// The origin by which other devices reach the server, such as `https://example.com`. Loopback is always accepted.
     fn public_origin(&self) -> Option<String>;
 

@@ -1,6 +1,7 @@
 //! The handlers, by topic. `routes.rs` says who may call each.
 
 pub mod access;
+pub mod changes;
 pub mod events;
 pub mod machine;
 pub mod requests;

@@ -8,7 +8,7 @@ pub mod turn;
 
 use anyhow::Result;
 
-use crate::{Capture, Hook, Recording};
+use crate::{Capture, Hook, Moment, Recording};
 
 pub const NAME: &str = "agy";
 /// Its settings, relative to the user's home.
@@ -25,5 +25,14 @@ impl Capture for Antigravity {
 
     fn record(&self, hook: &Hook) -> Result<Recording> {
         record::record(hook)
+    }
+
+    fn moment(&self, hook: &Hook) -> Option<Moment> {
+        let is_main = || hook.note(live_store::CONVERSATION).as_deref() == Some(hook.text("conversationId"));
+        match record::event(hook) {
+            "PreToolUse" => Some(Moment::CallBegins),
+            "Stop" if is_main() => Some(Moment::TurnEnds),
+            _ => None,
+        }
     }
 }

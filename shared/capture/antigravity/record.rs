@@ -120,8 +120,8 @@ fn after_tool(hook: &Hook, subagent: Option<String>) -> Vec<Change> {
 /// Hands the queued messages to the model. After a model step, `force` is needed or the turn ends unanswered.
 fn inject(hook: &Hook, mut changes: Vec<Change>, force: bool) -> Recording {
     let messages = hook.take_messages(&mut changes);
-    let mut steps = Vec::new();
-    for text in hook.take_briefing().into_iter().chain(messages) {
+    let (notes, mut steps) = (hook.take_next_turn_notes(&mut changes), Vec::new());
+    for text in hook.take_briefing().into_iter().chain(notes).chain(messages) {
         let mut rest = text.as_str();
         while !rest.is_empty() {
             let part;

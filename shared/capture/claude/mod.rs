@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::{Capture, Hook, Recording};
+use crate::{Capture, Hook, Moment, Recording};
 use live_os::env;
 
 pub const NAME: &str = "claude";
@@ -28,6 +28,14 @@ impl Capture for Claude {
 
     fn record(&self, hook: &Hook) -> Result<Recording> {
         record::record(hook)
+    }
+
+    fn moment(&self, hook: &Hook) -> Option<Moment> {
+        match hook.text("hook_event_name") {
+            "PreToolUse" => Some(Moment::CallBegins),
+            "Stop" | "StopFailure" if payload::subagent(hook).is_none() => Some(Moment::TurnEnds),
+            _ => None,
+        }
     }
 
     fn agent_pid(&self) -> Option<i32> {

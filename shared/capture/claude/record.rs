@@ -137,6 +137,7 @@ fn prompt(hook: &Hook, for_model: &mut Vec<String>) -> Vec<Change> {
     } else {
         changes.extend([Body::Prompt { text: prompt.into() }.into(), delivery::person_typed()]);
     }
+    for_model.extend(hook.take_next_turn_notes(&mut changes));
     if hook.note(STOPPED_BY_LIVE).is_some() {
         changes.push(Change::forget(STOPPED_BY_LIVE));
         for_model.push(WAS_STOPPED.into());

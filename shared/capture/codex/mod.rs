@@ -10,7 +10,7 @@ pub mod tools;
 
 use anyhow::Result;
 
-use crate::{Capture, Hook, Recording};
+use crate::{Capture, Hook, Moment, Recording};
 
 pub const NAME: &str = "codex";
 /// Tells `live-hook` to pass messages on, since nothing else will.
@@ -28,5 +28,13 @@ impl Capture for Codex {
 
     fn record(&self, hook: &Hook) -> Result<Recording> {
         record::record(hook)
+    }
+
+    fn moment(&self, hook: &Hook) -> Option<Moment> {
+        match hook.text("hook_event_name") {
+            "PreToolUse" => Some(Moment::CallBegins),
+            "Stop" if hook.payload["agent_id"].is_null() => Some(Moment::TurnEnds),
+            _ => None,
+        }
     }
 }

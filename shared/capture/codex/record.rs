@@ -13,8 +13,8 @@ use live_store::Change;
 pub(super) fn record(hook: &Hook) -> Result<Recording> {
     let mut recording = Recording::from(catch_up(hook));
     recording.changes.extend(own_changes(hook));
-    if hook.has_arg(MESSAGES) && hook.payload["agent_id"].is_null() {
-        pass_messages(hook, &mut recording);
+    if hook.payload["agent_id"].is_null() {
+        tell_model(hook, &mut recording);
     }
     Ok(recording)
 }
@@ -86,14 +86,20 @@ fn answered_in_terminal(hook: &Hook, output: &str) -> Change {
     Change::AnsweredInTerminal { call: hook.text("tool_use_id").into(), answer: Answer::Allow, answers }
 }
 
-fn pass_messages(hook: &Hook, recording: &mut Recording) {
+/// Passes on the notes for a new turn, and the messages if hooks are their route.
+fn tell_model(hook: &Hook, recording: &mut Recording) {
     let event = hook.text("hook_event_name");
-    let at_boundary = matches!(event, "UserPromptSubmit" | "PostToolUse" | "Stop");
-    let messages = if at_boundary { hook.take_messages(&mut recording.changes) } else { Vec::new() };
-    if messages.is_empty() {
+    let mut texts =
+        if event == "UserPromptSubmit" { hook.take_next_turn_notes(&mut recording.changes) } else { Vec::new() };
+    let takes_messages = hook.has_arg(MESSAGES) && matches!(event, "UserPromptSubmit" | "PostToolUse" | "Stop");
+    let messages = if takes_messages { hook.take_messages(&mut recording.changes) } else { Vec::new() };
+    if !messages.is_empty() {
+        texts.push(format!("From the people who follow this session:\n\n{}", messages.join("\n\n")));
+    }
+    if texts.is_empty() {
         return;
     }
-    let text = format!("From the people who follow this session:\n\n{}", messages.join("\n\n"));
+    let text = texts.join("\n\n");
     let reply = match event {
         "Stop" => json!({"decision": "block", "reason": text}),
         _ => json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}),

@@ -7,7 +7,7 @@ pub mod turn;
 
 use anyhow::Result;
 
-use crate::{Capture, Hook, Recording};
+use crate::{Capture, Hook, Moment, Recording};
 
 pub const NAME: &str = "gemini";
 /// Without this variable our extension does nothing.
@@ -26,5 +26,14 @@ impl Capture for Gemini {
 
     fn record(&self, hook: &Hook) -> Result<Recording> {
         record::record(hook)
+    }
+
+    fn moment(&self, hook: &Hook) -> Option<Moment> {
+        match hook.text("hook_event_name") {
+            "BeforeTool" => Some(Moment::CallBegins),
+            // A Gemini that the session's own runs as a command ends its turns in the middle of that call.
+            "AfterAgent" if live_os::env::text(IN_SHELL).is_none() => Some(Moment::TurnEnds),
+            _ => None,
+        }
     }
 }

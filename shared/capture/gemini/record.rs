@@ -150,11 +150,12 @@ impl<'a> Run<'a> {
             None => changes
                 .push(Body::Prompt { text: prompt.split(REFERENCED_FILES).next().unwrap_or(prompt).into() }.into()),
         }
-        self.with_messages(changes, self.hook.take_briefing())
+        let first = self.hook.take_briefing().into_iter().chain(self.hook.take_next_turn_notes(&mut changes));
+        self.with_messages(changes, first.collect())
     }
 
     /// Hands the queued messages to the model, after `first`.
-    fn with_messages(&self, mut changes: Vec<Change>, first: Option<String>) -> Recording {
+    fn with_messages(&self, mut changes: Vec<Change>, first: Vec<String>) -> Recording {
         let texts: Vec<String> = first.into_iter().chain(self.hook.take_messages(&mut changes)).collect();
         let reply = json!({"hookSpecificOutput": {"additionalContext": texts.join("\n\n")}});
         Recording { changes, stdout: if texts.is_empty() { String::new() } else { reply.to_string() } }
@@ -230,7 +231,7 @@ impl<'a> Run<'a> {
         }
         // After Esc, Gemini throws away the hook's reply, and any message in it would be lost.
         let reaches_model = !(ended.by_subagent || was_cancelled || turn_has_ended);
-        if reaches_model { self.with_messages(changes, None) } else { changes.into() }
+        if reaches_model { self.with_messages(changes, Vec::new()) } else { changes.into() }
     }
 
     fn after_agent(&self) -> Recording {

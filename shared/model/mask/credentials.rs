@@ -91,6 +91,11 @@ fn has_secret_name(operand: &str) -> bool {
         && parts.any(|part| names::hint(part) == Hint::Strong)
 }
 
+/// Whether a project's file should be kept from guests altogether.
+pub fn is_secret_file(path: &str) -> bool {
+    is_file(path) || has_secret_name(path)
+}
+
 pub fn is_file(path: &str) -> bool {
     path.len() <= MAX_PATH_BYTES
         && !path.ends_with("process.env")

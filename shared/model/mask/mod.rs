@@ -21,6 +21,7 @@ mod rates;
 mod tests;
 mod value;
 
+pub use credentials::is_secret_file;
 pub use environment::fingerprints;
 pub use lines::MASK;
 pub use masker::{Masker, text};

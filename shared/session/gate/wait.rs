@@ -64,6 +64,11 @@ impl<'a> Gate<'a> {
         &self.session
     }
 
+    /// Returns once the turn has its checkpoint. Call it last, just before the tool may run.
+    pub fn await_checkpoint(&self) {
+        live_os::checkpoint::before_call(self.store.home(), &self.session.id, self.session.project.as_deref());
+    }
+
     /// Whether a request has been open, as opposed to being settled at once.
     pub fn has_waited(&self) -> bool {
         self.has_waited.get()

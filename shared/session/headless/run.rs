@@ -13,7 +13,7 @@ use crate::launch::Launch;
 use live_model::call::Call;
 use live_model::event::{Body, NewEvent};
 use live_model::text;
-use live_os::program;
+use live_os::{checkpoint, program};
 use live_store::{Change, Gating, Store};
 
 pub struct Run {
@@ -124,6 +124,17 @@ impl Run {
         self.interrupted
     }
 
+    /// Waits for the checkpoint before a turn. Returns what the agent must be told first, such as an undo.
+    pub(super) fn prepare_turn(&mut self) -> Vec<String> {
+        // The last turn's end must be in the log, or this turn would be taken for part of it.
+        self.save();
+        checkpoint::before_turn(&self.launch.home, &self.launch.session);
+        let notes = self.store.take_next_turn_notes(&self.launch.session, &mut self.unsaved);
+        // At once, or a hook of the agent would pass them on too.
+        self.save();
+        notes
+    }
+
     /// Marks a turn that the agent began by itself. One that `live` prompts is marked already.
     pub fn begin_turn(&mut self) {
         if !std::mem::replace(&mut self.in_turn, true) {
@@ -140,6 +151,7 @@ impl Run {
             if self.interrupted {
                 self.record(NewEvent::notice("Interrupted"));
             }
+            checkpoint::before_turn_end(&self.launch.home, &self.launch.session);
             self.record(Body::TurnEnd);
             self.offer_plan();
         }

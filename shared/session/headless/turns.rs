@@ -142,7 +142,7 @@ impl Turns {
     fn prompt(&mut self, parts: Vec<String>) -> Result<()> {
         self.run.withdraw_where(|kind, _| kind == Kind::OfferedPlan);
         let lead = self.run.launch.briefing.clone().into_iter().chain(self.run.plan.instruction());
-        let parts: Vec<String> = lead.chain(parts).collect();
+        let parts: Vec<String> = lead.chain(self.run.prepare_turn()).chain(parts).collect();
         self.conversation.prompt(&mut self.run, &parts)?;
         self.run.launch.briefing = None;
         self.last_activity = Some(Instant::now());

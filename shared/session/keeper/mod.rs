@@ -39,6 +39,7 @@ pub struct Keeper {
     home: Home,
     session: String,
     duties: Option<Duties>,
+    at_end: Option<Box<dyn FnOnce() + Send>>,
     _lock: Lock,
 }
 
@@ -58,7 +59,7 @@ impl Keeper {
         let lock = Lock::take(&store.home().keeper_lock(&session), Duration::from_millis(500))?
             .with_context(|| format!("session {} is still running", text::short_id(&session)))?;
         locked(&KEPT_HERE).push(session.clone());
-        Ok(Self { home, session, duties: None, _lock: lock })
+        Ok(Self { home, session, duties: None, at_end: None, _lock: lock })
     }
 
     pub fn session(&self) -> &str {
@@ -89,12 +90,20 @@ impl Keeper {
         Ok(())
     }
 
+    /// Has `work` run after the agent's last events are recorded, and before the session's end is.
+    pub fn at_end(&mut self, work: impl FnOnce() + Send + 'static) {
+        self.at_end = Some(Box::new(work));
+    }
+
     /// Records the session's end. If the log is locked, that waits in the spool.
     pub fn end(mut self, store: &Store, exit_code: Option<i32>) {
         if let Some(duties) = self.duties.take() {
             duties.ending.store(true, Ordering::Relaxed);
             duties.waker.wake();
             let _ = duties.thread.join();
+        }
+        if let Some(work) = self.at_end.take() {
+            work();
         }
         if let Err(error) = store.record(&self.session, vec![Change::Ended { exit_code }]) {
             self.home.log(format_args!("cannot record the end of session {}: {error:#}", self.session));

@@ -1,0 +1,73 @@
+//! Asking a session's keeper for a checkpoint, and waiting for it.
+//!
+//! Hooks link only this. A failure is never the caller's problem: the agent runs on, and the keeper reports the gap.
+
+use std::io::{Read, Write};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::home::Home;
+
+/// Under the 30 s after which agents kill a recording hook.
+pub const HOOK_WAIT: Duration = Duration::from_secs(25);
+/// For callers that no agent times.
+const LONG_WAIT: Duration = Duration::from_secs(600);
+/// After this the checkpoint is finished in the background, since the person is waiting for the prompt.
+const END_WAIT: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)]
+pub enum Request {
+    /// A turn is about to start, and the log may not show it yet.
+    Turn = b'T',
+    /// A tool is about to run.
+    Call = b'C',
+    /// The turn is about to end.
+    End = b'E',
+}
+
+impl Request {
+    pub fn from_byte(byte: u8) -> Option<Self> {
+        [Self::Turn, Self::Call, Self::End].into_iter().find(|request| *request as u8 == byte)
+    }
+}
+
+pub fn socket(home: &Home, session: &str) -> Result<PathBuf> {
+    home.session_socket(session, "checkpoint")
+}
+
+/// Exists from a turn's first checkpoint to its last, and holds the project's path.
+pub fn ready_flag(home: &Home, session: &str) -> PathBuf {
+    home.session_dir(session).join("checkpointed")
+}
+
+/// Returns once the agent may change `project`. For all but a turn's first call, that costs one small read.
+pub fn before_call(home: &Home, session: &str, project: Option<&str>) {
+    let Some(project) = project else { return };
+    if !std::fs::read(ready_flag(home, session)).is_ok_and(|ready| ready == project.as_bytes()) {
+        let _ = ask(home, session, Request::Call, HOOK_WAIT);
+    }
+}
+
+/// For a turn whose tools may run with no hook before them.
+pub fn before_turn(home: &Home, session: &str) {
+    let _ = ask(home, session, Request::Turn, LONG_WAIT);
+}
+
+/// Call this before the turn's end is recorded, so that an edit made on seeing the end is not taken for the agent's.
+pub fn before_turn_end(home: &Home, session: &str) {
+    if ready_flag(home, session).exists() {
+        let _ = ask(home, session, Request::End, END_WAIT);
+    }
+}
+
+/// The keeper closes the connection when it is done.
+fn ask(home: &Home, session: &str, request: Request, limit: Duration) -> Result<()> {
+    let mut keeper = UnixStream::connect(socket(home, session)?)?;
+    keeper.set_read_timeout(Some(limit))?;
+    keeper.write_all(&[request as u8])?;
+    Ok(keeper.read_exact(&mut [0])?)
+}

@@ -1,0 +1,117 @@
+//! Real agents: each turn is checkpointed, and the model hears of an undo with its next turn.
+
+use super::*;
+use crate::conformance::headless::Session;
+use crate::conformance::subjects::{AGY_STAND_IN, CLAUDE, CODEX, GEMINI};
+use crate::conformance::{Run, Subject};
+
+const TOLD: &str = "The user undid your earlier changes";
+
+fn two_turns_and_an_undo(world: &World, session: &str, model: &ScriptedModel, prompt: impl Fn(&str)) {
+    let turn = |script: &str, last_word: &str| {
+        prompt(&format!("{script} [[say {last_word}]]"));
+        wait_until("the reply", || {
+            world.allow_pending();
+            texts(&world.log(session), "reply").contains(&last_word)
+        });
+        world.wait_for_state(session, "idle");
+    };
+    world.write("a", "mine\n");
+    turn("[[run echo one >> a]]", "first");
+    world.write("between", "mine\n");
+    turn("[[run rm a]] [[run touch b]]", "second");
+    assert_eq!(changed(world, session, &["--turn", "1"]), ["changed a"]);
+    assert_eq!(changed(world, session, &["--turn", "2"]), ["deleted a", "added b"]);
+    assert_eq!(changed_lines(world, session), ["-mine"]);
+
+    undo(world, session, &[]).ok();
+    assert!(world.read("a").unwrap() == "mine\none\n" && world.exists("between") && !world.exists("b"));
+    assert_eq!(world.summary(session)["state"], "idle");
+    turn("", "third");
+    assert_eq!(model.wait_for_text(TOLD).to_string().matches(TOLD).count(), 1);
+    assert_eq!(changed(world, session, &["--turn", "3"]), [""; 0]);
+    assert!(!world.live_log().contains("checkpoint"), "{}", world.live_log());
+}
+
+fn in_a_terminal(subject: &'static Subject, line: &str, prepare: impl FnOnce(&mut World)) {
+    let run = Run::start_with(subject, line, prepare);
+    // The second turn comes as a viewer's message.
+    two_turns_and_an_undo(&run.world, &run.session, &run.model, |text| match text.contains("second") {
+        true => _ = run.world.live(&["send", &run.session, text]),
+        false => run.terminal.submit(text),
+    });
+}
+
+fn headless(agent: Agent, flags: &[&str]) {
+    let mut world = World::new();
+    let model = world.set_up(agent);
+    let session = Session::start(world, model, &[&["live", "--headless"], flags, &[agent.name()]].concat());
+    two_turns_and_an_undo(&session.world, &session.id, &session.model, |text| session.send(text));
+}
+
+#[test]
+fn claude() {
+    in_a_terminal(&CLAUDE, "live claude", |_| {});
+}
+
+#[test]
+fn claude_with_drop_in_hooks_that_only_record() {
+    in_a_terminal(&CLAUDE, "claude --permission-mode manual --allowedTools Bash", |world| {
+        let hooks = world.live(&["hooks", "claude", "--no-permissions"]);
+        world.merge_json(world.home.join(".claude/settings.json"), serde_json::from_str(&hooks).unwrap());
+    });
+}
+
+#[test]
+fn codex() {
+    in_a_terminal(&CODEX, "live codex", |_| {});
+}
+
+#[test]
+fn codex_ungated() {
+    in_a_terminal(&CODEX, "live --no-permissions codex --dangerously-bypass-approvals-and-sandbox", |_| {});
+}
+
+#[test]
+fn gemini() {
+    in_a_terminal(&GEMINI, "live gemini", |_| {});
+}
+
+#[test]
+fn agy_stand_in() {
+    in_a_terminal(&AGY_STAND_IN, "live agy", |_| {});
+}
+
+#[test]
+fn claude_headless() {
+    headless(Agent::Claude, &[]);
+}
+
+#[test]
+fn codex_headless() {
+    headless(Agent::Codex, &[]);
+}
+
+#[test]
+fn a_slow_checkpoint_holds_back_the_first_tool_but_not_the_first_screen() {
+    let run = Run::start_with(
+        &CLAUDE,
+        "live --no-permissions claude --permission-mode manual --allowedTools Bash",
+        |world| {
+            world.write("a", "mine\n");
+            let (git, held) = (which::which("git").unwrap(), world.write(world.root.join("held"), ""));
+            let (git, held) = (git.display(), held.display());
+            let slow = format!(
+                "#!/bin/sh\nwhile [ -n \"$GIT_DIR\" ] && [ -e {held} ]; do sleep 0.01; done\nexec {git} \"$@\"\n"
+            );
+            let slow = world.write_executable(world.root.join("slow/git"), &slow);
+            world.prepend_path(slow.parent().unwrap());
+        },
+    );
+    run.prompt("[[run rm a]]", "removed");
+    run.world.wait_for_event(&run.session, "tool_call", "rm a");
+    assert!(run.world.exists("a"));
+    std::fs::remove_file(run.world.root.join("held")).unwrap();
+    run.finish_turn("removed");
+    assert_eq!(changed(&run.world, &run.session, &[]), ["deleted a"]);
+}
