@@ -16,7 +16,7 @@ use live_store::Store;
 use crate::output;
 
 /// All that `live` makes in the state folder. `LIVE_HOME` may name a folder that holds more.
-const OWN_FILES: &str = "live.db live.db-wal live.db-shm live.log live.log.1 attachments spool run sock models open \
+const OWN_FILES: &str = "live.db live.db-wal live.db-shm live.log live.log.1 attachments checkpoints spool run sock models open \
     versions.json server.json route.json certificate.json push.key \
     server.lock server-change.lock front.lock schema.lock drop-in.lock wiring.lock";
 
