@@ -1,9 +1,8 @@
 //! The command line of `live`.
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser};
-use live_os::program::CannotRun;
 
 use crate::commands::Command;
 use crate::launch;
@@ -31,9 +30,6 @@ pub struct Cli {
     pub launch: launch::Options,
 }
 
-/// Takes `list` for `ls`. Clap's own 0.7 would also take `aider` for `answer`.
-const SIMILAR: f64 = 0.83;
-
 /// Reads the command line. Help and the version are printed here, and end the process.
 pub fn parse() -> Result<Cli> {
     let matches = crate::commands::help::grouped(Cli::command()).try_get_matches();
@@ -51,16 +47,4 @@ pub fn parse() -> Result<Cli> {
     let error = Vec::from_iter(error.lines().filter(|line| !is_noise(line))).join("\n");
     let parts: Vec<_> = error.split("\n\n").filter(wanted).map(|part| live_model::text::one_line(part, 300)).collect();
     Err(Usage(format!("{} (see --help)", parts.join("; ").trim_start_matches("error: "))).into())
-}
-
-/// A mistyped command of ours is taken for a program. If there is none, this names the one that was meant.
-pub fn suggest_command(error: anyhow::Error) -> Result<u8> {
-    let Some(missing @ CannotRun::NotFound(word)) = error.downcast_ref() else { return Err(error) };
-    let word = word.to_string_lossy();
-    let live = Cli::command();
-    let names = live.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
-    let closest = names.map(|name| (strsim::jaro(&word, name), name)).max_by(|one, other| one.0.total_cmp(&other.0));
-    let Some((SIMILAR.., closest)) = closest else { return Err(error) };
-    live_os::program::print_error(&anyhow!("{error}; did you mean `live {closest}`?"));
-    Ok(missing.status())
 }

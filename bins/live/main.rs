@@ -6,11 +6,14 @@ mod commands;
 mod confirm;
 mod join;
 mod launch;
+mod mistakes;
 mod output;
 mod popup;
 mod render;
+mod standing;
 mod typed;
 mod usage;
+mod user_file;
 mod which;
 
 use std::process::ExitCode;
@@ -22,7 +25,10 @@ use usage::Usage;
 fn main() -> ExitCode {
     let outcome = cli::parse().and_then(|cli| match cli.command {
         Some(command) => commands::run(command, cli::Cli::command),
-        None => launch::run(cli.launch).or_else(cli::suggest_command),
+        None => {
+            mistakes::check_option_order(&cli.launch.command, cli::Cli::command)?;
+            launch::run(cli.launch).or_else(|error| mistakes::suggest_command(error, &cli::Cli::command()))
+        }
     });
     match outcome {
         Err(error) if error.is::<Usage>() => {

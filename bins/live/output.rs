@@ -93,6 +93,11 @@ fn print_table<const N: usize>(
     })
 }
 
+/// The same as [`folder`], for any path.
+pub fn path(path: &Path) -> String {
+    folder(&path.to_string_lossy())
+}
+
 /// A folder as people write it, with `~` for their home.
 pub fn folder(path: &str) -> String {
     match env::user_home().ok().and_then(|home| Path::new(path).strip_prefix(home).ok()) {

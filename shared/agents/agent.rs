@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::Serialize;
 
+use crate::command_line::{Grammar, Parser};
+use crate::drop_in::DropIn;
 use crate::probe::Probe;
 use live_capture::Imported;
 use live_session::capabilities::Capabilities;
@@ -21,6 +23,16 @@ pub trait Agent: Sync {
         Purpose::Interactive
     }
 
+    /// How it reads its command line.
+    fn grammar(&self) -> Grammar {
+        Grammar::of(Parser::Getopt)
+    }
+
+    /// The options of `live` that the agent has too, without their dashes and separated by spaces.
+    fn shared_options(&self) -> &'static str {
+        "model"
+    }
+
     /// Prepares a run in the agent's own terminal, by changing `launch`. If the gate cannot be put
     /// in place, it either fails or calls [`Launch::leave_ungated`].
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>>;
@@ -29,6 +41,11 @@ pub trait Agent: Sync {
     /// Their commands carry `--drop-in` right after the agent's name.
     fn drop_in_settings(&self, _gating: Gating) -> Result<String> {
         bail!("this agent has no drop-in hooks")
+    }
+
+    /// How those settings are installed and removed.
+    fn drop_in(&self) -> Option<&'static dyn DropIn> {
+        None
     }
 
     /// The driver for a session that drop-in hooks started. It has no terminal.

@@ -30,6 +30,10 @@ impl Agent for Cursor {
         acp::purpose(args, &["login", "logout", "status", "update", "mcp", "models"])
     }
 
+    fn shared_options(&self) -> &'static str {
+        "model plan trust worktree"
+    }
+
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {
         acp::wire_terminal(launch, "--resume", "--mode=plan")
     }

@@ -7,6 +7,7 @@ mod claude;
 mod codex;
 mod command_line;
 mod cursor;
+pub mod drop_in;
 mod gate_hook;
 mod gemini;
 mod goose;
@@ -26,6 +27,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 pub use agent::{Agent, Profile};
+pub use command_line::{Grammar, Parser};
 pub use gate_hook::{GateHook, Reply};
 use hook_wiring::{AFTER_BRIEFING, inline_script, leave_briefing_to_hook};
 pub use live_session::capabilities::{Capabilities, Support};
@@ -80,13 +82,14 @@ pub fn gate_hook(agent: &str) -> Result<&'static dyn GateHook> {
 /// The user's own settings files that call our hooks in a run in `cwd`, each with its text.
 pub fn drop_ins(agent: &dyn Agent, cwd: &Path) -> Vec<(PathBuf, String)> {
     let read = |path: PathBuf| lines::read_file(&path).ok().map(|text| (path, text));
+    agent.settings_files(cwd).into_iter().filter_map(read).filter(|(_, text)| has_drop_ins(agent, text)).collect()
+}
+
+/// Whether the text of a settings file calls our hooks for this agent.
+pub fn has_drop_ins(agent: &dyn Agent, text: &str) -> bool {
+    let unquoted = text.replace(['\\', '"', '\''], "");
     // The executable's name alone could be in an allowlist.
-    let ways = ["live-gate", "live-hook"].map(|name| [name, agent.profile().name].join(" "));
-    let calls_us = |text: &str| {
-        let unquoted = text.replace(['\\', '"', '\''], "");
-        ways.iter().any(|way| unquoted.contains(way))
-    };
-    agent.settings_files(cwd).into_iter().filter_map(read).filter(|(_, text)| calls_us(text)).collect()
+    ["live-gate", "live-hook"].iter().any(|name| unquoted.contains(&format!("{name} {}", agent.profile().name)))
 }
 
 /// The agent for a command. One that `live` does not know is recorded as a plain terminal.

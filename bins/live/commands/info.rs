@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Result<()> {
         ("Session", Some(session.id.clone())),
         ("Title", Some(session.title.clone())),
         ("Page", server::running(store.home()).map(|server| page(&server))),
-        ("State", Some(super::ls::state(session.state).1)),
+        ("State", Some(crate::standing::label(&session).1.into())),
         ("Agent", Some(session.agent.clone())),
         ("Command", shlex::try_join(words()).ok()),
         ("Folder", Some(output::folder(&session.cwd))),

@@ -2,14 +2,12 @@
 
 use std::io::IsTerminal;
 
-use anstyle::Style;
 use anyhow::Result;
 use live_model::{clock, text};
 use live_session::server::{self, Address};
-use live_store::State;
 
 use crate::output;
-use crate::render::{self, CYAN, DIM, GREEN, PLAIN, YELLOW};
+use crate::render::{self, DIM, PLAIN, YELLOW};
 
 /// List the sessions, newest first
 #[derive(clap::Args)]
@@ -32,7 +30,10 @@ pub fn run(args: Args) -> Result<()> {
     let rows = sessions.into_iter().map(|session| {
         [
             (YELLOW, text::short_id(&session.id).into()),
-            state(session.state),
+            {
+                let (style, label) = crate::standing::label(&session);
+                (style, label.into())
+            },
             (PLAIN, text::one_line(&session.agent, 16)),
             (DIM, format!("{} ago", render::span(now - session.updated_at))),
             (DIM, last_part(&output::folder(&session.cwd))),
@@ -44,15 +45,6 @@ pub fn run(args: Args) -> Result<()> {
         live_os::program::say(Address::widest(store.home(), &server).page(None));
     }
     Ok(())
-}
-
-pub fn state(state: State) -> (Style, String) {
-    match state {
-        State::Working => (GREEN, "working".into()),
-        State::Idle => (CYAN, "idle".into()),
-        State::Blocked => (YELLOW.bold(), "blocked".into()),
-        State::Ended => (DIM, "ended".into()),
-    }
 }
 
 /// Keeps the end of a long path, so that one path does not widen every row.

@@ -1,34 +1,13 @@
-//! `live completions`, and the man pages of `live` and its commands.
+//! The man pages of `live` and its commands.
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap_complete::Shell;
-
-/// Print the completion script for a shell
-#[derive(clap::Args)]
-#[command(after_help = "Examples:
-  source <(live completions bash)
-  live completions zsh > ~/.zfunc/_live
-  live completions fish > ~/.config/fish/completions/live.fish")]
-pub struct Completions {
-    shell: Shell,
-}
 
 #[derive(clap::Args)]
 pub struct ManPages {
     folder: PathBuf,
-}
-
-pub fn completions(Completions { shell }: Completions, all: clap::Command) -> Result<()> {
-    // Rebuild the command, because the generator would offer hidden commands too.
-    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
-    let mut command = clap::Command::new("live").version(env!("CARGO_PKG_VERSION"));
-    command = command.args(all.get_arguments()).subcommands(shown);
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut command, "live", &mut script);
-    Ok(std::io::stdout().write_all(&script)?)
 }
 
 pub fn man_pages(ManPages { folder }: ManPages, all: clap::Command) -> Result<()> {

@@ -2,32 +2,38 @@
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use live_agents::Agent;
+use live_agents::drop_in::DropIn;
 use live_model::text;
 use live_os::config::Config;
 use live_os::home::Home;
 use live_os::program::{self, say};
-use live_os::{accounts, lock};
+use live_os::{accounts, lines, lock, paths};
 use live_session::server::{self, Route};
 use live_store::Store;
 
+use super::hooks::Installed;
+use super::service::Service;
 use crate::output;
 
 /// All that `live` makes in the state folder. `LIVE_HOME` may name a folder that holds more.
 const OWN_FILES: &str = "live.db live.db-wal live.db-shm live.log live.log.1 attachments checkpoints spool run sock models open \
-    versions.json server.json route.json certificate.json push.key \
+    versions.json installed-hooks.json server.json route.json certificate.json push.key \
     server.lock server-change.lock front.lock schema.lock drop-in.lock wiring.lock";
 
-/// Remove what live installed into agents, and stop the server
+/// Remove the hooks, plugins and service, and stop the server
 #[derive(clap::Args)]
-#[command(after_help = "That is Gemini's extension and Antigravity's plugin. \
+#[command(
+    after_help = "That is the drop-in hooks in agents' settings, Gemini's extension, Antigravity's plugin and the service of `live daemon --install`. \
 The executables stay, and so do config.json, agents.json and the sign-ins of accounts.
 
 Examples:
   live uninstall
-  live uninstall --purge        also delete the history, after asking")]
+  live uninstall --purge        also delete the history, after asking"
+)]
 pub struct Args {
     /// Also delete every session, rule, token and paired device
     #[arg(long)]
@@ -41,9 +47,9 @@ pub fn run(args: Args) -> Result<u8> {
     let home = Home::from_env()?;
     let purge = args.purge && own_files(&home).next().is_some() && (args.yes || confirm(&home)?);
     require_no_session(&home)?;
-    let drop_ins = drop_ins(&home);
     // A failed step does not stop the others.
     let mut steps = remove_wiring(&home);
+    steps.push(Service::of_this_system().and_then(|service| service.remove()));
     steps.push(stop_server(&home));
     if purge && steps.last().is_some_and(Result::is_ok) {
         steps.push(delete_history(&home));
@@ -53,20 +59,14 @@ pub fn run(args: Args) -> Result<u8> {
     if steps.iter().all(|step| step.as_ref().is_ok_and(Vec::is_empty)) {
         say("nothing to remove");
     }
-    // This succeeds only on an empty folder, such as one that this command has just made.
+    // Removing the hooks took this lock, even in a folder that this command has just made.
+    let _ = std::fs::remove_file(home.wiring_lock());
+    // This succeeds only on an empty folder.
     if std::fs::remove_dir(home.path()).is_err() {
         let what = if home.join("live.db").exists() { "the history and your settings" } else { "your own files" };
-        say(format_args!("kept {what} in {}", shown(home.path())));
-    }
-    for file in drop_ins {
-        let danger = "once live's executables are gone, they deny every tool";
-        say(format_args!("remove live's hooks from {} yourself: {danger}", shown(&file)));
+        say(format_args!("kept {what} in {}", output::path(home.path())));
     }
     Ok(steps.iter().any(Result::is_err).into())
-}
-
-fn shown(path: &Path) -> String {
-    output::folder(&path.to_string_lossy())
 }
 
 fn own_files(home: &Home) -> impl Iterator<Item = PathBuf> {
@@ -74,8 +74,10 @@ fn own_files(home: &Home) -> impl Iterator<Item = PathBuf> {
 }
 
 fn confirm(home: &Home) -> Result<bool> {
-    let question =
-        format!("Delete every session, rule and paired device in {}? This cannot be undone.", shown(home.path()));
+    let question = format!(
+        "Delete every session, rule and paired device in {}? This cannot be undone.",
+        output::path(home.path())
+    );
     crate::confirm::ask(&question)?.context("no answer, so nothing was removed; add --yes to purge without asking")
 }
 
@@ -89,14 +91,12 @@ fn require_no_session(home: &Home) -> Result<()> {
     Ok(())
 }
 
-/// The settings files that hold our hooks: the user's, and those of each folder that a session ran in.
-fn drop_ins(home: &Home) -> BTreeSet<PathBuf> {
+/// The folders whose project settings may hold our hooks: the current one, and each that a session ran in.
+fn project_folders(home: &Home) -> BTreeSet<PathBuf> {
     let recorded = || Store::open(home)?.session_folders();
     let recorded = home.join("live.db").exists().then(recorded).and_then(Result::ok).unwrap_or_default();
     let folders = recorded.into_iter().map(PathBuf::from).chain([std::env::current_dir().unwrap_or_default()]);
-    let in_folder =
-        |folder: PathBuf| live_agents::ALL.iter().flat_map(move |agent| live_agents::drop_ins(*agent, &folder));
-    folders.flat_map(in_folder).map(|(path, _)| path).collect()
+    folders.flat_map(|folder| paths::project_of(&folder).into_iter().chain([folder])).collect()
 }
 
 fn remove_wiring(home: &Home) -> Vec<Result<Vec<String>>> {
@@ -105,16 +105,40 @@ fn remove_wiring(home: &Home) -> Vec<Result<Vec<String>>> {
         steps.push(Err(error.context("the accounts that config.json names were left as they are")));
         Config::default()
     });
-    for agent in live_agents::ALL {
+    let projects = project_folders(home);
+    for &agent in live_agents::ALL {
         let name = agent.profile().name;
         let names = accounts::names(home, &config, name);
         let folders = names.iter().filter_map(|account| accounts::folder(home, &config, name, account).ok());
-        for account in [None].into_iter().chain(folders.map(Some)) {
+        let accounts: Vec<_> = [None].into_iter().chain(folders.map(Some)).collect();
+        for account in &accounts {
             let removed = agent.uninstall(account.as_deref());
             steps.push(removed.map(|things| things.iter().map(|thing| format!("removed {thing}")).collect()));
         }
+        let Some(drop_in) = agent.drop_in() else { continue };
+        let of_accounts = accounts.iter().filter_map(|account| drop_in.file(account.as_deref()).ok());
+        let files = of_accounts.chain(projects.iter().flat_map(|folder| agent.settings_files(folder)));
+        match Installed::open(home) {
+            Ok(mut installed) => steps.extend(remove_hooks(&mut installed, agent, drop_in, files.collect())),
+            Err(error) => steps.push(Err(error)),
+        }
     }
     steps
+}
+
+fn remove_hooks(
+    installed: &mut Installed,
+    agent: &dyn Agent,
+    drop_in: &dyn DropIn,
+    mut files: BTreeSet<PathBuf>,
+) -> Vec<Result<Vec<String>>> {
+    files.extend(installed.files());
+    files.retain(|file| lines::read_file(file).is_ok_and(|text| live_agents::has_drop_ins(agent, &text)));
+    let remove = |file: &PathBuf| match installed.remove(drop_in, file) {
+        Ok(removed) => Ok(Vec::from_iter(removed.then(|| format!("removed the hooks from {}", output::path(file))))),
+        Err(error) => Err(anyhow!("{error:#}; remove them yourself, or they deny every tool once live is gone")),
+    };
+    files.iter().map(remove).collect()
 }
 
 fn stop_server(home: &Home) -> Result<Vec<String>> {
@@ -135,5 +159,5 @@ fn delete_history(home: &Home) -> Result<Vec<String>> {
             removed => removed.with_context(|| format!("cannot remove {}", path.display()))?,
         }
     }
-    Ok(vec![format!("deleted the history in {}", shown(home.path()))])
+    Ok(vec![format!("deleted the history in {}", output::path(home.path()))])
 }

@@ -22,7 +22,7 @@ pub const SERVER: &str = "--server";
 pub const PLAN_ONLY: &str = "--plan-only";
 
 /// How long Codex waits for a script before it returns to the model without the result. Its own is 30 s.
-const SCRIPT_WAIT: &str = "code_mode.default_exec_yield_time_ms";
+pub const SCRIPT_WAIT: &str = "code_mode.default_exec_yield_time_ms";
 
 const FLAGS_SOURCE: &str = "/<session-flags>/config.toml";
 const EVENTS: &[(&str, &str)] = &[
@@ -153,9 +153,8 @@ impl Wiring {
 }
 
 /// TOML to add to the end of the user's `config.toml`, with the trust that goes with its place there.
-pub fn drop_in(gating: Gating, config: &Path) -> Result<String> {
-    let present = read_config(config);
-    let mut toml = format!("# Add this to the end of {}\n", config.display());
+pub fn drop_in(gating: Gating, config: &Path, present: &Value) -> Result<String> {
+    let mut toml = format!("{} {}\n", crate::drop_in::PASTE_NOTE, config.display());
     // A table cannot be opened twice.
     let (features, mark) = match present.get("features") {
         Some(_) => ("# and put these lines, without the #, in its [features] table:", "# "),

@@ -70,6 +70,10 @@ impl Agent for Qwen {
         acp::purpose(args, &["auth", "mcp", "extensions", "hooks", "sessions", "update"])
     }
 
+    fn shared_options(&self) -> &'static str {
+        "model worktree"
+    }
+
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {
         acp::wire_terminal(launch, "--resume", "--approval-mode=plan")
     }

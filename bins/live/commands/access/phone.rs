@@ -47,7 +47,7 @@ pub struct Args {
     #[arg(long, group = "action")]
     list: bool,
     /// Sign a device or token out, and end the links that it made
-    #[arg(long, group = "action", value_name = "ID")]
+    #[arg(long, group = "action", value_name = "DEVICE")]
     revoke: Option<String>,
     /// Print JSON, and no QR code
     #[arg(long)]

@@ -95,7 +95,7 @@ fn foreign_drop_ins(name: &str, agent: &dyn Agent, cwd: &Path) -> Vec<Finding> {
         let path = output::folder(&path.to_string_lossy());
         let detail =
             format!("the hooks in {path} call a live that is not this one; if it is gone, they deny every tool");
-        Finding::warning(name, detail, format!("replace them with what `live hooks {}` prints", agent.profile().name))
+        Finding::warning(name, detail, format!("replace them with `live hooks {} --install`", agent.profile().name))
     };
     files.map(warning).collect()
 }
