@@ -27,6 +27,7 @@ use clap::Parser;
 use live_os::doorbell::HEARTBEAT;
 use live_os::home::Home;
 use live_os::lock::Lock;
+use live_os::program;
 use live_session::gate::guard;
 use live_session::server::{self, Route, RouteKind, Server};
 use live_store::Store;
@@ -48,7 +49,7 @@ enum Mode {
     Cloudflared,
     /// Listen on loopback for the proxy that serves this address
     Proxy { url: String },
-    /// Reopen the recorded route, after a restart
+    /// Reopen the recorded route, after a restart, an upgrade or the end of its tunnel
     Resume,
 }
 
@@ -79,10 +80,12 @@ fn run(home: &Home, mode: Mode) -> Result<()> {
         let (route, tunnel) = Tunnel::open(tool, &server, listen::tunnel(home)?, lock, sender, &events)?;
         Ok((route, Some(tunnel)))
     };
-    let (route, _tunnel) = match (mode, Route::recorded(home).map(|route| (route.kind, route.url))) {
+    let (route, tunnel) = match (mode, Route::recorded(home).map(|route| (route.kind, route.url))) {
         (Mode::Wifi { listen }, _) => (listen::wifi(home, &server, listen.as_deref())?, None),
         (Mode::Proxy { url }, _) => (listen::proxy(home, &server, url, None)?, None),
-        (Mode::Cloudflared, _) => open_tunnel(&tunnel::CLOUDFLARED, lock)?,
+        (Mode::Cloudflared, _) | (Mode::Resume, Some((RouteKind::Cloudflared, _))) => {
+            open_tunnel(&tunnel::CLOUDFLARED, lock)?
+        }
         (Mode::Tailscale, _) | (Mode::Resume, Some((RouteKind::Tailscale, _))) => {
             open_tunnel(&tunnel::TAILSCALE, lock)?
         }
@@ -90,24 +93,34 @@ fn run(home: &Home, mode: Mode) -> Result<()> {
             (listen::wifi(home, &server, Some(&listen.to_string()))?, None)
         }
         (Mode::Resume, Some((RouteKind::Proxy { listen }, url))) => (listen::proxy(home, &server, url, listen)?, None),
-        (Mode::Resume, Some((RouteKind::Cloudflared, _)) | None) => return Ok(()),
+        (Mode::Resume, None) => return Ok(()),
     };
     route.record(home)?;
     rustix::stdio::dup2_stdout(File::create("/dev/null")?)?;
     server::keep_running(home);
-    wait_for_end(home, &route, &server, &events)
+    wait_for_end(home, &route, &server, tunnel, &events)
 }
 
 /// Returns on a signal, when the route is forgotten or its state folder deleted, or after an upgrade.
-fn wait_for_end(home: &Home, route: &Route, server: &Server, events: &Receiver<Event>) -> Result<()> {
+fn wait_for_end(
+    home: &Home,
+    route: &Route,
+    server: &Server,
+    mut tunnel: Option<Tunnel>,
+    events: &Receiver<Event>,
+) -> Result<()> {
+    let installed_at = || program::sibling("live-front").ok()?.metadata().and_then(|found| found.modified()).ok();
+    let own_build = installed_at();
     while Route::recorded(home).as_ref() == Some(route) {
-        match events.recv_timeout(HEARTBEAT) {
-            Ok(Event::Signal) | Err(RecvTimeoutError::Disconnected) => break,
-            Ok(Event::TunnelEnded) => bail!("the tunnel has ended"),
-            Ok(Event::Line(_)) | Err(RecvTimeoutError::Timeout) => {}
+        match (events.recv_timeout(HEARTBEAT), &mut tunnel) {
+            (Ok(Event::Signal) | Err(RecvTimeoutError::Disconnected), _) => break,
+            (Ok(Event::TunnelEnded), _) => bail!("the tunnel has ended"),
+            (Ok(Event::Line(line)), Some(tunnel)) => tunnel.check(&line)?,
+            (Ok(Event::Line(_)) | Err(RecvTimeoutError::Timeout), _) => {}
         }
-        // An upgraded server starts a front of its own build.
-        if route.is_resumable() && server::running(home).is_some_and(|now| !now.is_same_build(server)) {
+        // The server then starts a front of the new build.
+        let is_replaced = installed_at().is_some_and(|now| Some(now) != own_build);
+        if is_replaced || server::running(home).is_some_and(|now| !now.is_same_build(server)) {
             break;
         }
     }

@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use live_os::lines;
 use live_os::lock::Lock;
 use live_session::server::{Route, RouteKind, Server};
@@ -20,6 +20,8 @@ use crate::events::Event;
 const OPEN_TIMEOUT: Duration = Duration::from_secs(180);
 /// After this the link is printed anyway, since the program keeps trying.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// A new tunnel can be refused once or twice before it is known everywhere.
+const MAX_REFUSALS: u32 = 4;
 
 pub struct Tool {
     program: &'static str,
@@ -29,6 +31,8 @@ pub struct Tool {
     origin: &'static str,
     /// What it prints once the origin can be reached, if it names the origin before that.
     connected: Option<&'static str>,
+    /// What it prints, again and again, once the other side has dropped the tunnel. It never exits over that.
+    refused: Option<&'static str>,
     /// Whether to show its output while the route opens, because it may ask the user to do something.
     show_output: bool,
     kind: RouteKind,
@@ -40,6 +44,7 @@ pub const TAILSCALE: Tool = Tool {
     args: |server, front| vec!["serve".into(), format!("--https={}", server.port), front.into()],
     origin: r"^(https://[\w.-]+:\d+)/$",
     connected: None,
+    refused: None,
     show_output: true,
     kind: RouteKind::Tailscale,
 };
@@ -55,6 +60,7 @@ pub const CLOUDFLARED: Tool = Tool {
     // The origin is printed inside a box, unlike the URL of Cloudflare's API in an error message.
     origin: r"\|\s+(https://[\w.-]+)\s+\|",
     connected: Some("Registered tunnel connection"),
+    refused: Some(r#"Register tunnel error from server side error="Unauthorized"#),
     show_output: false,
     kind: RouteKind::Cloudflared,
 };
@@ -63,12 +69,15 @@ pub const CLOUDFLARED: Tool = Tool {
 pub struct Tunnel {
     program: Child,
     watchdog: Child,
+    tool: &'static Tool,
+    /// Since it last connected.
+    refusals: u32,
 }
 
 impl Tunnel {
     /// Opens a tunnel to `front`. The program inherits the route's lock, so no new route opens while it runs.
     pub fn open(
-        tool: &Tool,
+        tool: &'static Tool,
         server: &Server,
         front: TcpListener,
         lock: Lock,
@@ -84,7 +93,8 @@ impl Tunnel {
         let mut watchdog = start_watchdog(front)?;
         // Otherwise the watchdog would kill us before we could report the error.
         let program = command.spawn().inspect_err(|_| drop(watchdog.kill()));
-        let tunnel = Self { program: program.with_context(|| format!("cannot run {name}"))?, watchdog };
+        let tunnel =
+            Self { program: program.with_context(|| format!("cannot run {name}"))?, watchdog, tool, refusals: 0 };
         // `command` holds the pipe's write end, so the reader would never see EOF.
         drop(command);
         std::thread::spawn(move || {
@@ -102,6 +112,14 @@ impl Tunnel {
             let _ = writeln!(std::io::stdout(), "{name} has not connected yet, and keeps trying: {last}");
         }
         Ok((Route { url, kind: tool.kind.clone() }, tunnel))
+    }
+
+    /// Takes a line of the program's output, and fails if the tunnel is lost for good.
+    pub fn check(&mut self, line: &str) -> Result<()> {
+        let says = |sign: Option<&str>| sign.is_some_and(|sign| line.contains(sign));
+        self.refusals = if says(self.tool.connected) { 0 } else { self.refusals + u32::from(says(self.tool.refused)) };
+        ensure!(self.refusals < MAX_REFUSALS, "the tunnel was dropped: {line}");
+        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -15,19 +15,17 @@ use anyhow::{Context, Result};
 use live_api::Api;
 use live_os::doorbell::{Doorbell, HEARTBEAT};
 use live_os::home::Home;
-use live_os::{env, lock, program};
+use live_os::{env, program};
 use live_session::server::{self, Route, Server};
 use live_store::{Access, AccessKind, Store};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::app::App;
-use crate::{http, notify, pool, reaper};
+use crate::{http, notify, pool, reaper, route};
 
 /// How long a server that was started on demand stays with no running session, viewer or phone route.
 const LINGER: Duration = Duration::from_secs(10 * 60);
-/// How soon a phone route that cannot be opened, as on another network, is tried again.
-const ROUTE_RETRY: Duration = Duration::from_secs(60);
 
 /// Takes the socket and the lock that `server::ensure` passed as stdin and stdout, so that child processes do not inherit them.
 pub fn inherit(home: &Home) -> Result<(Server, OwnedFd, TcpListener)> {
@@ -60,7 +58,7 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
     let app = Arc::new(App::new(home, server, folders));
     reaper::start(&app)?;
     notify::start(&app)?;
-    keep_route(home.clone());
+    route::keep_open(home.clone());
     let api = Arc::new(Api::new(Arc::clone(&app))?);
     http::start(&app, &api, listener)?;
 
@@ -98,7 +96,7 @@ fn configured_linger() -> Result<Option<Duration>> {
 
 fn is_needed(app: &App, store: &Store) -> bool {
     app.server.daemon
-        || Route::working(&app.home).is_some()
+        || Route::resumable(&app.home).or_else(|| Route::working(&app.home)).is_some()
         || store.running_sessions().is_ok_and(|sessions| !sessions.is_empty())
 }
 
@@ -106,19 +104,6 @@ fn is_needed(app: &App, store: &Store) -> bool {
 fn has_local_browser(app: &App, store: &Store) -> bool {
     let is_local = |access: &Access| access.address.as_ref().is_none_or(|address| *address == app.server.url());
     store.access_list().is_ok_and(|all| all.iter().any(|access| access.kind == AccessKind::Device && is_local(access)))
-}
-
-/// Opens the phone route again after a restart or a crash. A quick tunnel would get another address, so it stays shut.
-fn keep_route(home: Home) {
-    std::thread::spawn(move || {
-        loop {
-            lock::wait_for_release(&Route::front_lock(&home));
-            if Route::recorded(&home).is_some_and(|route| route.is_resumable()) {
-                let _ = Route::start_front(&home, &["resume"], Stdio::null()).map(|mut front| front.wait());
-            }
-            std::thread::sleep(ROUTE_RETRY);
-        }
-    });
 }
 
 /// Gives the number of the signal that asked the server to end, or 0.

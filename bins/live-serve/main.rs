@@ -11,6 +11,7 @@ mod passes;
 mod pool;
 mod presence;
 mod reaper;
+mod route;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -53,42 +53,63 @@ pub fn end_with_reader() {
 
 /// Prints rows in aligned columns under their headings. No rows print nothing.
 pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [(Style, String); N]>) -> Result<()> {
-    print_table(headings, rows, wrap)
+    let rows = rows.into_iter().map(|row| (row, String::new()));
+    print_table(headings, rows, |last, _, layout| wrap(last, layout.room).join(&format!("\n{:1$}", "", layout.margin)))
 }
 
 /// The same with a line for each row: on a terminal, the last column is cut short where it would wrap.
+/// A row's note follows it in brackets, or gets a line of its own if that does not fit.
 pub fn listing<const N: usize>(
     headings: [&str; N],
-    rows: impl IntoIterator<Item = [(Style, String); N]>,
+    rows: impl IntoIterator<Item = ([(Style, String); N], String)>,
 ) -> Result<()> {
-    print_table(headings, rows, |cell, room| match &wrap(cell, room.map(|room| room.saturating_sub(1)))[..] {
-        [first, _, ..] => vec![format!("{}…", first.trim_end())],
-        whole => whole.to_vec(),
+    print_table(headings, rows, |last, note, layout| {
+        let cut = |cell: &str, room: Option<usize>| match &wrap(cell, room.map(|room| room.saturating_sub(1)))[..] {
+            [first, _, ..] => format!("{}…", first.trim_end()),
+            whole => whole.concat(),
+        };
+        let whole = format!("{last} {}", paint(DIM, &format!("({note})")));
+        if note.is_empty() {
+            cut(last, layout.room)
+        } else if wrap(&whole, layout.room).len() == 1 {
+            whole
+        } else {
+            let room = columns().map(|columns| columns.saturating_sub(layout.first_width));
+            format!("{}\n{}{}", cut(last, layout.room), " ".repeat(layout.first_width), cut(&paint(DIM, note), room))
+        }
     })
 }
 
-/// `fit` breaks the last cell of a row into lines, given the room for it.
+struct Layout {
+    first_width: usize,
+    /// Where the last column starts, and on a terminal its width.
+    margin: usize,
+    room: Option<usize>,
+}
+
+/// `fit` lays out the last cell of a row, and the row's note.
 fn print_table<const N: usize>(
     headings: [&str; N],
-    rows: impl IntoIterator<Item = [(Style, String); N]>,
-    fit: impl Fn(&str, Option<usize>) -> Vec<String>,
+    rows: impl IntoIterator<Item = ([(Style, String); N], String)>,
+    fit: impl Fn(&str, &str, &Layout) -> String,
 ) -> Result<()> {
-    let clean = |(style, cell): (Style, String)| (style, text::visible(&cell).replace(['\n', '\t'], " "));
-    let mut lines = vec![headings.map(|heading| (DIM, heading.to_owned()))];
-    lines.extend(rows.into_iter().map(|row| row.map(clean)));
+    let clean = |text: &str| text::visible(text).replace(['\n', '\t'], " ");
+    let mut lines = vec![(headings.map(|heading| (DIM, heading.to_owned())), String::new())];
+    lines.extend(rows.into_iter().map(|(row, note)| (row.map(|(style, cell)| (style, clean(&cell))), clean(&note))));
     if lines.len() == 1 {
         return Ok(());
     }
-    let width = |column: usize| lines.iter().fold(0, |widest, row| row[column].1.width().max(widest)) + 2;
+    let width = |column: usize| lines.iter().fold(0, |widest, (row, _)| row[column].1.width().max(widest)) + 2;
     let widths: Vec<usize> = (0..N - 1).map(width).collect();
     let margin = widths.iter().sum();
-    let room = columns().map(|columns| columns.saturating_sub(margin));
-    lines.iter().try_for_each(|row| {
+    let layout =
+        Layout { first_width: width(0), margin, room: columns().map(|columns| columns.saturating_sub(margin)) };
+    lines.iter().try_for_each(|(row, note)| {
         let padded = |((style, cell), width): (&(Style, String), &usize)| {
             paint(*style, cell) + &" ".repeat(width - cell.width())
         };
         let (style, last) = &row[N - 1];
-        let last = fit(&paint(*style, last), room).join(&format!("\n{:margin$}", ""));
+        let last = fit(&paint(*style, last), note, &layout);
         styled(&format!("{}\n", (row.iter().zip(&widths).map(padded).collect::<String>() + &last).trim_end()))
     })
 }

@@ -1,4 +1,4 @@
-//! Help, usage errors and completions.
+//! Help and usage errors.
 
 use crate::support::*;
 
@@ -6,7 +6,7 @@ use crate::support::*;
 fn a_usage_error_is_one_line() {
     let world = World::new();
     let mistakes: [(&[&str], &str); 4] = [
-        (&["log"], "<ID>"),
+        (&["send"], "<ID>"),
         (&["ls", "--jsno"], "'--json'"),
         (&["export", "0", "--format", "pdf"], "md, jsonl, html"),
         (&["--title"], "--title"),
@@ -14,8 +14,6 @@ fn a_usage_error_is_one_line() {
     for (args, cause) in mistakes {
         assert_eq!(world.try_live(args).refused(cause).code, 2);
     }
-    assert_eq!(world.try_live(&["pendng"]).refused("did you mean `live pending`?").code, 127);
-    world.try_live(&["aider"]).refused("command not found: aider\n");
 }
 
 #[test]
@@ -31,15 +29,4 @@ fn every_executable_and_command_has_help_with_an_example() {
     let lacks_example = |words: &Vec<&str>| !world.run(&[words, &["--help"][..]].concat()).ok().contains("Example");
     let lacking: Vec<_> = executables.chain(commands).filter(lacks_example).collect();
     assert!(lacking.is_empty(), "no example in the help of {lacking:?}");
-}
-
-#[test]
-fn bash_completes_commands_and_options() {
-    let world = World::new();
-    let terminal = Tmux::bare(&world);
-    terminal.run("eval \"$(live completions bash)\"; echo loaded $?");
-    terminal.wait_for_text("loaded 0");
-    terminal.type_text("live pend\t--fol\t");
-    terminal.wait_for_text("live pending --follow");
-    assert!(!world.live(&["completions", "bash"]).contains("write-man-pages"));
 }

@@ -53,6 +53,6 @@ fn every_executable_gets_a_man_page_and_each_shell_its_completions() {
     for script in
         ["bash-completion/completions/live", "zsh/site-functions/_live", "fish/vendor_completions.d/live.fish"]
     {
-        assert!(read(Path::new(script)).contains("older-than"), "{script}");
+        assert!(read(Path::new(script)).contains("live complete-words"), "{script}");
     }
 }

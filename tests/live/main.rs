@@ -8,6 +8,7 @@ mod changes;
 mod claude;
 mod codex;
 mod conformance;
+mod daily;
 mod deleting;
 mod emit;
 mod export;

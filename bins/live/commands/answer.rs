@@ -6,8 +6,9 @@ use live_model::person::Person;
 use live_model::rule::Scope;
 use live_os::{env, program};
 use live_session::gate::guard;
-use live_store::{Decision, Store};
+use live_store::{Decision, Session, Store};
 
+use super::answer_shown;
 use crate::typed;
 
 /// When ids and words are mixed, a shorter word such as `a` or `add` is never read as an id prefix.
@@ -17,10 +18,10 @@ const SHORT_ID: usize = 8;
 
 /// Allow a tool call once, or approve a plan
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  live allow 3f2a")]
+#[command(after_help = "Examples:\n  live allow        show each request, and ask\n  live allow 3f2a")]
 pub struct Allow {
-    /// The request, or a unique prefix of its id, from `live pending`
-    #[arg(value_name = "REQUEST", required = true)]
+    /// The request, or a unique prefix of its id, from `live pending`. Without one, it shows each and asks
+    #[arg(value_name = "REQUEST")]
     requests: Vec<String>,
 }
 
@@ -30,8 +31,8 @@ pub struct Allow {
   live always 3f2a                       the narrowest rule, for this session
   live always 3f2a --offer 2 --project   a wider one, for the whole project")]
 pub struct Always {
-    /// The request, or a unique prefix of its id, from `live pending`
-    request: String,
+    /// The request, or a unique prefix of its id, from `live pending`. Without one, it shows each and asks
+    request: Option<String>,
     /// Which of the rules that `live pending` lists to make. The first is the narrowest
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
     offer: u8,
@@ -43,11 +44,12 @@ pub struct Always {
 /// Deny a tool call, or send a plan back
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  live deny                show each request, and ask
   live deny 3f2a use the staging database
   live deny 3f2a 9c41 --reason 'not today'")]
 pub struct Deny {
     /// The request, or a unique prefix of its id, from `live pending`. Words after the ids are the reason
-    #[arg(value_name = "REQUEST", required = true)]
+    #[arg(value_name = "REQUEST")]
     requests: Vec<String>,
     /// What the agent is told
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -69,21 +71,38 @@ pub struct Texts {
 
 pub fn allow(Allow { requests }: Allow) -> Result<()> {
     let store = open("live allow")?;
+    let allow = |ids: &[String]| decide(&store, ids, |_| Ok(Decision::new(Answer::Allow)));
+    if requests.is_empty() {
+        let question = |_: &Session, body: &Body| (!matches!(body, Body::Question { .. })).then(|| "Allow it?".into());
+        return answer_shown::each(&store, "allowed", question, |id| allow(&[id.into()]));
+    }
     // The words may be a condition, as in `live allow 3f2a but not in production`.
     if let (_, [word, ..]) = split_ids(&store, &requests) {
         bail!("nothing was allowed: no request matches {word}, and `live allow` takes no comment");
     }
-    decide(&store, &requests, |_| Ok(Decision::new(Answer::Allow)))
+    allow(&requests)
 }
 
 pub fn always(Always { request, offer, project }: Always) -> Result<()> {
     let scope = if project { Scope::Project } else { Scope::Session };
     let decision = Decision { offer: usize::from(offer) - 1, scope, ..Decision::new(Answer::Always) };
-    decide(&open("live always")?, &[request], |_| Ok(decision.clone()))
+    let store = open("live always")?;
+    let always = |id: &str| decide(&store, &[id.into()], |_| Ok(decision.clone()));
+    let question = |session: &Session, body: &Body| {
+        let Body::PermissionRequest(asked) = body else { return None };
+        let rule = crate::render::rule_label(session, &asked.offers.get(decision.offer)?.label);
+        Some(format!("Allow it, and from now on {}?", live_model::text::visible(&rule)))
+    };
+    request.map_or_else(|| answer_shown::each(&store, "allowed", question, always), |id| always(&id))
 }
 
 pub fn deny(Deny { requests, reason }: Deny) -> Result<()> {
     let store = open("live deny")?;
+    if requests.is_empty() {
+        let decision = Decision { reason, ..Decision::new(Answer::Deny) };
+        let deny = |id: &str| decide(&store, &[id.into()], |_| Ok(decision.clone()));
+        return answer_shown::each(&store, "denied", |_, _| Some("Deny it?".into()), deny);
+    }
     let (ids, reason) = match split_ids(&store, &requests) {
         (ids, words @ [_, ..]) if reason.is_none() => (ids, Some(words.join(" "))),
         _ => (&requests[..], reason),

@@ -39,7 +39,7 @@ pub fn run(args: Args) -> Result<()> {
         let open = store.open_requests()?;
         let key = |event: &Event| (event.session.clone(), event.seq);
         for event in open.iter().filter(|event| !printed.contains(&key(event))) {
-            if args.json { output::json(event) } else { output::styled(&describe(&store, event)?) }?;
+            if args.json { output::json(event) } else { output::styled(&describe(&store, event, true)?) }?;
         }
         printed = open.iter().map(key).collect();
         let Some(bell) = &bell else { return Ok(()) };
@@ -47,7 +47,8 @@ pub fn run(args: Args) -> Result<()> {
     }
 }
 
-fn describe(store: &Store, event: &Event) -> Result<String> {
+/// A request in full, and if `with_commands` the ways to answer it.
+pub fn describe(store: &Store, event: &Event, with_commands: bool) -> Result<String> {
     let body = &event.content.body;
     let Some((request, _)) = body.request() else { return Ok(String::new()) };
     let (id, session) = (text::short_id(request), store.session(&event.session)?);
@@ -78,5 +79,6 @@ fn describe(store: &Store, event: &Event) -> Result<String> {
     let shown = output::prefix_lines(&bar, &format!("{bar}↪ "), &render::request(&session, body));
     let (what, place) = (paint(BOLD, &text::one_line(&what, 80)), paint(DIM, &place.join(" · ").replace('\n', " ")));
     let head = output::prefix_lines("", "    ", &format!("{}  {what}  {place}", paint(YELLOW.bold(), id)));
-    Ok(format!("{head}{shown}{}\n", output::prefix_lines("  ", "      ", &paint(DIM, &answers))))
+    let commands = output::prefix_lines("  ", "      ", &paint(DIM, &answers)) + "\n";
+    Ok(format!("{head}{shown}{}", if with_commands { &commands } else { "" }))
 }

@@ -20,7 +20,7 @@ use super::service::Service;
 use crate::output;
 
 /// All that `live` makes in the state folder. `LIVE_HOME` may name a folder that holds more.
-const OWN_FILES: &str = "live.db live.db-wal live.db-shm live.log live.log.1 attachments checkpoints spool run sock models open \
+const OWN_FILES: &str = "live.db live.db-wal live.db-shm live.log live.log.1 attachments announcements checkpoints spool run sock models open \
     versions.json installed-hooks.json server.json route.json certificate.json push.key \
     server.lock server-change.lock front.lock schema.lock drop-in.lock wiring.lock";
 

@@ -6,13 +6,16 @@ use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use live_os::env;
+use live_os::home::Home;
+use live_store::Store;
 
 const VARIABLE: &str = "LIVE_LINK";
 const MAX_LINK_BYTES: u64 = 4096;
 
 /// The id or link for `live COMMAND`: its argument, or else `LIVE_LINK`, or else the first line of stdin.
+/// An empty line, or none, means the default session.
 pub fn resolve(command: &str, argument: Option<String>) -> Result<String> {
     match argument {
         Some(link) if link.contains('#') => {
@@ -29,11 +32,14 @@ pub fn resolve(command: &str, argument: Option<String>) -> Result<String> {
 fn read_line() -> Result<String> {
     let stdin = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
     if stdin.is_terminal() {
-        eprint!("Paste a link, or type a session's id: ");
+        eprint!("Paste a link or a session's id, or press Enter for this project's session: ");
     }
     let mut line = String::new();
     // One byte at a time, since the lines after this one belong to the prompt.
     BufReader::with_capacity(1, stdin).take(MAX_LINK_BYTES).read_line(&mut line).context("cannot read the link")?;
-    ensure!(!line.trim().is_empty(), "name a session, or give a link on stdin or in {VARIABLE}");
+    if line.trim().is_empty() {
+        let session = crate::which::session(&Store::open(&Home::from_env()?)?, None);
+        return Ok(session.with_context(|| format!("name a session, or give a link on stdin or in {VARIABLE}"))?.id);
+    }
     Ok(line.trim().into())
 }

@@ -87,6 +87,11 @@ impl Timeline {
         String::new()
     }
 
+    /// Takes an event from before those that are shown, so that they can name what they belong to.
+    pub fn skip(&mut self, event: &Event) {
+        self.describe(&event.content.body);
+    }
+
     /// Takes an open request that the caller shows in its own way, and gives the lines that come before it.
     pub fn without_row(&mut self, request: &Event) -> String {
         self.drop_held_call(&request.content.body);
@@ -257,7 +262,7 @@ impl Timeline {
 }
 
 /// Whether an event has a row, and so ends a run of passed calls.
-fn is_shown(body: &Body) -> bool {
+pub fn is_shown(body: &Body) -> bool {
     !matches!(body, Body::Usage { .. } | Body::TurnEnd | Body::SessionUpdate)
 }
 

@@ -170,6 +170,10 @@ fn replace_server(home: &Home, daemon: bool) -> Result<(Server, Lock, TcpListene
     let listener = listen(home)?;
     let pid = if daemon { std::process::id() as i32 } else { 0 };
     let server = Server { port: listener.local_addr()?.port(), pid, daemon, executable, built };
+    if Server::recorded(home).is_some_and(|last| !last.is_same_build(&server)) {
+        // A front of the old build need not know that it should leave.
+        Route::end_front(home).unwrap_or_else(|error| home.log(format_args!("cannot replace the front: {error:#}")));
+    }
     if let Some(last) = Server::recorded(home).filter(|last| last.port != server.port) {
         abandon_port(home, last.port)?;
     }

@@ -3,9 +3,11 @@
 use std::net::{SocketAddr, UdpSocket};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use rustix::process::Pid;
+use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
 use super::Server;
@@ -46,12 +48,18 @@ impl Route {
 
     /// The recorded route, if its front is running and this machine is still on its network.
     pub fn working(home: &Home) -> Option<Self> {
-        Self::recorded(home).filter(|route| lock::is_held(&Self::front_lock(home)) && !route.is_on_another_network())
+        let lock = Self::front_lock(home);
+        // A front writes its lock file as it starts. Until it has recorded the route, a quick tunnel's address is the dead one's.
+        let is_stale =
+            |route: &Self| route.kind == RouteKind::Cloudflared && modified(&home.join(FILE)) < modified(&lock);
+        Self::recorded(home).filter(|route| lock::is_held(&lock) && !route.is_on_another_network() && !is_stale(route))
     }
 
-    /// Whether a new front can reopen it at the same address. A quick tunnel would get a different one.
-    pub fn is_resumable(&self) -> bool {
-        self.kind != RouteKind::Cloudflared && !self.is_on_another_network()
+    /// The recorded route, if a new front should reopen it. A quick tunnel is public, so none outlives a reboot.
+    pub fn resumable(home: &Home) -> Option<Self> {
+        let is_from_this_boot = || modified(&home.join(FILE)) >= SystemTime::now().checked_sub(uptime());
+        let is_wanted = |route: &Self| route.kind != RouteKind::Cloudflared || is_from_this_boot();
+        Self::recorded(home).filter(|route| is_wanted(route) && !route.is_on_another_network())
     }
 
     /// Whether its address is no longer this machine's, as when a laptop has moved.
@@ -90,14 +98,35 @@ impl Route {
     pub fn stop_front(home: &Home) -> Result<()> {
         // Forget it first so that the server does not reopen it, and again afterwards in case a front was just starting.
         Self::forget(home);
-        let lock = Self::front_lock(home);
-        super::end_holder(&lock, |signal| {
-            let group = std::fs::read_to_string(&lock).ok().and_then(|id| Pid::from_raw(id.parse().ok()?));
-            let _ = group.map(|group| rustix::process::kill_process_group(group, signal));
-        })?;
+        Self::end_front(home)?;
         Self::forget(home);
         Ok(())
     }
+
+    /// Ends `live-front`, unless that is this process. The server then starts another for the recorded route.
+    pub(super) fn end_front(home: &Home) -> Result<()> {
+        let lock = Self::front_lock(home);
+        let holder = || std::fs::read_to_string(&lock).ok().and_then(|id| Pid::from_raw(id.parse().ok()?));
+        if holder() == Some(rustix::process::getpid()) {
+            return Ok(());
+        }
+        super::end_holder(&lock, |signal| {
+            let _ = holder().map(|group| rustix::process::kill_process_group(group, signal));
+        })
+    }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|found| found.modified()).ok()
+}
+
+/// The time since the machine started, its sleep included.
+fn uptime() -> Duration {
+    #[cfg(target_os = "linux")]
+    const CLOCK: ClockId = ClockId::Boottime;
+    #[cfg(not(target_os = "linux"))]
+    const CLOCK: ClockId = ClockId::Monotonic;
+    clock_gettime(CLOCK).try_into().unwrap_or_default()
 }
 
 /// The origin that links start with.

@@ -9,7 +9,7 @@ use crate::support::{field, of_kind};
 #[test]
 fn every_tool_is_asked_about_once_even_with_agent_rules_and_drop_in_hooks() {
     let run = Run::start_with(&AGY_STAND_IN, "live --agent-rules agy --dangerously-skip-permissions", |world| {
-        world.write(world.home.join(".gemini/config/hooks.json"), world.live(&["hooks", "agy"]));
+        world.live(&["hooks", "agy", "--install"]);
     });
     let world = &run.world;
     world.wait_for_event(&run.session, "notice", "every tool call is gated");

@@ -6,7 +6,7 @@ use super::{Claude, MANUAL, allowlist, story};
 use crate::support::{Agent, World, wait_until};
 
 fn install(world: &mut World, flags: &[&str]) {
-    world.write(world.home.join(".claude/settings.json"), world.live(&[&["hooks", "claude"], flags].concat()));
+    world.live(&[&["hooks", "claude", "--install"], flags].concat());
     allowlist(world, "");
 }
 

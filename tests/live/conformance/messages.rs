@@ -37,7 +37,8 @@ fn arrives_once(run: &Run, message: &str, mark: &str) {
 pub fn while_idle(run: &Run) {
     run.world.write("secret.txt", "the file's own words");
     let message = send(run, "!touch shelled\n/clear @secret.txt [[say woken]]");
-    run.finish_turn("woken");
+    assert_eq!(run.world.live(&["wait", &run.session]), "idle\n");
+    assert_eq!(run.world.live(&["log", &run.session, "--replies", "--tail", "1"]), "woken\n");
     arrives_once(run, &message, "!touch shelled");
     assert!(!run.world.exists("shelled") && run.model.request_with("the file's own words").is_none());
 }

@@ -86,7 +86,7 @@ fn one_approval_is_enough_in_an_untrusted_folder_with_redaction_and_the_users_de
 fn mcp_tools_questions_and_drop_in_hooks() {
     let run = Run::start(&GEMINI, |world| {
         configure(world, json!({"mcpServers": {"extra": {"command": bin("live-channel")}}}));
-        configure(world, serde_json::from_str(&world.live(&["hooks", "gemini"])).unwrap());
+        world.live(&["hooks", "gemini", "--install"]);
     });
     let world = &run.world;
     wait_until("the MCP server", || !world.processes_named("live-channel").is_empty());

@@ -93,10 +93,13 @@ fn an_upgrade_replaces_the_server_and_breaks_no_session() {
     let (old, url) = (server_process(&world), world.owner().url);
     world.run(&["live", "phone", "--listen", "127.0.0.1"]).ok();
     let old_front = world.processes_named("live-front");
+    // A front of an older release may never look for an upgrade.
+    live_os::process::signal(old_front[0], Signal::STOP);
     assert_eq!(upgrade(&world, 100).url, url);
     assert_ne!(server_process(&world), old);
     wait_until("the old server's end", || live_os::process::describe(old).is_none());
     assert_eq!(world.pending().len(), 1);
+    wait_until("the old front's end", || live_os::process::describe(old_front[0]).is_none());
     wait_until("a new front", || world.processes_named("live-front").iter().any(|id| !old_front.contains(id)));
     // An older installation does not take it back.
     let new = server_process(&world);

@@ -211,10 +211,50 @@ fn tunnels_are_opened_used_and_closed_with_stand_ins() {
     assert!(open(&[])["url"] == public && world.processes_named("live-front") == tunnel);
 
     // A tunnel that outlived the front would lead to whoever took the front's port.
+    let program = world.processes_named("sleep")[0];
     live_os::process::signal(tunnel[0], Signal::KILL);
-    wait_until("the tunnel's end", || world.processes().len() == 1);
+    wait_until("the tunnel's end", || live_os::process::describe(program).is_none());
     world.live(&["phone", "--off"]);
+    wait_until("the route's end", || world.processes().len() == 1);
     assert_eq!(reach(public), 403);
     world.write(world.home.join("offline"), "");
     world.try_live(&["phone", "--cloudflared"]).refused("failed to request quick Tunnel");
+}
+
+/// Gets a new address each time, and prints the lines that are added to `~/said`.
+const CHANGING_CLOUDFLARED: &str = r#"#!/bin/sh
+echo >> "$HOME/starts"
+test -e "$HOME/offline" && exit 1
+echo "INF |  https://start-$(grep -c '' "$HOME/starts").tunnel.example  |"
+echo 'INF Registered tunnel connection connIndex=0'
+: > "$HOME/said"
+exec tail -f "$HOME/said""#;
+
+#[test]
+fn a_dead_or_dropped_tunnel_is_reopened_and_its_new_address_is_told() {
+    let mut world = World::new();
+    let tool = world.write_executable("tools/cloudflared", CHANGING_CLOUDFLARED);
+    world.prepend_path(tool.parent().unwrap());
+    world.merge_json(world.live_home.join("config.json"), json!({ "notify": "cat >> ~/told" }));
+    let is_told = |text: &str| world.read(world.home.join("told")).is_some_and(|told| told.contains(text));
+    let (route, offline) = (world.live_home.join("route.json"), world.home.join("offline"));
+    world.live(&["phone", "--cloudflared"]);
+
+    world.write(&offline, "");
+    wait_for("the tunnel", || world.processes_named("tail").pop());
+    world.signal_named("tail", Signal::KILL);
+    wait_until("a failed attempt", || world.live_log().contains("ended without opening a route"));
+    std::fs::remove_file(offline).unwrap();
+    wait_until("the new address", || is_told("new address"));
+    let url = field(&world.try_live(&["phone", "--json"]).json()[0], "url").to_owned();
+    assert!(!url.contains("start-1.") && is_told(&url) && !is_told("code="));
+
+    wait_for("the tunnel", || world.processes_named("tail").pop());
+    let refusal = "ERR Register tunnel error from server side error=\"Unauthorized: Tunnel not found\" connIndex=0\n";
+    world.write(world.home.join("said"), refusal.repeat(4));
+    wait_until("a third address", || !world.read(&route).unwrap().contains(&url));
+
+    // A public address does not come back by itself after a reboot.
+    std::fs::File::open(&route).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert!(live_session::server::Route::resumable(world.store().home()).is_none());
 }

@@ -1,10 +1,12 @@
 //! `live uninstall`
 
+use serde_json::{Value, json};
+
 use crate::conformance::subjects::AGY_STAND_IN;
 use crate::support::{World, wait_until};
 
 #[test]
-fn it_removes_what_is_ours_names_drop_in_hooks_and_can_be_run_twice() {
+fn it_removes_what_is_ours_with_the_drop_in_hooks_and_can_be_run_twice() {
     let mut world = World::new();
     let _model = (AGY_STAND_IN.set_up)(&mut world);
     let gemini = world.write_executable("stub/gemini", "#!/bin/sh\necho 0.72.0\n");
@@ -19,8 +21,9 @@ fn it_removes_what_is_ours_names_drop_in_hooks_and_can_be_run_twice() {
     assert!(ours.iter().all(|folder| folder.exists()));
     let theirs = [".gemini/extensions/other/gemini-extension.json", ".gemini/config/plugins/other/plugin.json"];
     let theirs = theirs.map(|file| world.write(world.home.join(file), "{}"));
-    let hooks = world.live(&["hooks", "codex"]);
-    let config = world.write(world.home.join(".codex/config.toml"), &hooks);
+    let own = "model = \"mine\"\n# a last word\n";
+    let config = world.write(world.home.join(".codex/config.toml"), own.to_owned() + &world.live(&["hooks", "codex"]));
+    world.shell("CLAUDE_CONFIG_DIR=~/moved live hooks claude --install && live hooks agy --install").ok();
 
     let first = world.try_live(&["uninstall"]);
     let said = [
@@ -32,11 +35,42 @@ fn it_removes_what_is_ours_names_drop_in_hooks_and_can_be_run_twice() {
     ];
     assert!(first.code == 0 && said.iter().all(|text| first.stderr.contains(text)), "{first:#?}");
     assert!(ours.iter().all(|folder| !folder.exists()) && theirs.iter().all(|file| file.exists()));
-    assert_eq!((world.read(config), world.ls().len()), (Some(hooks), 4));
+    assert_eq!((world.read(config), world.ls().len()), (Some(own.into()), 4));
+    assert_eq!(world.read("elsewhere/.claude/settings.local.json").unwrap(), "{}\n");
+    assert!(
+        !world.exists(world.home.join("moved/settings.json"))
+            && !world.exists(world.home.join(".gemini/config/hooks.json"))
+    );
     wait_until("the server to end", || world.processes_named("live-serve").is_empty());
 
     let second = world.try_live(&["uninstall"]);
     assert!(second.code == 0 && second.stderr.contains("nothing to remove"), "{second:#?}");
+}
+
+#[test]
+fn hooks_that_were_pasted_from_0_2_0_go_and_the_users_entries_stay() {
+    let world = World::new();
+    let hook = |name| json!({"hooks": [{"type": "command", "command": format!("'/old place/{name}' claude --drop-in --gated")}]});
+    let own = json!({"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]});
+    let ask = "Read Bash PowerShell Monitor Read Write Edit NotebookEdit WebFetch WebSearch Agent Workflow Skill mcp__* Artifact";
+    let claude = world.home.join(".claude/settings.json");
+    world.merge_json(
+        &claude,
+        json!({
+            "disableAllHooks": false,
+            "env": {"CLAUDE_CODE_SAFE_MODE": "0", "CLAUDE_CODE_SIMPLE": "0", "MINE": "1"},
+            "hooks": {"PreToolUse": [own, hook("live-gate")], "Stop": [hook("live-hook")]},
+            "permissions": {"allow": ["Bash(live-gate claude)"], "ask": Vec::from_iter(ask.split(' '))},
+            "sandbox": {"autoAllowBashIfSandboxed": false},
+        }),
+    );
+    let broken = world.write(".gemini/settings.json", world.live(&["hooks", "gemini"]) + "}");
+
+    let done = world.try_live(&["uninstall"]);
+    assert!(done.code == 1 && done.stderr.contains("remove them yourself") && broken.exists(), "{done:#?}");
+    let permissions = json!({"allow": ["Bash(live-gate claude)"], "ask": ["Read", "Artifact"]});
+    let expected = json!({"env": {"MINE": "1"}, "hooks": {"PreToolUse": [own]}, "permissions": permissions});
+    assert_eq!(serde_json::from_str::<Value>(&world.read(claude).unwrap()).unwrap(), expected);
 }
 
 #[test]

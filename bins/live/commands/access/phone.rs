@@ -113,7 +113,7 @@ fn describe(route: &Route) {
         RouteKind::Tailscale => say("this route reaches the devices of your tailnet, anywhere; notifications work"),
         RouteKind::Cloudflared => {
             say("this address is public, and Cloudflare can read the traffic; notifications work");
-            say("it may take a minute to appear, and it changes when the tunnel restarts");
+            say("it may take a minute to appear, and it changes when the tunnel is reopened; you are told then");
         }
         RouteKind::Proxy { listen } => {
             if let Some(listen) = listen {
