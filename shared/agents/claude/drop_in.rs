@@ -24,6 +24,11 @@ impl DropIn for Hooks {
         settings::drop_in(gating)
     }
 
+    fn ignores(&self, text: &str) -> Option<String> {
+        let error = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')).err()?;
+        Some(format!("it takes no comments or trailing commas (line {})", error.line()))
+    }
+
     fn pasted(&self, present: &Value) -> Vec<Change> {
         let mut changes = vec![
             Change::added("/disableAllHooks", false),

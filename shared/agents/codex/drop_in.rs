@@ -34,13 +34,13 @@ impl DropIn for Hooks {
 
     fn pasted(&self, present: &Value) -> Vec<Change> {
         let wait = format!("/features/{}", SCRIPT_WAIT.replace('.', "/"));
-        let gate = items_of(&present["hooks"]["PermissionRequest"]).iter().map(|group| &group["hooks"][0]);
-        let seconds = gate.filter(|hook| is_our_hook(hook)).find_map(|hook| hook["timeout"].as_u64());
         let mut changes = vec![
             Change::added("/features/daemon_auto_start", false),
             Change::added(&format!("/features/{TTY_FEATURE}"), false),
         ];
-        changes.extend(seconds.map(|seconds| Change::added(&wait, seconds.saturating_mul(1000))));
+        // Its value depends on the time-out at the time. Beside other settings of that feature, it is the user's.
+        let is_alone = present["features"]["code_mode"].as_object().is_some_and(|feature| feature.len() == 1);
+        changes.extend(present.pointer(&wait).filter(|_| is_alone).map(|value| Change::added(&wait, value.clone())));
         let groups = events(present).flat_map(|(_, groups)| groups);
         if groups.flat_map(|group| items_of(&group["hooks"])).all(is_our_hook) {
             changes.push(Change::added("/features/hooks", true));

@@ -38,6 +38,11 @@ pub trait DropIn: Sync {
     fn check(&self, _settings: &Settings) -> Result<()> {
         Ok(())
     }
+
+    /// Why the agent ignores a whole file of this text, which it did before our hooks were added too.
+    fn ignores(&self, _text: &str) -> Option<String> {
+        None
+    }
 }
 
 /// Takes out our hooks and what came with them. `recorded` is what [`add`] returned, unless they were pasted.

@@ -46,6 +46,9 @@ impl Format for Toml {
 
     fn remove(&self, text: &str, path: &[String]) -> Result<String> {
         let (mut document, (key, parent)) = (text.parse::<DocumentMut>()?, path.split_last().context("no key")?);
+        // A dotted key's table has no position of its own.
+        let position_at = |depth| find(&mut document, &parent[..depth]).ok()?.as_table()?.position();
+        let position = (1..=parent.len()).rev().find_map(position_at).unwrap_or(0);
         let parent = find(&mut document, parent)?;
         // The comments above each removed line, by the position of their table.
         let mut comments = Vec::new();
@@ -53,16 +56,15 @@ impl Format for Toml {
             Item::ArrayOfTables(tables) => Item::Table(tables.remove(key.parse()?)),
             Item::Value(toml_edit::Value::Array(list)) => Item::Value(list.remove(key.parse()?)),
             parent => {
-                let position = parent.as_table().and_then(Table::position);
                 let table = parent.as_table_like_mut().context("not a table")?;
-                comments.extend(position.zip(table.key(key).map(|key| users_part(key.leaf_decor()))));
+                comments.extend(table.key(key).map(|key| (position, users_part(key.leaf_decor()))));
                 table.remove(key).context("no such key")?
             }
         };
         each_table(&mut removed, |table| {
             let keys = table.iter().filter_map(|(key, _)| table.key(key)).map(|key| key.leaf_decor());
             let above: String = [table.decor()].into_iter().chain(keys).map(users_part).collect();
-            comments.extend(table.position().map(|position| (position, above)));
+            comments.push((table.position().unwrap_or(position), above));
         });
         comments.sort_by_key(|(position, _)| *position);
         comments.into_iter().rev().for_each(|(position, comment)| put_after(&mut document, position, &comment));
@@ -114,6 +116,8 @@ fn put_after(document: &mut DocumentMut, position: isize, comment: &str) {
 
 /// New tables also go after the file's last comments, which belong to the table above them.
 fn with_new_tables_last(mut document: DocumentMut) -> String {
+    // The root has no header, so it must not count as new.
+    document.set_position(Some(0));
     let mut last = 0;
     each_table(document.as_item_mut(), |table| last = last.max(table.position().unwrap_or(0)));
     let mut trailing = raw(Some(document.trailing())).to_owned();

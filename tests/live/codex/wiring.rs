@@ -72,9 +72,7 @@ fn with_no_private_server_the_gate_holds_and_messages_wait_for_a_step() {
 #[test]
 fn drop_in_hooks_gate_plain_codex_and_stand_back_under_the_launcher() {
     let run = start("live codex", |world| {
-        let config = world.home.join(".codex/config.toml");
-        let (own, added) = (world.read(&config).unwrap(), world.live(&["hooks", "codex"]));
-        world.write(config, own + &added);
+        world.live(&["hooks", "codex", "--install"]);
     });
     let world = &run.world;
     run.prompt("[[run touch launched]]", "once");

@@ -65,7 +65,7 @@ fn a_message_comes_from_words_or_stdin_and_a_wrong_id_sends_nothing() {
     world.try_live(&["send", &scene.id[..8]]).refused("give the message after it");
     world.try_live(&["model", &scene.id[..8]]).refused("give the model after it");
     world.try_live(&["send", &scene.id, "-"]).refused("empty");
-    world.run_with_input(&["live", "send", "-"], [0xff, 0xfe]).refused("not UTF-8");
-    world.shell("yes | live send -").refused("at most");
+    world.run_with_input(&["live", "send", &scene.id, "-"], [0xff, 0xfe]).refused("not UTF-8");
+    world.shell(&format!("yes | live send {} -", scene.id)).refused("at most");
     assert_eq!(texts(&world.log(&scene.id), "message"), ["no id at all", "- a list", "two\n  lines", "piped"]);
 }

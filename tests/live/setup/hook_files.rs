@@ -96,6 +96,14 @@ fn a_file_that_cannot_take_them_is_left_as_it_is() {
 }
 
 #[test]
+fn claude_is_not_called_gated_while_it_ignores_the_file() {
+    let world = World::new();
+    world.write(world.home.join(".claude/settings.json"), "{\n  // mine\n}\n");
+    let said = world.try_live(&["hooks", "claude", "--install"]).stderr;
+    assert!(said.contains("NOT recorded and gated") && said.contains("line 2"), "{said}");
+}
+
+#[test]
 fn a_gated_agent_cannot_change_its_hooks_or_the_service() {
     let world = World::new();
     let scene = world.scene("gated");

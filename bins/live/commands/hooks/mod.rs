@@ -5,6 +5,7 @@ mod installed;
 use std::io::Write;
 
 use anyhow::{Context, Result};
+use live_os::lines;
 use live_os::program::say;
 use live_session::gate::guard;
 use live_store::Gating;
@@ -60,13 +61,20 @@ pub fn run(args: Args) -> Result<()> {
         others.iter().for_each(|(other, _)| say(format_args!("{} still has some", output::path(other))));
         return Ok(());
     }
-    let Some(changes) = installed.add(drop_in, &file, gating)? else {
-        say(format_args!("{shown} has live's hooks already"));
-        return Ok(());
-    };
+    match installed.add(drop_in, &file, gating)? {
+        Some(changes) => {
+            say(format_args!("added live's hooks to {shown}; `live hooks {command} --remove` undoes this"));
+            changes
+                .iter()
+                .filter_map(|change| change.replacement())
+                .for_each(|what| say(format_args!("changed {what}")));
+        }
+        None => say(format_args!("{shown} has live's hooks already")),
+    }
     let effect = if gating == Gating::Off { "recorded" } else { "recorded and gated" };
-    say(format_args!("added live's hooks to {shown}"));
-    changes.iter().filter_map(|change| change.replacement()).for_each(|what| say(format_args!("changed {what}")));
-    say(format_args!("`{command}` is {effect} from its next start; `live hooks {command} --remove` undoes this"));
+    match drop_in.ignores(&lines::read_file(&file)?) {
+        Some(why) => say(format_args!("`{command}` is NOT {effect} yet: it ignores this whole file, since {why}")),
+        None => say(format_args!("`{command}` is {effect} from its next start")),
+    }
     Ok(())
 }
