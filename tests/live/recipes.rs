@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::json;
+
 use crate::support::*;
 
 const MAKE: &str = "#!/bin/sh\necho \"make $*\" >> ran; echo compiled; echo 'FAILED: connection refused'\n";
@@ -45,6 +47,7 @@ fn every_recipe_does_what_it_says() {
     recording(&mut page);
     gating(&mut page);
     steering(&mut page);
+    asking(&mut page);
     tidying(&mut page);
     assert!(page.blocks.is_empty(), "not run: {:?}", page.blocks.keys());
 }
@@ -96,6 +99,19 @@ fn steering(page: &mut Page) {
     let mut waiting = page.start("Wait for a session to end");
     page.world.write("go", "");
     assert_eq!(waiting.wait().ok(), "exit code 3\n");
+}
+
+fn asking(page: &mut Page) {
+    let scene = page.world.scene("asked");
+    let mut recipe = page.start("Ask a session something, and print its answer");
+    let message = page.world.wait_for_event(&scene.id, "message", "Why did this fail?\\nFAILED");
+    scene.add([
+        json!({"kind": "message_delivered", "message": message["message"]}),
+        json!({"kind": "reply", "text": "No server."}),
+        json!({"kind": "turn_end"}),
+    ]);
+    assert_eq!(recipe.wait().ok(), "No server.\n");
+    page.world.live(&["rm", &scene.end()]);
 }
 
 fn tidying(page: &mut Page) {
