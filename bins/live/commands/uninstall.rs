@@ -20,20 +20,19 @@ use super::service::Service;
 use crate::output;
 
 /// All that `live` makes in the state folder. `LIVE_HOME` may name a folder that holds more.
-const OWN_FILES: &str = "live.db live.db-wal live.db-shm live.log live.log.1 attachments announcements checkpoints spool run sock models open \
-    versions.json installed-hooks.json server.json route.json certificate.json push.key \
+const OWN_FILES: &str = "live.db live.db-wal live.db-shm live.log live.log.1 attachments announcements checkpoints \
+    spool run sock models open versions.json installed-hooks.json server.json route.json certificate.json push.key \
     server.lock server-change.lock front.lock schema.lock drop-in.lock wiring.lock";
 
 /// Remove the hooks, plugins and service, and stop the server
 #[derive(clap::Args)]
-#[command(
-    after_help = "That is the drop-in hooks in agents' settings, Gemini's extension, Antigravity's plugin and the service of `live daemon --install`. \
+#[command(after_help = "That is the drop-in hooks in agents' settings, Gemini's extension, Antigravity's plugin \
+and the service of `live daemon --install`. \
 The executables stay, and so do config.json, agents.json and the sign-ins of accounts.
 
 Examples:
   live uninstall
-  live uninstall --purge        also delete the history, after asking"
-)]
+  live uninstall --purge        also delete the history, after asking")]
 pub struct Args {
     /// Also delete every session, rule, token and paired device
     #[arg(long)]
