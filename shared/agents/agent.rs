@@ -4,12 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::command_line::{Grammar, Parser};
 use crate::drop_in::DropIn;
 use crate::probe::Probe;
 use live_capture::Imported;
+use live_model::call::Call;
 use live_session::capabilities::Capabilities;
+use live_session::gate::Facts;
 use live_session::headless;
 use live_session::keeper::{Driver, Unsteerable};
 use live_session::launch::{Launch, Purpose};
@@ -31,6 +34,11 @@ pub trait Agent: Sync {
     /// The options of `live` that the agent has too, without their dashes and separated by spaces.
     fn shared_options(&self) -> &'static str {
         "model"
+    }
+
+    /// One of its tool calls as the gate would see it, for `live check`. By default its tools are those of ACP.
+    fn describe(&self, _tool: &str, _input: &Value, _cwd: &Path) -> Option<(Call, Facts)> {
+        None
     }
 
     /// Prepares a run in the agent's own terminal, by changing `launch`. If the gate cannot be put

@@ -38,7 +38,9 @@ pub use probe::{PROBE_COMMAND, Probe};
 pub use transcriber::{Shown, Transcriber, Verbatim};
 pub use version::Version;
 
+use live_model::call::Call;
 use live_os::lines;
+use live_session::gate::Facts;
 
 /// Builds two tables from one list. `live-gate` uses only `GATE_HOOKS`, so the linker drops the rest of each agent.
 macro_rules! agents {
@@ -67,6 +69,13 @@ agents! {
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {
     ALL.iter().copied().find(|agent| agent.profile().name == name || agent.profile().commands.contains(&name))
+}
+
+/// The call that the gate would be asked about, with what the agent's module knows of it.
+pub fn describe(agent: &str, tool: &str, input: &serde_json::Value, cwd: &Path) -> Result<(Call, Facts)> {
+    let found = named(agent).or_else(|| (agent == "acp").then_some(&plain::Plain));
+    let found = found.with_context(|| format!("{agent} is not an agent that live knows; see `live agents`"))?;
+    Ok(found.describe(tool, input, cwd).unwrap_or_else(|| acp::describe(tool, input, cwd)))
 }
 
 /// The agent of this name, if it has hooks.

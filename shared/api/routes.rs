@@ -12,7 +12,7 @@ use percent_encoding::percent_decode_str;
 use crate::assets;
 use crate::backend::Backend;
 use crate::context::{Context, Params};
-use crate::handlers::{access, changes, events, machine, requests, sessions, steering, timeouts};
+use crate::handlers::{access, changes, events, machine, requests, sessions, steering, timeouts, trust};
 use crate::reply::Step;
 
 const ANYONE: Option<Role> = None;
@@ -65,6 +65,10 @@ fn routes<B: Backend>() -> Vec<Route<B>> {
         route("GET",    "/api/models",                                OWNER,     0,              machine::agent_models),
         route("GET",    "/api/sessions/{session}/models",             OWNER,     0,              machine::session_models),
         route("POST",   "/api/sessions/{session}/effort",             OWNER,     JSON,           steering::effort),
+        route("GET",    "/api/sessions/{session}/trust",              OWNER,     0,              trust::of_session),
+        route("POST",   "/api/sessions/{session}/trust",              OWNER,     KIB,            trust::set_for_session),
+        route("GET",    "/api/trust",                                 OWNER,     0,              trust::overview),
+        route("POST",   "/api/trust",                                 OWNER,     8 * KIB,        trust::set),
         route("GET",    "/api/rules",                                 OWNER,     0,              requests::rules),
         route("DELETE", "/api/rules/{rule}",                          OWNER,     0,              requests::remove_rule),
         route("GET",    "/api/access",                                OWNER,     0,              access::list),

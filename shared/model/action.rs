@@ -85,6 +85,25 @@ impl Action {
         }
     }
 
+    /// Listing the files that match a glob. Its fixed start joins the path, since it may lead out of `folder`.
+    /// `None` if the rest could lead out too.
+    pub fn of_glob(folder: &str, glob: &str) -> Option<Self> {
+        let wild = glob.find(['*', '?', '[', '{', '(', '\\']).unwrap_or(glob.len());
+        let (start, rest) = glob.split_at(glob[..wild].rfind('/').map_or(0, |slash| slash + 1));
+        let mut pieces = rest.split(['{', ',', '}', '(', '|', ')', '[', ']', '/']);
+        let climbs =
+            rest.contains("..") || rest.contains('\\') || pieces.any(|piece| piece == "." || piece.starts_with('~'));
+        if climbs || ["{/", ",/", "|/", "(/", "{,", ",}/"].iter().any(|absolute| rest.contains(absolute)) {
+            return None;
+        }
+        let path = match start {
+            "" => folder.into(),
+            _ if start.starts_with(['/', '~']) || folder == "." => start.into(),
+            _ => format!("{folder}/{start}"),
+        };
+        Some(Self::Search { path, pattern: rest.into(), prints_files: false })
+    }
+
     pub fn only_reads(&self) -> bool {
         matches!(self, Self::Read { .. } | Self::Search { .. })
     }

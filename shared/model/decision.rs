@@ -45,6 +45,9 @@ impl Decision {
         let given = self.answers.len();
         let fault = match (request, self.answer) {
             (_, Answer::Timeout | Answer::Withdrawn) => PERSONS_ANSWERS.into(),
+            _ if self.trust.is_some() && !(self.answer.allows() && matches!(request, Body::PermissionRequest(_))) => {
+                "a trust level can only be set by allowing a tool call".into()
+            }
             (Body::Question { .. } | Body::Plan { .. }, Answer::Always) => {
                 "only a tool call can be always allowed".into()
             }

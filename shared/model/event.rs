@@ -41,6 +41,11 @@ pub struct Content {
     /// From this event on, the session needs a person for this reason.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub needs: Option<Need>,
+    /// On a session's end, how many of its calls have passed, and how many have asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passed: Option<i64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked: Option<i64>,
     /// Changes to the session that take effect after this event. Only the store sets it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub update: Option<Box<Update>>,
@@ -268,6 +273,12 @@ pub struct PermissionAnswer {
     /// The label of the rule that this answer made, or of the rule that answered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
+    /// The level that this answer set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trust: Option<Trust>,
+    /// Where that level holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<crate::rule::Scope>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -306,6 +317,8 @@ impl PermissionAnswer {
             reason: None,
             answers: Vec::new(),
             rule: None,
+            trust: None,
+            scope: None,
         }
     }
 
@@ -357,7 +370,16 @@ impl NewEvent {
         Self {
             at: clock::now(),
             key: None,
-            content: Content { body, before: None, subagent: None, alert: false, needs: None, update: None },
+            content: Content {
+                body,
+                before: None,
+                subagent: None,
+                alert: false,
+                needs: None,
+                passed: None,
+                asked: None,
+                update: None,
+            },
         }
     }
 

@@ -14,6 +14,7 @@ pub mod mask;
 pub mod message;
 pub mod need;
 pub mod order;
+pub mod pattern;
 pub mod person;
 pub mod proof;
 pub mod refusal;

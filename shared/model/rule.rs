@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::pattern::{List, Pattern};
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Rule {
@@ -35,6 +37,11 @@ pub enum Rule {
     AnyInput {
         tool: String,
     },
+    /// Made by `live rules add`. It is matched with the patterns of policy files.
+    Pattern {
+        list: List,
+        pattern: Pattern,
+    },
 }
 
 /// A rule that a request offers to make, with the words that are shown for it.
@@ -54,7 +61,7 @@ impl Offer {
             | Rule::EditsInside { project: path }
             | Rule::CommandsStarting { project: path, .. } => std::slice::from_mut(path),
             Rule::EditFiles { paths } => paths,
-            Rule::AnyInput { .. } => &mut [],
+            Rule::AnyInput { .. } | Rule::Pattern { .. } => &mut [],
         };
         for path in paths {
             if let Ok(inside) = path.strip_prefix(from) {

@@ -44,6 +44,12 @@ pub struct Session {
     /// The level in force.
     #[serde(default)]
     pub trust: Trust,
+    /// How many tool calls a level or rule has allowed.
+    #[serde(default)]
+    pub passed: i64,
+    /// How many were left to a person.
+    #[serde(default)]
+    pub asked: i64,
     pub started_at: Millis,
     pub updated_at: Millis,
     pub ended_at: Option<Millis>,
@@ -86,6 +92,10 @@ pub struct Worktree {
 }
 
 impl Session {
+    pub fn counts(&self) -> Option<String> {
+        crate::trust::counts(self.passed, self.asked)
+    }
+
     /// The project whose rules and level hold. All worktrees of a repository share it.
     pub fn main_project(&self) -> Option<&str> {
         self.worktree.as_ref().map(|worktree| worktree.main.as_str()).or(self.project.as_deref())

@@ -70,6 +70,7 @@ impl Summary {
             _ => {}
         }
         self.fold_need(content);
+        self.count(&content.body);
         if let Some(update) = &content.update {
             self.attributes.apply(update);
         }
@@ -88,6 +89,18 @@ impl Summary {
         // A time-out concerns the whole session, but the main agent goes on after a subagent's failure.
         let raised = content.needs.filter(|need| main_agent || *need == Need::TimedOut);
         self.attributes.needs = raised.or(self.attributes.needs);
+    }
+
+    /// A request counts as asked, unless a rule turns out to answer it.
+    fn count(&mut self, body: &Body) {
+        match body {
+            Body::PermissionRequest(_) => self.attributes.asked += 1,
+            Body::PermissionAnswer(given) if given.by == "rule" && given.by_id.is_empty() => {
+                self.attributes.asked -= 1;
+                self.attributes.passed += i64::from(given.answer.allows());
+            }
+            _ => {}
+        }
     }
 
     fn title_if_untitled(&mut self, prompt: &str) {
@@ -145,6 +158,8 @@ impl Summary {
             headless: self.attributes.headless,
             checkpoint: self.attributes.checkpoint,
             trust: self.attributes.trust,
+            passed: self.attributes.passed,
+            asked: self.attributes.asked,
             agent_pid: None,
         }
     }

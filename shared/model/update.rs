@@ -73,6 +73,9 @@ attributes! {
     /// Grows whenever the checkpoints record a change to the files, or an undo.
     checkpoint: u64,
     trust: Trust,
+    /// The tool calls that a level or rule allowed, and those that were left to a person.
+    passed: i64,
+    asked: i64,
 }
 
 /// Keeps a field that is `null` apart from one that is absent.

@@ -1,12 +1,15 @@
-//! The files that people edit by hand: `config.json` and `agents.json`.
+//! The files that people edit by hand: `config.json`, `agents.json` and a project's `.live/policy.json`.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::{ErrorKind, Read};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use jsonc_parser::common::Ranged;
+use live_model::pattern::{Pattern, Policy};
+use live_model::trust::Trust;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -14,6 +17,7 @@ use crate::endpoints::{self, Endpoint};
 use crate::env;
 use crate::home::Home;
 
+pub const POLICY_FILE: &str = ".live/policy.json";
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Default, Deserialize)]
@@ -28,6 +32,30 @@ pub struct Config {
     pub endpoints: Vec<Endpoint>,
     /// False stops `live` from looking for model servers on their usual ports.
     pub local_servers: Option<bool>,
+    // The keys of a `Policy`. Flattening it would lose the line of a mistake.
+    pub trust: Option<Trust>,
+    pub allow: Vec<Pattern>,
+    pub ask: Vec<Pattern>,
+    pub deny: Vec<Pattern>,
+}
+
+/// A project's policy file. A missing one is empty.
+#[derive(Default)]
+pub struct PolicyFile {
+    pub policy: Policy,
+    pub text: String,
+}
+
+impl PolicyFile {
+    /// An error names the file from the project's root, since guests may see it.
+    pub fn of(project: &Path) -> Result<Self> {
+        let text = read_as(&project.join(POLICY_FILE), POLICY_FILE.as_ref())?;
+        Ok(Self { policy: parse_object(POLICY_FILE.as_ref(), &text, r#"{"deny": ["Bash(curl *)"]}"#)?, text })
+    }
+
+    pub fn digest(&self) -> String {
+        live_model::text::digest(&self.text)
+    }
 }
 
 /// An entry of `agents.json`: a new agent, or a known one with another executable.
@@ -51,19 +79,16 @@ impl Config {
     pub fn load(home: &Home) -> Result<Self> {
         let path = home.join("config.json");
         let text = read(&path)?;
-        // Serde would accept a list, and assign its items to the fields in order.
-        if let Some(line) = line_of_entry(&text, None, 0) {
-            bail!(
-                "{}:{line}: this file holds one object, such as {{\"agent_rules\": true}}, not a list",
-                path.display()
-            );
-        }
-        let config: Self = parse(&path, &text)?;
+        let config: Self = parse_object(&path, &text, r#"{"agent_rules": true}"#)?;
         let names = config.endpoints.iter().map(|endpoint| endpoint.name.as_str());
         if let Some((index, problem)) = first_bad_name("endpoint", names) {
             bail!("{}:{}: {problem}", path.display(), line_of_entry(&text, Some("endpoints"), index).unwrap_or(1));
         }
         Ok(config)
+    }
+
+    pub fn into_policy(self) -> Policy {
+        Policy { trust: self.trust, allow: self.allow, ask: self.ask, deny: self.deny }
     }
 
     /// The configured endpoints, then the local servers that they do not redefine.
@@ -120,9 +145,18 @@ fn line_at(bytes: &[u8], offset: usize) -> usize {
 
 /// The text of a file. A missing one is empty.
 fn read(path: &Path) -> Result<String> {
+    read_as(path, path)
+}
+
+/// `path` is what errors call the file.
+fn read_as(real: &Path, path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
-    match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(String::new()),
+    // Opening a pipe would block.
+    let opened = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(real);
+    match opened.and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(String::new());
+        }
         read => read.with_context(|| format!("cannot read {}", path.display()))?,
     };
     ensure!(bytes.len() <= MAX_FILE_BYTES, "{} is larger than {} MiB", path.display(), MAX_FILE_BYTES >> 20);
@@ -130,6 +164,17 @@ fn read(path: &Path) -> Result<String> {
         Ok(text) => Ok(text.trim_start_matches('\u{FEFF}').to_owned()),
         Err(error) => bail!("{}:{}: save this file as UTF-8", path.display(), line_at(&bytes, error.valid_up_to())),
     }
+}
+
+fn parse_object<T: DeserializeOwned + Default>(path: &Path, text: &str, example: &str) -> Result<T> {
+    if text.is_empty() {
+        return Ok(T::default());
+    }
+    // Serde would accept a list, and assign its items to the fields in order.
+    if let Some(line) = line_of_entry(text, None, 0) {
+        bail!("{}:{line}: this file holds one object, such as {example}, not a list", path.display());
+    }
+    parse(path, text)
 }
 
 fn parse<T: DeserializeOwned + Default>(path: &Path, text: &str) -> Result<T> {

@@ -20,6 +20,11 @@ pub trait Patterns {
         None
     }
 
+    /// Why the call may reach a guarded path that it does not name. Such a call asks, unless all of it is proven.
+    fn doubt(&self, _call: &Call) -> Option<String> {
+        None
+    }
+
     /// The label of an allow pattern that covers a call that is not a command.
     fn allows_call(&self, _call: &Call) -> Option<String> {
         None

@@ -27,6 +27,8 @@ pub struct Facts {
     pub exempt: bool,
     /// The tool changes only the agent's own state, such as its task list. It passes from level `read`.
     pub bookkeeping: bool,
+    /// What patterns call the tool, where its action does not say.
+    pub known_as: Option<(&'static str, &'static str)>,
     /// Why the command's text does not show what would run, such as another shell or an unknown folder.
     pub unprovable: Option<&'static str>,
     /// `live` itself makes this call, to carry out the order that this names.
@@ -157,7 +159,7 @@ pub fn decide(call: &Call, context: &CallContext) -> Ruling {
     let must_ask = match context.patterns.restriction(call, script.as_ref()) {
         Some(Restriction::Deny(label)) => return Ruling::Deny(Reason::Rule { label, risks: Vec::new() }),
         Some(Restriction::Ask(why)) => Some(why),
-        None => None,
+        None => context.patterns.doubt(call),
     };
     if facts.exempt && must_ask.is_none() {
         return Ruling::Allow(Reason::Policy("the tool is not gated"));

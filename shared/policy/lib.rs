@@ -4,6 +4,7 @@ pub mod budget;
 mod chosen;
 mod decide;
 pub mod loss;
+pub mod patterns;
 pub mod risk;
 pub mod rules;
 pub mod shell;

@@ -15,6 +15,10 @@ pub struct Script {
     pub steps: Vec<Step>,
     /// False if some of it could not be parsed.
     pub understood: bool,
+    /// The words whose value is known only once it runs.
+    pub computed: Vec<String>,
+    /// The shell would find words or commands in it that `steps` lacks.
+    pub hides_words: bool,
     /// It is one command of literal words, with no other shell syntax.
     is_plain: bool,
 }
@@ -41,11 +45,19 @@ pub fn parse(source: &str, budget: Budget) -> Script {
     };
     let understood = !tree.root_node().has_error();
     let mut script =
-        Script { steps: Vec::new(), understood, is_plain: understood && is_plain(tree.root_node(), source) };
+        Script { understood, is_plain: understood && is_plain(tree.root_node(), source), ..Script::default() };
     let mut pending = vec![(tree.root_node(), None, 0)];
     while let Some((node, group, depth)) = pending.pop() {
         let group = group.or(matches!(node.kind(), "pipeline" | "command").then(|| node.id()));
         script.steps.extend(step(node, group.unwrap_or_default(), source));
+        script.hides_words |= hides_words(node, source);
+        let words = if node.kind() == "command" {
+            parts(node)
+        } else {
+            Vec::from_iter(node.child_by_field_name("destination"))
+        };
+        let computed = words.into_iter().filter(|part| is_computed(&source[part.byte_range()]));
+        script.computed.extend(computed.map(|part| word(part, source)));
         if depth == MAX_DEPTH {
             script.understood = false;
             continue;
@@ -101,6 +113,50 @@ fn step(node: Node, group: usize, source: &str) -> Option<Step> {
         }
         _ => None,
     }
+}
+
+/// The parser takes words after a redirect for part of it, misses backticks in a here-document, and ends a word
+/// at an escaped line break.
+fn hides_words(node: Node, source: &str) -> bool {
+    match node.kind() {
+        "file_redirect" => node.children_by_field_name("destination", &mut node.walk()).count() > 1,
+        "heredoc_redirect" => {
+            let text = &source[node.byte_range()];
+            let delimiter = text.trim_start_matches(['<', '-', ' ']).split_whitespace().next().unwrap_or_default();
+            node.child_by_field_name("argument").is_some()
+                || (text.contains('`') && !delimiter.contains(['\'', '"', '\\']))
+        }
+        "command" => parts(node)
+            .windows(2)
+            .any(|pair| source[pair[0].end_byte()..pair[1].start_byte()].replace("\\\n", "").is_empty()),
+        _ => false,
+    }
+}
+
+/// Whether the shell expands a variable, a command or braces in a word. [`word`] takes care of `$HOME`.
+fn is_computed(raw: &str) -> bool {
+    let bare = raw.trim_start_matches('"');
+    let home = ["$HOME/", "${HOME}/"].iter().find(|home| bare.starts_with(**home));
+    let mut quote = (home.is_some() && bare.len() < raw.len()).then_some('"');
+    let (mut chars, mut in_braces) = (home.map_or(raw, |home| &bare[home.len()..]).chars().peekable(), false);
+    while let Some(c) = chars.next() {
+        match (quote, c) {
+            (Some(open), _) if c == open => quote = None,
+            (Some('\''), _) => {}
+            (_, '\\') => drop(chars.next()),
+            (_, '`') => return true,
+            (Some(_), '$') if chars.peek().is_some_and(|next| next.is_alphanumeric() || "_{(@*!".contains(*next)) => {
+                return true;
+            }
+            (None, '$') if chars.peek().is_some_and(|next| *next != '?') => return true,
+            (None, '\'' | '"') => quote = Some(c),
+            (None, '{') => in_braces = true,
+            (None, ',' | '.') if in_braces && (c == ',' || chars.peek() == Some(&'.')) => return true,
+            (None, '}') => in_braces = false,
+            _ => {}
+        }
+    }
+    false
 }
 
 /// A word with its quotes removed, and `$HOME` as `~`.

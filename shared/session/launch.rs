@@ -32,6 +32,8 @@ pub struct Launch {
     pub purpose: Purpose,
     /// What the user asked for, until the agent's module lowers it to what holds.
     pub gating: Gating,
+    /// Whether ask and deny patterns are in force. A module then lets the gate see even the calls that would not ask.
+    pub has_restrictions: bool,
     /// Whether `live-pty` stores what the terminal shows as `output` events.
     pub record_rows: bool,
     /// Start in plan mode.

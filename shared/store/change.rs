@@ -11,6 +11,7 @@ use live_model::update::Update;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[allow(clippy::large_enum_variant, reason = "most changes are events")]
 pub enum Change {
     Event(NewEvent),
     /// Sets or removes a note: state that an agent's module keeps for a session.

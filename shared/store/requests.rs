@@ -78,6 +78,8 @@ impl Store {
         let (id, _) = request.content.body.request().context("that event is not a request")?;
         let session = &request.session;
         let awaited = self.is_awaited(session, id);
+        let level = decision.trust.map(|level| self.level_change(&self.session(session)?, level, decision.scope, by));
+        let level = level.transpose()?;
         let settled = self.write(|tx| {
             if !awaited || tx.answer_to(id)?.is_some() {
                 return tx
@@ -99,8 +101,12 @@ impl Store {
                 tx.add_rule(session, offer, decision.scope, by)?;
                 answer.rule = Some(offer.label.clone());
             }
-            tx.settle(answer)
+            (answer.trust, answer.scope) = decision.trust.map(|level| (level, decision.scope)).unzip();
+            let settled = tx.settle(answer)?;
+            level.as_ref().map_or(Ok(()), |change| tx.change_level(session, change, by))?;
+            Ok(settled)
         })?;
+        level.map_or(Ok(()), |_| self.refresh_levels())?;
         let PermissionAnswer { answer, by, .. } = &settled.answer;
         ensure!(
             settled.won,

@@ -7,7 +7,8 @@ use rusqlite::{Row, params};
 
 use super::{Person, Refusal, Session, Store, Tx, json_column};
 use live_model::clock;
-use live_model::rule::{Offer, Scope, StoredRule};
+use live_model::pattern::{List, Pattern};
+use live_model::rule::{Offer, Rule, Scope, StoredRule};
 use live_model::text;
 
 const SELECT: &str = "SELECT rules.id, sessions.id, rules.project, label, rule, made_by, made_at, made_by_id
@@ -85,7 +86,18 @@ impl Tx<'_> {
             }
             Scope::Everywhere => (None, None, offer.clone()),
         };
+        self.insert_rule(number, project.as_deref(), &offer, by)
+    }
+
+    /// Adds a pattern for a project or, with none, for everywhere.
+    pub fn add_pattern(&self, project: Option<&str>, list: List, pattern: Pattern, by: &Person) -> Result<()> {
+        let offer = Offer { label: format!("{} {pattern}", list.name()), rule: Rule::Pattern { list, pattern } };
+        self.insert_rule(None, project, &offer, by)
+    }
+
+    fn insert_rule(&self, number: Option<i64>, project: Option<&str>, offer: &Offer, by: &Person) -> Result<()> {
         self.remove_expired_rules()?;
+        self.touch_running()?;
         self.run(
             "INSERT INTO rules SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8
              WHERE NOT EXISTS (SELECT 1 FROM rules WHERE session IS ?2 AND project IS ?3 AND rule = ?5)",

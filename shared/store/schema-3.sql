@@ -23,3 +23,17 @@ DROP VIEW noted;
 
 -- Set once a request has been extended. Until then the time in its event holds.
 ALTER TABLE requests ADD COLUMN expires_at INTEGER;
+
+-- The level chosen for a project, or under '' for everywhere. `file_level` is the level that the file of that scope gave then.
+CREATE TABLE levels (project TEXT PRIMARY KEY, level TEXT NOT NULL, file_level TEXT) WITHOUT ROWID;
+-- For a project's policy file: the digest of the accepted content, and the restrictions seen since.
+CREATE TABLE policy_files (project TEXT PRIMARY KEY, accepted TEXT, restrictions TEXT NOT NULL) WITHOUT ROWID;
+
+-- The counts that the fold would give.
+UPDATE sessions SET attributes = json_set(attributes, '$.passed', counted.passed, '$.asked', counted.asked)
+    FROM (SELECT session, sum(by_rule AND allows) AS passed, sum(NOT by_rule) AS asked FROM (
+        SELECT requests.session, answer.content ->> 'by' IS 'rule' AND answer.content ->> 'by_id' IS NULL AS by_rule,
+            answer.content ->> 'answer' IN ('allow', 'always') AS allows
+        FROM requests JOIN events AS request ON request.id = event LEFT JOIN events AS answer ON answer.id = answer_event
+        WHERE request.content ->> 'kind' = 'permission_request') GROUP BY session) AS counted
+    WHERE counted.session = sessions.number;

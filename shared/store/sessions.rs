@@ -150,7 +150,9 @@ impl Writer<'_> {
         tx.close_waiting_orders(session, REASON)?;
         tx.streamed_reply(session)?.map_or(Ok(()), |reply| self.append(&reply))?;
         tx.forget_run_notes(session)?;
-        let end = NewEvent::new(Body::SessionEnd { exit_code });
+        let mut end = NewEvent::new(Body::SessionEnd { exit_code });
+        let (passed, asked) = (self.attributes().passed, self.attributes().asked);
+        (end.content.passed, end.content.asked) = (passed + asked > 0).then_some((passed, asked)).unzip();
         self.append(&if crashed { end.needs(Need::Crash) } else { end })
     }
 

@@ -10,7 +10,9 @@ use live_model::decision::Decision;
 use live_model::event::{Event, PermissionAnswer};
 use live_model::message::Message;
 use live_model::order::Order;
+use live_model::rule::Scope;
 use live_model::session::Session;
+use live_model::trust::Trust;
 
 use crate::app::App;
 use crate::pool;
@@ -53,6 +55,10 @@ impl Actions for App {
     fn delete_session(&self, _: &Access, session: &str) -> Result<()> {
         let store = pool::open(&self.home)?;
         store.delete_sessions(&[session.into()]).and(live_checkpoints::free_deleted(&store))
+    }
+
+    fn set_session_trust(&self, caller: &Access, session: &str, level: Trust, scope: Scope) -> Result<()> {
+        self.store()?.set_session_trust(session, level, scope, &self.person(caller))
     }
 
     fn remove_rule(&self, _: &Access, id_prefix: &str) -> Result<()> {

@@ -7,8 +7,10 @@ use anyhow::{Result, ensure};
 use live_agents::headless::Model;
 use live_api::backend::{Machine, ModelList, StartOptions, StartRequest};
 use live_model::access::Access;
+use live_model::pattern::Overview;
 use live_model::refusal::Refusal;
 use live_model::session::Session;
+use live_model::trust::{Levels, Trust};
 use live_terminal::{Screen, Terminal};
 
 use super::{attachments, models, start};
@@ -44,6 +46,24 @@ impl Machine for App {
 
     fn screen(&self, session: &str, after: Option<u64>, wait: Duration) -> Result<Screen> {
         terminal(self, session)?.next_screen(after, wait).map_err(terminal_gone)
+    }
+
+    fn levels(&self, session: &str) -> Result<Levels> {
+        let store = self.store()?;
+        Ok(store.in_force(&store.session(session)?)?.1)
+    }
+
+    fn trust_overview(&self) -> Result<Overview> {
+        self.store()?.trust_overview()
+    }
+
+    fn set_standing_trust(&self, project: Option<&str>, level: Option<Trust>) -> Result<()> {
+        let store = self.store()?;
+        if let Some(project) = project {
+            let is_known = store.trust_overview()?.projects.iter().any(|known| known.project == project);
+            ensure!(is_known, Refusal::Unknown("no recent session has run in that project".into()));
+        }
+        store.set_standing_trust(&store.policies(project, None)?, level)
     }
 
     fn type_keys(&self, session: &str, text: &str) -> Result<()> {

@@ -83,6 +83,7 @@ fn arguments(app: &App, request: &StartRequest) -> Result<Vec<String>> {
     if let Some(id) = &request.handoff {
         args.push(format!("--handoff={}", app.store()?.find_session(id)?.id));
     }
+    args.extend(request.trust.filter(|_| !request.skip_permissions).map(|level| format!("--trust={level}")));
     if request.agent == SHELL {
         ensure!(
             request.prompt.is_none(),

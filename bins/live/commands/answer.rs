@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow, bail};
 use live_model::event::{Answer, Body, PermissionAnswer};
 use live_model::person::Person;
 use live_model::rule::Scope;
+use live_model::trust::Trust;
 use live_os::{env, program};
 use live_session::gate::guard;
 use live_store::{Decision, Session, Store};
@@ -18,11 +19,23 @@ const SHORT_ID: usize = 8;
 
 /// Allow a tool call once, or approve a plan
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  live allow        show each request, and ask\n  live allow 3f2a")]
+#[command(after_help = "Examples:
+  live allow                               show each request, and ask
+  live allow 3f2a
+  live allow 3f2a --trust edit --project   and ask less from now on")]
 pub struct Allow {
     /// The request, or a unique prefix of its id, from `live pending`. Without one, it shows each and asks
     #[arg(value_name = "REQUEST")]
     requests: Vec<String>,
+    /// Also set the trust level, for this session: ask, read or edit
+    #[arg(long, value_name = "LEVEL")]
+    trust: Option<Trust>,
+    /// Set that level for the whole project
+    #[arg(long, requires = "trust")]
+    project: bool,
+    /// Set that level for every project
+    #[arg(long, requires = "trust", conflicts_with = "project")]
+    everywhere: bool,
 }
 
 /// Allow a tool call, and make a rule for calls like it
@@ -39,6 +52,9 @@ pub struct Always {
     /// Keep the rule for the whole project, not for this session alone
     #[arg(long)]
     project: bool,
+    /// Keep the rule for every project
+    #[arg(long, conflicts_with = "project")]
+    everywhere: bool,
 }
 
 /// Deny a tool call, or send a plan back
@@ -69,9 +85,10 @@ pub struct Texts {
     answers: Vec<String>,
 }
 
-pub fn allow(Allow { requests }: Allow) -> Result<()> {
+pub fn allow(Allow { requests, trust, project, everywhere }: Allow) -> Result<()> {
     let store = open("live allow")?;
-    let allow = |ids: &[String]| decide(&store, ids, |_| Ok(Decision::new(Answer::Allow)));
+    let decision = Decision { trust, scope: scope(project, everywhere), ..Decision::new(Answer::Allow) };
+    let allow = |ids: &[String]| decide(&store, ids, |_| Ok(decision.clone()));
     if requests.is_empty() {
         let question = |_: &Session, body: &Body| (!matches!(body, Body::Question { .. })).then(|| "Allow it?".into());
         return answer_shown::each(&store, "allowed", question, |id| allow(&[id.into()]));
@@ -83,8 +100,8 @@ pub fn allow(Allow { requests }: Allow) -> Result<()> {
     allow(&requests)
 }
 
-pub fn always(Always { request, offer, project }: Always) -> Result<()> {
-    let scope = if project { Scope::Project } else { Scope::Session };
+pub fn always(Always { request, offer, project, everywhere }: Always) -> Result<()> {
+    let scope = scope(project, everywhere);
     let decision = Decision { offer: usize::from(offer) - 1, scope, ..Decision::new(Answer::Always) };
     let store = open("live always")?;
     let always = |id: &str| decide(&store, &[id.into()], |_| Ok(decision.clone()));
@@ -121,6 +138,14 @@ pub fn texts(Texts { request, answers }: Texts) -> Result<()> {
         };
         Ok(Decision { answers, ..Decision::new(Answer::Allow) })
     })
+}
+
+fn scope(project: bool, everywhere: bool) -> Scope {
+    match (project, everywhere) {
+        (true, _) => Scope::Project,
+        (_, true) => Scope::Everywhere,
+        _ => Scope::Session,
+    }
 }
 
 fn open(command: &str) -> Result<Store> {
@@ -162,7 +187,9 @@ fn confirm(headline: &str, answer: &PermissionAnswer, scope: Scope) {
         program::say(format_args!("reason: {reason}"));
     }
     if let Some(rule) = &answer.rule {
-        let lasting = if scope == Scope::Project { "project" } else { "session" };
-        program::say(format_args!("new rule for this {lasting}: {rule}"));
+        program::say(format_args!("new rule {}: {rule}", scope.extent()));
+    }
+    if let Some(level) = answer.trust {
+        program::say(format_args!("trust level {level} {}", scope.extent()));
     }
 }

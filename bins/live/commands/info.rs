@@ -44,6 +44,12 @@ pub fn run(args: Args) -> Result<()> {
         ("Folder", Some(output::folder(&session.cwd))),
         ("Project", session.project.as_deref().filter(|project| *project != session.cwd).map(output::folder)),
         ("Approvals", Some(gating.into())),
+        (
+            "Trust",
+            (session.wired_gating != Gating::Off)
+                .then(|| format!("{}: passes {}", session.trust, session.trust.passes())),
+        ),
+        ("Calls", session.counts()),
         ("Mode", session.permission_mode.clone()),
         ("Model", session.model.clone()),
         ("Conversation", store.note(&session.id, CONVERSATION)?),

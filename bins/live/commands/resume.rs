@@ -35,6 +35,9 @@ pub struct Args {
     /// Ask only where the agent's own rules would have asked
     #[arg(long, conflicts_with = "no_permissions")]
     agent_rules: bool,
+    /// Carry on at this level: ask, read or edit
+    #[arg(long, value_name = "LEVEL", conflicts_with = "no_permissions")]
+    trust: Option<live_model::trust::Trust>,
     /// Carry on with this model
     #[arg(long, value_name = "M")]
     model: Option<String>,
@@ -64,6 +67,7 @@ pub fn run(args: Args) -> Result<u8> {
         Ok(Options {
             no_permissions: args.no_permissions,
             agent_rules: args.agent_rules,
+            trust: args.trust,
             for_server: args.for_server,
             ..options
         })

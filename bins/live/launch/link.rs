@@ -31,6 +31,10 @@ impl Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
+        if std::io::stderr().is_terminal() {
+            let session = live_store::Store::open(&self.home).and_then(|store| store.session(&self.session));
+            session.ok().and_then(|session| session.counts()).into_iter().for_each(program::say);
+        }
         if let Some(server) = server::running(&self.home).filter(|_| std::io::stderr().is_terminal()) {
             program::say(format_args!("recorded at {}", self.on(&server)));
         }

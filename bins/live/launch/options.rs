@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use anyhow::{Result, ensure};
 use live_agents::Purpose;
+use live_model::trust::Trust;
 use live_os::config::Config;
 use live_os::env;
 use live_store::{Gating, check_name};
@@ -15,6 +16,9 @@ pub struct Options {
     /// Name the session. By default its first prompt does
     #[arg(long, value_name = "T")]
     pub title: Option<String>,
+    /// What passes unasked: ask (only what a rule covers), read or edit
+    #[arg(long, value_name = "LEVEL", conflicts_with_all = ["no_permissions", "skip_permissions"])]
+    pub trust: Option<Trust>,
     /// Record and steer, but leave approvals to the agent
     #[arg(long)]
     pub no_permissions: bool,

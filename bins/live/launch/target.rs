@@ -84,6 +84,7 @@ impl Target {
             entry: self.entry,
             purpose: Purpose::Interactive,
             gating: Gating::Off,
+            has_restrictions: false,
             record_rows: false,
             plan: false,
             model: None,

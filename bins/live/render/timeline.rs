@@ -158,6 +158,14 @@ impl Timeline {
 
     fn unfolded(&mut self, event: &Event) -> String {
         let Some((style, label, mut content)) = self.describe(&event.content.body) else { return String::new() };
+        if let Some(counts) = event
+            .content
+            .passed
+            .zip(event.content.asked)
+            .and_then(|(passed, asked)| live_model::trust::counts(passed, asked))
+        {
+            content += &paint(DIM, &format!("{}{counts}", if content.is_empty() { "" } else { "; " }));
+        }
         if let Some(subagent) = &event.content.subagent {
             content = format!("{} {content}", paint(MAGENTA, &format!("[{}]", text::one_line(subagent, 24))));
         }

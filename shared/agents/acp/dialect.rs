@@ -8,6 +8,7 @@ use crate::Launch;
 use crate::headless::{Run, Verdict};
 use live_model::call::Call;
 use live_model::event::Question;
+use live_session::gate::Facts;
 
 pub struct Dialect {
     /// Whether the agent is known to speak ACP, and so is given time to start.
@@ -26,6 +27,8 @@ pub struct Dialect {
     pub escapes_gate: fn(&Call) -> Option<&'static str>,
     /// Whether an edit is the agent's own housekeeping, such as its plan file, which it never asks about.
     pub is_housekeeping: fn(&Launch, &Call) -> bool,
+    /// What the gate must know about a call beyond its action.
+    pub facts: fn(&Launch, &Call) -> Facts,
     /// The plan that a permission request puts forward, if the standard `switch_mode` does not show it.
     pub plan: fn(&Value) -> Option<String>,
     /// The questions that a permission request stands for. Their answers go back in `answers`, by index.
@@ -74,6 +77,7 @@ impl Dialect {
         title_is_input: false,
         escapes_gate: |_| None,
         is_housekeeping: |_, _| false,
+        facts: |_, call| common_facts(call),
         plan: |_| None,
         questions: |_| None,
         own_requests: &[],
@@ -87,4 +91,18 @@ impl Dialect {
         plugin_loaded: None,
         sign_in: None,
     };
+}
+
+/// For the tools that agents name alike, but for case and underscores.
+pub fn common_facts(call: &Call) -> Facts {
+    let name = call.tool.to_ascii_lowercase().replace('_', "");
+    let known_as = [("WebSearch", ""), ("WebFetch", ""), ("TodoWrite", ""), ("Skill", "name")];
+    Facts {
+        bookkeeping: call.action.is_opaque() && matches!(name.as_str(), "todowrite" | "todoread" | "todotodowrite"),
+        known_as: match name.as_str() {
+            "glob" | "grep" | "grepsearch" | "readmanyfiles" => Some(("Read", "")),
+            _ => known_as.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(&name)),
+        },
+        ..Facts::default()
+    }
 }

@@ -22,7 +22,7 @@ impl Acp {
         // OpenCode asks about a command itself, after our plugin has.
         let earlier = self.calls.get(text_of(&tool_call["toolCallId"]));
         let asks_again = self.has_plugin && earlier.is_some_and(|earlier| earlier.allowed);
-        let Dialect { plan: plan_of, questions: questions_of, escapes_gate, .. } = self.dialect;
+        let Dialect { plan: plan_of, questions: questions_of, escapes_gate, facts: facts_of, .. } = self.dialect;
         let guarded = run.launch.gating == Gating::Every || run.planning() != Planning::Off;
         let (call, known) = self.merge_call(run, tool_call);
         (known.asked, known.allowed) = (true, false);
@@ -36,7 +36,7 @@ impl Acp {
                 writes: known.changes_things(),
                 forbidden: escapes_gate(&call).filter(|_| guarded),
                 is_repeat_of: asks_again.then_some(is_same_command),
-                ..Facts::default()
+                ..facts_of(&run.launch, &call)
             };
             run.ask_with_facts(call, facts, request);
         }

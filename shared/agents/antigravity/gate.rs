@@ -30,7 +30,7 @@ impl GateHook for Antigravity {
         let subagent =
             catch_up(hook).inspect_err(|error| store.home().log(format_args!("agy's transcript: {error:#}")));
         let (call, open) = call(hook, subagent.unwrap_or_default());
-        let answer = gate.ask(&call, gate::Ask::default(), vec![open.save()])?;
+        let answer = gate.ask(&call, gate::Ask::Permission(super::facts::of(&call)), vec![open.save()])?;
         if answer.answer.allows() {
             return Ok(json!({"decision": env::text(plugin::ALLOW).unwrap_or(SKIPS_PROMPT.into())}).into());
         }

@@ -21,10 +21,7 @@ use live_model::json::text_of;
 use live_session::gate::{self, Ask, Facts, Gate, Patience, PlanMode};
 use live_store::{Change, Store, Tx};
 
-const RUNS_ELSEWHERE: &str = "starts an agent on another machine, where live cannot ask";
 const STOPS: &str = "live carries out an interrupt";
-const NO_REMOTE_AGENTS: &str = "a remote agent would run tools that live cannot ask about. \
-    Start it without isolation \"remote\"";
 const REWRITTEN: &str = "this is not the call that was approved; another hook may have changed it. \
     With hooks that rewrite calls, run `live --agent-rules claude`";
 
@@ -103,8 +100,7 @@ fn refuse(payload: &Value, reason: &str) -> Value {
 
 fn ask_before_call(hook: &Hook, gate: &Gate, call: Call, facts: Facts) -> Result<Value> {
     let context = record::call_begins(hook, &call);
-    let forbidden = (call.tool == "Agent" && tools::runs_elsewhere(&call)).then_some(NO_REMOTE_AGENTS);
-    let answer = ask(hook, gate, call, Facts { forbidden, ..facts }, context)?;
+    let answer = ask(hook, gate, call, facts, context)?;
     let mut reply = decision(&answer);
     if answer.answer == Answer::Timeout && gate.patience.stops_turn && payload::subagent(hook).is_none() {
         (reply["continue"], reply["stopReason"]) = (false.into(), gate::STOPPED.into());
@@ -162,7 +158,7 @@ fn ask(hook: &Hook, gate: &Gate, call: Call, facts: Facts, context: Vec<Change>)
     let inherited = call.subagent.is_some() && gate.session().is_planning();
     let mode = |name| if name == "plan" || inherited { PlanMode::Native } else { PlanMode::Off };
     let plan_mode = hook.payload["permission_mode"].as_str().map(mode);
-    let facts = Facts { plan_mode, risk: tools::runs_elsewhere(&call).then_some(RUNS_ELSEWHERE), ..facts };
+    let facts = super::facts::of(&call, Facts { plan_mode, ..facts });
     gate.ask(&call, Ask::Permission(Facts { preview: Some(tools::with_preview), ..facts }), context)
 }
 

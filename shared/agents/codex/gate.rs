@@ -17,7 +17,7 @@ use live_model::call::{Action, Call};
 use live_model::json::text_of;
 use live_model::text;
 use live_os::doorbell;
-use live_session::gate::{self, Ask, Facts, Gate, Patience, PlanMode};
+use live_session::gate::{self, Ask, Gate, Patience, PlanMode};
 use live_store::{Change, Store};
 
 impl GateHook for Codex {
@@ -46,7 +46,7 @@ fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Reply> {
     let store = hook.store.context("the log is not open")?;
     let mut call = tools::of_payload(hook.payload);
     ensure!(!call.tool.is_empty() && !call.input.is_null(), "the payload names no tool and input");
-    let mut facts = Facts::default();
+    let mut facts = super::facts::of(&call);
     match hook.text("hook_event_name") {
         "PreToolUse" => ensure!(!call.id.is_empty(), "the payload has no tool_use_id"),
         // Only the server's own request tells a connection from a command that gives these words as its reason.

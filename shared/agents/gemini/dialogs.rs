@@ -174,7 +174,11 @@ fn ask(context: &Context, dialog: &Dialog, gated: bool) -> Result<Asked> {
     let ask = match tool_use.tool.as_str() {
         ASK_USER => Ask::Questions(tool_use.questions()),
         EXIT_PLAN => Ask::Plan(dialog.plan.clone().unwrap_or_else(|| call.summary())),
-        _ => Ask::Permission(Facts::second_check()),
+        // Gemini is asking, so even a tool that is otherwise not gated needs an answer.
+        _ => {
+            let Facts { bookkeeping, known_as, .. } = super::facts::of(&call, || super::settings::user_dir(None).ok());
+            Ask::Permission(Facts { bookkeeping, known_as, ..Facts::second_check() })
+        }
     };
     let (home, slot, waker) = (context.store.home().clone(), Arc::clone(&asked.answer), context.waker.clone());
     let done = move |answer| {

@@ -39,12 +39,12 @@ impl GateHook for Gemini {
         let call = tool_use.call();
         let opened = OpenCall::new(&call, &tool_use).save();
         let record = |changes| hook.store.map_or(Ok(()), |store| store.record(hook.session, changes));
-        let exempt = !tool_use.is_gated();
-        let plan_mode = if exempt { None } else { mode_on_screen(hook) };
+        let facts = super::facts::of(&call, || super::settings::user_dir(None).ok());
+        let plan_mode = if facts.exempt { None } else { mode_on_screen(hook) };
         let changed = plan_mode.filter(|mode| (*mode == PlanMode::Native) != gate.session().is_planning());
         let changed = changed.map(|mode| if mode == PlanMode::Native { "plan" } else { "default" });
         let context = changed.map(|name| Change::PermissionMode(name.into())).into_iter().chain([opened]).collect();
-        let answer = gate.ask(&call, Ask::Permission(Facts { exempt, plan_mode, ..Facts::default() }), context)?;
+        let answer = gate.ask(&call, Ask::Permission(Facts { plan_mode, ..facts }), context)?;
         if let Some((receipt, store)) = receipt::leave(hook, &call.id, answer.answer.allows()).zip(hook.store) {
             // Not spooled, since the second hook reads only the log.
             store.write(|tx| tx.apply(hook.session, [receipt]))?;

@@ -9,15 +9,15 @@ use toml::toml;
 use super::args::Args;
 use super::settings::Settings;
 use super::trusted::Trusted;
-use super::{Gemini, endpoint, extension, policy, settings};
+use super::{Gemini, endpoint, extension, facts, policy, settings};
 use crate::acp::{self, Dialect};
 use crate::headless::{Conversation, Harness};
 use crate::{Capabilities, Launch, Support};
 use live_capture::gemini::tools;
-use live_model::call::{Action, Call};
+use live_model::call::Call;
 use live_model::json::{items_of, text_of};
 use live_os::endpoints::{Api, Endpoint};
-use live_os::paths;
+use live_session::gate::Facts;
 use live_store::Gating;
 
 impl Harness for Gemini {
@@ -62,6 +62,7 @@ impl Harness for Gemini {
             refine,
             title_is_input: true,
             is_housekeeping: writes_its_plan,
+            facts: facts_of,
             plan,
             announced_mode: |piece| piece.strip_prefix("[MODE_UPDATE] "),
             in_progress_means_running: true,
@@ -107,11 +108,12 @@ fn refine(fields: &Value, call: &mut Call) {
 }
 
 fn writes_its_plan(launch: &Launch, call: &Call) -> bool {
-    let (Action::Edit { files }, Ok(user_dir)) = (&call.action, settings::user_dir_of(launch)) else { return false };
-    files.iter().map(|file| paths::resolve(&call.cwd, &file.path)).all(|path| {
-        path.starts_with(paths::resolve(&user_dir, "tmp"))
-            && path.parent().is_some_and(|folder| folder.ends_with("plans"))
-    })
+    settings::user_dir_of(launch).is_ok_and(|user_dir| facts::writes_plan(&user_dir, call))
+}
+
+fn facts_of(launch: &Launch, call: &Call) -> Facts {
+    // A call's input is missing here, so a subagent's name is too.
+    Facts { exempt: false, ..facts::of(call, || settings::user_dir_of(launch).ok()) }
 }
 
 /// The request names only the plan's file.

@@ -8,7 +8,9 @@ use live_model::clock::Millis;
 use live_model::decision::Decision;
 use live_model::event::{Event, PermissionAnswer};
 use live_model::order::Order;
+use live_model::rule::Scope;
 use live_model::session::Session;
+use live_model::trust::Trust;
 use serde::Deserialize;
 
 pub trait Actions {
@@ -33,6 +35,8 @@ pub trait Actions {
     fn change_session(&self, caller: &Access, session: &str, changes: SessionChanges) -> Result<Session>;
 
     fn delete_session(&self, caller: &Access, session: &str) -> Result<()>;
+
+    fn set_session_trust(&self, caller: &Access, session: &str, level: Trust, scope: Scope) -> Result<()>;
 
     fn remove_rule(&self, caller: &Access, id_prefix: &str) -> Result<()>;
 }

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use live_model::access::Access;
+use live_model::pattern::Overview;
 use live_model::session::Session;
+use live_model::trust::{Levels, Trust};
 use serde::{Deserialize, Serialize};
 
 pub trait Machine {
@@ -30,6 +32,13 @@ pub trait Machine {
 
     /// Blocks for up to `wait` while the screen's version is `after`.
     fn screen(&self, session: &str, after: Option<u64>, wait: Duration) -> Result<Self::Screen>;
+
+    fn levels(&self, session: &str) -> Result<Levels>;
+
+    fn trust_overview(&self) -> Result<Overview>;
+
+    /// Sets or clears the level of a project that the overview lists or, with none, that for everywhere.
+    fn set_standing_trust(&self, project: Option<&str>, level: Option<Trust>) -> Result<()>;
 
     fn type_keys(&self, session: &str, text: &str) -> Result<()>;
 
@@ -64,6 +73,8 @@ pub struct StartRequest {
     pub prompt: Option<String>,
     #[serde(default)]
     pub skip_permissions: bool,
+    /// By default the session gets its project's level.
+    pub trust: Option<Trust>,
     /// The session whose work the new one takes over.
     pub handoff: Option<String>,
 }

@@ -8,3 +8,4 @@ pub mod requests;
 pub mod sessions;
 pub mod steering;
 pub mod timeouts;
+pub mod trust;

@@ -47,6 +47,7 @@ pub fn answer(context: &Context<impl Backend>) -> Result<Step> {
     ensure!(!masked, forbidden("part of this request is masked, so only the owner can answer it"));
     if !context.is_owner() {
         ensure!(decision.scope == Scope::Session, forbidden("a guest's rule lasts for the session only"));
+        ensure!(decision.trust.is_none(), forbidden("only the owner can change the trust level"));
         // A wider rule would also allow later calls that have masked text.
         ensure!(decision.offer == 0, forbidden("only the owner can make a wider rule"));
     }

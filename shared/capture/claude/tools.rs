@@ -41,14 +41,12 @@ fn action(tool: &str, input: &Value, cwd: &Path) -> Action {
         "Bash" | "PowerShell" | "Monitor" => field("command")
             .map(|command| Action::Command { command, unsandboxed: input["dangerouslyDisableSandbox"] == true }),
         "Write" => field("file_path").map(|path| edit(path, field("content"))),
-        "Edit" => field("file_path").map(|path| edit(path, None)),
+        "Edit" | "MultiEdit" => field("file_path").map(|path| edit(path, None)),
         "NotebookEdit" => field("notebook_path").map(|path| edit(path, None)),
         "Read" => field("file_path").map(|path| Action::Read { path }),
-        // A pattern can reach outside the folder that is searched.
-        "Glob" if text_of(&input["pattern"]).contains("..") || text_of(&input["pattern"]).starts_with(['/', '~']) => {
-            None
-        }
-        "Glob" | "Grep" => {
+        "Glob" => Action::of_glob(input["path"].as_str().unwrap_or("."), text_of(&input["pattern"])),
+        "LS" => field("path").map(|path| Action::Read { path }),
+        "Grep" => {
             let path = field("path").unwrap_or_else(|| ".".into());
             let prints_files = input["output_mode"] == "content" && !cwd.join(&path).is_file();
             Some(Action::Search { path, pattern: text_of(&input["pattern"]).into(), prints_files })
@@ -66,7 +64,7 @@ fn action(tool: &str, input: &Value, cwd: &Path) -> Action {
 /// Whether the call hands work to an agent in the cloud, which runs none of our hooks.
 pub fn runs_elsewhere(call: &Call) -> bool {
     match call.tool.as_str() {
-        "Agent" => call.input["isolation"] == "remote",
+        "Agent" | "Task" => call.input["isolation"] == "remote",
         "RemoteTrigger" => !["list", "get", "list_runs", "get_run_log"].contains(&text_of(&call.input["action"])),
         _ => false,
     }

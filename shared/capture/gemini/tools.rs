@@ -101,9 +101,11 @@ impl ToolUse {
                 Action::Read { path: first(&["file_path", "dir_path"]).unwrap_or(".").into() }
             }
             ASK_USER => Action::Other { subject: self.questions().pop().map(|last| last.question).unwrap_or_default() },
-            "glob" | "grep_search" | "search_file_content" => {
+            "glob" => Action::of_glob(first(&["dir_path", "path"]).unwrap_or("."), self.text("pattern"))
+                .unwrap_or_else(|| Action::Other { subject: self.text("pattern").into() }),
+            "grep_search" | "search_file_content" => {
                 let path = first(&["dir_path", "path"]).unwrap_or(".");
-                let prints_files = self.tool != "glob" && !cwd.join(path).is_file();
+                let prints_files = !cwd.join(path).is_file();
                 Action::Search { path: path.into(), pattern: self.text("pattern").into(), prints_files }
             }
             "web_fetch" if let Some(url) = first(&["url", "prompt"]).and_then(only_url) => Action::Fetch { url },

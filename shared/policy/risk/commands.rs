@@ -141,7 +141,7 @@ fn danger(program: &str, args: &[String], operands: &[&str]) -> Option<Risk> {
 }
 
 /// The paths that a well-known program changes.
-fn written<'a>(program: &str, args: &'a [String], operands: &[&'a str]) -> Vec<&'a str> {
+pub fn written<'a>(program: &str, args: &'a [String], operands: &[&'a str]) -> Vec<&'a str> {
     let after_first = operands.get(1..).unwrap_or_default();
     match program {
         "rm" | "rmdir" | "mv" | "touch" | "mkdir" | "tee" | "truncate" | "shred" => operands.to_vec(),

@@ -5,6 +5,8 @@ mod commands;
 mod discards;
 mod places;
 
+pub(crate) use commands::written;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 

@@ -42,6 +42,7 @@ pub fn covers(rule: &Rule, call: &Call, high_risk: bool) -> bool {
 
 fn label(rule: &Rule, call: &Call) -> String {
     match rule {
+        Rule::Pattern { list, pattern } => format!("{} {pattern}", list.name()),
         Rule::Command { command, cwd, unsandboxed } => {
             let how = if *unsandboxed { ", outside the sandbox" } else { "" };
             format!("the command `{}` in {}{how}", text::one_line(&marked_lines(command), 120), cwd.display())

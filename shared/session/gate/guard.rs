@@ -4,11 +4,21 @@ use anyhow::{Result, bail};
 
 use live_model::text;
 use live_os::{env, process};
-use live_store::{GATED_BY_DROP_IN, Gating, Store};
+use live_store::{GATED_BY_DROP_IN, Gating, Session, Store};
 
 /// Refuses inside a gated session. Call it first in whatever answers a request or hands out access.
 /// `what` completes "… cannot be run inside a gated session".
 pub fn require_outside_gated_session(store: &Store, what: &str) -> Result<()> {
+    match enclosing_session(store)? {
+        Some(session) => {
+            bail!("{what} cannot be run inside a gated session ({}); use another terminal", text::short_id(&session.id))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The gated session whose agent has started this process.
+pub fn enclosing_session(store: &Store) -> Result<Option<Session>> {
     let named = env::session();
     let mut ancestors = None;
     for session in store.running_sessions()? {
@@ -22,11 +32,8 @@ pub fn require_outside_gated_session(store: &Store, what: &str) -> Result<()> {
                 .contains(&agent)
         });
         if (descends || named.as_ref() == Some(&session.id)) && store.keeper_alive(&session.id) {
-            bail!(
-                "{what} cannot be run inside a gated session ({}); use another terminal",
-                text::short_id(&session.id)
-            );
+            return Ok(Some(session));
         }
     }
-    Ok(())
+    Ok(None)
 }

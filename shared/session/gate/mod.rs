@@ -3,13 +3,15 @@
 
 mod background;
 mod deadline;
+mod grounds;
 pub mod guard;
 mod wait;
 
 pub use background::BackgroundAsk;
 pub use deadline::Patience;
+pub use grounds::Grounds;
 use live_model::event::{Answer, PermissionAnswer};
-pub use live_policy::{Facts, PlanMode};
+pub use live_policy::{Facts, PlanMode, Ruling};
 pub use wait::{Ask, Gate};
 
 /// What the agent's terminal shows when a hook's reply ends the turn after a time-out.
@@ -20,6 +22,7 @@ pub fn denial(answer: &PermissionAnswer) -> String {
     match (answer.answer, &answer.reason) {
         (Answer::Timeout, _) => deadline::TIMED_OUT.into(),
         (Answer::Withdrawn, reason) => format!("live: the request was withdrawn: {}", reason.as_deref().unwrap_or("")),
+        (_, None) if let Some(rule) = &answer.rule => format!("Denied by the user's rule: {rule}"),
         (_, Some(reason)) => format!("Denied by {}: {reason}", answer.by),
         (_, None) => format!("Denied by {}", answer.by),
     }

@@ -1,7 +1,7 @@
 //! Recording the decision on a call, and waiting for a person where one must answer.
 
 use std::cell::Cell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -18,6 +18,7 @@ use live_policy::{Facts, PlanMode, Reason, Ruling, loss};
 use live_store::{Change, Session, Store};
 
 use super::deadline::{self, Deadline, Patience};
+use super::grounds::Grounds;
 
 const KEEPER_DEAD: &str = "the live process of this session has ended";
 
@@ -115,20 +116,8 @@ impl<'a> Gate<'a> {
 
     /// Gathers what the log knows for the decision on a call that is no repeat.
     fn decide(&self, call: &Call, facts: Facts) -> Result<Ruling> {
-        let (session, project) = (&self.session, self.session.project.as_deref());
-        let rules = self.store.rules_for(session)?;
-        let context = live_policy::CallContext {
-            facts,
-            // Read again, since the mode may have been stored after this gate started.
-            session_plans: facts.plan_mode.is_none() && self.store.session(&session.id)?.is_planning(),
-            project: project.map(Path::new),
-            home: self.store.home(),
-            trust: session.trust,
-            patterns: &live_policy::NoPatterns,
-            rules: &rules,
-            earlier: None,
-        };
-        Ok(live_policy::decide(call, &context))
+        // Read again, since the mode may have been stored after this gate started.
+        Ok(Grounds::of_session(self.store, self.store.session(&self.session.id)?)?.decide(call, facts))
     }
 
     fn carry_out(&self, call: &Call, decision: Ruling, mut context: Vec<Change>) -> Result<PermissionAnswer> {

@@ -75,7 +75,14 @@ impl Keeper {
     pub fn begin(&self, store: &Store, new: &NewSession) -> Result<()> {
         let project = new.project();
         let secrets = live_store::secret_notes(&self.session, std::env::vars_os());
-        store.write(|tx| tx.start_session(&self.session, new, project).and_then(|()| tx.apply(&self.session, &secrets)))
+        store.write(|tx| {
+            tx.start_session(&self.session, new, project).and_then(|()| tx.apply(&self.session, &secrets))
+        })?;
+        // A session that has no gate has no use for the notice.
+        let problem =
+            store.in_force(&store.session(&self.session)?)?.1.problem.filter(|_| new.gating != live_store::Gating::Off);
+        problem
+            .map_or(Ok(()), |text| store.record(&self.session, vec![live_model::event::NewEvent::notice(text).into()]))
     }
 
     /// Starts the keeper's background thread. `stop` ends the agent, for `live stop`.
