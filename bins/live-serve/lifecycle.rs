@@ -67,6 +67,9 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
         if let Err(error) = app.changes.check(&store, &app.presence) {
             home.log(format_args!("the server cannot read the log: {error:#}"));
         }
+        if live_os::announcement::is_waiting(home) {
+            app.changes.wake();
+        }
         if checked_at.elapsed() >= HEARTBEAT.min(linger) {
             checked_at = Instant::now();
             live_os::process::release_free_memory();

@@ -4,6 +4,7 @@ mod app;
 mod backend;
 mod catalog;
 mod changes;
+mod closed_pushes;
 mod http;
 mod lifecycle;
 mod notify;

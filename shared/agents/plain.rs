@@ -6,11 +6,13 @@ use anyhow::{Context as _, Result};
 
 use super::{Agent, Capabilities, Launch, Profile, Support};
 use live_model::event::Body;
+use live_model::need::Need;
 use live_os::config::AgentEntry;
 use live_os::{env, lock, signals};
 use live_session::keeper::{Context, Delivery, Driver, Hold};
 use live_store::{Gating, Message};
 use live_terminal::InputMode;
+use live_terminal::dialog;
 use live_terminal::typing::{self, Prompt, Typist};
 
 pub struct Plain;
@@ -91,6 +93,10 @@ impl Driver for PlainDriver {
     fn follow(&mut self, context: &Context) -> Result<Option<Duration>> {
         context.record(self.model.take().map(|model| Body::Model { model }.into()).into_iter().collect())?;
         Ok(None)
+    }
+
+    fn dialog(&mut self, context: &Context) -> Option<Need> {
+        dialog::of_any_program(&context.screen()?)
     }
 
     fn hold(&mut self, context: &Context) -> Result<Option<Hold>> {

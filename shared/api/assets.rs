@@ -24,6 +24,7 @@ const STYLES: &[File] = files![
     "styles/theme.css", "styles/base.css", "styles/controls.css", "styles/fields.css", "styles/overlays.css",
     "styles/layout.css", "styles/sidebar.css", "styles/lists.css", "styles/signed-out.css", "styles/text.css",
     "styles/requests.css", "styles/session.css", "styles/timeline.css", "styles/dock.css", "styles/terminal.css",
+    "styles/alerts.css",
 ];
 
 /// All that `main.js` imports, directly or not. The page preloads them, so its first load takes one round trip.
@@ -40,6 +41,7 @@ const FIRST_MODULES: &[File] = files![
     "ui/app.js", "ui/attempt.js", "ui/copy.js", "ui/fields.js", "ui/fold.js", "ui/icon.js", "ui/lazy.js", "ui/menu.js",
     "ui/screen.js", "ui/section.js", "ui/signed-out.js", "ui/steady.js", "ui/toasts.js", "vendor/hooks.js",
     "vendor/htm.js", "vendor/lucide.js", "vendor/marked.js", "vendor/preact.js",
+    "requests/extend.js", "session/need.js",
 ];
 
 #[rustfmt::skip]
@@ -49,6 +51,7 @@ const LATER_MODULES: &[File] = files![
     "session/keys.js", "session/models.js", "session/terminal.js", "settings/access.js", "settings/notifications.js",
     "settings/rules.js", "settings/settings.js", "settings/share.js", "start/folder.js", "start/form.js",
     "start/start.js", "text/exact.js", "text/padding.js", "ui/sheet.js", "vendor/highlight.js",
+    "settings/push.js",
 ];
 
 /// Browsers and installed apps remember these addresses, so they contain no hash.

@@ -76,6 +76,7 @@ fn routes<B: Backend>() -> Vec<Route<B>> {
         route("GET",    "/api/push",                                  OWNER,     0,              access::push_key),
         route("POST",   "/api/push",                                  OWNER,     8 * KIB,        access::subscribe),
         route("DELETE", "/api/push",                                  OWNER,     0,              access::unsubscribe),
+        route("POST",   "/api/notify/test",                           OWNER,     0,              access::test_notifications),
     ]
 }
 

@@ -4,8 +4,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::clock::Millis;
+
 /// How much longer a request waits when it is extended, unless the person says.
 pub const EXTENSION: Duration = Duration::from_secs(30 * 60);
+/// The owner is reminded this long before a time-out, or with a quarter of the time left if that is less.
+pub const REMINDER_LEAD: Millis = 2 * 60 * 1000;
 
 /// Words by which the model APIs and the agents name a cause. Case is ignored.
 const RATE_LIMIT_WORDS: &[&str] = &[

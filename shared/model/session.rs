@@ -73,6 +73,9 @@ pub struct Session {
     pub detached: bool,
     /// Why `live` itself ended it.
     pub end_reason: Option<String>,
+    /// Whether a message is a prompt to an agent. For a plain command it is only input.
+    #[serde(default)]
+    pub takes_prompts: bool,
     /// Whether the agent runs with no terminal.
     pub headless: bool,
     /// Grows whenever the checkpoints record a change to the files, or an undo.

@@ -155,6 +155,7 @@ impl Summary {
             resumable: self.attributes.resumable,
             detached: self.attributes.detached && state != State::Ended,
             end_reason: self.attributes.end_reason,
+            takes_prompts: self.attributes.takes_prompts,
             headless: self.attributes.headless,
             checkpoint: self.attributes.checkpoint,
             trust: self.attributes.trust,

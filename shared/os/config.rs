@@ -144,7 +144,7 @@ fn line_at(bytes: &[u8], offset: usize) -> usize {
 }
 
 /// The text of a file. A missing one is empty.
-fn read(path: &Path) -> Result<String> {
+pub(crate) fn read(path: &Path) -> Result<String> {
     read_as(path, path)
 }
 
@@ -166,7 +166,7 @@ fn read_as(real: &Path, path: &Path) -> Result<String> {
     }
 }
 
-fn parse_object<T: DeserializeOwned + Default>(path: &Path, text: &str, example: &str) -> Result<T> {
+pub(crate) fn parse_object<T: DeserializeOwned + Default>(path: &Path, text: &str, example: &str) -> Result<T> {
     if text.is_empty() {
         return Ok(T::default());
     }

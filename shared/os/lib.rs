@@ -2,6 +2,7 @@
 
 pub mod accounts;
 pub mod announcement;
+pub mod channels;
 pub mod checkpoint;
 pub mod config;
 pub mod doorbell;

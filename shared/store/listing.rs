@@ -4,7 +4,10 @@ use anyhow::Result;
 use live_model::clock::Millis;
 use rusqlite::params;
 
-use super::{CONVERSATION, Hit, Session, Store};
+use super::{CONVERSATION, Hit, Session, State, Store};
+
+/// A session that has crashed needs a person only while it is among this many newest.
+const RECENT_SESSIONS: i64 = 50;
 
 impl Store {
     /// Newest first.
@@ -74,5 +77,19 @@ impl Store {
              WHERE number > ?1 UNION SELECT number FROM sessions JOIN json_each(?2) ON sessions.id = value)",
             params![than, serde_json::to_string(also)?],
         )
+    }
+
+    /// The sessions that need a person and have no open request: those that run, and crashes that the owner has not seen.
+    pub fn sessions_in_need(&self) -> Result<Vec<Session>> {
+        let mut sessions = self.sessions_running_or_newer(self.newest_session_number()? - RECENT_SESSIONS, &[])?;
+        sessions.retain(|session| {
+            session.needs.is_some()
+                && match session.state {
+                    State::Blocked => false,
+                    State::Ended => session.seen_seq < session.last_seq && !session.archived,
+                    _ => true,
+                }
+        });
+        Ok(sessions)
     }
 }

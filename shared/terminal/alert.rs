@@ -34,10 +34,12 @@ impl AlertStyle {
         }
     }
 
+    /// With no title, only the bell.
     pub fn sequence(self, title: &str, body: &str) -> String {
         let clean = |words: &str| text::one_line(words, MAX_CHARS).replace(char::is_control, "").replace(';', ",");
         let (title, body) = (clean(title), clean(body));
         match self {
+            _ if title.is_empty() => "\x07".into(),
             Self::BellOnly => "\x07".into(),
             Self::Osc9 => format!("\x1b]9;{title}: {body}\x1b\\\x07"),
             Self::Osc99 => format!("\x1b]99;i=live:d=0;{title}\x1b\\\x1b]99;i=live:p=body;{body}\x1b\\\x07"),

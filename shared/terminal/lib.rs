@@ -2,6 +2,7 @@
 
 mod alert;
 mod client;
+pub mod dialog;
 pub mod keys;
 pub mod popup;
 mod reset;

@@ -136,7 +136,7 @@ pageTest("the page can be installed, and its service worker shows a push", DESK,
   const { registrationId } = await registered;
   const readShown = async () => {
     const [note] = await (await navigator.serviceWorker.ready).getNotifications();
-    return note && { title: note.title, body: note.body, url: note.data, tag: note.tag };
+    return note && { title: note.title, body: note.body, url: note.data.path, tag: note.tag };
   };
   // Chromium can lose a push that races the worker's start or a listing. A repeat has the same tag, so it replaces.
   const shown = await until("the notification", async () => {

@@ -4,10 +4,10 @@ import path from "node:path";
 import { link, pageTest, PHONE, reply } from "./support/browser.js";
 import { REPOSITORY } from "./support/world.js";
 
-const MAX_FIRST_LOAD_BYTES = 100_000;
+const MAX_FIRST_LOAD_BYTES = 150_000;
 const PAGE = path.join(REPOSITORY, "shared/api/page");
 
-pageTest("the first load is under 100 KB, in one round of requests", PHONE, async ({ t, world, open }) => {
+pageTest("the first load is under 150 KB, in one round of requests", PHONE, async ({ t, world, open }) => {
   const session = await world.session();
   await session.emit([{ kind: "reply", text: "Hello." }]);
   const page = await open(session);

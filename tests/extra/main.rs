@@ -6,6 +6,7 @@ mod support;
 mod goose;
 #[path = "../live/conformance/headless.rs"]
 mod headless;
+mod ntfy;
 mod ollama;
 mod qwen;
 

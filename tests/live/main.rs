@@ -2,6 +2,7 @@
 
 mod support;
 
+mod alerts;
 mod answers;
 mod antigravity;
 mod changes;

@@ -1,7 +1,7 @@
 //! Tokens, passes, shares and push subscriptions.
 
 use anyhow::Result;
-use live_api::backend::{Accounts, PushSubscription, ShareLink};
+use live_api::backend::{Accounts, PushSubscription, ShareLink, TestResult};
 use live_model::access::{Access, NewShare};
 use live_model::clock::{self, Millis};
 use live_model::person::Person;
@@ -11,7 +11,7 @@ use live_os::env;
 use live_session::server::Address;
 
 use crate::app::App;
-use crate::notify::{push, vapid};
+use crate::notify::{channels, push, vapid};
 
 /// A device's "last used" is updated no more often than this, since each update is a write.
 const USED_AT_PRECISION: Millis = 10 * 60 * 1000;
@@ -72,6 +72,10 @@ impl Accounts for App {
         let address = Address::widest(&self.home, &self.server);
         let (access, token) = self.store()?.share(session, share, &address.url, Some(&caller.id))?;
         Ok(ShareLink { id: access.id, link: address.with_token(session, &token) })
+    }
+
+    fn test_notifications(&self, _: &Access, channel: Option<&str>) -> Result<Vec<TestResult>> {
+        channels::test(self, channel)
     }
 
     fn push_key(&self) -> Result<String> {

@@ -57,6 +57,10 @@ impl Snapshot for LocalSnapshot<'_> {
         self.store.open_requests()
     }
 
+    fn sessions_in_need(&self, _: &Access) -> Result<Vec<Session>> {
+        self.store.sessions_in_need()
+    }
+
     fn open_requests_of(&self, session: &str) -> Result<Vec<Event>> {
         self.store.open_requests_of(session)
     }

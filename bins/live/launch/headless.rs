@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use live_agents::headless::{Conversation, Harness, Run, Turns};
 use live_agents::{Launch, acp};
 use live_model::event::NewEvent;
+use live_model::need::Need;
 use live_model::text;
 use live_os::{env, program};
 use live_session::keeper::Keeper;
@@ -54,7 +55,10 @@ pub fn run(launch: Launch, store: &Store, mut keeper: Keeper, conversation: Box<
         Ok(()) => 0,
         Err(error) => {
             program::print_error(&error);
-            let _ = store.record(keeper.session(), vec![NewEvent::notice(format!("live: {error:#}")).into()]);
+            let mut notice = NewEvent::failure(format!("live: {error:#}"));
+            // Any other cause is reported as the crash that it is.
+            notice.content.needs.take_if(|need| *need == Need::FailedTurn);
+            let _ = store.record(keeper.session(), vec![notice.into()]);
             agent_code.filter(|code| *code != 0).unwrap_or(1)
         }
     };

@@ -102,8 +102,8 @@ impl Acp {
                 }
                 match text_of(&result["stopReason"]) {
                     "end_turn" | "cancelled" => {}
-                    "refusal" => run.notice("The agent refused to go on, and will not remember this turn"),
-                    reason => run.notice(format!("The turn stopped early: {}", reason.replace('_', " "))),
+                    "refusal" => run.report_failure("The agent refused to go on, and will not remember this turn"),
+                    reason => run.report_failure(format!("The turn stopped early: {}", reason.replace('_', " "))),
                 }
             }
             Err(_) if run.interrupted() => {}
@@ -112,7 +112,7 @@ impl Acp {
                 if wants_sign_in(&error) {
                     return Err(fault.context("acp"));
                 }
-                run.notice(fault.to_string());
+                run.report_failure(fault.to_string());
             }
         }
         self.follow_mode(run)?;

@@ -34,6 +34,10 @@ pub fn is_idle_and_empty(screen: &Screen) -> bool {
     is_empty(screen) && !screen.lines_upwards().take(2 * PROMPT_LINES).any(|line| line.contains("(esc to cancel"))
 }
 
+pub fn is_cooling_down(screen: &Screen) -> bool {
+    screen.lines_upwards().take(2 * PROMPT_LINES).any(|line| line.contains("Rate limit reached. Cooling down"))
+}
+
 /// Whether the row above the prompt says that Gemini is in plan mode, if that row is drawn.
 pub fn is_in_plan_mode(screen: &Screen) -> Option<bool> {
     screen.lines_upwards().take(2 * PROMPT_LINES).find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..]

@@ -2,7 +2,7 @@
 
 use super::screen::{CONTINUATION, LOADING, PLACEHOLDER, PROMPT, is_failure};
 use crate::{Shown, Transcriber, Verbatim};
-use live_model::event::Body;
+use live_model::event::{Body, NewEvent};
 use live_store::Change;
 
 /// Follows a draft that Ctrl-C threw away.
@@ -107,6 +107,7 @@ impl Transcriber for Transcript {
                 }
             }
             _ if line.text.is_empty() => {}
+            State::Reply(_) if is_failure(&line.text) => changes.push(NewEvent::failure(&line.text).into()),
             state => {
                 if let State::Output { loading } = state {
                     let named = line.text.strip_prefix(LOADING).map(|name| name.trim_end_matches('\'').into());

@@ -42,6 +42,26 @@ pub trait Accounts {
 
     /// Sets or removes the address of the caller's notifications.
     fn set_push_subscription(&self, caller: &Access, subscription: Option<PushSubscription>) -> Result<()>;
+
+    /// Sends a test notification by each of the caller's channels, or only by the one named, and waits for the outcomes.
+    fn test_notifications(&self, caller: &Access, channel: Option<&str>) -> Result<Vec<TestResult>>;
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TestResult {
+    /// `desktop`, `terminal`, `push`, `ntfy`, `slack`, `discord`, `command`, or `settings` for a file that cannot be read.
+    pub channel: String,
+    pub outcome: TestOutcome,
+    /// Who took the notification, or why nobody did.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TestOutcome {
+    Sent,
+    Skipped,
+    Failed,
 }
 
 #[derive(Serialize)]

@@ -9,7 +9,7 @@ mod changes;
 mod machine;
 mod sessions;
 
-pub use accounts::{Accounts, PushKeys, PushSubscription, ShareLink};
+pub use accounts::{Accounts, PushKeys, PushSubscription, ShareLink, TestOutcome, TestResult};
 pub use actions::{Actions, SessionChanges};
 pub use changes::Changes;
 pub use machine::{AgentOption, Machine, ModelList, StartOptions, StartRequest};

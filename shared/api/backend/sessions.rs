@@ -39,6 +39,9 @@ pub trait Snapshot {
 
     fn open_requests_of(&self, session: &str) -> Result<Vec<Event>>;
 
+    /// The caller's sessions that need a person for something other than a request.
+    fn sessions_in_need(&self, caller: &Access) -> Result<Vec<Session>>;
+
     /// The ids of the messages that have left the queue, and have no receipt from the agent yet.
     fn sent_message_ids(&self, session: &str) -> Result<Vec<String>>;
 

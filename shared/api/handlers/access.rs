@@ -80,3 +80,8 @@ pub fn unsubscribe(context: &Context<impl Backend>) -> Result<Step> {
     context.backend.set_push_subscription(context.caller()?, None)?;
     reply::done()
 }
+
+pub fn test_notifications(context: &Context<impl Backend>) -> Result<Step> {
+    let channel = context.query::<String>("channel")?;
+    reply::json(json!({ "results": context.backend.test_notifications(context.caller()?, channel.as_deref())? }))
+}

@@ -33,7 +33,8 @@ pub fn pending(context: &Context<impl Backend>) -> Result<Step> {
             (request["title"], request["session_cwd"], request["project"]) = (title.into(), cwd.into(), project.into());
             requests.push(request);
         }
-        reply::json(json!({ "requests": requests, "now": clock::now() }))
+        let needs = if context.is_owner() { log.sessions_in_need(caller)? } else { Vec::new() };
+        reply::json(json!({ "requests": requests, "needs": needs, "now": clock::now() }))
     })
 }
 

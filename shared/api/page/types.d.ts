@@ -13,6 +13,8 @@ export interface Me {
   can_start: boolean;
 }
 
+export type Need = "timed_out" | "dialog" | "sign_in" | "rate_limit" | "failed_turn" | "crash";
+
 export interface Session {
   id: string;
   title: string;
@@ -20,6 +22,8 @@ export interface Session {
   cwd: string;
   project: string | null;
   state: "working" | "idle" | "blocked" | "ended";
+  needs: Need | null;
+  takes_prompts: boolean;
   gated: boolean;
   gating: "every" | "agent_rules" | "off";
   updated_at: number;
@@ -110,7 +114,9 @@ interface Bodies {
     risks: string[];
     offers: { label: string }[];
     expires_at: number;
+    max_expires_at?: number;
   };
+  request_extended: { request: string; expires_at: number; by: string };
   question: { request: string; call: string; questions: Question[] };
   plan: { request: string; call: string; text: string };
   permission_answer: {
@@ -132,6 +138,7 @@ interface Bodies {
 }
 
 interface EventHeader {
+  needs?: Need;
   session: string;
   seq: number;
   at: number;

@@ -46,7 +46,7 @@ pub(super) fn record(hook: &Hook) -> Result<Recording> {
         ("PostInvocation", _, None) if hook.text("error").is_empty() => inject(hook, Vec::new(), true),
         ("Stop", Some(_), None) => {
             let error = Some(hook.text("error")).filter(|error| !error.is_empty());
-            let mut changes: Vec<Change> = error.map(|error| NewEvent::notice(error).into()).into_iter().collect();
+            let mut changes: Vec<Change> = error.map(|error| NewEvent::failure(error).into()).into_iter().collect();
             changes.extend(turn::end(hook.log(), "the turn ended"));
             changes.into()
         }

@@ -17,7 +17,7 @@ use live_model::event::{Answer, Body, NewEvent};
 use live_model::json::items_of;
 use live_model::text;
 use live_os::env;
-use live_store::{CONVERSATION, Change, TRANSCRIPT};
+use live_store::{CONVERSATION, Change, Need, TRANSCRIPT};
 
 /// Added to our messages. Claude adds its own reminder only to typed prompts, and after a turn's first tool call.
 const PLAN_MODE: &str = "Plan mode is active. The user does not want anything carried out yet: make no edits, and \
@@ -212,8 +212,9 @@ fn turn_ends(hook: &Hook) -> Vec<Change> {
         "StopFailure" => {
             let detail = Some(hook.text("last_assistant_message")).filter(|text| !text.is_empty());
             let error = text::one_line(detail.unwrap_or(hook.text("error")), 1000);
-            changes
-                .push(NewEvent::notice(format!("The turn failed: {error}")).subagent(payload::subagent(hook)).into());
+            let need = Need::of_failure(&format!("{} {error}", hook.text("error")));
+            let notice = NewEvent::notice(format!("The turn failed: {error}")).needs(need);
+            changes.push(notice.subagent(payload::subagent(hook)).into());
         }
         _ => changes.extend(abandon_calls(hook, "the turn ended")),
     }

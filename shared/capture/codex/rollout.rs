@@ -76,19 +76,23 @@ impl Rollout<'_> {
 
     fn event(&self, event: &Value) -> Vec<Change> {
         let turn = event["turn_id"].as_str();
-        let keyed =
-            |prefix: &str, body| NewEvent { key: turn.map(|id| format!("{prefix}{id}")), ..NewEvent::new(body) };
-        let end = |prefix: &str, notice: Option<String>| -> Vec<Change> {
-            let notice = notice.filter(|_| turn.is_some()).map(|text| keyed(prefix, Body::Notice { text }).into());
+        let keyed = |prefix: &str, event| NewEvent { key: turn.map(|id| format!("{prefix}{id}")), ..event };
+        let end = |prefix: &str, notice: Option<NewEvent>| -> Vec<Change> {
+            let notice = notice.filter(|_| turn.is_some()).map(|notice| keyed(prefix, notice).into());
             // If these lines are read twice, `Working(true)` applies again but the keyed `turn_end` does not.
-            notice.into_iter().chain([keyed(TURN_END, Body::TurnEnd).into(), Change::Working(false)]).collect()
+            notice
+                .into_iter()
+                .chain([keyed(TURN_END, NewEvent::new(Body::TurnEnd)).into(), Change::Working(false)])
+                .collect()
         };
         let said = |field: &str| text_of(&event[field]).to_owned();
         match text_of(&event["type"]) {
             "item_completed" => with_tripwire(&event["item"], self.item(&event["item"])),
             "task_started" => vec![Change::Working(true)],
-            "task_complete" => end("error:", event["error"]["message"].as_str().map(|why| format!("Codex: {why}"))),
-            "turn_aborted" => end(ABORT, Some("Interrupted".into())),
+            "task_complete" => {
+                end("error:", event["error"]["message"].as_str().map(|why| NewEvent::failure(format!("Codex: {why}"))))
+            }
+            "turn_aborted" => end(ABORT, Some(NewEvent::notice("Interrupted"))),
             "thread_settings_applied" => self.settings(&event["thread_settings"]),
             "token_count" => self.usage(&event["info"]).into_iter().collect(),
             // A conversation in Codex's `legacy` history mode has these in place of items.

@@ -102,6 +102,10 @@ impl Reader<'_> {
         }
         match text_of(&message["type"]) {
             "gemini" => self.step(id, message, content),
+            // Other errors are about a slash command or a setting.
+            "error" if content.starts_with("[API Error") || self.log.is_in_turn() => {
+                self.changes.push(NewEvent::failure(content).once(format!("notice:{id}")).into());
+            }
             "error" => self.add(Body::Notice { text: content }, format!("notice:{id}")),
             // No hook reports Esc.
             "info" if content == "Request cancelled." && !self.log.has_key(&format!("notice:{id}")) => {

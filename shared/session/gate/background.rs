@@ -35,6 +35,8 @@ impl BackgroundAsk {
             let store = Store::open(&home)?;
             let mut gate = Gate::new(&store, &session)?;
             gate.abandoned = abandoned;
+            // A headless run interrupts its agent as soon as it has passed the denial on.
+            gate.patience.stops_turn = gate.session().headless;
             gate.ask(&call, ask, Vec::new())
         };
         let run =

@@ -93,6 +93,13 @@ impl Run {
         self.record(NewEvent::notice(text));
     }
 
+    /// The same for the error that has ended a turn. The session then needs a person.
+    pub fn report_failure(&mut self, text: impl Into<String>) {
+        let text = text.into();
+        program::say(&text);
+        self.record(NewEvent::failure(text));
+    }
+
     /// Whether the log lacks an allow that this call needed. If the log cannot be read, nothing is known.
     pub fn trips_gate(&self, call: &Call) -> bool {
         self.store.trips_gate(&self.launch.session, &call.id).unwrap_or(false)

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::requests::Kind;
+use super::requests::{Kind, Verdict};
 use super::{Conversation, EFFORT, Planning, Run};
 use crate::keeper::Delivery;
-use live_store::{Change, Message};
+use live_store::{Change, Message, Need};
 
 /// An agent that has not ended its turn this long after an interrupt is taken to hang.
 const INTERRUPT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -97,9 +97,17 @@ impl Turns {
             if kind == Kind::Plan && verdict.allows() {
                 self.run.set_planning(Planning::Off);
             }
+            let is_denial = matches!(verdict, Verdict::Denied { .. });
             self.conversation.answer(&mut self.run, asked, verdict)?;
+            if is_denial && self.has_timed_out() {
+                self.interrupt()?;
+            }
         }
         Ok(())
+    }
+
+    fn has_timed_out(&self) -> bool {
+        self.run.store.session(&self.run.launch.session).is_ok_and(|session| session.needs == Some(Need::TimedOut))
     }
 
     /// Fails if the agent ignores an interrupt, and reports a long silence. Returns when to check again.

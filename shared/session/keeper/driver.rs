@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 
 use super::hold::Hold;
 use live_os::doorbell::Waker;
-use live_store::{Change, Message, State, Store};
-use live_terminal::Terminal;
+use live_store::{Change, Message, Need, State, Store};
+use live_terminal::{Screen, Terminal};
 
 pub struct Context {
     pub store: Store,
@@ -33,6 +33,11 @@ impl Context {
     pub fn terminal(&self) -> Result<Terminal> {
         Terminal::of(self.store.home(), &self.session)
     }
+
+    /// `None` for a session with no terminal, and while the command starts and ends.
+    pub fn screen(&self) -> Option<Screen> {
+        self.terminal().and_then(|terminal| terminal.screen()).ok()
+    }
 }
 
 pub enum Delivery {
@@ -51,6 +56,11 @@ pub trait Driver: Send {
     /// after the pause that it asks for. An idle session should ask for none.
     fn follow(&mut self, _context: &Context) -> Result<Option<Duration>> {
         Ok(None)
+    }
+
+    /// What a person is needed for, if the agent shows a dialog of its own. It is not asked while a request is open.
+    fn dialog(&mut self, _context: &Context) -> Option<Need> {
+        None
     }
 
     /// Why a message cannot be delivered now, if so. While one is queued, this is asked a few times a second.

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::courier::Courier;
+use super::dialog_watch::DialogWatch;
 use super::driver::{Context, Driver};
 use super::orders::Orders;
 use live_model::event::NewEvent;
@@ -26,6 +27,7 @@ pub fn run(
 ) {
     let driver = driver.as_mut();
     let mut faults = Faults::default();
+    let mut dialogs = DialogWatch::default();
     let (mut watched, mut orders, mut courier) = (HashSet::new(), Orders::default(), Courier::default());
     faults.check(context, context.store.reap().map(|()| None));
     context.store.sweep();
@@ -37,6 +39,7 @@ pub fn run(
             watch_gates(context, &mut watched).map(|()| None),
             orders.run(context, driver, &mut stop).map(|()| None),
             courier.run(context, driver, Instant::now()),
+            dialogs.run(context, driver),
         ];
         if slept > HEARTBEAT / 2 {
             context.store.release_memory();

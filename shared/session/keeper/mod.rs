@@ -2,6 +2,7 @@
 //! agent, delivers messages, carries out orders and cleans up.
 
 mod courier;
+mod dialog_watch;
 mod driver;
 mod duties;
 mod hold;

@@ -59,7 +59,9 @@ fn a_call_is_denied_when_time_runs_out() {
     claude.prompt("[[run touch late]]");
     claude.turns(1);
     assert_eq!(claude.event("permission_answer", "")["answer"], "timeout");
-    assert!(!claude.world.exists("late") && claude.model.request_with("nobody answered").is_some());
+    assert!(!claude.world.exists("late") && claude.model.request_with("nobody answered").is_none());
+    claude.prompt("and now?");
+    claude.model.wait_for_text("nobody answered");
 }
 
 #[test]

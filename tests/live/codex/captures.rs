@@ -70,7 +70,8 @@ fn hook_payloads_give_the_golden_requests_and_a_broken_one_is_refused() {
     }
     let log = replay.log();
     let requests: Vec<Value> = of_kind(&log, "permission_request").into_iter().cloned().collect();
-    let varying = ["session", "seq", "at", "request", "call", "expires_at", "offers", "risks", "high_risk"];
+    let varying =
+        ["session", "seq", "at", "request", "call", "expires_at", "max_expires_at", "offers", "risks", "high_risk"];
     assert_golden("codex/hooks.golden.jsonl", &requests, &varying);
     assert!(texts(&log, "notice").is_empty());
 

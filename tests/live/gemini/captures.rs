@@ -14,7 +14,8 @@ fn hook_payloads_give_the_golden_events_and_a_broken_one_is_refused() {
             _ => assert_eq!(replay.hook("live-hook", line).ok(), ""),
         }
     }
-    let varying = ["session", "seq", "at", "request", "call", "expires_at", "offers", "risks", "high_risk"];
+    let varying =
+        ["session", "seq", "at", "request", "call", "expires_at", "max_expires_at", "offers", "risks", "high_risk"];
     assert_golden("gemini/hooks.golden.jsonl", &replay.log()[1..], &varying);
 
     for broken in

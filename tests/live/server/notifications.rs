@@ -84,7 +84,7 @@ impl Phone {
         assert!(body.len() <= 4096 && body[16..20] == 4096u32.to_be_bytes());
         let push: Value = serde_json::from_slice(&decrypt(body)).unwrap();
         // A tool call's push is of no use once the call has timed out.
-        let longest = if field(&push, "title").starts_with("Permission") { 8 * 60 } else { 3600 };
+        let longest = if push["request"].is_string() { 8 * 60 } else { 3600 };
         assert!((longest - 300..=longest).contains(&header("TTL").parse().unwrap()), "{push}");
         push
     }
@@ -115,9 +115,11 @@ fn a_request_or_a_turn_makes_exactly_one_push_and_history_and_rules_make_none() 
     assert_eq!(phone.next()["tag"], other.request);
     world.live(&["always", field(&push, "tag")]);
     world.wait_for_file("ruled");
+    assert_eq!(phone.next()["settled"], push["tag"]);
     end_turn(&world, &session, "replayed", 3_600_000);
     let last = ask(&world, "echo last");
-    assert_eq!(phone.next()["tag"], last.request);
+    let later = phone.next();
+    assert_eq!([&later["tag"], &later["closes"]], [&json!(last.request), &json!([push["tag"]])]);
     end_turn(&world, &session, "All done", 0);
     let push = phone.next();
     assert_eq!([&push["title"], &push["body"]], ["Finished · Deploy", "All done"]);
@@ -131,6 +133,31 @@ fn a_request_or_a_turn_makes_exactly_one_push_and_history_and_rules_make_none() 
 }
 
 #[test]
+fn only_a_request_that_is_shown_whole_and_is_not_high_risk_has_buttons() {
+    let world = World::new();
+    let phone = Phone::subscribe(&world.owner(), 201);
+    let long = format!("make {}", "target ".repeat(30));
+    for (command, whole) in [
+        ("make test", true),
+        ("rm -rf /", false),
+        ("make TOKEN=hunter2", false),
+        ("make\nmake install", false),
+        (&long, false),
+    ] {
+        let asking = ask(&world, command);
+        let push = phone.next();
+        assert_eq!(push["request"], asking.request);
+        assert_eq!(
+            push["buttons"],
+            if whole { json!(["allow", "deny", "extend"]) } else { json!(["extend"]) },
+            "{command}"
+        );
+        world.answer_next("deny");
+        assert_eq!(phone.next()["settled"], asking.request);
+    }
+}
+
+#[test]
 fn the_tripwire_alerts_with_the_masked_call() {
     let world = World::new();
     let phone = Phone::subscribe(&world.owner(), 201);
@@ -138,7 +165,8 @@ fn the_tripwire_alerts_with_the_masked_call() {
     assert_eq!(phone.next()["tag"], waiting.request);
     let ran = live_store::Change::Ran { call: "unasked".into(), shown: "Bash: TOKEN=hunter2 ./deploy".into() };
     world.store().record(&world.session(), vec![ran]).unwrap();
-    let push = phone.next();
+    // The tripwire also withdraws the request.
+    let push = std::iter::repeat_with(|| phone.next()).find(|push| push["settled"].is_null()).unwrap();
     assert!(
         field(&push, "title").starts_with("Alert") && field(&push, "body").contains("TOKEN=[masked] ./deploy"),
         "{push}"

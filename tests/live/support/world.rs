@@ -97,7 +97,7 @@ impl World {
         self.set("PATH", path)
     }
 
-    /// Puts `ollama`, `qwen` and the Node that it needs on the path. `make test-extra` installs them.
+    /// Puts `ollama`, `ntfy`, `qwen` and the Node that it needs on the path. `make test-extra` installs them.
     pub fn with_extra_programs(&mut self) -> &mut Self {
         for folder in ["extra/node_modules/.bin", "conda/bin"].map(|folder| agents_dir().join(folder)) {
             assert!(folder.is_dir(), "{} is missing: run `make test-extra`", folder.display());

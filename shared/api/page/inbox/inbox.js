@@ -4,7 +4,8 @@ import { online } from "../core/updates.js";
 import { html } from "../core/view.js";
 import { Receipt } from "../requests/bar.js";
 import { RequestCard } from "../requests/card.js";
-import { pending } from "../requests/pending.js";
+import { needing, pending } from "../requests/pending.js";
+import { NeedCard } from "../session/need.js";
 import { visible } from "../text/visible.js";
 import { IconButton, icon } from "../ui/icon.js";
 import { Screen } from "../ui/screen.js";
@@ -20,6 +21,8 @@ function Waiting() {
     </div>`;
     return html`<${RequestCard} key=${asked.request} asked=${asked} origin=${origin} />`;
   });
+  const stuck = useCell(needing).map((session) => html`<${NeedCard} key=${session.id} session=${session} inInbox />`);
+  cards?.push(...stuck);
   const calm = reachable ? "Nothing needs you right now." : "Nothing needed you when live was last reached.";
   return html`<${Section} title="Needs you">
     <div class="stack">${cards?.length === 0 ? html`<p class="all-clear">${icon("check")}${calm}</p>` : cards}</div>

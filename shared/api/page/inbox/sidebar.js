@@ -3,7 +3,7 @@ import { useCell } from "../core/cell.js";
 import { useFresh } from "../core/fresh.js";
 import { route } from "../core/router.js";
 import { html, useEffect, useState } from "../core/view.js";
-import { pending } from "../requests/pending.js";
+import { needing, pending } from "../requests/pending.js";
 import { dot, stateName, unreadMark } from "../session/marks.js";
 import { icon } from "../ui/icon.js";
 /** @import { Session } from "../types.js" */
@@ -26,7 +26,7 @@ function Recent({ current }) {
 
 export function Sidebar() {
   const { session, view } = useCell(route);
-  const waiting = useCell(pending)?.length;
+  const waiting = (useCell(pending)?.length ?? 0) + useCell(needing).length;
   const [wide, setWide] = useState(WIDE.matches);
   useEffect(() => {
     WIDE.onchange = () => setWide(WIDE.matches);

@@ -3,6 +3,7 @@ import { html } from "../core/view.js";
 import { countdown } from "../text/format.js";
 import { visible } from "../text/visible.js";
 import { icon } from "../ui/icon.js";
+import { Extend } from "./extend.js";
 /** @import { Asked } from "../types.js" */
 
 export const HEADINGS = { permission_request: "Permission requested", question: "Question", plan: "Plan ready" };
@@ -19,7 +20,7 @@ function TimeLeft({ until }) {
 export const Urgency = ({ asked }) =>
   asked.kind === "permission_request" &&
   html`${asked.high_risk && html`<span class="chip danger">${icon("triangle-exclamation-point")}High risk</span>`}
-    <${TimeLeft} until=${asked.expires_at} />`;
+    <${TimeLeft} until=${asked.expires_at} /><${Extend} asked=${asked} />`;
 
 /** @param {string} label a rule in words, with its command, if it has one, in backticks */
 export function ruleText(label) {

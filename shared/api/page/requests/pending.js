@@ -5,7 +5,7 @@ import { setClock } from "../core/clock.js";
 import { keepFresh } from "../core/fresh.js";
 import { rescueComment } from "./comments.js";
 import { gist, pastTense, verdict } from "./wording.js";
-/** @import { Answer, Asked, Decision, Pending } from "../types.js" */
+/** @import { Answer, Asked, Decision, Pending, Session } from "../types.js" */
 
 const RECEIPT_MS = 10_000;
 /** Keeps the URL short enough for any proxy. */
@@ -13,6 +13,8 @@ const MAX_KNOWN = 100;
 
 /** Oldest first; null until the first reply. */
 export const pending = new Cell(/** @type {Pending[] | null} */ (null));
+/** The sessions that need a person for something other than a request. */
+export const needing = new Cell(/** @type {Session[]} */ ([]));
 /** The latest request to close, in words. */
 export const receipt = new Cell(/** @type {{session: string, text: string} | null} */ (null));
 /** The requests that this tab has answered, or is answering. */
@@ -41,9 +43,10 @@ async function reportSettled(asked) {
 export const watchPending = () =>
   keepFresh(async () => {
     const known = new Map(pending.value?.map((asked) => [asked.request, asked]));
-    /** @type {{requests: Pending[], now: number}} */
-    const { requests, now } = await get(`/pending?known=${[...known.keys()].slice(0, MAX_KNOWN)}`);
+    /** @type {{requests: Pending[], needs: Session[], now: number}} */
+    const { requests, needs, now } = await get(`/pending?known=${[...known.keys()].slice(0, MAX_KNOWN)}`);
     setClock(now);
+    needing.set(needs);
     const open = requests
       .filter(({ request }) => !answered.has(request))
       .map((asked) => ({ ...known.get(asked.request), ...asked }));

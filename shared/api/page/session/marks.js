@@ -3,12 +3,20 @@ import { html } from "../core/view.js";
 /** @import { Session } from "../types.js" */
 
 const STATES = { working: "Working", idle: "Idle", blocked: "Blocked", ended: "Ended" };
+export const NEEDS = {
+  timed_out: "Timed out",
+  dialog: "Waiting in its terminal",
+  sign_in: "Sign-in needed",
+  rate_limit: "Rate limit",
+  failed_turn: "Turn failed",
+  crash: "Crashed",
+};
 
 /** @param {Session} session */
-export const stateName = ({ state, exit_code }) => STATES[state] + (exit_code ? ` (exit ${exit_code})` : "");
+export const stateName = ({ state, needs, exit_code }) => (needs && state !== "blocked" ? NEEDS[needs] : STATES[state]) + (exit_code ? ` (exit ${exit_code})` : "");
 
 /** @param {Session} session */
-export const dot = ({ state }) => html`<span class=${`dot ${state}`}></span>`;
+export const dot = ({ state, needs }) => html`<span class=${`dot ${needs && state !== "ended" ? "blocked" : state}`}></span>`;
 
 /** @param {Session} session */
 export const unreadMark = ({ last_seq, seen_seq }) =>

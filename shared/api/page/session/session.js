@@ -12,6 +12,7 @@ import { Screen } from "../ui/screen.js";
 import { Composer } from "./composer.js";
 import { Feed } from "./feed.js";
 import { SessionMenu } from "./menu.js";
+import { NeedCard } from "./need.js";
 import { usePresence, useSeen } from "./presence.js";
 import { Handoffs, StatusLine, Watchers } from "./status.js";
 
@@ -54,6 +55,7 @@ export function SessionView({ id, view }) {
     ${shown === "terminal" && html`<${Terminal} session=${session} />`}
     <div class="dock column">
       <${RequestBar} session=${session.id} />
+      ${shown !== "terminal" && html`<${NeedCard} session=${session} />`}
       ${shown !== "terminal" && html`<${Composer} session=${session} />`}
       <${StatusLine} session=${session} />
     </div>

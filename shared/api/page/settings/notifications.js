@@ -1,37 +1,44 @@
-// Web Push for this device.
-import { api, get } from "../core/api.js";
+// Web Push for this device, and a test of every channel.
+import { api } from "../core/api.js";
 import { html, useEffect, useState } from "../core/view.js";
+import { capitalised } from "../text/format.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Section } from "../ui/section.js";
 import { SteadyButton } from "../ui/steady.js";
+import { SUPPORTED, isOn, turnOff, turnOn } from "./push.js";
 
-const SUPPORTED = "serviceWorker" in navigator && "PushManager" in window;
+/** Longer than the slowest channel may take. */
+const TEST_TIMEOUT_MS = 45_000;
 
-const subscription = async () => (await navigator.serviceWorker.getRegistration())?.pushManager.getSubscription();
+/** @typedef {{channel: string, outcome: "sent" | "skipped" | "failed", detail: string}} Result */
 
-async function turnOn() {
-  // Ask first, while the tap still counts as a user gesture.
-  if ((await Notification.requestPermission()) !== "granted") {
-    throw new Error("This browser blocks notifications from live. Allow them in its site settings.");
+/** @param {string} text with commands in backticks */
+const withCode = (text) => text.split("`").map((piece, index) => (index % 2 ? html`<code>${piece}</code>` : piece));
+
+function Test() {
+  const [results, setResults] = useState(/** @type {Result[]} */ ([]));
+  const { busy, error, run } = useAttempt();
+  async function test() {
+    setResults([]);
+    setResults((await api("POST", "/notify/test", undefined, { timeout: TEST_TIMEOUT_MS })).results);
   }
-  await navigator.serviceWorker.register("/sw.js").catch((cause) => {
-    throw new Error("Push needs a trusted certificate: use Tailscale, cloudflared or your own proxy.", { cause });
-  });
-  const { pushManager } = await navigator.serviceWorker.ready;
-  const { key } = await get("/push");
-  // A subscription made with another server's key would be refused.
-  await (await subscription())?.unsubscribe();
-  const made = await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: key });
-  await api("POST", "/push", made.toJSON());
+  const rows = results.map(
+    ({ channel, outcome, detail }) => html`<li>
+      <div class="entry"><b>${channel === "ntfy" ? channel : capitalised(channel)}</b><small>${withCode(detail)}</small></div>
+      <span class=${`chip ${outcome === "failed" ? "danger" : outcome}`}>${capitalised(outcome)}</span>
+    </li>`,
+  );
+  return html`<ul class="list notify-test" aria-label="Test of notifications" aria-live="polite">
+      <li>
+        <div class="entry">
+          <b>Test</b><small>Add ntfy, Slack or Discord with <code>live notify</code>.</small>
+        </div>
+        <${SteadyButton} class="small" unready=${busy} onClick=${() => run(test)}>${busy ? "Sending…" : "Send a test"}<//>
+      </li>
+      ${rows}
+    </ul>
+    ${problem(error)}`;
 }
-
-async function turnOff() {
-  await api("DELETE", "/push");
-  await (await subscription())?.unsubscribe();
-}
-
-/** On only if the server has the subscription too. It drops one that is revoked or has expired. */
-const isOn = async () => SUPPORTED && Boolean(await subscription()) && (await get("/push")).subscribed;
 
 export function Notifications() {
   const [on, setOn] = useState(false);
@@ -39,7 +46,7 @@ export function Notifications() {
   useEffect(() => void run(() => isOn().then(setOn)), []);
   const toggle = () => run(() => (on ? turnOff() : turnOn()).then(() => setOn(!on)));
   const hint = SUPPORTED
-    ? "When a request opens or a turn ends, even with this page closed."
+    ? "When an agent needs you or ends its turn, even with this page closed."
     : "This browser offers no push here.";
   return html`<${Section} title="Notifications">
     <ul class="list">
@@ -50,6 +57,7 @@ export function Notifications() {
       </li>
     </ul>
     ${problem(error)}
+    <${Test} />
     <p class="muted aside">
       <b>On an iPhone or iPad</b>, notifications need the installed app. In Safari, tap Share, then Add to Home Screen.
       Open live from there, paste a new link from <code>live phone</code>, and turn this on.

@@ -20,6 +20,7 @@ function thread(event) {
 /** Kinds that never get a row of their own: they add to another row, or to the status line. */
 const NO_ROW = [
   "permission_answer",
+  "request_extended",
   "message_delivered",
   "message_failed",
   "message_withdrawn",

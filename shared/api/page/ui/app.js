@@ -28,6 +28,8 @@ export function App() {
   const session = useCell(me)?.session ?? named;
   useEffect(() => {
     const stops = [listen(me.value?.id ?? ""), watchPending(), watchOutbox(), keepFresh(refreshMe)];
+    // It repairs this device's subscription. If it cannot be loaded, the next start does that.
+    if (isOwner()) import("../settings/push.js").catch(() => {});
     return () => stops.map((stop) => stop());
   }, []);
   let main = html`<${Inbox} />`;
