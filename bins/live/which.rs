@@ -63,8 +63,10 @@ pub fn unambiguous(store: &Store, id: Option<&str>, command: &str) -> Result<Ses
 
 /// Returns a test for whether a session belongs to the current folder's project.
 pub fn in_this_project() -> impl Fn(&Session) -> bool {
-    let project = std::env::current_dir().ok().and_then(|cwd| paths::project_of(&cwd));
-    move |session| session.project.as_deref().map(std::path::Path::new) == project.as_deref()
+    let project = std::env::current_dir().ok().and_then(|cwd| paths::Project::of(&cwd));
+    // The main checkout takes in the sessions of its worktrees. A worktree has only its own.
+    let root = project.map(|project| project.root.to_string_lossy().into_owned());
+    move |session| session.project == root || session.main_project() == root.as_deref()
 }
 
 /// The log still shows a session as running after its keeper was killed, until a reader closes it.

@@ -25,6 +25,7 @@ const STYLES: &[File] = files![
     "styles/layout.css", "styles/sidebar.css", "styles/lists.css", "styles/signed-out.css", "styles/text.css",
     "styles/requests.css", "styles/session.css", "styles/timeline.css", "styles/dock.css", "styles/terminal.css",
     "styles/alerts.css",
+    "styles/worktree.css",
 ];
 
 /// All that `main.js` imports, directly or not. The page preloads them, so its first load takes one round trip.
@@ -42,6 +43,7 @@ const FIRST_MODULES: &[File] = files![
     "ui/screen.js", "ui/section.js", "ui/signed-out.js", "ui/steady.js", "ui/toasts.js", "vendor/hooks.js",
     "vendor/htm.js", "vendor/lucide.js", "vendor/marked.js", "vendor/preact.js",
     "requests/extend.js", "session/need.js",
+    "worktree/marks.js",
 ];
 
 #[rustfmt::skip]
@@ -52,6 +54,7 @@ const LATER_MODULES: &[File] = files![
     "settings/rules.js", "settings/settings.js", "settings/share.js", "start/folder.js", "start/form.js",
     "start/start.js", "text/exact.js", "text/padding.js", "ui/sheet.js", "vendor/highlight.js",
     "settings/push.js",
+    "start/worktree.js", "worktree/offer.js",
 ];
 
 /// Browsers and installed apps remember these addresses, so they contain no hash.

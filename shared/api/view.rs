@@ -61,8 +61,13 @@ impl<'a> View<'a> {
     pub fn session(&self) -> Result<Session> {
         let session = self.history.session(&self.session)?;
         let Some(masker) = &self.masker else { return Ok(session) };
-        let mut shown =
-            Session { worktree: None, handoff_from: None, handoff_to: Vec::new(), ..masker.session(&session)? };
+        let mut shown = Session {
+            worktree: None,
+            branch: None,
+            handoff_from: None,
+            handoff_to: Vec::new(),
+            ..masker.session(&session)?
+        };
         if let Some(title) = handoff::title(self.history, masker, &session, &shown.command)? {
             shown.title = title;
         }

@@ -196,6 +196,14 @@ pub fn record(store: &Store, session: &str, changes: Vec<Change>) -> Result<()> 
     Ok(())
 }
 
+/// Carries cursors along with transcripts whose path started with `from`, and now starts with `to`.
+pub fn moved(log: SessionLog, from: &Path, to: &Path) -> Vec<Change> {
+    let (from, to) = (note_name(from), note_name(to));
+    let carry =
+        |(name, cursor): (String, String)| [Change::note(name.replacen(&from, &to, 1), cursor), Change::forget(name)];
+    log.notes(&from).into_iter().flat_map(carry).collect()
+}
+
 /// The transcripts in which the session has a cursor.
 pub fn paths(log: SessionLog) -> Vec<PathBuf> {
     log.notes(NOTE_PREFIX).iter().map(|(name, _)| name[NOTE_PREFIX.len()..].into()).collect()

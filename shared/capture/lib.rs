@@ -11,6 +11,7 @@ mod hook;
 pub mod hook_run;
 pub mod open_calls;
 mod session_log;
+pub mod worktree;
 
 use std::path::PathBuf;
 

@@ -57,7 +57,7 @@ impl Content {
     pub fn hide_private_update(&mut self) {
         if let Some(update) = &mut self.update {
             (update.title, update.project, update.handoff_from) = (None, None, None);
-            (update.worktree, update.cwd) = (None, None);
+            (update.worktree, update.branch, update.cwd) = (None, None, None);
         }
     }
 }

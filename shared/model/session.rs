@@ -31,6 +31,12 @@ pub struct Session {
     /// Set when `project` is a linked git worktree.
     #[serde(default)]
     pub worktree: Option<Worktree>,
+    /// Null unless the worktree was made for this session, or the agent moved into it.
+    #[serde(default)]
+    pub worktree_status: Option<WorktreeStatus>,
+    /// The branch that `project` is on. Null on a detached HEAD, and outside a repository.
+    #[serde(default)]
+    pub branch: Option<String>,
     pub state: State,
     /// Why it cannot go on without a person, apart from open requests.
     #[serde(default)]
@@ -90,8 +96,16 @@ pub struct Session {
 pub struct Worktree {
     /// The repository's main checkout. For a bare repository, its own folder.
     pub main: String,
-    /// Null on a detached HEAD.
-    pub branch: Option<String>,
+}
+
+/// What has become of a session's own worktree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WorktreeStatus {
+    /// Nobody has chosen yet whether to keep it.
+    Undecided,
+    Kept,
+    Removed,
 }
 
 impl Session {

@@ -134,6 +134,8 @@ impl Summary {
             cwd: self.attributes.cwd.unwrap_or(self.cwd),
             project: self.attributes.project,
             worktree: self.attributes.worktree,
+            worktree_status: self.attributes.worktree_status,
+            branch: self.attributes.branch,
             state,
             needs: self.attributes.needs,
             gated: gating != Gating::Off,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::need::Need;
-use crate::session::{GateDoubt, Gating, Worktree};
+use crate::session::{GateDoubt, Gating, Worktree, WorktreeStatus};
 use crate::trust::Trust;
 
 /// Declares the attributes once, for both the struct of values and the struct of changes.
@@ -50,6 +50,8 @@ attributes! {
     #[serde(skip)]
     project: Option<String>,
     worktree: Option<Worktree>,
+    worktree_status: Option<WorktreeStatus>,
+    branch: Option<String>,
     /// The folder that the agent has moved to since the session started.
     cwd: Option<String>,
     /// Whether a turn is under way.

@@ -39,6 +39,12 @@ pub fn user_home() -> Result<PathBuf> {
     std::env::home_dir().context("cannot find your home folder: set HOME")
 }
 
+/// Where `live --worktree` makes its worktrees. They hold the user's work, so they stay out of the state folder.
+pub fn worktrees_dir() -> Result<PathBuf> {
+    let data = text("XDG_DATA_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Ok(data.map_or_else(|| user_home().map(|home| home.join(".local/share")), Ok)?.join("live/worktrees"))
+}
+
 /// The name under which the owner's answers and messages are recorded.
 pub fn owner_name() -> String {
     text("USER").or_else(|| text("LOGNAME")).unwrap_or_else(|| "owner".into())

@@ -90,6 +90,11 @@ impl Home {
         self.join("wiring.lock")
     }
 
+    /// Held while a worktree is made or removed.
+    pub fn worktrees_lock(&self) -> PathBuf {
+        self.join("worktrees.lock")
+    }
+
     /// Holds the files that were sent to a session, and is removed when the session is deleted.
     pub fn attachments_dir(&self, session: &str) -> PathBuf {
         self.join("attachments").join(session)

@@ -59,32 +59,49 @@ impl Project {
     pub fn main(&self) -> &Path {
         self.worktree.as_ref().map_or(&self.root, |worktree| Path::new(&worktree.main))
     }
+
+    /// Git's own folder for this checkout.
+    pub fn git_dir(&self) -> PathBuf {
+        git_dir(&self.root)
+    }
+
+    /// `None` on a detached HEAD, and outside a repository.
+    pub fn branch(&self) -> Option<String> {
+        let head = read_line(&self.git_dir().join("HEAD"))?;
+        // With the reftable format, this file holds a placeholder.
+        head.strip_prefix("ref: refs/heads/").filter(|branch| *branch != ".invalid").map(Into::into)
+    }
 }
 
-/// Reads git's own files, since hooks cannot afford to start git. The repository must list `root` in turn:
-/// otherwise any folder could take a project's rules by naming it in a `.git` file.
+// Git's files are read directly, since hooks cannot afford to start git.
+
+fn read_line(path: &Path) -> Option<String> {
+    // Reading a pipe would block.
+    let text = path.is_file().then(|| std::fs::read_to_string(path))?.ok()?;
+    Some(text.trim_end_matches(['\r', '\n']).to_owned())
+}
+
+fn git_dir(root: &Path) -> PathBuf {
+    let named = read_line(&root.join(".git"));
+    resolve(root, named.as_deref().and_then(|line| line.strip_prefix("gitdir: ")).unwrap_or(".git"))
+}
+
+/// The repository must list `root` in turn. Otherwise any folder could take a project's rules, or become a
+/// session's boundary, by naming that project in a `.git` file.
 fn linked_worktree(root: &Path) -> Option<Worktree> {
-    let read = |path: PathBuf| {
-        // Reading a pipe would block.
-        let text = path.is_file().then(|| std::fs::read_to_string(path))?.ok()?;
-        Some(text.trim_end_matches(['\r', '\n']).to_owned())
-    };
-    let record = resolve(root, read(root.join(".git"))?.strip_prefix("gitdir: ")?);
+    let record = git_dir(root);
     let repository = record.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
-    if resolve(&record, &read(record.join("gitdir"))?) != root.join(".git") {
+    if resolve(&record, &read_line(&record.join("gitdir"))?) != root.join(".git") {
         return None;
     }
     // A submodule's repository is stored apart from its checkout, and names that in `core.worktree`.
     let named_checkout = || {
-        let config = read(repository.join("config"))?;
+        let config = read_line(&repository.join("config"))?;
         let named = config.lines().find_map(|line| line.trim().strip_prefix("worktree = "))?;
         Some(resolve(repository, named.trim_matches('"')))
     };
     let main = if repository.ends_with(".git") { repository.parent().map(Path::to_owned) } else { named_checkout() };
-    let head = read(record.join("HEAD"))?;
-    // With the reftable format, this file holds a placeholder.
-    let branch = head.strip_prefix("ref: refs/heads/").filter(|branch| *branch != ".invalid");
-    Some(Worktree { main: main.as_deref().unwrap_or(repository).to_str()?.into(), branch: branch.map(Into::into) })
+    Some(Worktree { main: main.as_deref().unwrap_or(repository).to_str()?.into() })
 }
 
 #[cfg(test)]

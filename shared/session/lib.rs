@@ -7,3 +7,4 @@ pub mod interrupt;
 pub mod keeper;
 pub mod launch;
 pub mod server;
+pub mod worktree;

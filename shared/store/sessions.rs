@@ -97,6 +97,7 @@ impl Tx<'_> {
             let attributes = writer.attributes();
             attributes.title = new.title.as_deref().and_then(title).or(attributes.title.take());
             attributes.project = project.as_ref().map(|project| project.root.to_string_lossy().into());
+            attributes.branch = project.as_ref().and_then(Project::branch);
             attributes.worktree = project.and_then(|project| project.worktree);
             attributes.wired_gating = new.gating;
             attributes.takes_prompts = new.takes_prompts;

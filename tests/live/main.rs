@@ -36,3 +36,4 @@ mod terminal;
 mod transcripts;
 mod tripwire;
 mod viewing;
+mod worktrees;

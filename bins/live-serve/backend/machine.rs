@@ -11,6 +11,7 @@ use live_model::pattern::Overview;
 use live_model::refusal::Refusal;
 use live_model::session::Session;
 use live_model::trust::{Levels, Trust};
+use live_session::worktree;
 use live_terminal::{Screen, Terminal};
 
 use super::{attachments, models, start};
@@ -19,6 +20,7 @@ use crate::app::App;
 impl Machine for App {
     type Model = Model;
     type Screen = Screen;
+    type WorktreeReport = worktree::Report;
 
     fn can_start(&self) -> bool {
         !self.folders.is_empty()
@@ -34,6 +36,18 @@ impl Machine for App {
 
     fn resume_session(&self, session: &Session) -> Result<Session> {
         start::resume(self, session)
+    }
+
+    fn inspect_worktree(&self, session: &Session) -> Result<Option<worktree::Report>> {
+        worktree::inspect(session)
+    }
+
+    fn keep_worktree(&self, session: &Session) -> Result<()> {
+        worktree::keep(&*self.store()?, session)
+    }
+
+    fn remove_worktree(&self, session: &Session, accepted: Option<&str>) -> Result<()> {
+        worktree::remove(&*self.store()?, session, accepted).map(drop)
     }
 
     fn agent_models(&self, agent: &str, account: Option<&str>, wait: Duration) -> Result<ModelList<Model>> {

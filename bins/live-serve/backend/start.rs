@@ -17,7 +17,9 @@ use live_model::refusal::Refusal;
 use live_model::session::{Session, State};
 use live_model::text;
 use live_os::config::Config;
+use live_os::paths::Project;
 use live_os::{accounts, env, process, program};
+use live_session::worktree;
 use live_store::start::Announcement;
 
 use crate::app::App;
@@ -84,6 +86,11 @@ fn arguments(app: &App, request: &StartRequest) -> Result<Vec<String>> {
         args.push(format!("--handoff={}", app.store()?.find_session(id)?.id));
     }
     args.extend(request.trust.filter(|_| !request.skip_permissions).map(|level| format!("--trust={level}")));
+    args.extend(match (request.worktree, &request.worktree_name) {
+        (false, _) => None,
+        (true, None) => Some("--worktree".into()),
+        (true, Some(name)) => Some(format!("--worktree={}", worktree::check_name(name)?)),
+    });
     if request.agent == SHELL {
         ensure!(
             request.prompt.is_none(),
@@ -119,13 +126,21 @@ fn arguments(app: &App, request: &StartRequest) -> Result<Vec<String>> {
 }
 
 pub fn resume(app: &App, session: &Session) -> Result<Session> {
-    let folder = allowed_folder(app, Path::new(&session.cwd))?;
+    let cwd = Path::new(&session.cwd);
+    let in_main = session
+        .project
+        .as_ref()
+        .zip(session.main_project())
+        .and_then(|(root, main)| Some(Path::new(main).join(cwd.strip_prefix(root).ok()?)));
+    // A worktree may be gone, and the launcher then makes it again.
+    let folder = allowed_folder(app, in_main.as_deref().filter(|_| !cwd.exists()).unwrap_or(cwd))?;
     ensure!(session.state == State::Ended, Refusal::TooLate("the session is still running".into()));
     let id = launch(app, &folder, ["resume", "--for-server", "--headless", &session.id].map(String::from).into())?;
     app.store()?.session(&id)
 }
 
-/// The folder with its symlinks resolved. Fails unless it is inside one that the daemon was given.
+/// The folder with its symlinks resolved. Fails unless it is inside one that the daemon was given, or is
+/// the same folder in a worktree.
 fn allowed_folder(app: &App, folder: &Path) -> Result<PathBuf> {
     let allowed = &app.folders;
     ensure!(
@@ -135,7 +150,13 @@ fn allowed_folder(app: &App, folder: &Path) -> Result<PathBuf> {
     let resolved = folder.canonicalize().ok().filter(|resolved| folder.is_absolute() && resolved.is_dir());
     let outside =
         || Refusal::Forbidden(format!("{} is not a folder within those of `live daemon --dir`", folder.display()));
-    Ok(resolved.filter(|resolved| allowed.iter().any(|root| resolved.starts_with(root))).ok_or_else(outside)?)
+    let is_within = |folder: &Path| allowed.iter().any(|root| folder.starts_with(root));
+    let in_main = |folder: &Path| {
+        let project = Project::of(folder)?;
+        Some(project.main().join(folder.strip_prefix(&project.root).ok()?))
+    };
+    let is_allowed = |folder: &PathBuf| is_within(folder) || in_main(folder).is_some_and(|same| is_within(&same));
+    Ok(resolved.filter(is_allowed).ok_or_else(outside)?)
 }
 
 /// Starts a launcher, and gives its session's id.

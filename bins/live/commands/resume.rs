@@ -101,7 +101,12 @@ fn reopen(store: &Store, session: &Session, args: &Args) -> Result<Options> {
     let conversation = store.note(&session.id, CONVERSATION)?.with_context(|| {
         format!("session {id} has no conversation to resume; `live --handoff {id} AGENT` carries its work on")
     })?;
-    ensure!(Path::new(&session.cwd).is_dir(), "the folder of session {id} is gone: {}", session.cwd);
+    // The launcher makes a session's own worktree again.
+    ensure!(
+        Path::new(&session.cwd).is_dir() || session.worktree_status.is_some(),
+        "the folder of session {id} is gone: {}",
+        session.cwd
+    );
     let before = Choices::of(store, &session.id)?;
     let headless = goes_headless(live_agents::named(&session.agent), args)?;
     match session.state {

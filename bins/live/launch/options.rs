@@ -43,6 +43,9 @@ pub struct Options {
     /// Use the agent's sign-in and settings of this name
     #[arg(long, value_name = "A")]
     pub account: Option<String>,
+    /// Run in a new git worktree, on a branch of its own
+    #[arg(long, value_name = "NAME", require_equals = true)]
+    pub worktree: Option<Option<String>>,
     /// Brief the agent on the work of this session
     #[arg(long, value_name = "ID")]
     pub handoff: Option<String>,

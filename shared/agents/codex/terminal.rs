@@ -151,8 +151,9 @@ fn inherited_trust(launch: &Launch) -> Vec<String> {
     let config = wiring::config_file(account).map(|file| wiring::read_config(&file)).unwrap_or_default();
     let trust =
         |folder: &std::path::Path| config["projects"][folder.to_string_lossy().as_ref()]["trust_level"].as_str();
-    let inherited =
-        paths::project_of(&launch.cwd).and_then(|root| trust(&root)).filter(|_| trust(&launch.cwd).is_none());
+    let inherited = paths::Project::of(&launch.cwd)
+        .and_then(|project| trust(&project.root).or_else(|| trust(project.main())))
+        .filter(|_| trust(&launch.cwd).is_none());
     let folder = wiring::quote(&launch.cwd.to_string_lossy());
     wiring::settings(
         inherited.map(|level| format!("projects={{ {folder} = {{ trust_level = {} }} }}", wiring::quote(level))),

@@ -44,6 +44,7 @@ impl Harness for Gemini {
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {
         // The hooks that do fire would record each turn a second time.
         launch.set_env(extension::SESSION, "");
+        super::settings::trust_worktree(launch);
         let args = Args::parse(&launch.words());
         if launch.skip_permissions && !launch.plan {
             launch.prepend(["--yolo"]);

@@ -15,6 +15,8 @@ pub trait Machine {
     type Model: Serialize;
     /// What a terminal shows.
     type Screen: Serialize;
+    /// What a worktree holds, and what removing it would do.
+    type WorktreeReport: Serialize;
 
     fn can_start(&self) -> bool;
 
@@ -23,6 +25,14 @@ pub trait Machine {
     fn start_session(&self, caller: &Access, request: StartRequest) -> Result<Session>;
 
     fn resume_session(&self, session: &Session) -> Result<Session>;
+
+    /// `None` if the session has no worktree, or its folder is gone.
+    fn inspect_worktree(&self, session: &Session) -> Result<Option<Self::WorktreeReport>>;
+
+    fn keep_worktree(&self, session: &Session) -> Result<()>;
+
+    /// A worktree that holds work is removed only if `accepted` is the `version` of its current report.
+    fn remove_worktree(&self, session: &Session, accepted: Option<&str>) -> Result<()>;
 
     /// The models for a new session. Blocks for up to `wait` while they are being fetched.
     fn agent_models(&self, agent: &str, account: Option<&str>, wait: Duration) -> Result<ModelList<Self::Model>>;
@@ -77,6 +87,10 @@ pub struct StartRequest {
     pub trust: Option<Trust>,
     /// The session whose work the new one takes over.
     pub handoff: Option<String>,
+    /// Run in a new git worktree.
+    #[serde(default)]
+    pub worktree: bool,
+    pub worktree_name: Option<String>,
 }
 
 #[derive(Serialize)]

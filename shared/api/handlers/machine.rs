@@ -16,8 +16,8 @@ pub fn start_options(context: &Context<impl Backend>) -> Result<Step> {
 
 pub fn start(context: &Context<impl Backend>) -> Result<Step> {
     let mut request: StartRequest = context.json()?;
-    let StartRequest { model, effort, account, prompt, handoff, .. } = &mut request;
-    for field in [model, effort, account, prompt, handoff] {
+    let StartRequest { model, effort, account, prompt, handoff, worktree_name, .. } = &mut request;
+    for field in [model, effort, account, prompt, handoff, worktree_name] {
         field.take_if(|text| text.trim().is_empty());
     }
     ensure!(
@@ -29,6 +29,20 @@ pub fn start(context: &Context<impl Backend>) -> Result<Step> {
 
 pub fn resume(context: &Context<impl Backend>) -> Result<Step> {
     reply::json(json!({ "session": context.backend.resume_session(context.session()?)? }))
+}
+
+pub fn worktree(context: &Context<impl Backend>) -> Result<Step> {
+    reply::json(json!({ "worktree": context.backend.inspect_worktree(context.session()?)? }))
+}
+
+pub fn keep_worktree(context: &Context<impl Backend>) -> Result<Step> {
+    context.backend.keep_worktree(context.session()?)?;
+    reply::done()
+}
+
+pub fn remove_worktree(context: &Context<impl Backend>) -> Result<Step> {
+    context.backend.remove_worktree(context.session()?, context.query::<String>("version")?.as_deref())?;
+    reply::done()
 }
 
 pub fn agent_models(context: &Context<impl Backend>) -> Result<Step> {

@@ -22,7 +22,7 @@ pub fn pending(context: &Context<impl Backend>) -> Result<Step> {
         let mut requests = Vec::new();
         for event in context.guest_session().map_or_else(|| log.open_requests(caller), |id| log.open_requests_of(id))? {
             let mut view = View::of(caller, log.history(), &event.session)?;
-            let Session { title, cwd, project, .. } = view.session()?;
+            let Session { title, cwd, project, worktree, branch, .. } = view.session()?;
             let mut request = match (event.content.body.request(), &event.content.body) {
                 (Some((id, _)), body) if known.split(',').any(|known| known == id) => match body {
                     Body::PermissionRequest(asked) => json!({ "request": id, "expires_at": asked.expires_at }),
@@ -31,6 +31,7 @@ pub fn pending(context: &Context<impl Backend>) -> Result<Step> {
                 _ => serde_json::to_value(view.event(event)?)?,
             };
             (request["title"], request["session_cwd"], request["project"]) = (title.into(), cwd.into(), project.into());
+            (request["worktree"], request["branch"]) = (json!(worktree), branch.into());
             requests.push(request);
         }
         let needs = if context.is_owner() { log.sessions_in_need(caller)? } else { Vec::new() };

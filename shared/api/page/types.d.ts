@@ -21,6 +21,9 @@ export interface Session {
   agent: string;
   cwd: string;
   project: string | null;
+  worktree: { main: string } | null;
+  worktree_status: "undecided" | "kept" | "removed" | null;
+  branch: string | null;
   state: "working" | "idle" | "blocked" | "ended";
   needs: Need | null;
   takes_prompts: boolean;
@@ -149,7 +152,7 @@ interface EventHeader {
 export type EventOf<Kind extends keyof Bodies> = { [K in Kind]: EventHeader & { kind: K } & Bodies[K] }[Kind];
 export type LogEvent = EventOf<keyof Bodies>;
 export type Asked = EventOf<"permission_request" | "question" | "plan">;
-export type Pending = Asked & { title: string; session_cwd: string; project: string | null };
+export type Pending = Asked & { title: string; session_cwd: string } & Pick<Session, "project" | "worktree" | "branch">;
 export type Answer = EventOf<"permission_answer">;
 
 export interface EventsPage {

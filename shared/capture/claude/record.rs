@@ -11,7 +11,8 @@ use super::transcript;
 use super::{claude_pid, config_dir, delivery, replies, stopping, tools};
 use crate::hook::TRIPPED;
 use crate::open_calls::{self, OpenCall};
-use crate::{Hook, Recording};
+use crate::worktree::{self, Cause};
+use crate::{Hook, Recording, follower};
 use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, NewEvent};
 use live_model::json::items_of;
@@ -114,6 +115,10 @@ fn session_starts(hook: &Hook) -> Vec<Change> {
     let path = hook.text("transcript_path");
     let mut changes = location_notes(hook);
     changes.extend(model(hook.text("model")));
+    // After a compaction, `cwd` is wherever the agent's shell has gone.
+    if matches!(hook.text("source"), "startup" | "resume" | "fork") {
+        changes.extend(worktree::follow_start(hook));
+    }
     match hook.text("source") {
         "clear" => changes.push(NewEvent::notice("The conversation was cleared").into()),
         "resume" | "fork" => changes.push(transcript::skip_history(hook.log(), Path::new(path))),
@@ -169,6 +174,10 @@ fn call_ran(hook: &Hook, ok: bool, output: &str) -> Recording {
     let mut changes = vec![call.event().into(), answered];
     changes.extend(events.map(|event| event.subagent(call.subagent.clone()).into()));
     changes.extend(model_and_mode(hook));
+    if ok && tools::moves(&call.tool) && call.subagent.is_none() {
+        changes.extend(follow_transcript(hook));
+        changes.extend(worktree::follow(hook.log(), &call.cwd, Cause::Call(&call.id)));
+    }
     if !tools::ran_gated(&call.tool, ok, output) {
         return changes.into();
     }
@@ -179,6 +188,15 @@ fn call_ran(hook: &Hook, ok: bool, output: &str) -> Recording {
     // This reply ends the turn, and Claude then runs no `Stop` hook.
     changes.extend(call.subagent.is_none().then(|| Body::TurnEnd.into()));
     Recording { changes, stdout: json!({ "continue": false, "stopReason": TRIPPED }).to_string() }
+}
+
+/// Claude files a conversation under its checkout, so its transcripts move with it.
+fn follow_transcript(hook: &Hook) -> Vec<Change> {
+    let new = hook.text("transcript_path");
+    let Some(old) = hook.note(TRANSCRIPT).filter(|old| old != new && !new.is_empty()) else { return Vec::new() };
+    // Subagents' transcripts are in a folder with the main one's name.
+    let [from, to] = [&old, new].map(|path| Path::new(path).with_extension(""));
+    [follower::moved(hook.log(), &from, &to), vec![Change::note(TRANSCRIPT, new)]].concat()
 }
 
 /// Calls that ran have results already, and the keys drop these repeats. Only denied and invalid calls need them.

@@ -18,6 +18,11 @@ pub fn is_dialog(tool: &str) -> bool {
     tool == QUESTION || tool == PLAN
 }
 
+/// Whether the tool takes the agent to another checkout.
+pub fn moves(tool: &str) -> bool {
+    tool == "EnterWorktree" || tool == "ExitWorktree"
+}
+
 /// Whether a result shows that a tool ran which needs an allow. Of the failures, only a command's does.
 pub fn ran_gated(tool: &str, ok: bool, output: &str) -> bool {
     !is_dialog(tool) && (ok || output.starts_with("Exit code "))

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{CHANNEL, CHANNEL_SERVER, MESSAGES, calls, follow, tools};
-use crate::{Hook, Recording};
+use crate::{Hook, Recording, worktree};
 use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, NewEvent};
 use live_model::json::{items_of, text_of};
@@ -41,6 +41,7 @@ fn own_changes(hook: &Hook) -> Vec<Change> {
     // `exec --ephemeral` and side conversations have no rollout.
     let has_no_rollout = hook.payload["transcript_path"].is_null();
     match hook.text("hook_event_name") {
+        "SessionStart" => worktree::follow_start(hook),
         "PreToolUse" => {
             let call = tools::of_payload(hook.payload);
             vec![call.event().into(), calls::open(&call).save()]

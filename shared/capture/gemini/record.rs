@@ -37,7 +37,7 @@ pub fn record(hook: &Hook) -> Result<Recording> {
         }
         "AfterTool" => Ok(run.after_tool()),
         _ if run.nested => Ok(Recording::default()),
-        "SessionStart" => Ok(run.attach().into()),
+        "SessionStart" => Ok([run.attach(), crate::worktree::follow_start(hook)].concat().into()),
         "BeforeAgent" => Ok(run.before_agent()),
         "Notification" if hook.text("notification_type") == "ToolPermission" => Ok(vec![run.dialog().opened()].into()),
         "AfterAgent" => Ok(run.after_agent()),

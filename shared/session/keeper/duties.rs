@@ -37,6 +37,7 @@ pub fn run(
             context.store.add_spooled_batch(&context.session).map(|()| None),
             driver.follow(context),
             watch_gates(context, &mut watched).map(|()| None),
+            crate::worktree::follow_branch(&context.store, &context.session).map(|()| None),
             orders.run(context, driver, &mut stop).map(|()| None),
             courier.run(context, driver, Instant::now()),
             dialogs.run(context, driver),
@@ -48,6 +49,7 @@ pub fn run(
         bell.wait(pauses.map(|pause| faults.check(context, pause)).into_iter().min().unwrap_or(HEARTBEAT));
         slept = since.elapsed();
     }
+    let _ = crate::worktree::follow_branch(&context.store, &context.session);
     faults.check(context, driver.finish(context).map(|()| None));
 }
 

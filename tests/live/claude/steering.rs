@@ -113,7 +113,8 @@ fn stop_ends_the_turn_its_command_and_its_subagents_in_vim_mode_too() {
     claude.turns(2);
     assert!(claude.model.request_with("stopped your previous work on purpose").is_some());
     let counts = ["turn_end", "tool_call", "tool_result", "permission_request"].map(|kind| claude.count(kind));
-    assert_eq!(counts, [2, 4, 4, 4], "{:#?}", world.log(session));
+    // The plugin stops the subagent and the command with a call each.
+    assert_eq!(counts, [2, 5, 5, 5], "{:#?}", world.log(session));
     let stop = claude.event("permission_request", "TaskStop");
     assert_eq!(world.answer_to(&stop)["rule"], "live carries out an interrupt");
 

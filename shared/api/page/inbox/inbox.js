@@ -10,6 +10,7 @@ import { visible } from "../text/visible.js";
 import { IconButton, icon } from "../ui/icon.js";
 import { Screen } from "../ui/screen.js";
 import { Section } from "../ui/section.js";
+import { branchMark } from "../worktree/marks.js";
 import { Sessions } from "./sessions.js";
 
 function Waiting() {
@@ -17,7 +18,7 @@ function Waiting() {
   const cards = open?.map((asked) => {
     const origin = html`<div class="origin">
       <a class="one-line" href=${`/s/${asked.session}`}>${asked.title}</a>
-      <span>${visible(asked.session_cwd)}</span>
+      <span>${visible(asked.worktree?.main ?? asked.session_cwd)}</span>${asked.worktree && branchMark(asked)}
     </div>`;
     return html`<${RequestCard} key=${asked.request} asked=${asked} origin=${origin} />`;
   });

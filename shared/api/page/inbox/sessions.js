@@ -9,6 +9,7 @@ import { problem } from "../ui/attempt.js";
 import { typed } from "../ui/fields.js";
 import { icon } from "../ui/icon.js";
 import { Empty, Section } from "../ui/section.js";
+import { branchMark, mainProject } from "../worktree/marks.js";
 /** @import { Session } from "../types.js" */
 
 const TYPING_PAUSE_MS = 150;
@@ -22,7 +23,7 @@ function Project({ folder, sessions }) {
         ${dot(session)}
         <span class="two-lines">
           <b>${session.title}</b>
-          <small>${stateName(session)} · ${agentName(session.agent)} · ${ago(session.updated_at, now)}</small>
+          <small>${stateName(session)} · ${agentName(session.agent)} · ${ago(session.updated_at, now)} ${branchMark(session)}</small>
           ${session.excerpt && session.excerpt !== session.title && html`<small class="excerpt">${session.excerpt}</small>`}
         </span>
         ${unreadMark(session)}
@@ -58,7 +59,7 @@ export function Sessions() {
   const { data, error } = useFresh(`/sessions?${query}`);
   /** @type {Session[]} */
   const sessions = data?.sessions ?? [];
-  const projects = [...Map.groupBy(sessions, (session) => session.project ?? session.cwd)];
+  const projects = [...Map.groupBy(sessions, mainProject)];
   const turnTo = (/** @type {string} */ before) => () => setFilter({ ...filter, before });
 
   const archive = html`<button type="button" class="quiet small" aria-pressed=${Boolean(filter.archived)}

@@ -94,11 +94,14 @@ function MessageBox({ session }) {
     ${picking && html`<${ModelPicker} session=${session} onClose=${() => setPicking(false)} />`}`;
 }
 
+const WorktreeOffer = lazy(() => import("../worktree/offer.js").then((module) => module.WorktreeOffer));
+
 /** @param {{session: Session}} props */
 function Ended({ session }) {
   const { busy, error, run } = useAttempt();
   const resume = () => run(async () => (await import("../start/form.js")).start(`/sessions/${session.id}/resume`));
   return html`${problem(error)}
+    ${me.value?.role === "owner" && session.worktree_status === "undecided" && html`<${WorktreeOffer} key=${session.id} session=${session} />`}
     <div class="composer closed">
       <p>This session has ended.</p>
       ${me.value?.can_start && session.resumable && html`<${SteadyButton} unready=${busy} onClick=${resume}>${icon("play")}Resume<//>`}

@@ -11,7 +11,7 @@ import { SteadyButton } from "../ui/steady.js";
 /** @typedef {{session: Session, onClose: () => void}} Props */
 
 /** @param {{title: string, verb: string, danger?: boolean, act: () => Promise<unknown>, onClose: () => void, children: Children}} props */
-function Confirm({ title, verb, danger, act, onClose, children }) {
+export function Confirm({ title, verb, danger, act, onClose, children }) {
   const { busy, error, run } = useAttempt();
   const footer = html`${problem(error)}
     <div class="buttons">

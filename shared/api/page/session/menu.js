@@ -13,10 +13,12 @@ const End = lazy(() => import("./dialogs.js").then((module) => module.End));
 const Delete = lazy(() => import("./dialogs.js").then((module) => module.Delete));
 const Share = lazy(() => import("../settings/share.js").then((module) => module.Share));
 const HandOff = lazy(() => import("../start/start.js").then((module) => module.HandOff));
+const RemoveWorktree = lazy(() => import("../worktree/offer.js").then((module) => module.RemoveWorktree));
 
 /** @param {{session: Session, label: string}} props */
 export function SessionMenu({ session, label }) {
   const [dialog, setDialog] = useState(/** @type {unknown} */ (null));
+  const hasWorktree = session.state === "ended" && session.worktree_status && session.worktree_status !== "removed";
   const archived = !session.archived;
   const archive = () =>
     attempt(api("PATCH", `/sessions/${session.id}`, { archived }), archived ? "Archived" : "Back in the inbox");
@@ -27,6 +29,7 @@ export function SessionMenu({ session, label }) {
       ${item("pencil", "Rename", open(Rename))} ${item("share-2", "Share", open(Share))}
       ${me.value?.can_start && item("forward", "Hand off", open(HandOff))}
       ${item("archive", archived ? "Archive" : "Unarchive", archive)}
+      ${hasWorktree && item("git-branch", "Remove worktree", open(RemoveWorktree))}
       ${session.state === "ended" ? item("trash", "Delete", open(Delete)) : item("power", "End session", open(End))}
     <//>
     ${dialog && html`<${dialog} session=${session} onClose=${() => setDialog(null)} />`}`;

@@ -9,6 +9,7 @@ import { Timeline } from "../timeline/timeline.js";
 import { problem } from "../ui/attempt.js";
 import { lazy } from "../ui/lazy.js";
 import { Screen } from "../ui/screen.js";
+import { branchMark, mainProject } from "../worktree/marks.js";
 import { Composer } from "./composer.js";
 import { Feed } from "./feed.js";
 import { SessionMenu } from "./menu.js";
@@ -42,7 +43,7 @@ export function SessionView({ id, view }) {
   const { session, watching } = page;
   const views = [["", "Timeline"], ["changes", "Changes"], ...(isOwner() && !session.headless ? [["terminal", "Terminal"]] : [])];
   const shown = views.some(([name]) => name === view) ? view : "";
-  const detail = html`<small title=${session.cwd}>${agentName(session.agent)} · ${baseName(session.project ?? session.cwd)}</small>`;
+  const detail = html`<small title=${session.cwd}>${agentName(session.agent)} · ${baseName(mainProject(session))} ${branchMark(session)}</small>`;
   const tools = isOwner() && html`<${SessionMenu} session=${session} label="Session actions" />`;
   return html`<${Screen} title=${session.title} detail=${detail} tools=${tools}>
     <nav class="tabs" aria-label="Session">

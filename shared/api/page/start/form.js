@@ -11,6 +11,7 @@ import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, Select, TextField } from "../ui/fields.js";
 import { SteadyButton } from "../ui/steady.js";
 import { Folder } from "./folder.js";
+import { useWorktree } from "./worktree.js";
 /** @import { Session } from "../types.js" */
 
 /** @typedef {{name: string, label: string, accounts: string[], headless: boolean}} Agent */
@@ -56,6 +57,7 @@ function useModel(agent, account, wanted) {
 export function useStartForm(source) {
   const { data, error: unavailable } = useOnce(me.value?.can_start ? "/start" : null);
   const { busy, error, run } = useAttempt();
+  const worktree = useWorktree();
   const [last] = useState(() => recall("start") ?? {});
   const [form, setForm] = useState(() => (source ? { folder: source.cwd } : { ...last, folder: undefined }));
   const set = (/** @type {string} */ name) => (/** @type {unknown} */ value) => setForm({ ...form, [name]: value });
@@ -75,7 +77,7 @@ export function useStartForm(source) {
   const submit = () =>
     run(async () => {
       const choices = { folder, agent, account, model, effort };
-      const switches = { plan: headless && Boolean(form.plan), skip_permissions: headless && Boolean(form.skip) };
+      const switches = { plan: headless && Boolean(form.plan), skip_permissions: headless && Boolean(form.skip), ...worktree.choices };
       await start("/sessions", { ...choices, ...switches, prompt, handoff: source?.id }, agent === SHELL ? "#terminal" : "");
       remember("start", choices);
     });
@@ -95,7 +97,7 @@ export function useStartForm(source) {
           ${agent !== SHELL && html`<${Select} label="Model" value=${model} options=${models} onChange=${(/** @type {string} */ id) => setForm({ ...form, agent, model: id })} />`}
           <${Effort} levels=${efforts} value=${effort} unset="Default" onChange=${set("effort")} />
         </div>
-        ${note && html`<p class="muted" role="status">${note}</p>`} ${agent !== SHELL && promptField} ${headless && switches}`
+        ${note && html`<p class="muted" role="status">${note}</p>`} ${agent !== SHELL && promptField} ${worktree.fields} ${headless && switches}`
     : problem(unavailable);
   const footer = html`${problem(error)}
     <div class="buttons">
