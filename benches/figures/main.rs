@@ -3,6 +3,7 @@
 #[path = "../../tests/live/support/mod.rs"]
 mod support;
 
+mod checkpoints;
 mod footprint;
 mod latency;
 mod scale;
@@ -14,12 +15,13 @@ use support::{Running, World};
 
 fn main() {
     let only = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
-    let groups: [(&str, fn()); 8] = [
+    let groups: [(&str, fn()); 9] = [
         ("latency", latency::measure),
         ("first-screen", terminal::first_screen),
         ("throughput", terminal::throughput),
         ("history", scale::history),
         ("crowd", scale::crowd),
+        ("checkpoints", checkpoints::measure),
         ("size", footprint::size),
         ("idle", footprint::idle),
         ("growth", footprint::growth),

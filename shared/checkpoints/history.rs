@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, ensure};
-use live_model::changes::{PastUndo, Turn, TurnChanges, Turns};
+use live_model::changes::{PastUndo, Turn, TurnChanges, Turns, UndoChoice};
 use live_model::refusal::Refusal;
 use live_model::{clock, text};
+use live_os::checkpoint;
 use live_store::{Session, Store};
 
 use crate::journal::{Journal, Span, Step};
@@ -58,7 +59,9 @@ impl<'a> History<'a> {
 
     fn read(store: &'a Store, session: &str) -> Result<Self> {
         let (journal, session) = (Journal::of(store.home(), session), store.session(session)?);
-        if !store.keeper_alive(&session.id) {
+        if store.keeper_alive(&session.id) {
+            checkpoint::catch_up(store.home(), &session.id);
+        } else {
             span::close(store, &journal, Some(session.ended_at.unwrap_or_else(clock::now)))?;
         }
         // The span is read first: its keeper adds the step before it removes the span.
@@ -118,7 +121,7 @@ impl<'a> History<'a> {
     }
 
     /// The choice of an undo that was cut short, and that the next one finishes.
-    pub fn unfinished_undo(&self) -> Result<Option<live_model::changes::UndoChoice>> {
+    pub fn unfinished_undo(&self) -> Result<Option<UndoChoice>> {
         Ok(self.journal.pending().read()?.and_then(|step| step.undo).map(|undo| undo.choice))
     }
 }

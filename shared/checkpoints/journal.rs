@@ -1,5 +1,6 @@
 //! A session's journal: its turns and its steps, as files in the state folder. Each file is replaced in one step.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -37,8 +38,10 @@ pub struct Undo {
     /// The changes that it reversed, each as a step's id and a path.
     pub reversed: Vec<(String, String)>,
     pub files: Vec<RestoredFile>,
+    /// When the first of those changes began. An older folder is not removed with its last file.
+    pub since: Millis,
     /// The permissions for those of the restored files that had unusual ones.
-    pub permissions: std::collections::BTreeMap<String, u32>,
+    pub permissions: BTreeMap<String, u32>,
 }
 
 /// A stretch of the agent's work that has its first checkpoint, and not yet its last.

@@ -27,11 +27,13 @@ pub enum Request {
     Call = b'C',
     /// The turn is about to end.
     End = b'E',
+    /// Only bring the journal up to date with the log.
+    CatchUp = b'U',
 }
 
 impl Request {
     pub fn from_byte(byte: u8) -> Option<Self> {
-        [Self::Turn, Self::Call, Self::End].into_iter().find(|request| *request as u8 == byte)
+        [Self::Turn, Self::Call, Self::End, Self::CatchUp].into_iter().find(|request| *request as u8 == byte)
     }
 }
 
@@ -62,6 +64,11 @@ pub fn before_turn_end(home: &Home, session: &str) {
     if ready_flag(home, session).exists() {
         let _ = ask(home, session, Request::End, END_WAIT);
     }
+}
+
+/// For a reader that may have seen a turn end before the keeper has.
+pub fn catch_up(home: &Home, session: &str) {
+    let _ = ask(home, session, Request::CatchUp, END_WAIT);
 }
 
 /// The keeper closes the connection when it is done.

@@ -21,9 +21,11 @@ impl Store {
     /// The marks after `seq`, oldest first.
     pub fn marks(&self, session: &str, seq: i64) -> Result<Vec<Mark>> {
         let number = self.session_number(session)?;
+        // Terminal rows are most of a log, so they are skipped without being parsed.
         let sql = "SELECT id, at, content ->> 'kind', content ->> 'subagent' IS NULL, content ->> 'call',
                 content ->> 'path', content ->> '$.update.working' IS 0
-            FROM events WHERE id > ?1 AND id < ?2 AND (content ->> '$.update.working' IS 0 OR content ->> 'kind' IN
+            FROM events WHERE id > ?1 AND id < ?2 AND content NOT GLOB '{\"kind\":\"output\"*'
+            AND (content ->> '$.update.working' IS 0 OR content ->> 'kind' IN
                 ('prompt', 'message_delivered', 'turn_end', 'session_end', 'tool_call', 'tool_result', 'file_diff'))
             ORDER BY id";
         self.all(sql, [events::id(number, seq), events::id(number + 1, 0)], |row| {

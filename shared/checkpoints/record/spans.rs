@@ -67,7 +67,7 @@ impl Spans {
         let followed = self.follow();
         self.report(followed);
         let served = match request {
-            None => Ok(()),
+            None | Some(Request::CatchUp) => Ok(()),
             Some(Request::End) => self.end(),
             Some(request) => self.begin(request, asked_at),
         };

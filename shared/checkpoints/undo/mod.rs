@@ -111,7 +111,7 @@ fn refusal(plan: &Plan) -> Option<String> {
     named.extend(
         plan.conflicts.len().checked_sub(NAMED_CONFLICTS).filter(|more| *more > 0).map(|more| format!("{more} more")),
     );
-    (!named.is_empty()).then(|| format!("nothing was undone, because later edits would be lost: {}", named.join(", ")))
+    (!named.is_empty()).then(|| format!("nothing was undone, because of a conflict in {}", named.join(", ")))
 }
 
 fn restored(step: &Step) -> Vec<RestoredFile> {

@@ -1,11 +1,13 @@
 //! Which changes an undo reverses, and what each file must become.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use live_model::changes::{PathNote, Restoration, RestoredFile, UndoChoice};
-use live_model::clock;
+use live_model::clock::{self, Millis};
+use live_model::refusal::Refusal;
+use rustix::fs::Access;
 
 use super::disk::Content;
 use crate::change::{Change, Entry};
@@ -18,6 +20,7 @@ use crate::repository::{Blobs, Repository};
 pub struct Selection<'a> {
     pub root: String,
     turn: usize,
+    since: Millis,
     /// Each file's changes, oldest first, with the id of their step.
     changes: BTreeMap<&'a str, Vec<(&'a str, &'a Change)>>,
     pub left_out: Vec<PathNote>,
@@ -28,8 +31,12 @@ impl<'a> Selection<'a> {
     /// An error says why there is nothing to undo.
     pub fn of(history: &'a History, choice: &UndoChoice) -> Result<Self, String> {
         let reversed = history.reversed();
+        let notes = history.steps.iter().flat_map(|step| step.left_out.iter().map(|note| (&note.path, step.turn)));
+        // Once a file's change has gone unrecorded, its earlier changes cannot be reversed either.
+        let last_left_out: HashMap<_, _> = notes.collect();
         let is_chosen = |step: &Step, change: &Change| {
             choice.path.as_ref().is_none_or(|path| *path == change.path)
+                && (step.undo.is_some() || last_left_out.get(&change.path).is_none_or(|turn| *turn < step.turn))
                 && !reversed.contains(&(step.id.as_str(), change.path.as_str()))
         };
         let has_chosen = |step: &&Step| step.changes.iter().any(|change| is_chosen(step, change));
@@ -45,12 +52,14 @@ impl<'a> Selection<'a> {
         let Some(root) = steps.iter().copied().rfind(has_chosen).map(|step| step.root.clone()) else {
             let what = choice.path.as_ref().map_or("no changes".into(), |path| format!("no changes to {path}"));
             let since = choice.turn.map(|turn| format!(" from turn {turn} on")).unwrap_or_default();
-            return Err(format!("there is nothing to undo: {what} are left{since}"));
+            let unrecorded = if last_left_out.is_empty() { "" } else { ", but for those that `live diff` names as left out" };
+            return Err(format!("there is nothing to undo: {what} are left{since}{unrecorded}"));
         };
         let mut warnings = BTreeSet::new();
         for step in steps.extract_if(.., |step| step.root != root).filter(has_chosen) {
             warnings.insert(format!("Turn {} also changed files in {}. Undo again for those.", step.turn, step.root));
         }
+        let since = steps.first().map_or(0, |step| step.began_at);
         let (mut changes, mut left_out) = (BTreeMap::<_, Vec<_>>::new(), BTreeSet::new());
         for step in steps {
             for change in step.changes.iter().filter(|change| is_chosen(step, change)) {
@@ -60,7 +69,8 @@ impl<'a> Selection<'a> {
             left_out.extend(step.left_out.iter().filter(is_named).cloned());
             warnings.extend(step.warnings.iter().cloned());
         }
-        Ok(Self { root, turn, changes, left_out: Vec::from_iter(left_out), warnings: Vec::from_iter(warnings) })
+        left_out.iter().for_each(|note: &PathNote| drop(changes.remove(note.path.as_str())));
+        Ok(Self { root, turn, since, changes, left_out: Vec::from_iter(left_out), warnings: Vec::from_iter(warnings) })
     }
 }
 
@@ -73,9 +83,9 @@ pub struct Plan {
 impl Plan {
     pub fn make(repository: &Repository, selection: &Selection, choice: &UndoChoice, id: &str) -> Result<Self> {
         let root = &repository.root;
-        anyhow::ensure!(root.is_dir(), live_store::Refusal::TooLate(format!("{} no longer exists", root.display())));
+        ensure!(root.is_dir(), Refusal::TooLate(format!("{} no longer exists", root.display())));
         let mut undo =
-            Undo { choice: choice.clone(), reversed: Vec::new(), files: Vec::new(), permissions: BTreeMap::new() };
+            Undo { choice: choice.clone(), reversed: Vec::new(), files: Vec::new(), since: selection.since, permissions: BTreeMap::new() };
         let (mut blobs, mut changes, mut conflicts) = (repository.blobs()?, Vec::new(), Vec::new());
         for (&path, history) in &selection.changes {
             let outcome = match Content::on_disk(root, path) {
@@ -83,8 +93,6 @@ impl Plan {
                 Err(error) => Err(error.to_string()),
             };
             match outcome {
-                // A file that went past the limits stays as it is, whatever an earlier turn did to it.
-                Err(_) if selection.left_out.iter().any(|note| note.path == path) => continue,
                 Err(why) => conflicts.push(PathNote::new(path, why)),
                 Ok((change, _)) if change.old == change.new => {}
                 Ok((change, merged)) => {
@@ -169,7 +177,7 @@ fn merge_one(old: Option<Content>, new: Option<Content>, later: Option<Content>)
     Ok(Content { mode: if later.mode == new.mode { old.mode } else { later.mode }, bytes })
 }
 
-/// Files that cannot be recreated, because something that the undo does not delete is in the way.
+/// Files that cannot be written: their folder is read-only, or something that the undo does not delete is in the way.
 fn obstacles(root: &Path, changes: &[Change]) -> Result<Vec<PathNote>> {
     fn empties(root: &Path, folder: &str, deleted: &HashSet<&str>) -> bool {
         std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten().all(|entry| {
@@ -185,6 +193,13 @@ fn obstacles(root: &Path, changes: &[Change]) -> Result<Vec<PathNote>> {
             Some(file) if !deleted.contains(file) => notes.push(PathNote::new(path, format!("{file} is not a folder"))),
             None if !empties(root, path, &deleted) => notes.push(PathNote::new(path, "a folder has taken its place")),
             _ => {}
+        }
+    }
+    for Change { path, .. } in changes {
+        let file = root.join(path);
+        let folder = file.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(root);
+        if rustix::fs::access(folder, Access::WRITE_OK).is_err() {
+            notes.push(PathNote::new(path, "its folder is read-only"));
         }
     }
     Ok(notes)

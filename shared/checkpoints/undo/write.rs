@@ -6,9 +6,11 @@ use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, ensure};
 use live_model::changes::{Restoration, UNDO_NOTE};
+use live_model::clock::Millis;
 use live_model::event::NewEvent;
 use live_model::{clock, text};
 use live_store::{FOR_NEXT_TURN, Store};
@@ -32,7 +34,7 @@ pub fn finish_pending(store: &Store, journal: &Journal, repository: &Repository)
     // Deletions go first, since a deleted file may stand where a folder belongs.
     let (deletions, writes): (Vec<_>, Vec<_>) = step.changes.iter().partition(|change| change.new.is_none());
     for change in deletions.into_iter().chain(writes) {
-        let is_done = apply(&repository.root, &mut blobs, change, undo.permissions.get(&change.path).copied())
+        let is_done = apply(&repository.root, &mut blobs, change, &undo)
             .with_context(|| format!("cannot restore {}; the next undo finishes this one", change.path))?;
         edited.extend((!is_done).then(|| change.path.clone()));
     }
@@ -47,7 +49,7 @@ pub fn finish_pending(store: &Store, journal: &Journal, repository: &Repository)
 }
 
 /// Returns false if the file is neither as the plan found it nor as it wants it.
-fn apply(root: &Path, blobs: &mut Blobs, change: &Change, recorded: Option<u32>) -> Result<bool> {
+fn apply(root: &Path, blobs: &mut Blobs, change: &Change, undo: &Undo) -> Result<bool> {
     let Ok(found) = Content::on_disk(root, &change.path) else { return Ok(false) };
     let (current, permissions) = found.unzip();
     let (wanted, path) = (Content::of(blobs, change.new.as_ref())?, root.join(&change.path));
@@ -60,11 +62,10 @@ fn apply(root: &Path, blobs: &mut Blobs, change: &Change, recorded: Option<u32>)
     }
     let Some(wanted) = wanted else {
         fs::remove_file(&path)?;
-        // Git does the same: it does not know whether a folder was there, empty, before.
         let _ = path
             .ancestors()
             .skip(1)
-            .take_while(|folder| *folder != root && !is_in_use(folder))
+            .take_while(|folder| *folder != root && !is_older(folder, undo.since))
             .try_for_each(fs::remove_dir);
         return Ok(true);
     };
@@ -72,12 +73,15 @@ fn apply(root: &Path, blobs: &mut Blobs, change: &Change, recorded: Option<u32>)
         return Ok(false);
     }
     let kept = permissions.filter(|_| current.is_some_and(|current| !current.is_symlink()));
-    write(&path, &wanted, kept, recorded).map(|()| true)
+    write(&path, &wanted, kept, undo.permissions.get(&change.path).copied()).map(|()| true)
 }
 
-/// Removing the folder that the person's shell is in would break their next command.
-fn is_in_use(folder: &Path) -> bool {
-    std::env::current_dir().is_ok_and(|cwd| cwd == folder)
+/// Git records no empty folder, so only its age shows that one was there before. Not every file system has that.
+fn is_older(folder: &Path, moment: Millis) -> bool {
+    /// File times come from a coarse clock, which lags.
+    const LAG: Millis = 20;
+    let created = || fs::metadata(folder).ok()?.created().ok()?.duration_since(UNIX_EPOCH).ok();
+    created().is_some_and(|created| (created.as_millis() as Millis) < moment - LAG)
 }
 
 fn remove_empty_folders(folder: &Path) -> Result<()> {

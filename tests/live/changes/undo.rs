@@ -36,11 +36,34 @@ fn a_collision_is_named_and_changes_nothing() {
         sh(&world, edit);
         let before = inventory(&world);
         let name = ["gone", "new", "a"].into_iter().find(|name| edit.ends_with(name) || edit.contains("gone")).unwrap();
-        undo(&world, &session, &[]).refused(&format!("lost: {name} ("));
+        undo(&world, &session, &[]).refused(&format!("conflict in {name} ("));
         assert_eq!(inventory(&world), before);
         undo(&world, &session, &["--file", "./b"]).ok();
         assert_eq!(world.read("b").unwrap(), "2\n");
     }
+}
+
+#[test]
+fn only_the_folders_that_the_agent_made_are_removed() {
+    let world = project("mkdir mine");
+    let has_birth_time = world.project.metadata().unwrap().created().is_ok();
+    let made_at = live_model::clock::now();
+    wait_until("the clock to move on", || live_model::clock::now() > made_at + 50);
+    let session = record(&world, "mkdir -p made/deep; touch made/deep/a mine/b");
+    undo(&world, &session, &[]).ok();
+    assert_eq!((world.exists("made"), world.exists("mine")), (false, has_birth_time));
+}
+
+#[test]
+fn a_file_that_later_grew_past_the_limit_keeps_its_earlier_change_too() {
+    let world = project("echo 0 > a; echo 0 > b");
+    let worker = Worker::start(&world);
+    worker.turn("echo 1 > b");
+    worker.turn("echo 1 > a");
+    worker.turn("head -c 11000000 /dev/zero >> a");
+    assert!(undo(&world, &worker.id, &[]).stderr.contains("left out a"));
+    assert_eq!(sh(&world, "head -1 a; cat b"), "1\n0\n");
+    undo(&world, &worker.id, &[]).refused("left out");
 }
 
 #[test]
