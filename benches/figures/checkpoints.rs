@@ -34,5 +34,8 @@ pub fn measure() {
     report_ratio("Checkpoint before a turn, against git status (median)", [&before, &status], 50, 1.5);
     report_ratio("Checkpoint after 5 edits, against git status (median)", [&after, &status], 50, 2.5);
     let next = Vec::from_iter((0..5).map(|_| timed(|| drop(world.live(&["--", "true"])))));
-    println!("{FILES} files: the project's first checkpoint {first:.2?}, a later `live true` {:.2?}", percentile(&next, 50));
+    println!(
+        "{FILES} files: the project's first checkpoint {first:.2?}, a later `live true` {:.2?}",
+        percentile(&next, 50)
+    );
 }

@@ -52,7 +52,8 @@ impl<'a> Selection<'a> {
         let Some(root) = steps.iter().copied().rfind(has_chosen).map(|step| step.root.clone()) else {
             let what = choice.path.as_ref().map_or("no changes".into(), |path| format!("no changes to {path}"));
             let since = choice.turn.map(|turn| format!(" from turn {turn} on")).unwrap_or_default();
-            let unrecorded = if last_left_out.is_empty() { "" } else { ", but for those that `live diff` names as left out" };
+            let unrecorded =
+                if last_left_out.is_empty() { "" } else { ", but for those that `live diff` names as left out" };
             return Err(format!("there is nothing to undo: {what} are left{since}{unrecorded}"));
         };
         let mut warnings = BTreeSet::new();
@@ -84,8 +85,13 @@ impl Plan {
     pub fn make(repository: &Repository, selection: &Selection, choice: &UndoChoice, id: &str) -> Result<Self> {
         let root = &repository.root;
         ensure!(root.is_dir(), Refusal::TooLate(format!("{} no longer exists", root.display())));
-        let mut undo =
-            Undo { choice: choice.clone(), reversed: Vec::new(), files: Vec::new(), since: selection.since, permissions: BTreeMap::new() };
+        let mut undo = Undo {
+            choice: choice.clone(),
+            reversed: Vec::new(),
+            files: Vec::new(),
+            since: selection.since,
+            permissions: BTreeMap::new(),
+        };
         let (mut blobs, mut changes, mut conflicts) = (repository.blobs()?, Vec::new(), Vec::new());
         for (&path, history) in &selection.changes {
             let outcome = match Content::on_disk(root, path) {
