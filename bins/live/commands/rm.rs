@@ -6,7 +6,7 @@ use live_model::clock::Millis;
 use live_os::program;
 use live_session::gate::guard;
 
-/// Delete ended sessions, with their events, attachments and checkpoints
+/// Delete ended sessions, with all that was kept of them
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  live rm 9c41 07de\n  live rm --older-than 30d")]
 pub struct Args {
