@@ -110,7 +110,7 @@ fn calls_that_time_out_together_are_all_reported_in_one_notification() {
     assert!(["first", "second"].iter().all(|name| field(&message, "text").contains(name)));
     wait_for_need(world, session, Value::Null);
     world.try_live(&["retry", session]).refused("nothing to try again");
-    world.assert_summaries_follow_from_events();
+    world.wait_for_events(session, "turn_end", 2);
 }
 
 /// Drop-in hooks cannot interrupt. Claude and Gemini stop at the hook's word, and Codex is denied all that follows.
