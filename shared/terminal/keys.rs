@@ -1,6 +1,9 @@
 //! What a terminal sends for keys, in the legacy, kitty and modifyOtherKeys encodings.
 
 const ESC: u8 = 0x1b;
+const SHIFT: u32 = 1;
+const ALT: u32 = 2;
+const CTRL: u32 = 4;
 pub const PASTE_START: &str = "\x1b[200~";
 pub const PASTE_END: &str = "\x1b[201~";
 
@@ -12,14 +15,22 @@ pub const RECALL_NAME: &str = "Ctrl-Y";
 pub enum Key {
     Char(char),
     Ctrl(char),
+    Alt(char),
     Enter,
     /// Enter with a modifier, which agents take as a line break.
     NewLine,
     Tab,
+    BackTab,
     Backspace,
+    Delete,
     Esc,
     Up,
     Down,
+    Left,
+    Right,
+    /// An arrow with Ctrl or Alt.
+    WordLeft,
+    WordRight,
     PageUp,
     PageDown,
     Home,
@@ -102,6 +113,7 @@ fn identify(raw: &str) -> Key {
         _ if raw == PASTE_END => Key::Report,
         (Some(only), None, _) => plain(only),
         (_, Some('\r'), _) => Key::NewLine,
+        (Some('\x1b'), Some(character), "") => Key::Alt(character),
         (_, _, "") => Key::Other,
         (_, Some('[' | 'O'), body) => sequence(body),
         (_, Some(']' | 'P' | '_'), _) => Key::Report,
@@ -128,6 +140,7 @@ fn sequence(body: &str) -> Key {
         body[..at].trim_start_matches('<').split(';').nth(field)?.split(':').nth(part)?.parse().ok()
     };
     const RELEASE: u32 = 3;
+    let has_modifier = held(number(1, 0)) & (ALT | CTRL) != 0;
     match (last, number(0, 0)) {
         _ if body.starts_with(['?', '>']) || number(1, 1) == Some(RELEASE) => Key::Report,
         ('M', Some(64)) => Key::WheelUp,
@@ -136,6 +149,12 @@ fn sequence(body: &str) -> Key {
         ('I' | 'O' | 'n' | 't' | 'y', _) | ('R', Some(_)) => Key::Report,
         ('A', _) => Key::Up,
         ('B', _) => Key::Down,
+        ('D', _) if has_modifier => Key::WordLeft,
+        ('C', _) if has_modifier => Key::WordRight,
+        ('D', _) => Key::Left,
+        ('C', _) => Key::Right,
+        ('Z', _) => Key::BackTab,
+        ('~', Some(3)) => Key::Delete,
         ('H', _) | ('~', Some(1 | 7)) => Key::Home,
         ('F', _) | ('~', Some(4 | 8)) => Key::End,
         ('~', Some(5)) => Key::PageUp,
@@ -146,14 +165,18 @@ fn sequence(body: &str) -> Key {
     }
 }
 
+/// The modifiers that are held, without Caps Lock and Num Lock.
+fn held(modifiers: Option<u32>) -> u32 {
+    modifiers.unwrap_or(1).saturating_sub(1) & 63
+}
+
 fn modified(code: Option<u32>, modifiers: Option<u32>) -> Key {
-    const CTRL: u32 = 4;
-    /// Leaves out Caps Lock and Num Lock.
-    const HELD: u32 = 63;
-    match (code.and_then(char::from_u32), modifiers.unwrap_or(1).saturating_sub(1) & HELD) {
+    match (code.and_then(char::from_u32), held(modifiers)) {
         (Some(character), 0) => plain(character),
         (Some('\r'), _) => Key::NewLine,
+        (Some('\t'), SHIFT) => Key::BackTab,
         (Some(character), CTRL) => Key::Ctrl(character),
+        (Some(character), ALT) => Key::Alt(character),
         _ => Key::Other,
     }
 }
@@ -173,7 +196,9 @@ mod tests {
         assert_eq!(keys("\x1b[13;2u\x1b\r\n"), [Key::NewLine; 3]);
         assert_eq!(keys("\x1b[A\x1bOA\x1b[1;1:1A"), [Key::Up; 3]);
         assert_eq!(keys("\x1b[I\x1b[121;1:3u\x1b[3;7R\x1b[?1;2c\x1b]11;rgb:0/0/0\x1b\\"), [Key::Report; 5]);
-        assert_eq!(keys("\x1by\x1b[200~y\r\x1b[201~\x1b[<65;3;4M"), [Key::Other, Key::Paste, Key::WheelDown]);
+        assert_eq!(keys("\x1by\x1b[200~y\r\x1b[201~\x1b[<65;3;4M"), [Key::Alt('y'), Key::Paste, Key::WheelDown]);
+        assert_eq!(keys("\x1b[Z\x1b[9;2u\x1b[27;2;9~"), [Key::BackTab; 3]);
+        assert_eq!(keys("\x1b[D\x1bOD\x1b[1;129D\x1b[1;5D"), [Key::Left, Key::Left, Key::Left, Key::WordLeft]);
     }
 
     #[test]

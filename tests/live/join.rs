@@ -102,8 +102,11 @@ fn join_shows_diffs_and_answers_questions_and_plans() {
         |gate, call| gate.ask(call, Ask::Questions(questions), Vec::new()),
         || {
             terminal.wait_for_text("3. blue");
-            terminal.run("/answer 1,3");
+            terminal.run("/answer 2");
             terminal.wait_for_text("Why? (2 of 2)");
+            terminal.run("/back");
+            terminal.wait_for_text("your answer was: green");
+            terminal.run("/answer 1,3");
             terminal.run("/answer they go together");
         },
     );
@@ -119,6 +122,40 @@ fn join_shows_diffs_and_answers_questions_and_plans() {
         },
     );
     assert_eq!((plan.answer, plan.reason.as_deref()), (Answer::Deny, Some("two coats")));
+}
+
+#[test]
+fn join_lists_pages_and_answers_together_what_it_has_shown() {
+    let world = World::new();
+    let (_agent, session) = world.idle_session();
+    let terminal = Tmux::bare(&world);
+    terminal.resize(80, 24);
+    terminal.run(&format!("live join {session}"));
+    let long: String = (1..=30).map(|line| format!(": line {line}.\n")).collect();
+    let mut first = world.gated(&session, &["sh", "-c", &long]);
+    terminal.wait_for_text("/show pages them");
+    terminal.run("/show");
+    assert!(terminal.wait_for_text("Enter shows the next page").contains("line 2."));
+    terminal.keys(&["Enter"]);
+    terminal.wait_for_text("line 30.");
+
+    let mut second = world.gated(&session, &["touch", "second"]);
+    terminal.wait_for_text("/allow #2");
+    let _risky = world.gated(&session, &["git", "push", "--force"]);
+    terminal.wait_for_text("/allow #3");
+    terminal.run("/list");
+    terminal.wait_for_text("#3 High risk · run git push --force");
+    terminal.type_text("never mind\x03");
+    terminal.wait_for_text("never mind\n");
+    terminal.type_text("/allow all");
+    terminal.wait_for_text("❯ /allow all");
+    let _late = world.gated(&session, &["touch", "late"]);
+    terminal.wait_for_text("/allow #4");
+    terminal.keys(&["Enter"]);
+    first.wait().ok();
+    second.wait().ok();
+    terminal.wait_for_text("all leaves out High risk");
+    assert_eq!(world.pending().len(), 2);
 }
 
 #[test]

@@ -61,6 +61,34 @@ fn late_events_are_shown_before_their_call_and_stored_as_they_came() {
 }
 
 #[test]
+fn passed_calls_are_folded_but_high_risk_and_denials_stand_out() {
+    let world = World::new();
+    let scene = world.scene("folded");
+    for (name, high_risk, answer, ok) in [
+        ("first", false, "allow", true),
+        ("second", false, "allow", false),
+        ("risky", true, "allow", true),
+        ("forbidden", false, "deny", false),
+        ("last", false, "allow", true),
+    ] {
+        scene.add([
+            json!({"kind": "tool_call", "call": name, "tool": "Bash", "summary": name, "input": {}}),
+            json!({"kind": "permission_request", "request": name, "call": name, "tool": "Bash", "summary": name,
+                "input": {}, "action": {"type": "command", "command": name, "unsandboxed": false}, "cwd": "/",
+                "high_risk": high_risk, "risks": [], "offers": [], "expires_at": 0}),
+            json!({"kind": "permission_answer", "request": name, "answer": answer, "by": "rule", "rule": "chosen"}),
+            json!({"kind": "usage", "input_tokens": 1, "output_tokens": 1}),
+            json!({"kind": "tool_result", "call": name, "ok": ok, "text": format!("output of {name}")}),
+        ]);
+    }
+    let shown = world.live(&["log", &scene.id]);
+    let labels: Vec<_> = shown.lines().map(|row| row[9..18].trim()).filter(|label| !label.is_empty()).collect();
+    assert_eq!(labels, ["start", "passed", "request", "allowed", "result", "request", "denied", "failed", "passed"]);
+    assert!(shown.contains("2 calls: 2 commands, 1 failed · last: run second") && !shown.contains("first"), "{shown}");
+    assert_eq!(world.live(&["log", &scene.id, "--full"]).matches("output of").count(), 5);
+}
+
+#[test]
 fn log_follow_ends_with_the_session_even_if_its_keeper_is_killed() {
     let world = World::new();
     let keeper = world.spawn(&["live-gate", "--", "true"]);

@@ -63,9 +63,12 @@ pub fn describe(store: &Store, event: &Event, with_commands: bool) -> Result<Str
                 0 => format!("\nlive always {id}            for {label}"),
                 _ => format!("\nlive always {id} --offer {}  for {label}", index + 1),
             });
+            let level = asked.level.map(|level| {
+                format!("\nlive trust {level} --session {}  passes {}", text::short_id(&session.id), level.passes())
+            });
             (
                 render::title(&session, body),
-                format!("live allow {id}, or live deny {id} [REASON]{}", offers.collect::<String>()),
+                format!("live allow {id}, or live deny {id} [REASON]{}", offers.chain(level).collect::<String>()),
             )
         }
         Body::Question { questions, .. } => {

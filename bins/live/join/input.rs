@@ -2,7 +2,12 @@
 
 use std::time::Instant;
 
+use live_model::rule::Scope;
+
 use super::source::Update;
+
+/// The function keys that allow a call and set the level that it offers. A letter would be the start of a message.
+pub const LEVEL_KEYS: [(u8, Scope); 3] = [(2, Scope::Session), (3, Scope::Project), (4, Scope::Everywhere)];
 
 pub enum Input {
     Update(Box<Update>),
@@ -10,5 +15,7 @@ pub enum Input {
     Failed(anyhow::Error),
     /// A line, and when its first key was pressed.
     Line(String, Instant),
+    /// One of [`LEVEL_KEYS`], and when it was pressed.
+    LevelKey(Scope, Instant),
     Leave,
 }

@@ -3,12 +3,15 @@
 use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
+use live_model::need::EXTENSION;
 use live_model::person::Person;
+use live_model::rule::Scope;
+use live_model::trust::Trust;
 use live_os::doorbell::{Doorbell, HEARTBEAT};
 use live_os::env;
 use live_os::home::Home;
 use live_os::sync::locked;
-use live_store::{Decision, Message, Order, Page, Store};
+use live_store::{Decision, Message, Order, Page, Role, Store};
 
 use super::source::{HISTORY, Range, Source, Update};
 
@@ -37,8 +40,8 @@ impl Source for Local {
         &self.name
     }
 
-    fn can_answer(&self) -> bool {
-        true
+    fn role(&self) -> Role {
+        Role::Owner
     }
 
     fn read(&self, range: Range) -> Result<Update> {
@@ -75,5 +78,18 @@ impl Source for Local {
 
     fn interrupt(&self) -> Result<()> {
         self.store().order(&self.session, &Order::Interrupt)
+    }
+
+    fn extend(&self, request: &str) -> Result<()> {
+        let store = self.store();
+        store.extend(&store.find_request(request)?, EXTENSION, &Person::owner(&self.name)).map(drop)
+    }
+
+    fn retry(&self) -> Result<()> {
+        self.store().retry(&self.session, &Person::owner(&self.name))
+    }
+
+    fn set_trust(&self, level: Trust, scope: Scope) -> Result<()> {
+        self.store().set_session_trust(&self.session, level, scope, &Person::owner(&self.name))
     }
 }

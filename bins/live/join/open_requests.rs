@@ -3,13 +3,18 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use live_model::clock::{self, Millis};
 use live_model::event::{Body, Event, Question};
+use live_model::trust::Trust;
 
 use super::source::Open;
+use crate::render::Deadline;
 use crate::typed;
 
 /// After a request was settled elsewhere, a person may still be answering it for this long.
 const REACTION_TIME: Duration = Duration::from_secs(3);
+/// A single key counts only for a request that has been on screen this long.
+const READING_TIME: Duration = Duration::from_millis(400);
 
 pub struct Shown {
     /// Counts up from 1, and is never used again.
@@ -19,11 +24,25 @@ pub struct Shown {
     /// The answers to its questions so far.
     pub answers: Vec<String>,
     at: Instant,
+    /// When the last reminder of its time-out was due.
+    reminded_for: Millis,
 }
 
 impl Shown {
     pub fn id(&self) -> &str {
         self.request.content.body.request().map_or("", |(id, _)| id)
+    }
+
+    pub fn deadline(&self) -> Option<Deadline> {
+        Deadline::of(&self.request.content.body)
+    }
+
+    fn next_reminder(&self) -> Option<Deadline> {
+        self.deadline().filter(|deadline| deadline.remind_at() != self.reminded_for)
+    }
+
+    pub fn is_high_risk(&self) -> bool {
+        matches!(&self.request.content.body, Body::PermissionRequest(asked) if asked.high_risk)
     }
 
     pub fn questions(&self) -> &[Question] {
@@ -44,7 +63,16 @@ impl OpenRequests {
     /// Updates the list of open requests, and returns how many at the end of `open` are new.
     pub fn update(&mut self, requests: &[Open], now: Instant) -> usize {
         let before = self.open.len();
-        self.open.retain(|shown| requests.iter().any(|open| open.request.seq == shown.request.seq));
+        self.open.retain_mut(|shown| {
+            let current = requests.iter().find(|open| open.request.seq == shown.request.seq);
+            // An extension moves its deadline.
+            if let (Some(Body::PermissionRequest(now)), Body::PermissionRequest(asked)) =
+                (current.map(|open| &open.request.content.body), &mut shown.request.content.body)
+            {
+                asked.expires_at = now.expires_at;
+            }
+            current.is_some()
+        });
         if self.open.len() < before {
             self.settled_elsewhere = Some(now);
         }
@@ -58,6 +86,7 @@ impl OpenRequests {
                 masked: *masked,
                 answers: Vec::new(),
                 at: now,
+                reminded_for: 0,
             });
         }
         new.len()
@@ -65,6 +94,47 @@ impl OpenRequests {
 
     pub fn answered(&mut self, number: usize) {
         self.open.retain(|shown| shown.number != number);
+    }
+
+    pub fn until_reminder(&self) -> Option<Duration> {
+        let due = self.open.iter().filter_map(Shown::next_reminder).map(Deadline::remind_at).min()?;
+        Some(Duration::from_millis((due - clock::now()).max(0) as u64))
+    }
+
+    /// The requests whose time-out is near, once for each deadline.
+    pub fn take_reminders(&mut self) -> impl Iterator<Item = (&Shown, Deadline)> {
+        self.open.iter_mut().filter_map(|shown| {
+            let deadline = shown.next_reminder().filter(|deadline| deadline.is_near())?;
+            shown.reminded_for = deadline.remind_at();
+            Some((&*shown, deadline))
+        })
+    }
+
+    /// The tool calls that `all` means: those shown whole before the line was begun, High risk aside.
+    pub fn together(&self, begun: Instant) -> Result<Vec<usize>> {
+        ensure!(!self.open.is_empty(), "nothing is waiting");
+        ensure!(!self.is_stale(begun), "a request was just settled elsewhere, so give the numbers");
+        let fits = |shown: &&Shown| shown.at <= begun && !shown.masked && !shown.is_high_risk();
+        let calls = self.open.iter().filter(|shown| shown.deadline().is_some());
+        let numbers: Vec<_> = calls.filter(fits).map(|shown| shown.number).collect();
+        ensure!(!numbers.is_empty(), "what waits is High risk, no tool call, or came while you typed: give its number");
+        Ok(numbers)
+    }
+
+    /// The number and level of the request that offered one last, for a key that was pressed at `pressed`.
+    pub fn offered_level(&self, pressed: Instant) -> Result<(usize, Trust)> {
+        let offered = self.open.iter().rev().find_map(|shown| match &shown.request.content.body {
+            Body::PermissionRequest(asked) => Some((shown, asked.level?)),
+            _ => None,
+        });
+        let (shown, level) = offered.context("no waiting request offers a level; see /trust")?;
+        ensure!(shown.at + READING_TIME <= pressed, "#{} has only just come; read it, then press again", shown.number);
+        ensure!(
+            !self.is_stale(pressed),
+            "a request was just settled elsewhere; for #{}, press again soon",
+            shown.number
+        );
+        Ok((shown.number, level))
     }
 
     /// Whether a line begun at `begun` may still be about a request that someone else has settled.

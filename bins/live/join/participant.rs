@@ -1,30 +1,36 @@
 //! One person in a session: what they are shown, and what the lines that they type do.
 
 use std::collections::VecDeque;
-use std::sync::mpsc::{Receiver, SyncSender};
-use std::time::Instant;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender};
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
-use live_model::event::{Answer, Body};
+use anyhow::{Context, Result, ensure};
+use live_model::event::Body;
+use live_model::need::Need;
 use live_model::text;
-use live_store::{Decision, State};
+use live_store::{Role, Session, State};
 
+use super::answering::Answering;
+use super::badge::{Activity, Badge};
 use super::cards;
+use super::command::{self, Command};
 use super::input::Input;
 use super::open_requests::OpenRequests;
-use super::prompt::{Badge, Prompt};
+use super::pager::Pager;
+use super::prompt::Prompt;
 use super::source::{self, Source, Update};
+use crate::output;
 use crate::render::{DIM, GREEN, LateEvents, RED, Timeline, paint};
-use crate::{output, typed};
 
 pub struct Participant<'a> {
     source: &'a dyn Source,
-    can_answer: bool,
+    role: Role,
+    session: Session,
     timeline: Timeline,
     requests: OpenRequests,
+    pager: Pager,
     /// Messages that the session does not have yet, each with the id that makes a retry harmless.
     outbox: VecDeque<(String, String)>,
-    state: State,
     shown_seq: i64,
     over: bool,
     offline: bool,
@@ -32,14 +38,17 @@ pub struct Participant<'a> {
 }
 
 impl<'a> Participant<'a> {
-    pub fn new(source: &'a dyn Source, interactive: bool, session: &live_store::Session) -> Self {
+    pub fn new(source: &'a dyn Source, interactive: bool, session: &Session) -> Self {
+        let role = if interactive { source.role() } else { Role::Viewer };
+        let timeline = Timeline::new(session, false).fitting(output::columns());
         Self {
             source,
-            can_answer: interactive && source.can_answer(),
-            timeline: Timeline::new(session, false).hinting("`/passed` lists them").fitting(output::columns()),
+            role,
+            session: Session { needs: None, ..session.clone() },
+            timeline: if role == Role::Viewer { timeline } else { timeline.hinting("/passed lists them") },
             requests: OpenRequests::default(),
+            pager: Pager::default(),
             outbox: VecDeque::new(),
-            state: State::Idle,
             shown_seq: 0,
             over: false,
             offline: false,
@@ -48,21 +57,22 @@ impl<'a> Participant<'a> {
     }
 
     pub fn run(mut self, first: Update, sender: SyncSender<Input>, inputs: &Receiver<Input>) -> Result<()> {
-        output::styled(&(cards::welcome(&first, self.can_answer.then(|| self.source.name())) + &self.update(first)))?;
-        let mut prompt = (self.can_answer && !self.over).then(|| Prompt::start(self.badge(), sender)).transpose()?;
+        let can_answer = self.role != Role::Viewer;
+        output::styled(&(cards::welcome(&first, can_answer.then(|| self.source.name())) + &self.update(first)))?;
+        let mut prompt = (can_answer && !self.over).then(|| Prompt::start(self.badge(), sender)).transpose()?;
         while !self.over {
-            let rendered = match inputs.recv()? {
-                Input::Update(update) => self.update(*update),
-                Input::Offline(_) if self.offline => String::new(),
-                Input::Offline(cause) => {
-                    self.offline = true;
-                    cards::note(RED, &format!("offline, reconnecting: {cause}"))
+            let input = match inputs.recv_timeout(self.requests.until_reminder().unwrap_or(Duration::MAX)) {
+                Err(RecvTimeoutError::Timeout) => None,
+                received => Some(received?),
+            };
+            let rendered = match input {
+                Some(Input::Update(update)) => self.update(*update),
+                Some(Input::Failed(error)) => return Err(error),
+                Some(Input::Leave) => break,
+                other => {
+                    self.timeline.end_run()
+                        + &self.handle(other).unwrap_or_else(|error| cards::note(RED, &format!("{error:#}")))
                 }
-                Input::Failed(error) => return Err(error),
-                Input::Line(line, begun) => {
-                    self.handle_line(line.trim(), begun).unwrap_or_else(|error| cards::note(RED, &format!("{error:#}")))
-                }
-                Input::Leave => break,
             };
             match &mut prompt {
                 Some(prompt) => prompt.show(&rendered, self.badge())?,
@@ -75,68 +85,123 @@ impl<'a> Participant<'a> {
     }
 
     fn badge(&self) -> Badge {
-        match &self.requests.open[..] {
-            _ if self.offline => Badge::Offline,
-            [] if self.state == State::Idle => Badge::Idle,
-            open if open.iter().all(|shown| shown.masked) => Badge::Working,
-            open if open.iter().all(|shown| !shown.questions().is_empty()) => Badge::Asked,
-            _ => Badge::Blocked,
-        }
+        let activity = match (&self.requests.open[..], self.session.needs) {
+            _ if self.offline => Activity::Offline,
+            ([], Some(Need::TimedOut)) => Activity::TimedOut,
+            ([], Some(need)) if need.can_retry() => Activity::Failed,
+            ([], Some(Need::Dialog)) => Activity::InDialog,
+            ([], _) if self.session.state == State::Idle => Activity::Idle,
+            (open, _) if open.iter().all(|shown| shown.masked) => Activity::Working,
+            (open, _) if open.iter().all(|shown| !shown.questions().is_empty()) => Activity::Asked,
+            _ => Activity::Blocked,
+        };
+        Badge { trust: cards::level_in_force(&self.session), activity }
     }
 
     fn update(&mut self, mut update: Update) -> String {
-        let mut rendered =
+        let mut rows =
             if std::mem::take(&mut self.offline) { cards::note(GREEN, "back online") } else { String::new() };
         self.shown_seq = update.last_seq(self.shown_seq);
-        self.state = update.session.state;
-        self.over = self.state == State::Ended && self.shown_seq >= update.session.last_seq;
+        let is_current = self.shown_seq >= update.session.last_seq;
+        let before = std::mem::replace(&mut self.session, update.session).needs;
+        self.over = self.session.state == State::Ended && is_current;
         update.requests.retain(|open| open.request.seq <= self.shown_seq);
-        let settles = update.events.iter().any(|event| matches!(event.content.body, Body::PermissionAnswer(_)));
+        // Calls that pass meanwhile are no reason to list the open ones again.
+        let settles = update
+            .events
+            .iter()
+            .any(|event| matches!(&event.content.body, Body::PermissionAnswer(answer) if answer.by != "rule"));
         let mut late = LateEvents::default();
         update.events.iter().for_each(|event| late.note(event));
         for event in update.events.into_iter().flat_map(|event| late.place(event)) {
             // An open request gets a card, below all the rows.
             let is_open = update.requests.iter().any(|open| open.request.seq == event.seq);
-            rendered += &if is_open { self.timeline.without_row(&event) } else { self.timeline.row(&event) };
+            rows += &if is_open { self.timeline.without_row(&event) } else { self.timeline.row(&event) };
         }
-        rendered += &(self.timeline.flush() + &self.timeline.end_run());
+        let mut below = String::new();
         update.watching.retain(|name| name != self.source.name());
         if update.watching != self.others {
             self.others = update.watching;
-            rendered += &cards::others(&self.others);
+            below += &cards::others(&self.others);
         }
+        below.extend(self.session.needs.filter(|need| Some(*need) != before).map(|need| cards::need(need, self.role)));
         let new = self.requests.update(&update.requests, Instant::now());
         let (older, newer) = self.requests.open.split_at(self.requests.open.len() - new);
         if settles || new > 0 {
-            rendered.extend(older.iter().map(|shown| cards::reminder(shown, &update.session)));
+            below.extend(older.iter().map(|shown| cards::listed(shown, &self.session)));
         }
         let several = self.requests.open.len() > 1;
-        rendered.extend(newer.iter().map(|shown| cards::request(shown, &update.session, self.can_answer, several)));
-        rendered + &self.send_outbox()
+        below.extend(newer.iter().map(|shown| cards::request(shown, &self.session, self.role, several)));
+        below += &self.send_outbox();
+        rows + &if below.is_empty() { self.timeline.flush() } else { self.timeline.end_run() + &below }
     }
 
-    fn handle_line(&mut self, line: &str, begun: Instant) -> Result<String> {
-        let (command, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        match command {
-            "" => {}
-            "/allow" | "/always" | "/deny" | "/answer" => return self.answer(command, rest.trim(), begun),
-            "/interrupt" => self.source.interrupt()?,
-            "/help" => return Ok(paint(DIM, cards::HELP)),
-            "/quit" => self.over = true,
-            // A path such as `/etc/hosts` can start a message.
-            _ if command.strip_prefix('/').is_some_and(|word| !word.contains('/')) => {
-                bail!("there is no command {command}; see /help")
+    /// With no input, a reminder is due.
+    fn handle(&mut self, input: Option<Input>) -> Result<String> {
+        match input {
+            Some(Input::Line(line, begun)) => self.carry_out(command::parse(&line)?, begun),
+            Some(Input::LevelKey(scope, pressed)) => self.answering(pressed).take_level(scope),
+            Some(Input::Offline(cause)) if !std::mem::replace(&mut self.offline, true) => {
+                Ok(cards::note(RED, &format!("offline, reconnecting: {cause}")))
             }
-            _ => {
-                self.requests.check_message(line, begun)?;
-                self.outbox.push_back((text::new_id(), line.strip_prefix("//").map_or(line, |_| &line[1..]).into()));
-                let refused = if self.offline { String::new() } else { self.send_outbox() };
-                let kept =
-                    (!self.outbox.is_empty()).then(|| cards::note(DIM, "kept, and sent once the session is back"));
-                return Ok(refused + &kept.unwrap_or_default());
+            Some(_) => Ok(String::new()),
+            None => {
+                let role = self.role;
+                Ok(self.requests.take_reminders().map(|(shown, due)| cards::near_time_out(shown, due, role)).collect())
             }
         }
-        Ok(String::new())
+    }
+
+    fn answering(&mut self, begun: Instant) -> Answering<'_> {
+        Answering { source: self.source, requests: &mut self.requests, begun }
+    }
+
+    fn carry_out(&mut self, command: Command, begun: Instant) -> Result<String> {
+        if command != Command::Nothing {
+            self.pager = Pager::default();
+        }
+        let done = |()| String::new();
+        match command {
+            Command::Nothing => Ok(self.pager.next_page()),
+            Command::Message(text) => self.send(text, begun),
+            Command::Allow(which) => self.answering(begun).allow(which),
+            Command::Deny(which, reason) => self.answering(begun).deny(which, reason),
+            Command::Always { number, offer, scope } => self.answering(begun).always(number, offer, scope),
+            Command::Answer(number, text) => self.answering(begun).answer(number, text),
+            Command::Back(number) => self.answering(begun).back(number),
+            Command::Show(number) => {
+                let several = self.requests.open.len() > 1;
+                let shown = self.requests.target(number, Instant::now())?;
+                Ok(self.pager.start(&cards::request(shown, &self.session, self.role, several)))
+            }
+            Command::List if self.requests.open.is_empty() => Ok(cards::note(DIM, "nothing is waiting")),
+            Command::List => Ok(self.requests.open.iter().map(|shown| cards::listed(shown, &self.session)).collect()),
+            Command::Extend => {
+                let call = self.requests.open.iter().find(|shown| shown.deadline().is_some());
+                self.source.extend(call.context("no tool call is waiting")?.id()).map(done)
+            }
+            Command::Retry => self.source.retry().map(done),
+            Command::Trust(None) => Ok(cards::level(&self.session)),
+            Command::Trust(Some((level, scope))) => self.source.set_trust(level, scope).map(done),
+            Command::Passed => match self.timeline.passed_calls() {
+                rows if rows.is_empty() => Ok(cards::note(DIM, "no call has passed unasked")),
+                rows => Ok(self.pager.start(&rows)),
+            },
+            Command::Interrupt => self.source.interrupt().map(done),
+            Command::Help => Ok(paint(DIM, command::HELP)),
+            Command::Quit => {
+                self.over = true;
+                Ok(String::new())
+            }
+        }
+    }
+
+    fn send(&mut self, message: &str, begun: Instant) -> Result<String> {
+        self.requests.check_message(message, begun)?;
+        self.outbox.push_back((text::new_id(), message.into()));
+        let refused = if self.offline { String::new() } else { self.send_outbox() };
+        let kept = (!self.outbox.is_empty()).then(|| cards::note(DIM, "kept, and sent once the session is back"));
+        Ok(refused + &kept.unwrap_or_default())
     }
 
     /// Sends messages in order until one cannot get through, and reports those that are refused.
@@ -153,34 +218,5 @@ impl<'a> Participant<'a> {
             self.outbox.pop_front();
         }
         refused
-    }
-
-    fn answer(&mut self, command: &str, rest: &str, begun: Instant) -> Result<String> {
-        let (first, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
-        // After `/answer` a bare number is an option's.
-        let number =
-            first.strip_prefix('#').or((command != "/answer").then_some(first)).and_then(|word| word.parse().ok());
-        let rest = if number.is_some() { after.trim() } else { rest };
-        let shown = self.requests.target(number, begun).context("not answered")?;
-        let decision = match (command, shown.questions().get(shown.answers.len())) {
-            ("/deny", _) => Decision { reason: Some(rest.into()), ..Decision::new(Answer::Deny) },
-            ("/answer", Some(question)) => {
-                let choice = typed::choose(question, rest).context("not answered")?;
-                shown.answers.push(choice);
-                if shown.answers.len() < shown.questions().len() {
-                    return Ok(cards::next_question(shown));
-                }
-                Decision { answers: std::mem::take(&mut shown.answers), ..Decision::new(Answer::Allow) }
-            }
-            ("/answer", None) => bail!("#{} is not a question: /allow or /deny it", shown.number),
-            (_, Some(_)) => bail!("#{} is a question: /answer or /deny it", shown.number),
-            _ if !rest.is_empty() => bail!("not answered: {command} takes only a request's number"),
-            _ => Decision::new(if command == "/always" { Answer::Always } else { Answer::Allow }),
-        };
-        // Answers are never retried, since the person may have changed their mind by then.
-        self.source.answer(shown.id(), decision).context("not answered")?;
-        let number = shown.number;
-        self.requests.answered(number);
-        Ok(String::new())
     }
 }

@@ -6,42 +6,25 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use anstream::ColorChoice;
 use anyhow::Result;
+use live_model::rule::Scope;
 use live_os::sync::locked;
 use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
+use rustyline::error::ReadlineError;
 use rustyline::history::MemHistory;
-use rustyline::{Config, Editor, ExternalPrinter};
+use rustyline::{
+    Cmd, ConditionalEventHandler, Config, Editor, Event, EventContext, EventHandler, ExternalPrinter, KeyCode,
+    KeyEvent, Modifiers, RepeatCount,
+};
 
-use super::input::Input;
+use super::badge::Badge;
+use super::input::{Input, LEVEL_KEYS};
 use crate::output;
-use crate::render::{self, DIM, RED, YELLOW};
+use crate::render::{self, has_colours};
 
 /// rustyline redraws the prompt only after printing a line. This moves up first, so nothing scrolls.
 const REDRAW: &str = "\x1b[A\n";
 const CLOSING_TIMEOUT: Duration = Duration::from_secs(2);
-
-/// rustyline measures a prompt once for each line, so all of these are equally wide.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Badge {
-    Idle,
-    Working,
-    Blocked,
-    Asked,
-    Offline,
-}
-
-impl Badge {
-    fn text(self) -> &'static str {
-        match self {
-            Self::Idle => "[idle — a message or /help] ❯ ",
-            Self::Working => "[working — write, or /help] ❯ ",
-            Self::Blocked => "[BLOCKED — /allow or /deny] ❯ ",
-            Self::Asked => "[BLOCKED — /answer to pick] ❯ ",
-            Self::Offline => "[OFFLINE — reconnecting...] ❯ ",
-        }
-    }
-}
 
 /// What the editor's thread shares with the main thread.
 #[derive(Clone)]
@@ -72,11 +55,7 @@ impl rustyline::highlight::Highlighter for Shared {
                 std::thread::park();
             }
         }
-        let style = match self.with(|badge, _| *badge) {
-            Badge::Blocked | Badge::Asked => YELLOW.bold(),
-            Badge::Offline => RED,
-            Badge::Idle | Badge::Working => DIM,
-        };
+        let style = self.with(|badge, _| badge.style());
         if has_colours() { render::paint(style, prompt).into() } else { prompt.into() }
     }
 }
@@ -99,8 +78,16 @@ impl rustyline::validate::Validator for Shared {}
 
 impl rustyline::Helper for Shared {}
 
-fn has_colours() -> bool {
-    anstream::AutoStream::choice(&std::io::stdout()) != ColorChoice::Never
+/// Reports one of [`LEVEL_KEYS`], and leaves the line as it is.
+struct LevelKey(Scope, SyncSender<Input>);
+
+impl ConditionalEventHandler for LevelKey {
+    fn handle(&self, _event: &Event, _count: RepeatCount, _positive: bool, _context: &EventContext) -> Option<Cmd> {
+        let (input, sender) = (Input::LevelKey(self.0, Instant::now()), self.1.clone());
+        // The main thread may be waiting for this one to print.
+        std::thread::spawn(move || sender.send(input).is_ok());
+        Some(Cmd::Noop)
+    }
 }
 
 /// Dropping it restores the terminal, even in the middle of a line.
@@ -116,6 +103,10 @@ impl Prompt {
         let shared = Shared { line: Arc::new(Mutex::new((badge, None))), closing: Arc::default() };
         let mut editor = Editor::with_history(Config::builder().auto_add_history(true).build(), MemHistory::new())?;
         editor.set_helper(Some(shared.clone()));
+        for (key, scope) in LEVEL_KEYS {
+            let handler = EventHandler::Conditional(Box::new(LevelKey(scope, sender.clone())));
+            editor.bind_sequence(KeyEvent(KeyCode::F(key), Modifiers::NONE), handler);
+        }
         let printer =
             editor.create_external_printer().ok().map(|printer| Box::new(printer) as Box<dyn ExternalPrinter + Send>);
         let editing = printer.zip(termios::tcgetattr(std::io::stdin()).ok());
@@ -125,7 +116,11 @@ impl Prompt {
         let mut read_line = move || {
             let shown = std::io::stdin().is_terminal();
             let line = if shown { editor.readline(&theirs) } else { editor.readline("") };
-            line.map(|line| Input::Line(line, theirs.with(|_, begun| begun.take()).unwrap_or_else(Instant::now)))
+            match (line, theirs.with(|_, begun| begun.take())) {
+                // Ctrl-C drops a line that was begun, as in a shell. On an empty one it leaves.
+                (Err(ReadlineError::Interrupted), Some(begun)) => Ok(Input::Line(String::new(), begun)),
+                (line, begun) => line.map(|line| Input::Line(line, begun.unwrap_or_else(Instant::now))),
+            }
         };
         let editor = std::thread::spawn(move || {
             while read_line().is_ok_and(|line| sender.send(line).is_ok()) {}
@@ -166,19 +161,5 @@ impl Drop for Prompt {
         let mut out = std::io::stdout();
         // Erases the prompt, and ends bracketed paste and the synchronised update that the editor stopped in.
         let _ = out.write_all(b"\r\x1b[K\x1b[?2004l\x1b[?2026l").and_then(|()| out.flush());
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use unicode_width::UnicodeWidthStr;
-
-    use super::*;
-
-    #[test]
-    fn badges_are_equally_wide() {
-        for badge in [Badge::Working, Badge::Blocked, Badge::Asked, Badge::Offline] {
-            assert_eq!(badge.text().width(), Badge::Idle.text().width(), "{}", badge.text());
-        }
     }
 }

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use live_model::proof::Challenge;
+use live_model::rule::Scope;
 use live_model::text;
+use live_model::trust::Trust;
 use live_os::sync::locked;
 use live_store::{Decision, Refusal, Role};
 use serde::Deserialize;
@@ -75,6 +77,11 @@ impl Remote {
     fn session_path(&self, rest: &str) -> String {
         format!("sessions/{}/{rest}", self.server.link.session)
     }
+}
+
+fn request_path(request: &str, rest: &str) -> Result<String> {
+    ensure!(is_id(request), "the request has no usable id");
+    Ok(format!("requests/{request}/{rest}"))
 }
 
 impl Server {
@@ -160,8 +167,8 @@ impl Source for Remote {
         &self.me.name
     }
 
-    fn can_answer(&self) -> bool {
-        self.me.role != Role::Viewer
+    fn role(&self) -> Role {
+        self.me.role
     }
 
     fn read(&self, range: Range) -> Result<Update> {
@@ -175,9 +182,21 @@ impl Source for Remote {
     }
 
     fn answer(&self, request: &str, decision: Decision) -> Result<()> {
-        ensure!(is_id(request), "the request has no usable id");
-        let body = json!({ "answer": decision.answer, "reason": decision.reason, "answers": decision.answers });
-        self.post(&format!("requests/{request}/answer"), body)
+        let Decision { answer, reason, answers, offer, trust, scope } = decision;
+        let body = json!({ "answer": answer, "reason": reason, "answers": answers, "offer": offer, "trust": trust, "scope": scope });
+        self.post(&request_path(request, "answer")?, body)
+    }
+
+    fn extend(&self, request: &str) -> Result<()> {
+        self.post(&request_path(request, "extend")?, json!({}))
+    }
+
+    fn retry(&self) -> Result<()> {
+        self.post(&self.session_path("retry"), json!({}))
+    }
+
+    fn set_trust(&self, level: Trust, scope: Scope) -> Result<()> {
+        self.post(&self.session_path("trust"), json!({ "trust": level, "scope": scope }))
     }
 
     fn send(&self, id: &str, text: &str) -> Result<()> {

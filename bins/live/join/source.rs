@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 use live_model::event::Event;
-use live_store::{Decision, Refusal, Session};
+use live_model::rule::Scope;
+use live_model::trust::Trust;
+use live_store::{Decision, Refusal, Role, Session};
 use serde::Deserialize;
 
 /// How many events from before the join are shown.
@@ -54,8 +56,7 @@ pub trait Source: Send + Sync {
     /// The name under which answers and messages are recorded.
     fn name(&self) -> &str;
 
-    /// False for a viewer.
-    fn can_answer(&self) -> bool;
+    fn role(&self) -> Role;
 
     fn read(&self, range: Range) -> Result<Update>;
 
@@ -65,6 +66,13 @@ pub trait Source: Send + Sync {
     fn send(&self, id: &str, text: &str) -> Result<()>;
 
     fn interrupt(&self) -> Result<()>;
+
+    /// Gives this tool call, and the session's others, more time.
+    fn extend(&self, request: &str) -> Result<()>;
+
+    fn retry(&self) -> Result<()>;
+
+    fn set_trust(&self, level: Trust, scope: Scope) -> Result<()>;
 
     /// Signs out, if joining signed in.
     fn leave(&self) {}

@@ -75,13 +75,19 @@ impl Pane {
         Ok(())
     }
 
-    /// Tells a client on another pane that a request is waiting. The message swallows no key.
+    /// Tells a client on another pane that a request is waiting.
     pub fn notify(&self, client: &Client) -> Result<()> {
         let message =
             "live: a request waits in #{session_name}:#{window_index}.#{pane_index}, and opens when you return";
         let message = Tmux::CURRENT.expand(&self.0, message)?.replace(['#', '%'], "");
+        self.say(client, &message, 5000)
+    }
+
+    /// Shows text of our own in a client's status line, until a key is pressed. It swallows no key.
+    pub fn say(&self, client: &Client, message: &str, millis: i64) -> Result<()> {
         // tmux 3.2 takes no argument after `-c`, but finds the client by `-t`.
-        let shown = |flag| Tmux::CURRENT.run(["display-message", "-d", "5000", flag, &client.name, &message]);
+        let shown =
+            |flag| Tmux::CURRENT.run(["display-message", "-d", &millis.to_string(), flag, &client.name, message]);
         shown("-c").or_else(|_| shown("-t")).map(drop)
     }
 

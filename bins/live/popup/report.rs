@@ -9,6 +9,10 @@ use serde::{Deserialize, Serialize};
 pub struct Report {
     /// The `seq` of the newest request that was open when the person closed the popup.
     pub dismissed: Option<i64>,
+    /// The person is to be told that those requests still wait.
+    pub remind: bool,
+    /// The recall key was pressed while they were told.
+    pub recalled: bool,
     /// Text for the draft, held back because the agent's own prompt would have taken it as an answer.
     pub held: String,
     pub error: Option<String>,

@@ -2,9 +2,11 @@
 
 use std::convert::Infallible;
 use std::io::Read;
+use std::net::Shutdown;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use live_model::clock::{self, Millis};
 use live_model::event::{Event, NewEvent};
 use live_os::doorbell::Doorbell;
 use live_os::env;
@@ -13,19 +15,20 @@ use live_session::gate::guard;
 use live_store::{Session, Store};
 use live_terminal::Terminal;
 use live_terminal::keys::{PASTE_END, PASTE_START};
-use live_terminal::popup::{Borrow, Popup};
+use live_terminal::popup::{BORDER, Borrow, Popup, width};
 use rustix::event::{PollFd, PollFlags, poll};
 
 use super::pane::{self, Pane};
 use super::recall::Recall;
 use super::report::Report;
-use super::{environment, own_prompt, view};
+use super::{environment, own_prompt, reminder, view};
 
 /// How often to check whether the user has returned to the pane. tmux could tell us only through
 /// a hook, which would change the user's settings.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(700);
 /// How many times in a row a private tmux may end without having shown the popup.
 const MAX_FAILURES: u32 = 3;
+const RECALL_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// What can put a popup on the screen.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,6 +75,8 @@ fn sleep_until_rung(bell: &Doorbell) {
 enum Next {
     Now,
     Soon,
+    /// Or when rung, if that comes first.
+    After(Duration),
     WhenRung,
 }
 
@@ -86,6 +91,10 @@ struct Watcher<'a> {
     called: i64,
     /// The newest request for which the terminal was logged as too small.
     too_small_for: i64,
+    /// The person has just closed the popup, and is to be told that its requests still wait.
+    must_remind: bool,
+    /// When the last reminder of a time-out was due.
+    reminded_for: Millis,
     held: String,
     recall: Option<Recall>,
     failures: u32,
@@ -111,6 +120,8 @@ impl<'a> Watcher<'a> {
             dismissed: 0,
             called: 0,
             too_small_for: 0,
+            must_remind: false,
+            reminded_for: 0,
             held,
             recall: None,
             failures: 0,
@@ -122,6 +133,7 @@ impl<'a> Watcher<'a> {
             match self.step(bell)? {
                 Next::Now => {}
                 Next::Soon => bell.wait(POLL_INTERVAL),
+                Next::After(pause) => bell.wait(pause),
                 Next::WhenRung => sleep_until_rung(bell),
             }
         }
@@ -138,28 +150,60 @@ impl<'a> Watcher<'a> {
         }
         let open = self.store.open_requests_of(self.session)?;
         if let Some(next) = open.iter().find(|request| request.seq > self.dismissed) {
-            self.recall = None;
-            return self.open_popup(&session, next);
+            (self.recall, self.must_remind) = (None, false);
+            return self.open_popup(&session, next, &open);
         }
         if open.is_empty() {
-            self.recall = None;
-        } else if self.recall.is_none() && self.host == Host::LivePty {
+            (self.recall, self.must_remind) = (None, false);
+            return Ok(Next::WhenRung);
+        }
+        if self.recall.is_none() && self.host == Host::LivePty {
             self.recall = Recall::borrow(self.store.home(), self.session, bell.waker()).ok();
         }
-        Ok(Next::WhenRung)
+        let due = reminder::first_deadline(&open).map(|deadline| deadline.remind_at());
+        let due = due.filter(|due| *due != self.reminded_for);
+        let is_due = due.is_some_and(|due| due <= clock::now());
+        if std::mem::take(&mut self.must_remind) || is_due {
+            self.reminded_for = due.filter(|_| is_due).unwrap_or(self.reminded_for);
+            // A reminder that cannot be shown is no reason to give up on popups.
+            let _ = self.remind(&open);
+            return Ok(Next::Now);
+        }
+        Ok(due.map_or(Next::WhenRung, |due| Next::After(Duration::from_millis((due - clock::now()).max(1) as u64))))
     }
 
-    fn open_popup(&mut self, session: &Session, request: &Event) -> Result<Next> {
+    /// Says that requests wait behind a closed popup. A line printed among the agent's would upset its redrawing.
+    fn remind(&self, open: &[Event]) -> Result<()> {
+        let text = reminder::text(open, self.recall.is_some());
+        let clients = self.pane.iter().flat_map(|pane| pane.clients().unwrap_or_default());
+        let looking = clients.into_iter().find(|client| client.on_our_pane);
+        match (&self.pane, looking) {
+            (Some(pane), Some(client)) if !client.control_mode => {
+                return pane.say(&client, &format!("live: {text}"), reminder::SHOWN_FOR);
+            }
+            (Some(_), None) => return Ok(()),
+            _ => ensure!(self.host == Host::LivePty && environment::in_foreground(), "the terminal is not ours"),
+        }
+        let columns = rustix::termios::tcgetwinsize(std::io::stdout())?.ws_col;
+        let height = view::note(&text, width(columns).saturating_sub(BORDER)).len() as u16;
+        let mut loan = Borrow::Screen(Popup { height, after: self.dismissed }).send(self.store.home(), self.session)?;
+        // The recall key may come before the note has the keyboard.
+        loan.set_read_timeout(Some(RECALL_POLL_INTERVAL))?;
+        while loan.read(&mut [0]).is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock) {
+            if self.recall.as_ref().is_some_and(Recall::was_pressed) {
+                let _ = loan.shutdown(Shutdown::Write);
+            }
+        }
+        Ok(())
+    }
+
+    fn open_popup(&mut self, session: &Session, request: &Event, open: &[Event]) -> Result<Next> {
         let home = self.store.home();
         if self.host == Host::LivePty && !environment::in_foreground() {
             return Ok(Next::Soon);
         }
         let popup = |columns| Popup {
-            height: view::wanted_height(
-                session,
-                &request.content.body,
-                live_terminal::popup::width(columns) - live_terminal::popup::BORDER,
-            ),
+            height: view::height(session, open, width(columns) - BORDER).wanted,
             after: self.dismissed,
         };
         let clients = self.pane.iter().flat_map(|pane| pane.clients().unwrap_or_default()).collect::<Vec<_>>();
@@ -209,7 +253,8 @@ impl<'a> Watcher<'a> {
         let Some(report) = Report::take(self.store.home(), self.session) else { return Ok(false) };
         self.failures = 0;
         self.held += &report.held;
-        self.dismissed = report.dismissed.unwrap_or(self.dismissed);
+        self.dismissed = if report.recalled { 0 } else { report.dismissed.unwrap_or(self.dismissed) };
+        self.must_remind = report.remind;
         report.error.map_or(Ok(true), |error| bail!(error))
     }
 

@@ -1,6 +1,6 @@
 //! A session's events as rows: the time, a label, and the text in a column of its own.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use anstyle::Style;
 use live_model::clock::Millis;
@@ -23,6 +23,7 @@ const RESULT_LINES: usize = 12;
 /// Replaces the row above the cursor.
 const REWRITE: &str = "\x1b[A\r\x1b[K";
 const CALL_NAME_CHARS: usize = 60;
+const MAX_LISTED: usize = 1000;
 
 /// Renders the events of one session, in the order in which they are shown.
 pub struct Timeline {
@@ -40,6 +41,8 @@ pub struct Timeline {
     /// The calls whose results and diffs are folded away.
     passed: HashSet<String>,
     run: Run,
+    /// The newest folded calls: when, what and why.
+    listed: VecDeque<(Millis, String, String)>,
     /// How to see the folded calls. It is said once.
     hint: Option<&'static str>,
     rewrites: bool,
@@ -56,6 +59,7 @@ impl Timeline {
             held: Vec::new(),
             passed: HashSet::new(),
             run: Run::default(),
+            listed: VecDeque::new(),
             hint: Some("`live log --full` shows each"),
             rewrites: false,
         }
@@ -119,6 +123,12 @@ impl Timeline {
         rows
     }
 
+    /// A row for each call that was folded, with why it passed.
+    pub fn passed_calls(&self) -> String {
+        let content = |what, why| format!("{} {}", paint(PLAIN, what), paint(DIM, &format!("({why})")));
+        self.listed.iter().map(|(at, what, why)| self.lay_out(*at, GREEN, "passed", &content(what, why))).collect()
+    }
+
     fn drop_held_call(&mut self, request: &Body) {
         let asked = request.request().map(|(_, call)| call);
         self.held.retain(|held| !matches!(&held.content.body, Body::ToolCall { call, .. } if Some(&**call) == asked));
@@ -135,6 +145,9 @@ impl Timeline {
             let headline = headline_in(&self.project, &content.body);
             self.names.insert(asked.call.clone(), headline.clone());
             self.passed.insert(asked.call.clone());
+            let why = self.project.in_words(answer.rule.as_deref().unwrap_or_default());
+            self.listed.drain(..(self.listed.len() + 1).saturating_sub(MAX_LISTED));
+            self.listed.push_back((at, headline.clone(), why));
             self.run.add(at, &asked.call, &asked.action, headline);
         }
         true

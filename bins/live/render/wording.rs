@@ -3,6 +3,7 @@
 use live_model::call::{Action, SCRIPT_TOOL};
 use live_model::event::{Body, Event, PermissionRequest};
 use live_model::text::one_line;
+use live_model::trust::Trust;
 use live_store::Session;
 
 use super::edit;
@@ -80,6 +81,12 @@ pub(super) fn setting(project: &Project, asked: &PermissionRequest) -> Option<St
 /// A rule's label, with the project's paths shortened.
 pub fn rule_label(session: &Session, label: &str) -> String {
     Project::of(session).in_words(label).replace('\n', " ")
+}
+
+/// Comes before the keys that set the level.
+pub fn level_offer(level: Trust) -> String {
+    // This fits one row of the popup in a terminal of 80 columns.
+    format!("Allow, and stop asking about {} (trust {level})", level.passes().replace(" inside ", " in "))
 }
 
 /// Such as "1 line" or "3 lines".

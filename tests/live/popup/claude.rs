@@ -38,7 +38,7 @@ fn allows_always_allows_and_denies(terminal: fn(&World) -> Tmux) {
 
     terminal.wait_for_text("│ echo >> twice");
     press_when(&terminal, READY, "a");
-    terminal.wait_for_text("Always allow, for this session: the command `echo >> twice`");
+    terminal.wait_for_text("❯ the command `echo >> twice` in the project");
     press_when(&terminal, "y confirm", "y");
     wait_until("the rule to allow the second call", || world.read("twice").as_deref() == Some("\n\n"));
     terminal.wait_for_text("│ touch never");

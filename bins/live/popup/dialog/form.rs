@@ -13,11 +13,13 @@ pub struct Form {
     /// No option is under the cursor at first, so that a stray Enter chooses nothing.
     pub cursor: Option<usize>,
     pub ticked: BTreeSet<usize>,
+    /// The options and own words behind each of `answers`.
+    earlier: Vec<(BTreeSet<usize>, String)>,
 }
 
 impl Form {
     pub fn new(questions: Vec<Question>) -> Self {
-        Self { questions, answers: Vec::new(), cursor: None, ticked: BTreeSet::new() }
+        Self { questions, answers: Vec::new(), cursor: None, ticked: BTreeSet::new(), earlier: Vec::new() }
     }
 
     pub fn current(&self) -> Option<&Question> {
@@ -63,9 +65,19 @@ impl Form {
         if chosen.is_empty() && own_words.is_none() {
             chosen.extend(cursor);
         }
+        self.earlier.push((chosen.clone(), own_words.clone().unwrap_or_default()));
         let labels = chosen.into_iter().map(|option| question.options[option].label.clone());
         self.answers.push(labels.chain(own_words).collect::<Vec<_>>().join(", "));
         let done = self.answers.len() == self.questions.len();
         done.then(|| Decision { answers: std::mem::take(&mut self.answers), ..Decision::new(Answer::Allow) })
+    }
+
+    /// Opens the previous question as it was left, and gives the person's own words in its answer.
+    pub(super) fn go_back(&mut self) -> Option<String> {
+        self.answers.pop()?;
+        let (chosen, own_words) = self.earlier.pop()?;
+        self.cursor = chosen.first().copied();
+        self.ticked = if self.current()?.multiple { chosen } else { BTreeSet::new() };
+        Some(own_words)
     }
 }

@@ -4,6 +4,8 @@
 //! alone: a pause before it, and nothing after it for a moment. Every other key belongs to the draft,
 //! except an Enter that would send the agent a bare `y` or `yes`.
 
+mod choice;
+mod field;
 mod form;
 mod line;
 #[cfg(test)]
@@ -15,6 +17,9 @@ use live_model::rule::Scope;
 use live_store::Decision;
 use live_terminal::keys::{Key, PASTE_END, PASTE_START, Press};
 
+use choice::Choice;
+pub use choice::LEVEL_KEYS;
+use field::Field;
 pub use form::Form;
 use line::Line;
 
@@ -28,8 +33,27 @@ pub enum Effect {
     /// The key belongs to the agent.
     Draft(Press),
     Scroll(Key),
+    /// Scrolls to what has not been on screen yet.
+    ReadOn,
+    /// In [`Stage::Together`], it is for each request that is shown.
     Answer(Decision),
+    /// What was written about a call that timed out meanwhile.
+    Message(String),
+    Extend,
+    /// Goes to the next waiting request, or the one before.
+    Move {
+        forward: bool,
+    },
     Dismiss,
+    /// Closes the popup with no note that a request waits, since the agent is about to stop.
+    Suspend,
+}
+
+impl Effect {
+    /// Whether later keys are no longer for this dialog.
+    pub fn is_final(&self) -> bool {
+        matches!(self, Self::Answer(_) | Self::Message(_) | Self::Dismiss | Self::Suspend)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,36 +64,52 @@ pub enum Stage {
         offer: usize,
         scope: Scope,
     },
+    /// Several tool calls are shown one below the other, for one answer.
+    Together,
     /// A reason, a comment on a plan, or an answer in the person's own words.
-    Writing(String),
+    Writing,
 }
 
-#[derive(Clone, Debug)]
-enum Choice {
-    Answer(Answer),
-    Go(Stage),
-    Pick(usize),
-    FinishQuestion,
-    ReadOn,
-    StepAside,
+impl Stage {
+    fn confirms(&self) -> bool {
+        !matches!(self, Self::Choosing | Self::Writing)
+    }
+}
+
+/// What the view has put on screen. A key never acts on what the person could not see.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Sight {
+    /// The end of the command has not been on screen yet, so it cannot be allowed.
+    pub unread: bool,
+    pub scrolls: bool,
+    pub offers_level: bool,
 }
 
 pub struct Dialog {
     pub request: Body,
     pub stage: Stage,
     pub form: Form,
+    pub field: Field,
+    pub sight: Sight,
     /// The agent shows a prompt of its own under the popup.
     pub over_own_prompt: bool,
+    pub in_project: bool,
+    /// How many more requests are open.
+    pub others: usize,
+    /// How many requests, this one among them, could be answered together.
+    pub together: usize,
+    /// The call was denied for lack of an answer while its reason was being written.
+    pub timed_out: bool,
     /// The last key went to the draft.
     pub typing: bool,
-    /// The end of the command has not been on screen yet, so it cannot be allowed.
-    pub unread: bool,
     pub line: Line,
     counts_from: Millis,
     /// A key that counts unless another follows by this time.
     pending: Option<(Press, Choice, Millis)>,
     /// The key that asked for a confirmation. If none follows, the key goes to the draft.
     unconfirmed: Option<Press>,
+    /// A pager's keys act at once. If other typing follows with no pause, they go to the draft as well.
+    paged: Vec<Press>,
 }
 
 impl Dialog {
@@ -79,14 +119,26 @@ impl Dialog {
             request,
             stage: Stage::Choosing,
             form: Form::new(questions),
+            field: Field::default(),
+            sight: Sight::default(),
             over_own_prompt: false,
+            in_project: true,
+            others: 0,
+            together: 0,
+            timed_out: false,
             typing: false,
-            unread: false,
             line: Line::default(),
             counts_from: now + PAUSE,
             pending: None,
             unconfirmed: None,
+            paged: Vec::new(),
         }
+    }
+
+    /// Call this when the request comes on screen again.
+    pub fn resume(&mut self, now: Millis) {
+        (self.counts_from, self.pending) = (now + PAUSE, None);
+        self.paged.clear();
     }
 
     /// Whether a key pressed now could count.
@@ -100,21 +152,20 @@ impl Dialog {
     }
 
     pub fn press(&mut self, press: Press, now: Millis) -> Vec<Effect> {
-        match (press.key, &mut self.stage) {
+        if now >= self.counts_from || matches!(press.key, Key::Esc | Key::Ctrl(_)) {
+            self.paged.clear();
+        }
+        match (press.key, &self.stage) {
             (Key::Report, _) => return vec![Effect::Draft(press)],
             (Key::Mouse, _) => {}
             (Key::WheelUp | Key::WheelDown | Key::PageUp | Key::PageDown, _) => return vec![Effect::Scroll(press.key)],
+            (Key::Ctrl('z'), _) => return self.leave([Effect::Draft(press), Effect::Suspend]),
+            (_, Stage::Writing) => return self.write(&press).into_iter().collect(),
             (Key::Esc, Stage::Choosing) => return self.leave([Effect::Dismiss]),
             (Key::Esc, _) => (self.stage, self.pending, self.unconfirmed) = (Stage::Choosing, None, None),
-            (Key::Ctrl('z'), _) => return self.leave([Effect::Draft(press), Effect::Dismiss]),
             (Key::Ctrl('c'), _) => return self.type_into_draft(press, now),
-            (Key::Enter, Stage::Writing(text)) => {
-                let text = text.trim().to_owned();
-                return self.finish_writing(text).into_iter().collect();
-            }
-            (_, Stage::Writing(text)) => press.edit(text),
             // People press Enter after an answer out of habit, so ignore it.
-            (Key::Enter, Stage::ConfirmingRisk | Stage::ConfirmingRule { .. }) => {}
+            (Key::Enter, stage) if stage.confirms() => {}
             (Key::Enter, _) if matches!(self.pending, Some((Press { key: Key::Char(_), .. }, ..))) => {}
             _ if self.pending.is_some() || (self.typing && now < self.counts_from) => {
                 return self.type_into_draft(press, now);
@@ -131,6 +182,15 @@ impl Dialog {
         }
         if matches!(press.key, Key::Up | Key::Down | Key::Home | Key::End) {
             return vec![Effect::Scroll(press.key)];
+        }
+        if matches!(press.key, Key::Tab | Key::BackTab) && self.others > 0 && self.stage == Stage::Choosing {
+            return vec![Effect::Move { forward: press.key == Key::Tab }];
+        }
+        let may_page = self.sight.scrolls && (now >= self.counts_from || !self.paged.is_empty());
+        if let Some(key) = choice::as_in_a_pager(press.key).filter(|_| may_page) {
+            self.paged.push(press);
+            self.counts_from = now + PAUSE;
+            return vec![Effect::Scroll(key)];
         }
         let Some(choice) = self.choice(press.key).filter(|_| now >= self.counts_from) else {
             return self.type_into_draft(press, now);
@@ -149,34 +209,41 @@ impl Dialog {
                 if let Stage::ConfirmingRule { offer, scope } = self.stage {
                     (decision.offer, decision.scope) = (offer, scope);
                 }
-                return Some(Effect::Answer(decision));
+                Some(Effect::Answer(decision))
+            }
+            Choice::SetLevel(scope) => {
+                let Body::PermissionRequest(asked) = &self.request else { return None };
+                Some(Effect::Answer(Decision { trust: asked.level, scope, ..Decision::new(Answer::Allow) }))
             }
             Choice::Go(stage) => {
-                let confirms = matches!(stage, Stage::ConfirmingRisk | Stage::ConfirmingRule { .. });
-                (self.stage, self.unconfirmed) = (stage, confirms.then_some(press));
+                (self.unconfirmed, self.stage) = (stage.confirms().then_some(press), stage);
+                None
             }
-            Choice::Pick(option) => return self.form.pick(option).map(Effect::Answer),
-            Choice::FinishQuestion => return self.form.finish(None).map(Effect::Answer),
-            Choice::ReadOn => return Some(Effect::Scroll(Key::PageDown)),
-            Choice::StepAside => return Some(Effect::Dismiss),
+            Choice::Pick(option) => self.on_form(|form| form.pick(option)),
+            Choice::FinishQuestion => self.on_form(|form| form.finish(None)),
+            Choice::Extend => Some(Effect::Extend),
+            Choice::ReadOn => Some(Effect::ReadOn),
+            Choice::StepAside => Some(Effect::Dismiss),
         }
-        None
     }
 
     /// Moves an unfinished comment, which can no longer be sent, to the draft.
     pub fn give_up_comment(&mut self) -> Option<Effect> {
-        let Stage::Writing(text) = std::mem::replace(&mut self.stage, Stage::Choosing) else { return None };
+        let text = self.field.take();
+        self.stage = Stage::Choosing;
         (!text.is_empty())
             .then(|| Effect::Draft(Press { key: Key::Paste, raw: [PASTE_START, &text, PASTE_END].concat() }))
     }
 
     /// Gives back the keys that were still undecided, followed by `then`.
     pub fn leave(&mut self, then: impl IntoIterator<Item = Effect>) -> Vec<Effect> {
+        self.paged.clear();
         self.take_undecided().map(Effect::Draft).chain(self.give_up_comment()).chain(then).collect()
     }
 
     fn take_undecided(&mut self) -> impl Iterator<Item = Press> + use<> {
-        [self.unconfirmed.take(), self.pending.take().map(|(press, ..)| press)].into_iter().flatten()
+        let pending = self.pending.take().map(|(press, ..)| press);
+        self.unconfirmed.take().into_iter().chain(std::mem::take(&mut self.paged)).chain(pending)
     }
 
     fn type_into_draft(&mut self, press: Press, now: Millis) -> Vec<Effect> {
@@ -187,53 +254,43 @@ impl Dialog {
         presses.into_iter().flat_map(|press| self.line.pass(press, after_pause)).map(Effect::Draft).collect()
     }
 
-    /// Handles the keys that only change what is selected, and returns whether this was one.
-    fn adjust(&mut self, key: Key) -> bool {
-        match (&mut self.stage, &self.request) {
-            (Stage::ConfirmingRule { offer, scope }, Body::PermissionRequest(asked)) if key == Key::Tab => {
-                *offer = (*offer + 1) % asked.offers.len();
-                if *offer == 0 {
-                    *scope = if *scope == Scope::Session { Scope::Project } else { Scope::Session };
-                }
-                true
-            }
-            _ => self.form.adjust(key),
+    /// The field's text belongs to one question, so it goes when the form moves on.
+    fn on_form(&mut self, step: impl FnOnce(&mut Form) -> Option<Decision>) -> Option<Effect> {
+        let before = self.form.answers.len();
+        let decision = step(&mut self.form);
+        if decision.is_some() || self.form.answers.len() != before {
+            self.field.take();
         }
+        decision.map(Effect::Answer)
     }
 
-    fn choice(&self, key: Key) -> Option<Choice> {
-        let write = Choice::Go(Stage::Writing(String::new()));
-        Some(match (&self.stage, &self.request, key) {
-            (_, _, Key::Char('y' | 'a')) if self.unread => Choice::ReadOn,
-            (Stage::ConfirmingRisk, _, Key::Char('y')) => Choice::Answer(Answer::Allow),
-            (Stage::ConfirmingRule { .. }, _, Key::Char('y')) => Choice::Answer(Answer::Always),
-            (Stage::ConfirmingRisk | Stage::ConfirmingRule { .. }, _, Key::Char('n')) => Choice::Go(Stage::Choosing),
-            (Stage::ConfirmingRisk | Stage::ConfirmingRule { .. }, ..) => return None,
-            (_, Body::PermissionRequest(asked), Key::Char('y')) if asked.high_risk => Choice::Go(Stage::ConfirmingRisk),
-            (_, Body::PermissionRequest(asked), Key::Char('a')) if !asked.offers.is_empty() => {
-                Choice::Go(Stage::ConfirmingRule { offer: 0, scope: Scope::Session })
+    fn write(&mut self, press: &Press) -> Option<Effect> {
+        match press.key {
+            Key::Enter => return self.finish_writing(),
+            Key::Up | Key::Down => return Some(Effect::Scroll(press.key)),
+            Key::Esc | Key::Ctrl('c') => {
+                if press.key == Key::Esc && !self.timed_out {
+                    self.field.take();
+                }
+                self.stage = Stage::Choosing;
             }
-            (_, Body::PermissionRequest(_) | Body::Plan { .. }, Key::Char('y')) => Choice::Answer(Answer::Allow),
-            (_, Body::PermissionRequest(_) | Body::Question { .. }, Key::Char('n')) => Choice::Answer(Answer::Deny),
-            (_, Body::PermissionRequest(_), Key::Char('r')) | (_, Body::Plan { .. }, Key::Char('n')) => write,
-            (_, Body::Question { .. }, Key::Char('t')) => write,
-            (_, Body::Question { .. }, Key::Char(_)) => Choice::Pick(self.form.numbered(key)?),
-            (_, Body::Question { .. }, Key::Enter) if self.form.cursor.is_some() => Choice::FinishQuestion,
-            // This key may be meant for the agent's hidden prompt.
-            // Close the popup, so that the user sees that prompt first.
-            (_, _, Key::Enter | Key::Char('1'..='9')) if self.over_own_prompt => Choice::StepAside,
-            _ => return None,
-        })
+            _ => self.field.edit(press),
+        }
+        None
     }
 
-    fn finish_writing(&mut self, text: String) -> Option<Effect> {
-        if self.form.current().is_none() {
+    fn finish_writing(&mut self) -> Option<Effect> {
+        let text = self.field.text().trim().to_owned();
+        if !self.timed_out && self.form.current().is_none() {
             return Some(Effect::Answer(Decision { reason: Some(text), ..Decision::new(Answer::Deny) }));
         }
         if text.is_empty() {
             return None;
         }
+        if self.timed_out {
+            return Some(Effect::Message(text));
+        }
         self.stage = Stage::Choosing;
-        self.form.finish(Some(text)).map(Effect::Answer)
+        self.on_form(|form| form.finish(Some(text)))
     }
 }

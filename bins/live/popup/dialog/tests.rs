@@ -7,7 +7,7 @@ fn command(high_risk: bool) -> Body {
     let offer = |tool| json!({"label": tool, "rule": {"type": "any_input", "tool": tool}});
     let request = json!({"kind": "permission_request", "request": "r", "call": "c", "tool": "Bash", "summary": "ls",
         "input": {}, "action": {"type": "command", "command": "ls", "unsandboxed": false}, "cwd": "/",
-        "high_risk": high_risk, "risks": [], "offers": [offer("narrow"), offer("wide")], "expires_at": 0});
+        "high_risk": high_risk, "risks": [], "level": "read", "offers": [offer("narrow"), offer("wide")], "expires_at": 0});
     serde_json::from_value(request).unwrap()
 }
 
@@ -27,6 +27,8 @@ struct Outcome {
     draft: String,
     decision: Option<Decision>,
     dismissed: bool,
+    /// The remaining effects, as text.
+    others: Vec<String>,
 }
 
 impl Outcome {
@@ -50,8 +52,8 @@ fn play_on(mut dialog: Dialog, script: &[(Millis, &str)]) -> Outcome {
         match effect {
             Effect::Draft(press) => outcome.draft += &press.raw,
             Effect::Answer(decision) => assert!(outcome.decision.replace(decision).is_none()),
-            Effect::Dismiss => outcome.dismissed = true,
-            Effect::Scroll(_) => {}
+            Effect::Dismiss | Effect::Suspend => outcome.dismissed = true,
+            other => outcome.others.push(format!("{other:?}")),
         }
     }
     outcome
@@ -82,7 +84,27 @@ fn a_key_counts_only_when_it_stands_alone() {
 #[test]
 fn typing_at_any_ordinary_pace_arrives_whole_and_answers_nothing() {
     let mut random = fastrand::Rng::with_seed(7);
-    let keys = ["y", "a", "n", "r", "t", "1", "2", " ", "\r", "é", "\x7f", "\t", "\x1b[200~y\r\x1b[201~"];
+    let keys = [
+        "y",
+        "a",
+        "n",
+        "r",
+        "t",
+        "s",
+        "p",
+        "e",
+        "j",
+        "b",
+        "+",
+        "1",
+        "2",
+        " ",
+        "\r",
+        "é",
+        "\x7f",
+        "\t",
+        "\x1b[200~y\r\x1b[201~",
+    ];
     for round in 0..600 {
         let mut script: Vec<_> = (0..20).map(|_| (random.i64(0..PAUSE), keys[random.usize(..keys.len())])).collect();
         script[0].0 = random.i64(0..3000);
@@ -93,6 +115,7 @@ fn typing_at_any_ordinary_pace_arrives_whole_and_answers_nothing() {
             .collect();
         let mut dialog = Dialog::new([command(false), command(true), questions(), plan()][round % 4].clone(), 0);
         dialog.over_own_prompt = random.bool();
+        (dialog.sight.scrolls, dialog.sight.offers_level, dialog.together) = (random.bool(), true, 2);
         let outcome = play_on(dialog, &script);
         assert_eq!(outcome.draft, script.iter().map(|(_, key)| *key).collect::<String>());
         assert!(outcome.decision.is_none() && !outcome.dismissed, "{script:?}");
@@ -167,4 +190,87 @@ fn a_plan_is_approved_or_sent_back_and_a_denial_can_give_a_reason() {
         let denied = play(request, &[(900, key), (900, "not yet\r")]).decision.unwrap();
         assert_eq!((denied.answer, denied.reason.as_deref()), (Answer::Deny, Some("not yet")));
     }
+}
+
+fn seeing(sight: Sight) -> Dialog {
+    Dialog { sight, ..Dialog::new(command(false), 0) }
+}
+
+#[test]
+fn arrows_choose_a_rule_and_where_it_holds_and_a_suggestion_is_chosen_at_first() {
+    let made = |dialog, keys| {
+        let made = play_on(dialog, &[(900, "a"), (900, keys), (900, "y")]).decision.unwrap();
+        (made.offer, made.scope)
+    };
+    assert_eq!(made(Dialog::new(command(false), 0), "\x1b[B\x1b[B\x1b[C\x1b[C\x1b[C"), (1, Scope::Everywhere));
+    assert_eq!(made(Dialog { in_project: false, ..Dialog::new(command(false), 0) }, "\x1b[C"), (0, Scope::Everywhere));
+    let Body::PermissionRequest(mut asked) = command(false) else { unreachable!() };
+    asked.suggested = Some(1);
+    assert_eq!(made(Dialog::new(Body::PermissionRequest(asked), 0), ""), (1, Scope::Session));
+}
+
+#[test]
+fn one_key_sets_the_level_that_is_on_screen() {
+    let offered = Sight { offers_level: true, ..Sight::default() };
+    for (key, scope) in LEVEL_KEYS {
+        let key = &key.to_string();
+        let set = play_on(seeing(offered), &[(900, key)]).decision.unwrap();
+        assert_eq!((set.answer, set.trust, set.scope), (Answer::Allow, Some(live_model::trust::Trust::Read), scope));
+        assert_eq!(play_on(seeing(Sight::default()), &[(900, key)]).draft, *key);
+        assert_eq!(play_on(seeing(Sight { unread: true, ..offered }), &[(900, key)]).others, ["ReadOn"]);
+        assert_eq!(play_on(seeing(offered), &[(900, "a"), (900, key)]).answer(), None);
+    }
+}
+
+#[test]
+fn a_pagers_keys_repeat_but_a_word_that_starts_with_one_reaches_the_draft() {
+    let scrolls = || seeing(Sight { scrolls: true, ..Sight::default() });
+    let paged = play_on(scrolls(), &[(900, " "), (50, " "), (50, "G"), (900, "y")]);
+    assert_eq!((paged.answer(), paged.draft.as_str()), (Some(Answer::Allow), ""));
+    assert_eq!(paged.others, ["Scroll(PageDown)", "Scroll(PageDown)", "Scroll(End)"]);
+    assert_eq!(play_on(scrolls(), &[(900, "b"), (90, "y")]).draft, "by");
+    assert_eq!(play(command(false), &[(900, " ")]).draft, " ");
+}
+
+#[test]
+fn calls_are_answered_together_only_once_all_are_read() {
+    let waiting = |unread| Dialog { others: 1, together: 2, ..seeing(Sight { unread, ..Sight::default() }) };
+    for key in ["y", "n"] {
+        assert!(play_on(waiting(false), &[(900, "t"), (900, key)]).decision.is_some());
+        assert!(play_on(waiting(true), &[(900, "t"), (900, key)]).decision.is_none());
+    }
+    assert_eq!(play_on(waiting(false), &[(900, "\x1b[Z")]).others, ["Move { forward: false }"]);
+    assert_eq!(play_on(waiting(false), &[(900, "x\t")]).draft, "x\t");
+}
+
+#[test]
+fn the_field_edits_as_a_shell_does() {
+    for (typed, reason) in [
+        ("use yarn\x01please \x05.", "please use yarn."),
+        ("e\u{301}界x\x1b[D\x1b[D\x7f\x1b[3~", "x"),
+        ("one two three\x17\x1bb\x19 ", "one three two"),
+        ("one two\x1b[1;5D\x0b\x15a\x1b[200~b\rc\x1b[201~", "ab\nc"),
+    ] {
+        let denied = play(command(false), &[(900, "r"), (900, typed), (0, "\r")]);
+        assert_eq!((denied.decision.unwrap().reason.as_deref(), denied.draft.as_str()), (Some(reason), ""));
+    }
+}
+
+#[test]
+fn ctrl_c_leaves_the_field_and_keeps_its_text() {
+    let resumed = play(command(false), &[(900, "r"), (900, "not\x03"), (900, "r"), (900, " yet\r")]);
+    assert_eq!((resumed.decision.unwrap().reason.as_deref(), resumed.draft.as_str()), (Some("not yet"), ""));
+    let late = play_on(Dialog { timed_out: true, ..Dialog::new(command(false), 0) }, &[(900, "r"), (900, "wait\r")]);
+    assert_eq!((late.answer(), late.others), (None, vec![r#"Message("wait")"#.to_owned()]));
+}
+
+#[test]
+fn an_earlier_question_can_be_answered_again() {
+    let answers = |script| play(questions(), script).decision.unwrap().answers;
+    assert_eq!(
+        answers(&[(900, "2"), (900, "1"), (900, "\x1b[D"), (900, "3"), (900, "2"), (900, "\r")]),
+        ["blue", "green"]
+    );
+    let own = [(900, "t"), (900, "tea\r"), (900, "\x1b[D"), (900, "t"), (900, "l\r"), (900, "1"), (900, "\r")];
+    assert_eq!(answers(&own), ["teal", "red"]);
 }

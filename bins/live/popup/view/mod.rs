@@ -1,172 +1,165 @@
-//! Laying the popup out: a heading, the request in a window that scrolls, and the keys.
+//! Laying the popup out: a heading, the waiting requests, one of them in a window that scrolls, and the keys.
 
 mod content;
+mod footer;
+mod head;
+mod keys;
 mod rows;
 mod status;
+mod window;
 
 use anstream::adapter::strip_str;
 use live_model::call::Action;
-use live_model::event::Body;
-use live_model::{clock, text};
+use live_model::event::{Body, Event};
 use live_os::env;
-use live_terminal::keys::Key;
-use unicode_width::UnicodeWidthStr;
+use live_store::Session;
 
-use super::dialog::{Dialog, Form, Stage};
-use crate::render::{self, BOLD, CYAN, DIM, YELLOW, paint};
-use content::WARNING;
+use super::dialog::{Dialog, Form, Sight, Stage};
 use rows::Rows;
 pub use status::Status;
+use window::Window;
 
-/// The heading, two rules, the keys, and two rows for a confirmation.
-const FRAME_ROWS: usize = 6;
+/// The heading and two rules.
+const FRAME_ROWS: usize = 3;
 const MARGIN: usize = 1;
-const WHEEL_ROWS: usize = 3;
+/// Free rows for a confirmation, a reason, or requests that come later.
+const MIN_SPARE_ROWS: usize = 3;
+/// The list of requests gives way until the request itself has this many rows.
+const MIN_WINDOW_ROWS: usize = 4;
+/// The popup is sized for the first requests only, since laying out a large one takes long.
+const MAX_MEASURED: usize = 8;
 
 /// Whether a terminal of this size can hold a popup that is of any use.
 pub fn fits((columns, rows): (u16, u16)) -> bool {
     columns >= 30 && rows >= 10
 }
 
-/// Whether a request can be allowed only once its end has been on screen. Any line of a command can do anything.
-pub fn must_be_read(request: &Body) -> bool {
-    matches!(request, Body::PermissionRequest(asked) if matches!(asked.action, Action::Command { .. }))
+/// Whether a request can share its answer with others. High risk needs its own second key.
+pub fn can_go_together(request: &Event) -> bool {
+    matches!(&request.content.body, Body::PermissionRequest(asked) if !asked.high_risk)
 }
 
-/// The rows that show a request whole.
-pub fn wanted_height(session: &live_store::Session, request: &Body, columns: u16) -> u16 {
-    let height = |form: Form| {
-        let mut rows = Rows::new(usize::from(columns).saturating_sub(2 * MARGIN));
-        content::request(&mut rows, session, request, &form);
-        rows.rows.len()
-    };
-    let highest = match request {
-        Body::Question { questions, .. } => questions.iter().map(|one| height(Form::new(vec![one.clone()])) + 1).max(),
-        _ => Some(height(Form::new(Vec::new()))),
-    };
-    (highest.unwrap_or(0) + FRAME_ROWS + usize::from(columns < 100)).try_into().unwrap_or(u16::MAX)
+/// How many rows the popup takes for these requests.
+pub struct Height {
+    /// To show any one of them whole.
+    pub needed: u16,
+    /// With room for what keys bring up.
+    pub wanted: u16,
+}
+
+pub fn height(session: &Session, open: &[Event], columns: u16) -> Height {
+    let width = usize::from(columns).saturating_sub(2 * MARGIN);
+    let (mut needed, mut wanted, mut together) = (0, 0, 0);
+    for request in open.iter().take(MAX_MEASURED) {
+        let body = &request.content.body;
+        let rows = |form: Form| {
+            let mut rows = Rows::new(width);
+            content::request(&mut rows, session, body, &form);
+            rows.rows.len()
+        };
+        let (own, offers) = match body {
+            Body::Question { questions, .. } => {
+                (questions.iter().map(|one| rows(Form::new(vec![one.clone()])) + 1).max().unwrap_or(0), 0)
+            }
+            Body::PermissionRequest(asked) => (rows(Form::new(Vec::new())), asked.offers.len()),
+            _ => (rows(Form::new(Vec::new())), 0),
+        };
+        let mut dialog = Dialog::new(body.clone(), 0);
+        (dialog.others, dialog.together) = (open.len() - 1, open.len());
+        let status = Status { session, request, open, together: &[], ready: true, holding: false, recallable: true };
+        let footer = footer::footer(&dialog, &status, None, width, usize::MAX).rows.len();
+        let list = head::list_height(open.len());
+        needed = needed.max(list + own + footer);
+        wanted = wanted.max(list + own + (footer + MIN_SPARE_ROWS).max(offers + 3));
+        together += if can_go_together(request) { own + 1 } else { 0 };
+    }
+    let with_frame = |rows: usize| (rows + FRAME_ROWS).try_into().unwrap_or(u16::MAX);
+    Height { needed: with_frame(needed), wanted: with_frame(wanted.max(together + 2)) }
 }
 
 /// The view of one request.
 #[derive(Default)]
 pub struct View {
-    /// Why the last answer could not be recorded.
+    /// Why the last key had no effect.
     pub problem: Option<String>,
-    /// The request's rows, kept since a large one takes long to wrap.
-    body: Vec<String>,
-    width: usize,
+    own: Window,
+    together: Window,
     /// The question, and the option under the cursor, when the view was last drawn.
     place: (usize, Option<usize>),
-    top: usize,
-    window: usize,
 }
 
 impl View {
-    /// Whether the last drawing showed the request's last row.
-    pub fn shows_end(&self) -> bool {
-        self.top + self.window >= self.body.len()
+    pub fn window(&mut self, dialog: &Dialog) -> &mut Window {
+        if dialog.stage == Stage::Together { &mut self.together } else { &mut self.own }
     }
 
-    pub fn scroll(&mut self, key: Key) {
-        let page = self.window.saturating_sub(1).max(1);
-        let top = match key {
-            Key::Up => self.top.saturating_sub(1),
-            Key::WheelUp => self.top.saturating_sub(WHEEL_ROWS),
-            Key::PageUp => self.top.saturating_sub(page),
-            Key::Down => self.top + 1,
-            Key::WheelDown => self.top + WHEEL_ROWS,
-            Key::PageDown => self.top + page,
-            Key::End => usize::MAX,
-            _ => 0,
-        };
-        self.top = top.min(self.body.len().saturating_sub(self.window));
+    /// Call this when other requests are to be shown together.
+    pub fn forget_together(&mut self) {
+        self.together = Window::default();
     }
 
-    /// The escape sequences that draw the whole popup.
-    pub fn draw(&mut self, dialog: &Dialog, status: &Status, (columns, height): (u16, u16)) -> String {
-        let (width, height) = (usize::from(columns).saturating_sub(2 * MARGIN), usize::from(height));
-        let mut footer = self.footer(dialog, status, width);
-        footer.drain(..footer.len().saturating_sub(height.saturating_sub(4)));
-        self.window = height.saturating_sub(footer.len() + 3);
-        self.lay_out(status.session, dialog, width);
-        let below = self.body.len().saturating_sub(self.top + self.window);
-        let mut lines = vec![heading(status, width), rule('↑', self.top, width)];
-        let shown = (self.top..self.top + self.window).map(|row| self.body.get(row));
-        lines.extend(shown.map(|row| row.cloned().unwrap_or_default()));
-        lines.push(rule('↓', below, width));
-        lines.extend(footer);
-        if env::text("NO_COLOR").is_some() {
-            lines = lines.iter().map(|line| strip_str(line).to_string()).collect();
+    /// The escape sequences that draw the whole popup, and what they show.
+    pub fn draw(&mut self, dialog: &Dialog, status: &Status, (columns, height): (u16, u16)) -> (String, Sight) {
+        let (width, room) = (usize::from(columns).saturating_sub(2 * MARGIN), usize::from(height));
+        let room = room.saturating_sub(FRAME_ROWS);
+        let footer = footer::footer(dialog, status, self.problem.as_deref(), width, room.saturating_sub(1));
+        let room = room - footer.rows.len();
+        let is_together = dialog.stage == Stage::Together;
+        let at_cursor = self.lay_out(dialog, status, width);
+        let window = self.window(dialog);
+        let for_list = if is_together { 0 } else { room.saturating_sub(window.total().min(MIN_WINDOW_ROWS)) };
+        let list = head::list(status, width, for_list);
+        window.resize(room - list.len());
+        at_cursor.into_iter().for_each(|row| window.follow(row));
+
+        let others = if is_together { status.open.len().saturating_sub(status.together.len()) } else { dialog.others };
+        let mut lines = vec![head::heading(dialog, status, width)];
+        lines.extend(list);
+        lines.push(head::top_rule(status.session, others, window, width));
+        lines.extend(window.show());
+        lines.push(head::bottom_rule(dialog, window, width));
+        lines.extend(footer.rows);
+        // Any line of a command can do anything.
+        let is_command =
+            matches!(&dialog.request, Body::PermissionRequest(asked) if matches!(asked.action, Action::Command { .. }));
+        let unread = if is_together { !window.showed_all } else { is_command && !window.showed_end };
+        (frame(&lines), Sight { unread, scrolls: window.hidden() != (0, 0), offers_level: footer.offers_level })
+    }
+
+    /// Wraps what is shown if that has changed, and returns a row to bring into sight.
+    fn lay_out(&mut self, dialog: &Dialog, status: &Status, width: usize) -> Option<usize> {
+        if width == self.window(dialog).width && dialog.form.current().is_none() {
+            return None;
         }
-        let placed = lines.iter().enumerate().map(|(row, line)| format!("\x1b[{};1H {line}\x1b[K", row + 1));
-        placed.chain(["\x1b[?25l".into()]).collect()
-    }
-
-    fn lay_out(&mut self, session: &live_store::Session, dialog: &Dialog, width: usize) {
-        let place = (dialog.form.answers.len(), dialog.form.cursor);
-        if width != self.width || dialog.form.current().is_some() {
-            let mut rows = Rows::new(width);
-            let at_cursor = content::request(&mut rows, session, &dialog.request, &dialog.form);
-            if place != self.place {
-                let follow = |row: usize| self.top.max((row + 2).saturating_sub(self.window)).min(row);
-                self.top = at_cursor.map_or(0, follow);
-            }
-            (self.body, self.width, self.place) = (rows.rows, width, place);
-        }
-        self.top = self.top.min(self.body.len().saturating_sub(self.window));
-    }
-
-    fn footer(&self, dialog: &Dialog, status: &Status, width: usize) -> Vec<String> {
         let mut rows = Rows::new(width);
-        self.problem.iter().for_each(|problem| rows.prose(WARNING, &format!("Not answered: {problem}")));
-        content::prompt(&mut rows, dialog);
-        let mut keys = vec![(0, String::new())];
-        for (key, meaning) in content::keys(dialog, status) {
-            let needed = key.width() + meaning.width() + 1;
-            if keys.last().is_some_and(|(used, _)| *used > 0 && used + needed > width) {
-                keys.push((0, String::new()));
-            }
-            if let Some((used, line)) = keys.last_mut() {
-                *used += needed + 3;
-                *line += &format!("{} {}   ", paint(CYAN.bold(), key), text::visible(&meaning));
-            }
-        }
-        // Show the keys only while they are active. Keep their rows, so that the layout does not jump.
-        let counting = status.ready || matches!(dialog.stage, Stage::Writing(_));
-        let mut keys: Vec<_> =
-            keys.into_iter().map(|(_, line)| if counting { line.trim_end().into() } else { String::new() }).collect();
-        if dialog.typing && !counting && !dialog.line.was_held_back() {
-            let note = content::while_typing(status);
-            keys[0] = paint(DIM, &render::cut(note, width));
-        }
-        rows.rows.into_iter().chain(keys).collect()
+        let at_cursor = if dialog.stage == Stage::Together {
+            content::together(&mut rows, status.session, status.together);
+            None
+        } else {
+            content::request(&mut rows, status.session, &dialog.request, &dialog.form)
+        };
+        self.window(dialog).fill(rows.rows, width);
+        let place = (dialog.form.answers.len(), dialog.form.cursor);
+        (std::mem::replace(&mut self.place, place) != place).then(|| at_cursor.unwrap_or(0))
     }
 }
 
-fn heading(status: &Status, width: usize) -> String {
-    let (mut style, mut title) = (BOLD, text::visible(&render::wish(status.session, status.request)));
-    let mut notes = Vec::new();
-    if let Body::PermissionRequest(asked) = &status.request.content.body {
-        let seconds = (asked.expires_at - clock::now()).max(0) / 1000;
-        notes.push(format!("{}:{:02} left", seconds / 60, seconds % 60));
-        if asked.high_risk {
-            (style, title) = (WARNING, format!("High risk · {title}"));
-        }
-    }
-    notes.extend((status.others > 0).then(|| format!("{} more waiting", status.others)));
-    let notes = notes.join(" · ");
-    let title = &render::cut(&title, width.saturating_sub(notes.width() + 1));
-    let space = " ".repeat(width.saturating_sub(title.width() + notes.width()));
-    format!("{}{space}{}", paint(style, title), paint(DIM, &notes))
+/// A popup that holds only a note.
+pub fn note(text: &str, columns: u16) -> Vec<String> {
+    let mut rows = Rows::new(usize::from(columns).saturating_sub(2 * MARGIN));
+    rows.prose(crate::render::YELLOW, text);
+    rows.rows
 }
 
-/// A line across the popup, which says how much is hidden on that side.
-fn rule(arrow: char, hidden: usize, width: usize) -> String {
-    let note = match hidden {
-        0 => String::new(),
-        1 => format!(" {arrow} 1 more line "),
-        _ => format!(" {arrow} {hidden} more lines "),
-    };
-    let line = "─".repeat(width.saturating_sub(note.width()));
-    paint(DIM, &line) + &paint(YELLOW.bold(), &note)
+/// The escape sequences that draw these rows from the top.
+pub fn frame(lines: &[String]) -> String {
+    let placed = lines.iter().enumerate().map(|(row, line)| {
+        let line = if has_colours() { line.clone() } else { strip_str(line).to_string() };
+        format!("\x1b[{};1H {line}\x1b[K", row + 1)
+    });
+    placed.chain(["\x1b[?25l".into()]).collect()
+}
+
+fn has_colours() -> bool {
+    env::text("NO_COLOR").is_none()
 }

@@ -9,7 +9,7 @@ use crate::render::{paint, wrap_hanging};
 const CONTINUED: &str = "↪ ";
 
 pub struct Rows {
-    width: usize,
+    pub width: usize,
     pub rows: Vec<String>,
 }
 
@@ -18,16 +18,21 @@ impl Rows {
         Self { width: width.max(8), rows: Vec::new() }
     }
 
-    /// Adds what `render` has painted.
+    /// Adds a command or a diff that `render` has painted.
     pub fn code(&mut self, painted: &str) {
-        self.rows.extend(painted.split('\n').flat_map(|line| wrap_hanging(line, self.width, CONTINUED)));
+        self.painted(painted, CONTINUED);
+    }
+
+    /// Adds painted text, whose long lines continue after `lead`.
+    pub fn painted(&mut self, painted: &str, lead: &str) {
+        self.rows.extend(painted.split('\n').flat_map(|line| wrap_hanging(line, self.width, lead)));
     }
 
     /// Adds text whose long lines continue below their own start.
     pub fn prose(&mut self, style: Style, text: &str) {
         for line in paint(style, text).split('\n') {
             let indent = strip_str(line).to_string().chars().take_while(|first| *first == ' ').count();
-            self.rows.extend(wrap_hanging(line, self.width, &" ".repeat(indent.min(self.width / 4))));
+            self.painted(line, &" ".repeat(indent.min(self.width / 4)));
         }
     }
 
