@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use pty_process::blocking::{Command, Pty};
 
-use crate::support::{Agent, World, bin};
+use crate::support::{Agent, World, bin, field};
 use crate::{interleaved, report_ratio, timed};
 
 const LOG_BYTES: usize = 30_000_000;
@@ -37,6 +37,10 @@ pub fn first_screen() {
         let elapsed = started.elapsed();
         drop(pty);
         child.wait().unwrap();
+        // The hang-up has only detached it.
+        for session in world.ls().iter().filter(|session| session["state"] != "ended") {
+            world.live(&["stop", field(session, "id")]);
+        }
         std::thread::sleep(Duration::from_millis(300));
         elapsed
     };

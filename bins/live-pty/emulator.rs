@@ -5,11 +5,13 @@ use std::time::Instant;
 use avt::ansi::{EdScope, Function, ParserState};
 use avt::{Parser, ScreenKind, Terminal};
 use live_model::clock::{self, Millis};
+use live_terminal::Screen;
 use live_terminal::keys::{self, Key};
-use live_terminal::{RESET_MODES, Screen};
 
 use crate::draft::Draft;
+use crate::modes::Modes;
 use crate::rows::{Rows, Unfinished};
+use crate::sequences::{self, Sequences};
 use crate::{glyphs, line};
 
 /// A larger terminal works, but is recorded as if it had this size.
@@ -22,6 +24,7 @@ const MAX_RUN: usize = 256;
 pub struct Emulator {
     pub terminal: Terminal,
     pub rows: Rows,
+    pub modes: Modes,
     /// Counts outputs, keys and resizes.
     pub version: u64,
     /// The command has ended, and all its output is here.
@@ -31,12 +34,12 @@ pub struct Emulator {
     parser: Parser,
     /// The start of a character whose rest has not come yet.
     partial: Vec<u8>,
-    /// The last few bytes, in which a query may have begun.
-    recent: Vec<u8>,
+    sequences: Sequences,
     at_home: bool,
     /// The cursor's row on the ordinary screen, which a full-screen program hides.
-    primary_row: usize,
+    pub primary_row: usize,
     last_key: Option<(Key, Millis)>,
+    last_typed_at: Millis,
     draft: Draft,
 }
 
@@ -52,7 +55,9 @@ impl Emulator {
             placeholder: None,
             parser: Parser::new(),
             partial: Vec::new(),
-            recent: Vec::new(),
+            modes: Modes::default(),
+            sequences: Sequences::default(),
+            last_typed_at: 0,
             at_home: false,
             primary_row: 0,
             last_key: None,
@@ -67,6 +72,11 @@ impl Emulator {
     }
 
     pub fn feed(&mut self, output: &[u8]) {
+        self.sequences.scan(output, |sequence, _| self.modes.follow(sequence));
+        self.decode(output);
+    }
+
+    fn decode(&mut self, output: &[u8]) {
         if let (true, Ok(text)) = (self.partial.is_empty(), str::from_utf8(output)) {
             return self.execute(text);
         }
@@ -111,6 +121,9 @@ impl Emulator {
                 Function::Rep(count) => Function::Rep(count.min(terminal.size().0 as u16)),
                 other => other,
             };
+            if matches!(function, Function::Ris | Function::Ed(EdScope::SavedLines)) {
+                rows.scrollback.iter_mut().for_each(|scrollback| scrollback.clear());
+            }
             let wipes = match function {
                 Function::Ris => true,
                 Function::Ed(EdScope::All | EdScope::ScrollAll) => primary,
@@ -128,29 +141,42 @@ impl Emulator {
         self.note_change();
     }
 
-    /// Feeds output, and returns the replies that a real terminal would send to its queries.
+    /// Feeds output, and returns the replies to its queries, in place of a real terminal.
     pub fn feed_and_answer(&mut self, output: &[u8]) -> String {
-        let mut answers = String::new();
-        let mut fed = 0;
-        for (index, byte) in output.iter().enumerate() {
-            if *byte == 0x1b || self.recent.len() > 4 {
-                self.recent.clear();
-            }
-            self.recent.push(*byte);
-            match self.recent.as_slice() {
-                b"\x1b[c" | b"\x1b[0c" => answers.push_str("\x1b[?62;22c"),
-                b"\x1b[>c" | b"\x1b[>0c" => answers.push_str("\x1b[>1;0;0c"),
-                b"\x1b[5n" => answers.push_str("\x1b[0n"),
-                b"\x1b[6n" => {
-                    self.feed(&output[std::mem::replace(&mut fed, index)..index]);
-                    let cursor = self.terminal.cursor();
-                    answers += &format!("\x1b[{};{}R", cursor.row + 1, self.terminal.size().0.min(cursor.col + 1));
-                }
-                _ => {}
-            }
+        let mut queries = Vec::new();
+        self.sequences.scan(output, |sequence, end| {
+            self.modes.follow(sequence);
+            queries.extend(sequences::is_query(sequence).then(|| (sequence.to_vec(), end)));
+        });
+        let (mut answers, mut fed) = (String::new(), 0);
+        for (query, end) in queries {
+            self.decode(&output[std::mem::replace(&mut fed, end)..end]);
+            answers += &self.answer(&query);
         }
-        self.feed(&output[fed..]);
+        self.decode(&output[fed..]);
         answers
+    }
+
+    /// Colours and keyboard protocols get no answer, since the terminal that attaches later may have others.
+    /// Programs follow such a query with one for the device attributes, and go on when that is answered.
+    fn answer(&self, query: &[u8]) -> String {
+        let (cursor, (cols, rows)) = (self.terminal.cursor(), self.terminal.size());
+        let position = format!("{};{}R", cursor.row + 1, cols.min(cursor.col + 1));
+        match query {
+            b"[c" | b"[0c" => "\x1b[?62;22c".into(),
+            b"[>c" | b"[>0c" => "\x1b[>1;0;0c".into(),
+            b"[5n" => "\x1b[0n".into(),
+            b"[6n" => format!("\x1b[{position}"),
+            b"[?6n" => format!("\x1b[?{position}"),
+            b"[18t" => format!("\x1b[8;{rows};{cols}t"),
+            _ => String::new(),
+        }
+    }
+
+    /// The start of a sequence or character whose rest has not come yet.
+    pub fn unfinished(&self) -> Vec<u8> {
+        let sequence = self.sequences.unfinished();
+        if sequence.is_empty() { self.partial.clone() } else { sequence }
     }
 
     fn note_change(&mut self) {
@@ -170,6 +196,7 @@ impl Emulator {
     /// Keys from anywhere.
     pub fn note_typed(&mut self, keys: &[u8]) {
         self.version += 1;
+        self.last_typed_at = clock::now();
         self.draft.follow(keys);
         self.rows.note_key();
     }
@@ -197,6 +224,7 @@ impl Emulator {
             cursor_visible: cursor.visible,
             full_screen: self.is_full_screen(),
             last_key_at: self.last_key.map_or(0, |(_, at)| at),
+            last_typed_at: self.last_typed_at,
             bracketed_paste: self.terminal.bracketed_paste_mode(),
             application_cursor: self.terminal.cursor_key_app_mode(),
             draft: self.draft.is_open(),
@@ -213,18 +241,6 @@ impl Emulator {
         self.execute(&String::from_utf8_lossy(&partial));
         self.rows.flush(&self.terminal, self.primary_row);
         Unfinished::default()
-    }
-
-    /// The escape sequences that restore the modes a shell expects. Empty if the command changed none.
-    pub fn reset_sequence(&self) -> String {
-        let terminal = &self.terminal;
-        if self.is_full_screen() {
-            format!("\x1b[?1049l{RESET_MODES}")
-        } else if !terminal.cursor().visible || terminal.bracketed_paste_mode() || terminal.cursor_key_app_mode() {
-            RESET_MODES.into()
-        } else {
-            String::new()
-        }
     }
 }
 

@@ -3,19 +3,23 @@
 use std::collections::HashMap;
 use std::os::unix::process::{ExitStatusExt, parent_id};
 use std::process::ExitStatus;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use libc::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH};
+use libc::{SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH};
 use live_os::signals::{self, Caught};
 use live_os::sync::locked;
 use live_os::{process, suspend};
-use rustix::process::{Pid, getpgid, getpgrp, getsid};
+use live_terminal::attach::{FromSession, FromTerminal};
+use live_terminal::console::{Console, KeyboardEvent};
 
-use crate::console::Console;
-use crate::fd;
+use crate::attachment::{self, Attachment};
 use crate::leader::{self, Leader, Order, Report};
-use crate::relay::{KeyboardEvent, Relay};
+use crate::relay::Relay;
+use crate::replay;
+use crate::seat::Seat;
 
 /// A signal to our process group also reaches the launcher, which forwards a duplicate within this time.
 const DUPLICATE_SIGNAL_WINDOW: Duration = Duration::from_millis(500);
@@ -25,6 +29,10 @@ pub enum Event {
     Leader(Report),
     LeaderGone,
     Keyboard(KeyboardEvent),
+    Arrived(Arc<Attachment>),
+    Said(Arc<Attachment>, FromTerminal),
+    /// Its link has closed.
+    Gone(Arc<Attachment>),
     /// `live stop`, or the keeper's death.
     HangUp,
     OutputDone,
@@ -33,6 +41,10 @@ pub enum Event {
 pub struct Job<'a> {
     relay: &'a Relay,
     leader: &'a Leader,
+    /// `None` if the run is tied to this process's terminal, or has none.
+    seat: Option<Seat<'a>>,
+    /// The command has stopped, and waits for the attached terminal's shell to continue it.
+    suspended: bool,
     launcher: Option<i32>,
     /// When each signal last came from anyone but the launcher.
     caught_at: HashMap<i32, Instant>,
@@ -40,10 +52,12 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(relay: &'a Relay, leader: &'a Leader, launched: bool) -> Self {
+    pub fn new(relay: &'a Relay, leader: &'a Leader, seat: Option<Seat<'a>>, launched: bool) -> Self {
         let job = Self {
             relay,
             leader,
+            seat,
+            suspended: false,
             launcher: launched.then(|| parent_id() as i32),
             caught_at: HashMap::new(),
             hung_up: false,
@@ -65,15 +79,81 @@ impl<'a> Job<'a> {
                     return (Some(ExitStatus::from_raw(wait_status)), outputs_done);
                 }
                 Event::LeaderGone => break,
+                Event::Leader(Report::Stopped { signal }) if self.seat.is_some() => self.report_stop(signal),
                 Event::Leader(Report::Stopped { signal }) => self.follow_stop(signal),
                 Event::Signal(caught) => self.pass_on(caught),
                 Event::Keyboard(KeyboardEvent::KeysWaiting) => self.bring_to_foreground(),
                 Event::Keyboard(KeyboardEvent::Closed) if !self.relay.terminals.holds_keyboard() => {}
                 Event::Keyboard(KeyboardEvent::Closed) | Event::HangUp => self.hang_up(),
+                Event::Arrived(new) => self.change_seat(|seat| seat.attach(new)),
+                Event::Said(from, message) if self.is_seated(&from) => self.obey(&from, message),
+                Event::Gone(from) if self.is_seated(&from) => self.lose(&from),
+                Event::Said(..) | Event::Gone(_) => {}
                 Event::OutputDone => outputs_done += 1,
             }
         }
         (None, outputs_done)
+    }
+
+    fn is_seated(&self, attachment: &Arc<Attachment>) -> bool {
+        self.seat.as_ref().is_some_and(|seat| seat.is_taken_by(attachment))
+    }
+
+    fn obey(&mut self, from: &Attachment, message: FromTerminal) {
+        match message {
+            FromTerminal::Hello { .. } => {}
+            FromTerminal::TookKeyboard { .. } => {
+                from.holds_keyboard.store(true, Ordering::Relaxed);
+                self.leader.order(&Order::Foreground);
+            }
+            FromTerminal::ReleasedKeyboard => from.holds_keyboard.store(false, Ordering::Relaxed),
+            FromTerminal::Resize(size) => {
+                *locked(&from.size) = size;
+                self.relay.resize();
+            }
+            FromTerminal::Signal { signal, whole_group } => self.leader.order(&Order::Signal { signal, whole_group }),
+            FromTerminal::Continue { foreground } => self.resume(foreground),
+            FromTerminal::Leave => self.change_seat(Seat::detach),
+        }
+    }
+
+    /// Killing the `live` that started the session ends it, as killing any job does. Every other loss only detaches.
+    fn lose(&mut self, gone: &Attachment) {
+        if self.seat.as_mut().is_some_and(|seat| seat.mend_after_kill(gone)) {
+            self.hang_up();
+        } else {
+            self.change_seat(Seat::detach);
+        }
+    }
+
+    /// The shell that had the command in the background, or suspended, has no say any more.
+    fn change_seat(&mut self, change: impl FnOnce(&mut Seat<'a>)) {
+        self.seat.as_mut().map(change);
+        self.resume(true);
+    }
+
+    fn resume(&mut self, foreground: bool) {
+        if foreground {
+            self.leader.order(&Order::Foreground);
+        }
+        if std::mem::take(&mut self.suspended) {
+            self.signal_group(SIGCONT);
+        }
+    }
+
+    /// Only the attached `live` stops along with the command, so the session can still be steered and taken over.
+    fn report_stop(&mut self, signal: i32) {
+        self.suspended = true;
+        match self.relay.terminals.attachment().filter(|_| !self.hung_up) {
+            Some(attached) => {
+                self.relay.loan.end();
+                self.relay.flush_output();
+                attached.send(&FromSession::Stopped { signal });
+            }
+            // A `SIGSTOP` is left for its sender, or the next terminal, to undo.
+            None if signal == SIGSTOP => self.leader.order(&Order::Foreground),
+            None => self.resume(true),
+        }
     }
 
     fn pass_on(&mut self, Caught { signal, sender }: Caught) {
@@ -125,7 +205,7 @@ impl<'a> Job<'a> {
     fn follow_stop(&mut self, signal: i32) {
         let wants_terminal = matches!(signal, SIGTTIN | SIGTTOU);
         let had_keyboard = self.relay.terminals.holds_keyboard();
-        if wants_terminal && self.relay.take_keyboard() || self.hung_up || !has_job_control() {
+        if wants_terminal && self.relay.take_keyboard() || self.hung_up || !process::has_job_control() {
             // No shell would continue the job, so do it here. A `SIGSTOP` is left for its sender to undo.
             self.leader.order(&Order::Foreground);
             if signal != SIGSTOP || had_keyboard {
@@ -164,24 +244,28 @@ impl<'a> Job<'a> {
 
     /// A command that was killed had no chance to undo its modes.
     pub fn leave_terminal(&self, status: Option<ExitStatus>) {
-        let Some(console) = &self.relay.terminals.console else { return };
+        let terminals = &self.relay.terminals;
         let killed = self.hung_up || status.is_none_or(|status| status.signal().is_some());
-        if killed && let Ok(_drawing) = self.relay.terminals.drawing.try_lock() {
-            let undo = locked(&self.relay.terminals.emulator).reset_sequence();
-            let _ = fd::write_all(&console.display, undo.as_bytes(), Some(Duration::ZERO));
+        // An attached terminal that has stalled must not hold up the end.
+        terminals.attachment().filter(|_| self.hung_up).inspect(|attached| attached.dismiss());
+        if killed && let Ok(_drawing) = terminals.drawing.try_lock() {
+            let undo = replay::reset(&locked(&terminals.emulator));
+            let _ = terminals.show(undo.as_bytes(), Some(Duration::ZERO));
         }
-        console.release();
+        terminals.console.iter().for_each(Console::release);
+    }
+
+    /// Returns once the attached terminal has shown all output and is no longer raw, since the keeper prints there next.
+    pub fn report_end(&self, events: &Receiver<Event>, status: Option<ExitStatus>) {
+        let Some(attached) = self.relay.terminals.attachment().filter(|attached| attached.is_open()) else { return };
+        attached.send(&FromSession::Ended { wait_status: status.map_or(SIGKILL, ExitStatus::into_raw) });
+        let limit = if self.hung_up || self.suspended { leader::KILL_DELAY } else { attachment::STALL_LIMIT };
+        while attached.is_open() && events.recv_timeout(limit).is_ok_and(|event| !matches!(event, Event::HangUp)) {}
     }
 
     pub fn was_interrupted(&self, status: Option<ExitStatus>) -> bool {
-        status.is_some_and(|status| status.signal() == Some(SIGINT))
+        self.seat.is_none()
+            && status.is_some_and(|status| status.signal() == Some(SIGINT))
             && locked(&self.relay.terminals.emulator).last_key_interrupted()
     }
-}
-
-/// Whether a shell could continue this job: in an orphaned process group, the kernel drops Ctrl-Z.
-fn has_job_control() -> bool {
-    let mut above = process::ancestors().filter_map(|found| Pid::from_raw(found.id));
-    let shell = above.find(|pid| getpgid(Some(*pid)).ok() != Some(getpgrp()));
-    shell.is_some_and(|shell| getsid(Some(shell)).ok() == getsid(None).ok())
 }

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use libc::{SIGCONT, SIGHUP, SIGKILL};
-use live_os::{env, program, signals, suspend};
+use live_os::{env, process, program, signals, suspend};
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, getpgrp};
 use rustix::termios::{tcgetpgrp, tcsetpgrp};
@@ -63,16 +63,16 @@ impl Leader {
         terminal: Option<&File>,
     ) -> Result<Self> {
         let (link, far_end) = UnixStream::pair()?;
-        let (far, terminal) = (far_end.as_raw_fd(), terminal.map(File::as_raw_fd));
         let mut leader = Command::new(program::sibling("live-pty")?);
+        let (far, terminal) = (process::pass_descriptor(&mut leader, &far_end), terminal.map(File::as_raw_fd));
         leader.args(["--lead", &far.to_string(), "--"]).args(command).env(env::SESSION, &session.id);
         leader.stdin(streams.stdin).stdout(streams.stdout).stderr(streams.stderr);
-        // SAFETY: these calls are async-signal-safe, and both descriptors stay open until after the spawn.
+        // SAFETY: these calls are async-signal-safe, and the descriptor stays open until after the spawn.
         unsafe {
             leader.pre_exec(move || {
                 rustix::process::setsid()?;
                 terminal.map(|fd| rustix::process::ioctl_tiocsctty(BorrowedFd::borrow_raw(fd))).transpose()?;
-                Ok(fcntl_setfd(BorrowedFd::borrow_raw(far), FdFlags::empty())?)
+                Ok(())
             })
         };
         Ok(Self { process: leader.spawn().context("cannot start the command")?, link })
@@ -165,10 +165,7 @@ impl Job {
         };
         let id = child.spawn()?.id() as i32;
         // A pipe must close when the command closes it.
-        let null = File::options().read(true).write(true).open("/dev/null")?;
-        rustix::stdio::dup2_stdin(&null)?;
-        rustix::stdio::dup2_stdout(&null)?;
-        rustix::stdio::dup2_stderr(&null)?;
+        process::drop_standard_streams();
         Ok(Self { id, terminal, hung_up: Once::new() })
     }
 

@@ -93,8 +93,17 @@ fn plain_text(cells: &[Cell]) -> Option<String> {
 /// One row of the screen. Blanks with a style stay: they can be a bar, or a drawn cursor.
 pub fn screen_line(row: &avt::Row) -> Line {
     let used = row.cells().iter().rposition(|cell| *cell != Cell::default()).map_or(0, |last| last + 1);
+    of_cells(&row.cells()[..used])
+}
+
+/// One row of the screen, to its last column.
+pub fn whole_row(row: &avt::Row) -> Line {
+    of_cells(row.cells())
+}
+
+fn of_cells(cells: &[Cell]) -> Line {
     let mut builder = LineBuilder::default();
-    builder.push_cells(&row.cells()[..used]);
+    builder.push_cells(cells);
     builder.line
 }
 

@@ -1,9 +1,9 @@
 //! `live-pty -- CMD…`: runs a command on a pseudo-terminal that can be recorded, watched and typed into.
 
-mod console;
+mod arrivals;
+mod attachment;
 mod draft;
 mod emulator;
-mod fd;
 mod glyphs;
 mod job;
 mod leader;
@@ -11,13 +11,18 @@ mod limit;
 mod line;
 mod listening;
 mod loan;
+mod modes;
 mod options;
 mod recorder;
 mod relay;
+mod replay;
 mod rows;
 #[cfg(test)]
 mod rows_tests;
 mod run;
+mod scrollback;
+mod seat;
+mod sequences;
 mod session;
 mod socket;
 mod streams;

@@ -20,12 +20,15 @@ pub struct Options {
     /// Store no lines; the screen can still be watched and typed into
     #[arg(long)]
     pub no_rows: bool,
-    /// Use no real terminal: the command gets one that is reached only through the session
+    /// Start with no real terminal: the command gets one that is reached through the session, or with `live attach`
     #[arg(long)]
     pub detached: bool,
     /// The parent is the session's keeper, and the command is this agent
     #[arg(long, hide = true, value_name = "AGENT")]
     pub launched: Option<String>,
+    /// The link to the `live` that started the session, which can detach from it
+    #[arg(long, hide = true, value_name = "FD")]
+    pub starter: Option<RawFd>,
     /// Be the leader of the command's terminal, and take orders on this descriptor
     #[arg(long, hide = true, value_name = "FD")]
     pub lead: Option<RawFd>,
@@ -35,6 +38,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn is_attachable(&self) -> bool {
+        self.detached || self.starter.is_some()
+    }
+
     pub fn words(&self) -> Vec<String> {
         self.command.iter().map(|word| word.to_string_lossy().into()).collect()
     }

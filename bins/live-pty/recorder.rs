@@ -38,8 +38,7 @@ impl Recorder {
         locked(&terminals.emulator).placeholder = transcriber.placeholder();
         let (session, shared) = (session.clone(), Arc::clone(terminals));
         let thread = thread::spawn(move || {
-            let store = Store::open_with_timeout(&session.home, LOG_BUSY_TIMEOUT).ok();
-            let mut log = Log { session, store, failed: false };
+            let mut log = Log::open(&session);
             log.write(log.session.is_agent.then_some(Change::AgentPid(agent_pid)).into_iter().collect());
             if locked(&shared.emulator).rows.recording {
                 record(&shared, &mut log, transcriber.as_mut());
@@ -98,14 +97,19 @@ fn wait(terminals: &Terminals, condvar: &Condvar, deadline: Option<Instant>, wan
     drop(waited.unwrap_or_else(PoisonError::into_inner));
 }
 
-struct Log {
+pub struct Log {
     session: RunSession,
     store: Option<Store>,
     failed: bool,
 }
 
 impl Log {
-    fn write(&mut self, changes: Vec<Change>) {
+    pub fn open(session: &RunSession) -> Self {
+        let store = Store::open_with_timeout(&session.home, LOG_BUSY_TIMEOUT).ok();
+        Self { session: session.clone(), store, failed: false }
+    }
+
+    pub fn write(&mut self, changes: Vec<Change>) {
         let RunSession { home, id: session, .. } = &self.session;
         if changes.is_empty() {
             return;

@@ -11,6 +11,7 @@ use live_agents::Shown;
 use live_terminal::Line;
 
 use crate::line::LineBuilder;
+use crate::scrollback::Scrollback;
 
 const SETTLE: Duration = Duration::from_millis(200);
 const SETTLE_REDRAWN: Duration = Duration::from_secs(2);
@@ -25,6 +26,8 @@ const ROW_OVERHEAD: usize = 200;
 pub struct Rows {
     /// If false, no rows are kept.
     pub recording: bool,
+    /// `None` if no terminal can attach later.
+    pub scrollback: Option<Scrollback>,
     ready: Vec<Shown>,
     ready_bytes: usize,
     /// The start of the top line, if that has scrolled off.
@@ -54,6 +57,13 @@ impl Rows {
     pub fn take(&mut self) -> Vec<Shown> {
         self.ready_bytes = 0;
         std::mem::take(&mut self.ready)
+    }
+
+    /// The bytes that draw what is kept from above the screen.
+    pub fn scrolled_off_bytes(&self) -> Vec<u8> {
+        let start_of_top_line = Some(self.scrolled_off.clone().finish()).filter(|line| !line.text.is_empty());
+        let last = start_of_top_line.map(|line| line.paint() + "\r\n").unwrap_or_default();
+        self.scrollback.iter().flat_map(Scrollback::whole_lines).chain(last.bytes()).collect()
     }
 
     pub fn is_backed_up(&self) -> bool {
@@ -192,10 +202,11 @@ impl Observer for Rows {
     type Output = ();
 
     fn evicted(&mut self, _: &mut Observation, row: &Row) {
-        if self.recording {
+        if self.recording || self.scrollback.is_some() {
             self.scrolled_off.push(row, row.wraps_to_next());
             if !row.wraps_to_next() {
                 let line = self.scrolled_off.finish();
+                self.scrollback.iter_mut().for_each(|scrollback| scrollback.push(&line));
                 self.store_unless_stored(line);
             }
         }

@@ -4,22 +4,23 @@ use std::io::{self, BufReader, IsTerminal, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use live_model::text;
 use live_os::lines;
 use live_os::sync::locked;
+use live_terminal::fd;
 use live_terminal::{AlertStyle, InputMode, Line, Request, Response, Screen, Terminal};
 use rustix::termios;
 
 use crate::emulator::Emulator;
 use crate::job::Event;
+use crate::line;
 use crate::listening::Listening;
 use crate::relay::Relay;
 use crate::session::RunSession;
-use crate::{fd, line};
 
 /// Shorter than a client waits for its reply, so that nothing is typed after it has given up.
 const IO_TIMEOUT: Duration = Duration::from_secs(3);
@@ -93,23 +94,32 @@ fn type_keys(relay: &Relay, keys: &str, if_version: Option<u64>) -> Result<Respo
 
 fn notice(relay: &Relay, text: &str) -> Result<()> {
     let text = format!("[live] {}", text::visible(text));
-    let Some(console) = &relay.terminals.console else {
+    if !relay.terminals.is_watched() {
         ensure!(relay.terminals.pty.is_none(), "nobody is at this terminal to read it");
         return Ok(writeln!(io::stderr(), "{text}")?);
-    };
-    let in_sequence = |emulator: &mut Emulator| !emulator.is_between_sequences();
-    drop(relay.terminals.changed.wait_timeout_while(locked(&relay.terminals.emulator), IO_TIMEOUT / 3, in_sequence));
-    let _drawing = locked(&relay.terminals.drawing);
-    let drawn = draw_notice(&locked(&relay.terminals.emulator), &text, io::stdout().is_terminal() && console.is_held());
+    }
+    let _drawing = between_sequences(relay);
+    let is_piped = relay.terminals.console.is_some() && !io::stdout().is_terminal();
+    let drawn = draw_notice(&locked(&relay.terminals.emulator), &text, !is_piped && relay.terminals.holds_keyboard());
     Ok(relay.loan.display(drawn.as_bytes(), Some(IO_TIMEOUT))?)
 }
 
 fn alert(relay: &Relay, title: &str, body: &str) -> Result<Response> {
-    let Some(console) = &relay.terminals.console else { return Ok(Response::Detached) };
-    let _drawing = locked(&relay.terminals.drawing);
+    if !relay.terminals.is_watched() {
+        return Ok(Response::Detached);
+    }
+    let style = relay.terminals.attachment().map_or_else(AlertStyle::from_env, |attached| attached.alerts);
+    let _drawing = between_sequences(relay);
     ensure!(locked(&relay.terminals.emulator).is_between_sequences(), "the command is inside an escape sequence");
-    fd::write_all(&console.display, AlertStyle::from_env().sequence(title, body).as_bytes(), Some(IO_TIMEOUT))?;
+    relay.terminals.show(style.sequence(title, body).as_bytes(), Some(IO_TIMEOUT))?;
     Ok(Response::Done)
+}
+
+/// Gives the command a moment to finish an escape sequence, and then locks `drawing`.
+fn between_sequences(relay: &Relay) -> MutexGuard<'_, ()> {
+    let in_sequence = |emulator: &mut Emulator| !emulator.is_between_sequences();
+    drop(relay.terminals.changed.wait_timeout_while(locked(&relay.terminals.emulator), IO_TIMEOUT / 3, in_sequence));
+    locked(&relay.terminals.drawing)
 }
 
 /// The notice goes above the line being edited, which is drawn again. Over a full-screen program it

@@ -11,9 +11,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use live_os::home;
+use live_terminal::fd::{CHUNK_BYTES, MAX_LEFTOVER_BYTES, is_readable, wait_for_output, write_all};
 use rustix::stdio::{stderr, stdin, stdout};
 
-use crate::fd::{CHUNK_BYTES, MAX_LEFTOVER_BYTES, is_readable, wait_for_output, write_all};
 use crate::session::RunSession;
 use crate::terminals::Terminals;
 
@@ -32,10 +32,11 @@ impl Streams {
         Ok(Self { stdin: stream()?, stdout: stream()?, stderr: stream()? })
     }
 
-    pub fn like_ours(terminal: Option<&File>, tapped: bool) -> Result<(Self, Vec<Tap>)> {
+    /// With `on_terminal`, stdout is known to be a terminal, even if that has closed by now.
+    pub fn like_ours(terminal: Option<&File>, on_terminal: bool, tapped: bool) -> Result<(Self, Vec<Tap>)> {
         let mut taps = Vec::new();
         let mut replace = |ours: BorrowedFd, tapped: bool| -> io::Result<OwnedFd> {
-            match terminal.filter(|_| ours.is_terminal()) {
+            match terminal.filter(|_| ours.is_terminal() || on_terminal && identity(ours) == identity(stdout())) {
                 Some(terminal) => terminal.as_fd().try_clone_to_owned(),
                 None if tapped => {
                     let (source, sink) = io::pipe()?;

@@ -3,16 +3,18 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::sync::{Condvar, Mutex, OnceLock};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use live_os::sync::locked;
-use rustix::termios::{self, InputModes, LocalModes, OptionalActions};
+use live_terminal::console::Console;
+use live_terminal::fd;
+use rustix::termios::{self, InputModes, LocalModes, OptionalActions, Winsize};
 
-use crate::console::Console;
+use crate::attachment::Attachment;
 use crate::emulator::Emulator;
-use crate::fd;
 
 const TYPE_AHEAD_TIMEOUT: Duration = Duration::from_millis(100);
 
@@ -23,7 +25,10 @@ pub struct Pty {
 }
 
 pub struct Terminals {
+    /// The real terminal of a run that is tied to its caller, as in a script or pipeline.
     pub console: Option<Console>,
+    /// The real terminal of a run that can outlive it. It changes only while `drawing` is held.
+    pub attached: Mutex<Option<Arc<Attachment>>>,
     /// `None` if the command would have had no terminal without us.
     pub pty: Option<Pty>,
     pub emulator: Mutex<Emulator>,
@@ -40,13 +45,16 @@ pub struct Terminals {
 }
 
 impl Terminals {
-    pub fn open(detached: bool, record_rows: bool) -> Result<Self> {
-        let console = if detached { None } else { Console::find() };
-        let pty = (detached || console.is_some()).then(|| open_pty(console.as_ref())).transpose();
+    pub fn open(attachable: bool, record_rows: bool) -> Result<Self> {
+        let console = if attachable { None } else { Console::find() };
+        let pty = (attachable || console.is_some()).then(|| open_pty(console.as_ref())).transpose();
+        let mut emulator = Emulator::new(record_rows);
+        emulator.rows.scrollback = attachable.then(Default::default);
         Ok(Self {
             pty: pty.context("cannot open a pseudo-terminal")?,
             console,
-            emulator: Mutex::new(Emulator::new(record_rows)),
+            attached: Mutex::new(None),
+            emulator: Mutex::new(emulator),
             changed: Condvar::new(),
             urgent: Condvar::new(),
             drawing: Mutex::new(()),
@@ -55,12 +63,36 @@ impl Terminals {
         })
     }
 
+    pub fn attachment(&self) -> Option<Arc<Attachment>> {
+        locked(&self.attached).clone()
+    }
+
+    /// Whether there is a real terminal now.
+    pub fn is_watched(&self) -> bool {
+        self.console.is_some() || locked(&self.attached).is_some()
+    }
+
     pub fn holds_keyboard(&self) -> bool {
         self.console.as_ref().is_some_and(Console::is_held)
+            || self.attachment().is_some_and(|attached| attached.holds_keyboard.load(Ordering::Relaxed))
+    }
+
+    /// The real terminal's size.
+    pub fn size(&self) -> Option<Winsize> {
+        self.attachment().map(|attached| (*locked(&attached.size)).into()).or_else(|| self.console.as_ref()?.size())
+    }
+
+    /// Writes to the real terminal, if there is one. The caller holds `drawing`. An attachment has its own timeout.
+    pub fn show(&self, bytes: &[u8], timeout: Option<Duration>) -> io::Result<()> {
+        match (&self.console, self.attachment()) {
+            (Some(console), _) => fd::write_all(&console.display, bytes, timeout),
+            (None, attached) => attached.map_or(Ok(()), |attached| attached.show(bytes)),
+        }
     }
 
     /// Types keys that the real terminal has already echoed.
-    pub fn type_unechoed(&self, pty: &Pty, keys: &[u8]) {
+    pub fn type_unechoed(&self, keys: &[u8]) {
+        let Some(pty) = &self.pty else { return };
         let Some(settings) = termios::tcgetattr(&pty.slave).ok().filter(|_| !keys.is_empty()) else { return };
         let mut silent = settings.clone();
         silent.local_modes.remove(LocalModes::ECHO);

@@ -11,6 +11,7 @@ use crate::usage::Usage;
 const EXAMPLES: &str = "Examples:
   live claude                 record, approve and steer Claude Code
   live --agent-rules claude   ask only where Claude itself would have asked
+  live attach                 get back a session after Ctrl-\\ or a closed terminal
   live -- ./deploy.sh         record any command
   live -- ls -l               use -- when live has a command of that name
   live pending                see what waits for an answer

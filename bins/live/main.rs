@@ -1,5 +1,6 @@
 //! `live`: runs a session, or a command on the sessions.
 
+mod attach;
 mod briefing;
 mod cli;
 mod commands;

@@ -32,6 +32,10 @@ pub struct Config {
     pub endpoints: Vec<Endpoint>,
     /// False stops `live` from looking for model servers on their usual ports.
     pub local_servers: Option<bool>,
+    /// Such as `ctrl-q`, or `none`.
+    pub detach_key: Option<String>,
+    /// A detached session ends when it has been idle for this long. 0 is never.
+    pub detached_idle_hours: Option<f64>,
     // The keys of a `Policy`. Flattening it would lose the line of a mistake.
     pub trust: Option<Trust>,
     pub allow: Vec<Pattern>,

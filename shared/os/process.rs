@@ -2,12 +2,14 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{ErrorKind, Read, Seek, Write};
+use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Output, Stdio};
 use std::thread::JoinHandle;
 
-use rustix::process::{Pid, Resource, Rlimit, Signal};
+use rustix::io::FdFlags;
+use rustix::process::{Pid, Resource, Rlimit, Signal, getpgid, getpgrp, getsid};
 
 pub struct Process {
     pub id: i32,
@@ -29,6 +31,17 @@ pub fn is_shell(name: &str) -> bool {
 pub fn ancestors() -> impl Iterator<Item = Process> {
     let parent = describe(std::os::unix::process::parent_id() as i32);
     std::iter::successors(parent, |child| describe(child.parent))
+}
+
+pub fn leads_its_group() -> bool {
+    getpgrp() == rustix::process::getpid()
+}
+
+/// Whether a shell could continue this job: in an orphaned process group, the kernel drops Ctrl-Z.
+pub fn has_job_control() -> bool {
+    let mut above = ancestors().filter_map(|found| Pid::from_raw(found.id));
+    let shell = above.find(|pid| getpgid(Some(*pid)).ok() != Some(getpgrp()));
+    shell.is_some_and(|shell| getsid(Some(shell)).ok() == getsid(None).ok())
 }
 
 /// A process that is still running: `None` for one that has ended, reaped or not.
@@ -103,6 +116,14 @@ pub fn without_terminal(command: &mut Command) -> &mut Command {
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }
 }
 
+/// Lets `command` inherit a descriptor, and returns its number. Keep it open until the command has started.
+pub fn pass_descriptor(command: &mut Command, descriptor: &impl AsRawFd) -> RawFd {
+    let number = descriptor.as_raw_fd();
+    // SAFETY: `fcntl` is async-signal-safe, and fails on a descriptor that is closed.
+    unsafe { command.pre_exec(move || Ok(rustix::io::fcntl_setfd(BorrowedFd::borrow_raw(number), FdFlags::empty())?)) };
+    number
+}
+
 /// Sleeps until a process that is not our child has ended, polling every `pause` where the system has no pidfd.
 pub fn wait_for_exit(id: i32, pause: std::time::Duration) {
     #[cfg(target_os = "linux")]
@@ -155,6 +176,13 @@ pub unsafe fn close_inherited() {
     for descriptor in 3..256 {
         // SAFETY: the caller vouches that nothing owns it.
         unsafe { libc::close(descriptor) };
+    }
+}
+
+/// Points stdin, stdout and stderr at `/dev/null`, so that this process keeps no terminal or pipe open.
+pub fn drop_standard_streams() {
+    if let Ok(null) = std::fs::File::options().read(true).write(true).open("/dev/null") {
+        let _ = [rustix::stdio::dup2_stdin, rustix::stdio::dup2_stdout, rustix::stdio::dup2_stderr].map(|to| to(&null));
     }
 }
 

@@ -129,6 +129,7 @@ fn plain(character: char) -> Key {
         '\x7f' | '\x08' => Key::Backspace,
         '\x1b' => Key::Esc,
         '\x01'..='\x1a' => Key::Ctrl((character as u8 + b'a' - 1).into()),
+        '\x1c'..='\x1f' => Key::Ctrl((character as u8 + b'@').into()),
         _ if character.is_control() => Key::Other,
         _ => Key::Char(character),
     }

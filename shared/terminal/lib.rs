@@ -1,8 +1,11 @@
-//! Terminals: screens, keys, typing and tmux.
+//! Terminals: screens, keys, attaching, typing and tmux.
 
 mod alert;
+pub mod attach;
 mod client;
+pub mod console;
 pub mod dialog;
+pub mod fd;
 pub mod keys;
 pub mod popup;
 mod reset;
@@ -12,5 +15,5 @@ pub mod typing;
 
 pub use alert::AlertStyle;
 pub use client::{Request, Response, Terminal};
-pub use reset::{RESET_MODES, restore};
+pub use reset::{RESET_ANY_SCREEN, restore};
 pub use screen::{InputMode, Line, Screen};

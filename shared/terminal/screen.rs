@@ -21,6 +21,9 @@ pub struct Screen {
     pub full_screen: bool,
     /// When the person at the keyboard last pressed a key, or 0.
     pub last_key_at: Millis,
+    /// When anyone last typed, from the page too, or 0.
+    #[serde(default)]
+    pub last_typed_at: Millis,
     pub bracketed_paste: bool,
     /// The program expects the arrow keys as `ESC O A`, not `ESC [ A`.
     pub application_cursor: bool,

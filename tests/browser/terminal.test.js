@@ -49,3 +49,11 @@ atBothSizes("the terminal shows the live screen, and takes text and special keys
     "the keyboard is not trapped",
   );
 });
+
+atBothSizes("a detached session is marked in the list and in its own view", async ({ world, open }) => {
+  const id = (await world.live("--detach", "--title", "left running", "--", "sleep", "600")).trim();
+  const page = await open({ id });
+  await see(page.getByRole("list", { name: "Status" }), "Detached");
+  await page.goto(new URL("/", page.url()).href);
+  await see(page.getByRole("main"), "Idle, detached");
+});

@@ -11,6 +11,7 @@ mod codex;
 mod conformance;
 mod daily;
 mod deleting;
+mod detach;
 mod emit;
 mod export;
 mod faults;

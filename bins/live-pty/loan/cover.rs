@@ -10,9 +10,8 @@ use live_terminal::Line;
 use live_terminal::popup;
 
 use super::Loan;
-use super::scan::Scanner;
 use crate::emulator::Emulator;
-use crate::fd;
+use crate::sequences::{self, Sequences};
 
 /// When this much output is held back, the screen is uncovered for an instant to write it.
 const MAX_HELD_BYTES: usize = 1 << 20;
@@ -29,12 +28,12 @@ pub struct Screen {
     wanted: bool,
     picture: Vec<Line>,
     cover: Option<Cover>,
-    scanner: Scanner,
 }
 
 struct Cover {
     painted: Vec<Line>,
     held: Vec<u8>,
+    held_sequences: Sequences,
     cursor_visible: bool,
     beneath: Beneath,
 }
@@ -54,11 +53,17 @@ impl Screen {
             copy.feed(emulator.terminal.dump().as_bytes());
             (Beneath::FullScreen(copy), SAVE_CURSOR.to_owned())
         } else {
-            let flags = self.scanner.keyboard_flags().map(|flags| format!("\x1b[>{flags}u"));
+            let flags = emulator.modes.keyboard_flags().map(|flags| format!("\x1b[>{flags}u"));
             (Beneath::MainScreen { copied_flags: flags.is_some() }, format!("\x1b[?1049h{}", flags.unwrap_or_default()))
         };
         let cursor_visible = emulator.terminal.cursor().visible;
-        self.cover = Some(Cover { painted: Vec::new(), held: Vec::new(), cursor_visible, beneath });
+        self.cover = Some(Cover {
+            painted: Vec::new(),
+            held: Vec::new(),
+            held_sequences: Sequences::default(),
+            cursor_visible,
+            beneath,
+        });
         start + FOR_PAINTING
     }
 
@@ -86,14 +91,14 @@ impl Screen {
 impl Loan {
     /// Writes to the real screen, or holds the bytes while it is covered. The caller holds `drawing`.
     pub fn display(&self, output: &[u8], timeout: Option<Duration>) -> std::io::Result<()> {
-        let Some(console) = &self.terminals.console else { return Ok(()) };
         let mut screen = locked(&self.screen);
-        let asks = screen.scanner.scan(output);
-        let Some(cover) = &mut screen.cover else { return fd::write_all(&console.display, output, timeout) };
+        let Some(cover) = &mut screen.cover else { return self.terminals.show(output, timeout) };
         cover.held.extend(output);
+        let mut asks = false;
+        cover.held_sequences.scan(output, |sequence, _| asks |= sequences::is_query(sequence));
         // A command that asks where the cursor is waits for the answer, and only the real screen knows it.
         if asks || cover.held.len() > MAX_HELD_BYTES {
-            return fd::write_all(&console.display, &screen.uncover_screen(), timeout);
+            return self.terminals.show(&screen.uncover_screen(), timeout);
         }
         Ok(())
     }
@@ -123,10 +128,16 @@ impl Loan {
         }
         if was_wanted || locked(&self.screen).cover.is_some() {
             let _drawing = locked(&self.terminals.drawing);
-            let mut screen = locked(&self.screen);
-            screen.picture.clear();
-            self.write(&screen.uncover_screen());
+            self.write(&self.take_cover());
         }
+    }
+
+    /// Returns the bytes that take the picture off the real screen, and bring that up to date. The caller holds `drawing`.
+    pub fn take_cover(&self) -> Vec<u8> {
+        let mut screen = locked(&self.screen);
+        screen.wanted = false;
+        screen.picture.clear();
+        screen.uncover_screen()
     }
 
     fn show_picture(&self) {
@@ -155,6 +166,6 @@ impl Loan {
     }
 
     fn write(&self, bytes: &[u8]) {
-        let _ = self.terminals.console.as_ref().map(|console| fd::write_all(&console.display, bytes, None));
+        let _ = self.terminals.show(bytes, None);
     }
 }

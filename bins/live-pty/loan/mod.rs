@@ -6,7 +6,6 @@
 
 mod cover;
 mod keyboard;
-mod scan;
 mod tmux;
 
 use std::io::{BufRead, BufReader};
@@ -32,7 +31,7 @@ pub struct Loan {
 }
 
 pub fn listen(session: &RunSession, loan: &Arc<Loan>) -> Result<Option<Listening>> {
-    if !session.is_agent || loan.terminals.console.is_none() {
+    if !session.is_agent || loan.terminals.pty.is_none() {
         return Ok(None);
     }
     let path = session.home.session_socket(&session.id, popup::SOCKET)?;

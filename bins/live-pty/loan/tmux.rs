@@ -12,13 +12,13 @@ use anyhow::{Context, Result, ensure};
 use live_os::sync::locked;
 use live_os::{env, process};
 use live_terminal::Line;
+use live_terminal::fd::CHUNK_BYTES;
 use live_terminal::popup::{self, Popup};
 use rustix::process::Signal;
 use rustix::termios::{self, Winsize};
 
 use super::Loan;
 use crate::emulator::Emulator;
-use crate::fd::CHUNK_BYTES;
 use crate::session::RunSession;
 
 /// This tmux reads none of the user's settings, and its server exits when its only client does.
@@ -54,8 +54,7 @@ impl Running {
 pub fn show(popup: Popup, borrower: &UnixStream, session: &RunSession, loan: &Loan) -> Result<()> {
     let mut slot = locked(&loan.tmux);
     ensure!(slot.is_none() && loan.terminals.holds_keyboard(), "another popup or program is using the terminal");
-    let size =
-        loan.terminals.console.as_ref().and_then(|console| console.size()).context("the terminal has no size")?;
+    let size = loan.terminals.size().context("the terminal has no size")?;
     let RunSession { home, id: session, .. } = session;
     // A unique name, since the previous popup's server may still be exiting.
     let socket =

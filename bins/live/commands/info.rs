@@ -39,6 +39,7 @@ pub fn run(args: Args) -> Result<()> {
         ("Title", Some(session.title.clone())),
         ("Page", server::running(store.home()).map(|server| page(&server))),
         ("State", Some(crate::standing::label(&session).1.into())),
+        ("Detached", session.detached.then(|| way_back(&session))),
         ("Agent", Some(session.agent.clone())),
         ("Command", shlex::try_join(words()).ok()),
         ("Folder", Some(output::folder(&session.cwd))),
@@ -55,6 +56,7 @@ pub fn run(args: Args) -> Result<()> {
         ("Conversation", store.note(&session.id, CONVERSATION)?),
         ("Started", Some(date(session.started_at))),
         ("Ended", session.ended_at.map(date)),
+        ("Reason", session.end_reason.clone()),
         ("Exit code", session.exit_code.map(|code| code.to_string())),
         ("Events", Some(session.last_seq.to_string())),
         ("Tokens", (session.input_tokens != 0 || session.output_tokens != 0).then_some(tokens)),
@@ -79,4 +81,9 @@ pub fn run(args: Args) -> Result<()> {
         };
         output::styled(&format!("{}  {value}", paint(DIM, &format!("{name:12}"))))
     })
+}
+
+fn way_back(session: &live_store::Session) -> String {
+    let command = if session.headless { "join" } else { "attach" };
+    format!("it runs on; `live {command} {}` brings it here", text::short_id(&session.id))
 }

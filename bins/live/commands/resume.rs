@@ -29,6 +29,9 @@ pub struct Args {
     /// Run in the agent's own terminal, even where live can then only record the screen
     #[arg(long, conflicts_with = "headless")]
     terminal: bool,
+    /// Run in the background, for `live attach` to bring here later
+    #[arg(long)]
+    detach: bool,
     /// Record and steer, but leave approvals to the agent
     #[arg(long)]
     no_permissions: bool,
@@ -68,6 +71,7 @@ pub fn run(args: Args) -> Result<u8> {
             no_permissions: args.no_permissions,
             agent_rules: args.agent_rules,
             trust: args.trust,
+            detach: args.detach,
             for_server: args.for_server,
             ..options
         })
@@ -93,7 +97,7 @@ fn goes_headless(agent: Option<&dyn Agent>, args: &Args) -> Result<bool> {
         );
         return Ok(false);
     }
-    Ok(args.headless || !std::io::stdin().is_terminal() || !matches!(support, Some(Support::Yes(_))))
+    Ok(args.headless || !(args.detach || std::io::stdin().is_terminal()) || !matches!(support, Some(Support::Yes(_))))
 }
 
 fn reopen(store: &Store, session: &Session, args: &Args) -> Result<Options> {
@@ -116,6 +120,7 @@ fn reopen(store: &Store, session: &Session, args: &Args) -> Result<Options> {
             store.order(&session.id, &Order::Stop)?;
             lock::wait_for_release(&store.home().keeper_lock(&session.id));
         }
+        _ if session.detached && !session.headless => bail!("session {id} is still running; use `live attach {id}`"),
         _ => bail!("session {id} is still running; end it with `live stop {id}`, or use `live join {id}`"),
     }
     // Terminal arguments may hold a first prompt, and terminal and headless modes take different arguments.

@@ -8,12 +8,16 @@ use live_agents::{Launch, acp};
 use live_model::event::NewEvent;
 use live_model::need::Need;
 use live_model::text;
+use live_model::update::Update;
+use live_os::home::Home;
 use live_os::{env, program};
 use live_session::keeper::Keeper;
 use live_store::Store;
+use live_terminal::attach::{self, FromSession, FromTerminal};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+use super::starter::Starter;
 use super::{Options, Target};
 
 /// The harness that the options, the environment or `agents.json` ask for, if any.
@@ -35,7 +39,13 @@ pub fn starts_acp_mode(harness: Option<&dyn Harness>, args: &[OsString]) -> bool
     harness.is_some_and(|harness| harness.speaks_acp()) && args.iter().any(starts_acp)
 }
 
-pub fn run(launch: Launch, store: &Store, mut keeper: Keeper, conversation: Box<dyn Conversation>) -> Result<u8> {
+pub fn run(
+    launch: Launch,
+    store: &Store,
+    mut keeper: Keeper,
+    conversation: Box<dyn Conversation>,
+    starter: Option<Starter>,
+) -> Result<u8> {
     let (kind, mut agent_code) = (conversation.kind(), None);
     let run_agent = || -> Result<()> {
         let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot watch for signals")?;
@@ -45,7 +55,12 @@ pub fn run(launch: Launch, store: &Store, mut keeper: Keeper, conversation: Box<
         std::thread::spawn(move || signals.forever().for_each(|_| on_signal.stop()));
         keeper.serve(turns.driver(), move || on_order.stop())?;
         let result = turns.open().and_then(|()| {
-            greet(&turns.run.launch, kind);
+            greet(&turns.run.launch, kind, starter.as_ref().is_some_and(|starter| starter.leaves));
+            if let Some(starter) = starter {
+                let (launch, stopper) = (&turns.run.launch, stopper.clone());
+                let (home, session) = (launch.home.clone(), launch.session.clone());
+                std::thread::spawn(move || follow_starter(&starter, &home, &session, || stopper.stop()));
+            }
             turns.run_to_end()
         });
         agent_code = turns.run.peer.exit_code();
@@ -66,10 +81,22 @@ pub fn run(launch: Launch, store: &Store, mut keeper: Keeper, conversation: Box<
     Ok(code)
 }
 
-fn greet(launch: &Launch, kind: &str) {
-    program::say(format_args!(
-        "{kind} agent connected — watch, message, and approve from the session page. Ctrl-C to end."
-    ));
+/// A starter that leaves detaches the session. One that is killed ends it.
+fn follow_starter(starter: &Starter, home: &Home, session: &str, stop: impl FnOnce()) {
+    let mut messages = starter.link.try_clone().into_iter().flat_map(attach::messages);
+    if !messages.any(|message| matches!(message, FromTerminal::Leave)) {
+        return stop();
+    }
+    let detached = Update { detached: Some(true), ..Update::default() };
+    if let Err(error) = Store::open(home).and_then(|store| store.record(session, vec![detached.into()])) {
+        home.log(format_args!("cannot record that session {session} is detached: {error:#}"));
+    }
+    starter.tell(&FromSession::Detached);
+}
+
+fn greet(launch: &Launch, kind: &str, detached: bool) {
+    let ending = if detached { "" } else { " Ctrl-C to end." };
+    program::say(format_args!("{kind} agent connected — watch, message, and approve from the session page.{ending}"));
     if launch.resume.is_none() {
         program::say("send the first instruction from the session page to begin.");
     }

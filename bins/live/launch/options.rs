@@ -25,6 +25,9 @@ pub struct Options {
     /// Ask only where the agent's own rules would have asked
     #[arg(long, conflicts_with = "no_permissions")]
     pub agent_rules: bool,
+    /// Start in the background, and print the session's id; `live attach` brings it here
+    #[arg(long)]
+    pub detach: bool,
     /// Run the agent with no terminal, steered from the page
     #[arg(long)]
     pub headless: bool,

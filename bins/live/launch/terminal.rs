@@ -9,26 +9,46 @@ use anyhow::{Context, Result};
 use libc::{SIGCONT, SIGHUP, SIGKILL};
 use live_agents::Launch;
 use live_os::signals::{self, Caught};
-use live_os::{program, suspend};
+use live_os::{env, process, program, suspend};
 use live_session::keeper::{Driver, Keeper};
 use live_store::Store;
 use live_terminal::Terminal;
 use rustix::stdio::stdin;
 use rustix::termios;
 
-/// Runs the agent on this process's terminal, and exits with its status.
-pub fn run(launch: &Launch, store: &Store, keeper: Keeper, driver: Box<dyn Driver>) -> Result<u8> {
+use super::starter::Starter;
+
+/// Runs the agent on this process's terminal, or on the starter's, and exits with its status.
+pub fn run(
+    launch: &Launch,
+    store: &Store,
+    keeper: Keeper,
+    driver: Box<dyn Driver>,
+    starter: Option<Starter>,
+) -> Result<u8> {
     let settings = termios::tcgetattr(stdin()).ok();
-    let status = keep(launch, store, keeper, driver, &[])?;
+    let status = keep(launch, store, keeper, driver, Command::new(program::sibling("live-pty")?), starter)?;
     if status.signal() == Some(SIGKILL) {
         settings.inspect(live_terminal::restore);
     }
     Ok(signals::exit_like(status))
 }
 
-/// Runs the agent with no real terminal: its screen and keys are reached only through the session.
-pub fn run_detached(launch: &Launch, store: &Store, keeper: Keeper, driver: Box<dyn Driver>) -> Result<u8> {
-    keep(launch, store, keeper, driver, &["--detached"]).map(program::status_code)
+/// Runs the agent with no real terminal, until one attaches.
+pub fn run_detached(
+    launch: &Launch,
+    store: &Store,
+    keeper: Keeper,
+    driver: Box<dyn Driver>,
+    starter: Option<Starter>,
+) -> Result<u8> {
+    let mut pty = Command::new(program::sibling("live-pty")?);
+    pty.arg("--detached");
+    // A service or a cron job names no terminal.
+    if env::text("TERM").is_none_or(|name| name == "dumb") {
+        pty.env("TERM", "xterm-256color");
+    }
+    keep(launch, store, keeper, driver, pty, starter).map(program::status_code)
 }
 
 fn keep(
@@ -36,17 +56,23 @@ fn keep(
     store: &Store,
     mut keeper: Keeper,
     driver: Box<dyn Driver>,
-    flags: &[&str],
+    mut pty: Command,
+    starter: Option<Starter>,
 ) -> Result<ExitStatus> {
     let started = Arc::new(OnceLock::new());
     let signalled = Arc::clone(&started);
     signals::catch(signals::RELAYED, move |heard| pass_on(heard, *signalled.wait()))?;
     let terminal = Terminal::of(&launch.home, &launch.session)?;
-    let mut pty = Command::new(program::sibling("live-pty")?);
-    pty.args(flags).args(["--launched", &store.session(&launch.session)?.agent]);
+    if let Some(starter) = &starter {
+        let link = process::pass_descriptor(&mut pty, &starter.link);
+        pty.args(["--starter", &link.to_string()]);
+    }
+    pty.args(["--launched", &store.session(&launch.session)?.agent]);
     pty.args((!launch.record_rows).then_some("--no-rows")).arg("--").arg(name_to_run(launch)).args(&launch.args);
     pty.envs(launch.env.iter().cloned()).current_dir(&launch.cwd);
     let pty = pty.spawn().context("cannot start live-pty, which belongs beside live")?.id() as i32;
+    // The starter must see the link close if `live-pty` dies.
+    drop(starter);
     started.get_or_init(|| pty);
     keeper.serve(driver, move || terminal.hang_up(pty))?;
     store.release_memory();

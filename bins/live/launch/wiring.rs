@@ -6,9 +6,11 @@ use live_agents::startable;
 use live_agents::{Agent, Launch};
 use live_model::event::NewEvent;
 use live_os::config::Config;
+use live_os::program;
 use live_session::keeper::{Driver, Keeper};
 use live_store::Store;
 
+use super::starter::{Caller, Starter};
 use super::{headless, origin, terminal};
 use crate::popup;
 
@@ -26,19 +28,26 @@ impl Wired {
     }
 
     /// Runs the agent of a session that has begun, and returns its exit status.
-    pub fn run(self, launch: Launch, store: &Store, keeper: Keeper, for_server: bool) -> Result<u8> {
+    pub fn run(self, launch: Launch, store: &Store, keeper: Keeper, caller: Caller) -> Result<u8> {
         match self {
-            Self::Headless(conversation) => headless::run(launch, store, keeper, conversation),
-            Self::Terminal(driver) if for_server => {
+            Self::Headless(conversation) => headless::run(launch, store, keeper, conversation, caller.into_starter()),
+            Self::Terminal(driver) if caller.is_away() => {
                 let briefing = launch.briefing.iter().map(|text| NewEvent::notice(text).into());
                 store.record(&launch.session, briefing.collect())?;
-                terminal::run_detached(&launch, store, keeper, driver)
+                terminal::run_detached(&launch, store, keeper, driver, caller.into_starter())
             }
             Self::Terminal(driver) => {
                 popup::announce(launch.gating);
-                popup::start(&launch.home, &launch.session, popup::Host::LivePty);
+                let starter = caller.into_starter();
+                match &starter {
+                    // The starter opens the popups, as every attached `live` does.
+                    Some(Starter { key, .. }) => key.iter().for_each(|key| {
+                        program::say(format_args!("{key} detaches, and `live attach` brings the session back"));
+                    }),
+                    None => popup::start(&launch.home, &launch.session, popup::Host::LivePty),
+                }
                 origin::print_briefing(&launch);
-                terminal::run(&launch, store, keeper, driver)
+                terminal::run(&launch, store, keeper, driver, starter)
             }
         }
     }

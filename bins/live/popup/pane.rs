@@ -1,10 +1,12 @@
 //! The session's pane in the user's own tmux.
 
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
 use live_os::home::Home;
 use live_os::process;
+use live_os::sync::locked;
 use live_terminal::popup::Popup;
 use live_terminal::tmux::Tmux;
 
@@ -12,6 +14,9 @@ use live_terminal::tmux::Tmux;
 const FIRST_VERSION: (u32, u32) = (3, 2);
 /// tmux refuses a command of more than 16 KB.
 const BYTES_PER_COMMAND: usize = 512;
+
+/// The tmux client on which this process has a popup open.
+static SHOWN_ON: Mutex<Option<String>> = Mutex::new(None);
 
 /// A pane's id, such as `%3`.
 #[derive(Clone)]
@@ -70,7 +75,10 @@ impl Pane {
         let mut command = Command::new("tmux");
         command.args(start.into_iter().chain(popup.arguments(home, session, client.size)?)).args(["--pane", &self.0]);
         // The exit status is the popup's, and is non-zero whenever it is closed from outside. So check stderr instead.
-        let stderr = command.stdin(Stdio::null()).output().context("cannot run tmux")?.stderr;
+        *locked(&SHOWN_ON) = Some(client.name.clone());
+        let output = command.stdin(Stdio::null()).output();
+        *locked(&SHOWN_ON) = None;
+        let stderr = output.context("cannot run tmux")?.stderr;
         ensure!(stderr.is_empty(), "tmux: {}", String::from_utf8_lossy(&stderr).trim());
         Ok(())
     }
@@ -101,6 +109,14 @@ impl Pane {
     pub fn paste(&self, pasted: &str) -> Result<()> {
         Tmux::CURRENT.paste(&self.0, pasted)
     }
+}
+
+/// Closes this process's popup in the user's tmux, and opens no more. Call it before exiting from a session that runs on.
+pub fn close() {
+    let shown_on = locked(&SHOWN_ON);
+    shown_on.iter().for_each(|client| drop(Tmux::CURRENT.run(["display-popup", "-C", "-c", client])));
+    // The watcher now blocks before its next popup.
+    std::mem::forget(shown_on);
 }
 
 pub fn require_popups() -> Result<()> {

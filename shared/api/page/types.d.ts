@@ -42,6 +42,8 @@ export interface Session {
   handoff_to?: string[];
   resumable: boolean;
   headless: boolean;
+  detached: boolean;
+  end_reason: string | null;
   /** In a search, the words around the match. */
   excerpt?: string;
 }

@@ -39,14 +39,27 @@ fn signals_reach_the_command_and_the_end_is_recorded() {
 }
 
 #[test]
-fn closing_the_terminal_ends_even_a_stubborn_command() {
+fn closing_the_terminal_of_a_script_ends_even_a_stubborn_command() {
     let world = World::new();
+    world.write("script", format!("{STUBBORN}; true"));
     let terminal = Tmux::bare(&world);
-    terminal.run(STUBBORN);
+    terminal.run("bash script");
     terminal.wait_for_text("ready0");
+    world.try_live(&["attach"]).refused("no attachable session");
     terminal.close();
     wait_until_nothing_is_left(&world);
     assert_eq!(world.ls()[0]["exit_code"], 137);
+}
+
+#[test]
+fn closing_the_terminal_of_a_pipeline_ends_it() {
+    let world = World::new();
+    let terminal = Tmux::bare(&world);
+    terminal.run("live -- sh -c 'echo ready$?; exec sleep 600' | cat");
+    terminal.wait_for_text("ready0");
+    terminal.close();
+    wait_until_nothing_is_left(&world);
+    assert_eq!(world.ls()[0]["exit_code"], 129);
 }
 
 #[test]
@@ -58,13 +71,33 @@ fn live_stop_ends_even_a_stubborn_command() {
     wait_until_nothing_is_left(&world);
 }
 
+const DRAW: &str = "#!/bin/sh\nstty raw -echo; printf '\\33[?1049h\\33[?25l\\33[?1000hdrawn'; exec sleep 600";
+
+#[test]
+fn killing_any_process_of_a_shells_job_ends_the_session_and_mends_the_terminal() {
+    let world = World::new();
+    world.write_executable("draw", DRAW);
+    let terminal = Tmux::bare(&world);
+    // The job itself, the keeper, `live-pty`, and the leader of the command's terminal.
+    for depth in 0..4 {
+        terminal.run("clear; live ./draw");
+        terminal.wait_for_text("drawn");
+        let command = live_os::process::describe(world.processes_named("sleep")[0]);
+        let lineage = std::iter::successors(command, |child| live_os::process::describe(child.parent));
+        live_os::process::signal(lineage.map(|found| found.id).nth(4 - depth).unwrap(), Signal::KILL);
+        wait_until("the session to end", || world.ls()[0]["state"] == "ended");
+        wait_until_nothing_is_left(&world);
+        terminal.run(&format!("echo over{depth}$((1+1))"));
+        terminal.wait_for_text(&format!("over{depth}2"));
+        let modes = terminal.tmux(&["display-message", "-p", "#{alternate_on} #{cursor_flag} #{mouse_any_flag}"]);
+        assert_eq!(modes, "0 1 0\n", "{depth}");
+    }
+}
+
 #[test]
 fn whichever_process_is_killed_nothing_stays_and_the_terminal_is_usable() {
     let world = World::new();
-    world.write_executable(
-        "draw",
-        "#!/bin/sh\nstty raw -echo; printf '\\33[?1049h\\33[?25l\\33[?1000hdrawn'; exec sleep 600",
-    );
+    world.write_executable("draw", DRAW);
     // Unlike an interactive shell, a script does not mend the settings itself.
     let script =
         "#!/bin/bash\nstty -g > before; live ./draw; until [ -e go ]; do read -t1; done; stty -g > after; echo over $1";

@@ -23,7 +23,7 @@ function Project({ folder, sessions }) {
         ${dot(session)}
         <span class="two-lines">
           <b>${session.title}</b>
-          <small>${stateName(session)} · ${agentName(session.agent)} · ${ago(session.updated_at, now)} ${branchMark(session)}</small>
+          <small>${stateName(session)}${session.detached && ", detached"} · ${agentName(session.agent)} · ${ago(session.updated_at, now)} ${branchMark(session)}</small>
           ${session.excerpt && session.excerpt !== session.title && html`<small class="excerpt">${session.excerpt}</small>`}
         </span>
         ${unreadMark(session)}

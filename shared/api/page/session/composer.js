@@ -103,7 +103,7 @@ function Ended({ session }) {
   return html`${problem(error)}
     ${me.value?.role === "owner" && session.worktree_status === "undecided" && html`<${WorktreeOffer} key=${session.id} session=${session} />`}
     <div class="composer closed">
-      <p>This session has ended.</p>
+      <p>This session has ended${session.end_reason && `: it was ${session.end_reason}`}.</p>
       ${me.value?.can_start && session.resumable && html`<${SteadyButton} unready=${busy} onClick=${resume}>${icon("play")}Resume<//>`}
     </div>`;
 }

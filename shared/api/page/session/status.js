@@ -18,6 +18,7 @@ export function StatusLine({ session }) {
   const { model, gating, gated, permission_mode: mode, input_tokens: read, output_tokens: written } = session;
   return html`<ul class="status" aria-label="Status">
     <li>${dot(session)}${stateName(session)}</li>
+    ${session.detached && html`<li title="It runs on with nobody at its terminal">Detached</li>`}
     ${model && html`<li class="shrinks" title=${model}><span class="one-line">${model}</span></li>`}
     <li class=${gated ? "" : "warning"}>${icon(gated ? "shield" : "shield-off")}${GATING[gating]}</li>
     ${mode && mode !== "default" && html`<li class="mode shrinks"><span class="one-line">${modeName(mode)}</span></li>`}

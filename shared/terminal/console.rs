@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{IsTerminal, Read};
+use std::ops::ControlFlow;
 use std::os::fd::BorrowedFd;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
@@ -12,6 +13,16 @@ use rustix::stdio::{stderr, stdin, stdout};
 use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios, Winsize};
 
 use crate::fd;
+
+/// Keys that the rest of a pipeline leaves unread for this long go to the command.
+const UNCLAIMED_KEYS_TIMEOUT: Duration = Duration::from_millis(100);
+const MAX_POLL_INTERVAL: Duration = Duration::from_secs(5);
+
+pub enum KeyboardEvent {
+    /// Keys have arrived that no other program of the pipeline reads.
+    KeysWaiting,
+    Closed,
+}
 
 pub struct Console {
     pub keys: File,
@@ -57,7 +68,7 @@ impl Console {
         locked(&self.held).is_some()
     }
 
-    pub fn wait_until_held(&self, limit: Duration) -> bool {
+    fn wait_until_held(&self, limit: Duration) -> bool {
         self.taken
             .wait_timeout_while(locked(&self.held), limit, |held| held.is_none())
             .is_ok_and(|(held, _)| held.is_some())
@@ -92,20 +103,56 @@ impl Console {
         self.taken.notify_all();
     }
 
-    /// Puts the settings back, unless a shell has taken the terminal and set its own.
     pub fn release(&self) {
-        let still_raw = self.settings().is_some_and(|now| !now.local_modes.contains(LocalModes::ISIG));
-        if let Some(before) = locked(&self.held).take().filter(|_| still_raw) {
-            let _ = termios::tcsetattr(&self.keys, OptionalActions::Now, &before);
+        locked(&self.held).take().inspect(|before| self.restore(before));
+    }
+
+    /// Puts the settings back, unless a shell has taken the terminal and set its own.
+    pub fn restore(&self, before: &Termios) {
+        if self.settings().is_some_and(|now| !now.local_modes.contains(LocalModes::ISIG)) {
+            let _ = termios::tcsetattr(&self.keys, OptionalActions::Now, before);
         }
     }
 
-    pub fn has_keys(&self) -> bool {
+    /// Reads the keyboard until the terminal closes, or `typed` breaks off.
+    pub fn pump_keys(&self, mut typed: impl FnMut(&[u8]) -> ControlFlow<()>, report: impl Fn(KeyboardEvent)) {
+        let (mut buffer, mut pause) = ([0; 4096], UNCLAIMED_KEYS_TIMEOUT);
+        loop {
+            if !self.has_keys() {
+                pause = UNCLAIMED_KEYS_TIMEOUT;
+                fd::is_readable(&self.keys, None);
+            }
+            match self.read_keys(&mut buffer) {
+                Some(count @ 1..) => {
+                    if typed(&buffer[..count]).is_break() {
+                        return;
+                    }
+                }
+                _ if self.settings().is_none() || self.is_held() && self.has_keys() && self.is_closed() => {
+                    return report(KeyboardEvent::Closed);
+                }
+                _ if self.is_held() && !self.is_foreground() => self.release(),
+                _ if self.wait_until_held(pause) => {}
+                // A command that only polls its input never gets `SIGTTIN`, so nothing else would give it the terminal.
+                _ if stdin().is_terminal() && self.is_foreground() && self.is_cooked() && self.has_keys() => {
+                    report(KeyboardEvent::KeysWaiting);
+                }
+                _ => pause = MAX_POLL_INTERVAL.min(pause * 2),
+            }
+        }
+    }
+
+    /// A closed terminal is always readable, and has nothing to read.
+    fn is_closed(&self) -> bool {
+        self.is_foreground() && rustix::io::ioctl_fionread(&self.keys).unwrap_or(0) == 0
+    }
+
+    fn has_keys(&self) -> bool {
         fd::is_readable(&self.keys, Some(Duration::ZERO))
     }
 
     /// Reads waiting keys, or returns `None` if they are no longer ours.
-    pub fn read_keys(&self, buffer: &mut [u8]) -> Option<usize> {
+    fn read_keys(&self, buffer: &mut [u8]) -> Option<usize> {
         let held = locked(&self.held);
         (held.is_some() && self.has_keys()).then(|| (&self.keys).read(buffer).ok()).flatten()
     }
