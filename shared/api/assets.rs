@@ -26,6 +26,7 @@ const STYLES: &[File] = files![
     "styles/requests.css", "styles/session.css", "styles/timeline.css", "styles/dock.css", "styles/terminal.css",
     "styles/alerts.css",
     "styles/worktree.css",
+    "styles/changes.css",
 ];
 
 /// All that `main.js` imports, directly or not. The page preloads them, so its first load takes one round trip.
@@ -44,17 +45,22 @@ const FIRST_MODULES: &[File] = files![
     "vendor/htm.js", "vendor/lucide.js", "vendor/marked.js", "vendor/preact.js",
     "requests/extend.js", "session/need.js",
     "worktree/marks.js",
+    "changes/sheets.js", "requests/offers.js", "requests/parts.js", "session/level-mark.js", "session/levels.js",
+    "text/words.js", "timeline/passed.js", "timeline/paths.js", "timeline/turn.js", "ui/wide.js",
 ];
 
 #[rustfmt::skip]
 const LATER_MODULES: &[File] = files![
     "requests/plan.js", "requests/questions.js", "requests/review.js", "requests/shortcuts.js", "requests/subject.js",
-    "requests/unread.js", "session/catalog.js", "session/changes.js", "session/dialogs.js", "session/keyboard.js",
+    "requests/unread.js", "session/catalog.js", "session/dialogs.js", "session/keyboard.js",
     "session/keys.js", "session/models.js", "session/terminal.js", "settings/access.js", "settings/notifications.js",
     "settings/rules.js", "settings/settings.js", "settings/share.js", "start/folder.js", "start/form.js",
     "start/start.js", "text/exact.js", "text/padding.js", "ui/sheet.js", "vendor/highlight.js",
     "settings/push.js",
     "start/worktree.js", "worktree/offer.js",
+    "changes/changes.js", "changes/comment-box.js", "changes/comments.js", "changes/file-diff.js", "changes/files.js",
+    "changes/caveats.js", "changes/reported.js", "changes/rows.js", "changes/send.js", "changes/undo.js",
+    "changes/viewer.js", "session/level-picker.js", "settings/levels.js", "settings/policies.js", "ui/more.js",
 ];
 
 /// Browsers and installed apps remember these addresses, so they contain no hash.

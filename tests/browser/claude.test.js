@@ -47,7 +47,7 @@ async function answerEachWay(world, model, page) {
   assert.deepEqual(await page.locator(".call-state").allTextContents(), [
     "Allowed by owner",
     "Always allowed by owner",
-    "Allowed by a rule",
+    "Passed",
     "Denied by owner",
     "Answered by owner",
   ]);

@@ -60,7 +60,7 @@ atBothSizes("Always shows its rule and offers a wider one, which can be removed"
 
   const covered = await session.askToRun("npm test -- lexer");
   assert.equal((await covered.reply).permissionDecision, "allow");
-  await see(page, "Allowed by a rule");
+  await see(page, "Passed");
 
   await page.goto(new URL("/#settings", page.url()).href);
   const rules = page.getByRole("region", { name: "Rules" });

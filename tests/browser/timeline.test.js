@@ -7,7 +7,7 @@ const lines = (from, to) =>
   Array.from({ length: to - from }, (_, index) => ({ kind: "output", text: `line ${from + index}` }));
 const diff = (call, path, body) => ({ kind: "file_diff", call, path, diff: `--- ${path}\n+++ ${path}\n${body}` });
 
-atBothSizes("the timeline draws every kind of event, and Changes sums up the edits", async ({ world, open }) => {
+atBothSizes("the timeline draws every kind of event", async ({ world, open }) => {
   const session = await world.session();
   const tests = await session.askToRun("cargo test");
   await world.live("allow", tests.request);
@@ -56,9 +56,20 @@ atBothSizes("the timeline draws every kind of event, and Changes sums up the edi
     await see(view, folded);
   }
   await checkView(page);
+});
 
+atBothSizes("with no checkpoints, Changes says why and sums up the reported edits", async ({ world, open }) => {
+  const cwd = world.env.HOME;
+  const session = await world.session({ cwd });
+  await session.emit([
+    diff("e1", `${cwd}/src/a.rs`, "@@ -1,2 +1,2 @@\n same\n--- old\n+new\n"),
+    diff("e2", `${cwd}/src/a.rs`, "@@ -2 +2,2 @@\n new\n+newer\n"),
+    diff("e3", `${cwd}/b.rs`, "@@ -1 +1 @@\n-a\n+b\n"),
+  ]);
+  const page = await open(session);
   await link(page, "Changes").click();
-  await see(page, "2 files changed");
+  await see(page, /home folder.*edits that tools reported/);
+  await see(page, "2 files edited");
   assert.deepEqual(await page.locator("summary").allTextContents(), ["b.rs+1 −1", "src/a.rs+2 −1"]);
   await checkView(page);
 });

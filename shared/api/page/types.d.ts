@@ -14,6 +14,8 @@ export interface Me {
 }
 
 export type Need = "timed_out" | "dialog" | "sign_in" | "rate_limit" | "failed_turn" | "crash";
+export type Trust = "ask" | "read" | "edit";
+export type Scope = "session" | "project" | "everywhere";
 
 export interface Session {
   id: string;
@@ -29,6 +31,12 @@ export interface Session {
   takes_prompts: boolean;
   gated: boolean;
   gating: "every" | "agent_rules" | "off";
+  trust: Trust;
+  /** How many calls a level or rule allowed, and how many waited for a person. */
+  passed: number;
+  asked: number;
+  /** Grows whenever a checkpoint is stored or files are undone. */
+  checkpoint: number;
   updated_at: number;
   exit_code: number | null;
   last_seq: number;
@@ -93,7 +101,15 @@ export interface Decision {
   reason?: string;
   answers?: string[];
   offer?: number;
-  scope?: string;
+  scope?: Scope;
+  trust?: Trust;
+}
+
+/** A range of a command that needs the answer, in code points. */
+export interface OpenPart {
+  start: number;
+  end: number;
+  why: string;
 }
 
 interface Bodies {
@@ -118,6 +134,9 @@ interface Bodies {
     high_risk: boolean;
     risks: string[];
     offers: { label: string }[];
+    suggested?: number;
+    level?: Trust;
+    parts?: OpenPart[];
     expires_at: number;
     max_expires_at?: number;
   };
@@ -155,6 +174,7 @@ export type EventOf<Kind extends keyof Bodies> = { [K in Kind]: EventHeader & { 
 export type LogEvent = EventOf<keyof Bodies>;
 export type Asked = EventOf<"permission_request" | "question" | "plan">;
 export type Pending = Asked & { title: string; session_cwd: string } & Pick<Session, "project" | "worktree" | "branch">;
+export type Request = Pending & EventOf<"permission_request">;
 export type Answer = EventOf<"permission_answer">;
 
 export interface EventsPage {
@@ -175,6 +195,25 @@ export interface Rule {
   at: number;
 }
 
+export interface PolicyFile {
+  path: string;
+  trust: Trust | null;
+  allow: string[];
+  ask: string[];
+  deny: string[];
+  /** Whether what it loosens is in force. */
+  accepted: boolean;
+}
+
+export interface TrustSettings {
+  trust: Trust;
+  source: string;
+  config: PolicyFile | null;
+  projects: { project: string; trust: Trust; source: string; policy: PolicyFile | null; problem: string | null }[];
+  /** A mistake in config.json. */
+  problem: string | null;
+}
+
 export interface Access {
   id: string;
   name: string;
@@ -188,4 +227,65 @@ export interface Model {
   id: string;
   label: string;
   efforts?: string[];
+}
+
+export interface Turn {
+  turn: number;
+  /** The event that opened it. */
+  seq: number;
+  at: number;
+  open: boolean;
+  files: number | null;
+  undone: boolean;
+}
+
+export interface Turns {
+  /** Why the session has no checkpoints. */
+  unavailable: string | null;
+  turns: Turn[];
+  /** The newest undo that can be taken back. */
+  undo: { id: string; turn: number; path: string | null; at: number } | null;
+}
+
+export interface ChangedFile {
+  path: string;
+  from: string | null;
+  status: "added" | "changed" | "deleted" | "renamed";
+  added: number;
+  removed: number;
+  binary: boolean;
+  old_mode: string | null;
+  new_mode: string | null;
+  version: string;
+}
+
+export interface Excepted {
+  path: string;
+  why: string;
+}
+
+export interface ChangeSet {
+  files: ChangedFile[];
+  added: number;
+  removed: number;
+  more: number;
+  left_out: Excepted[];
+  warnings: string[];
+}
+
+export interface UndoChoice {
+  turn?: number;
+  path?: string;
+  undo?: string;
+}
+
+export interface UndoPlan {
+  turn: number;
+  files: { path: string; action: "restore" | "delete" | "recreate"; merged: boolean }[];
+  conflicts: Excepted[];
+  left_out: Excepted[];
+  warnings: string[];
+  refusal: string | null;
+  plan: string;
+  note: string;
 }

@@ -116,6 +116,8 @@ impl<'a> Masker<'a> {
             Body::PermissionRequest(asked) => {
                 // A rule may hold a digest of the input, against which a short secret could be guessed.
                 asked.offers.clear();
+                // A part quotes the command out of context, and its offsets are for the unmasked text.
+                (asked.parts, asked.suggested) = (Vec::new(), None);
                 hide_old_lines(asked);
             }
             _ => {}
@@ -132,6 +134,7 @@ impl<'a> Masker<'a> {
                     && (asked == shown && whole.action == shown.action)
                 {
                     shown.offers = whole.offers.clone();
+                    (shown.parts, shown.suggested) = (whole.parts.clone(), whole.suggested);
                 }
             }
             _ => {}

@@ -197,6 +197,26 @@ fn a_secret_known_by_its_place_in_the_input_is_in_no_other_field() {
 }
 
 #[test]
+fn a_masked_request_has_no_parts_or_suggestion_and_another_keeps_them() {
+    let shown = |command: &str, part: &str| {
+        let rule = Rule::Command { command: command.into(), cwd: "/".into(), unsandboxed: false };
+        let asked = json!({
+            "kind": "permission_request", "request": "r", "call": "c", "tool": "Bash", "summary": command,
+            "input": {"command": command}, "action": {"type": "command", "command": command, "unsandboxed": false},
+            "cwd": "/", "high_risk": false, "risks": [], "offers": [Offer { label: command.into(), rule }],
+            "suggested": 0, "parts": [{"start": 6, "end": command.len(), "why": format!("`{part}` is unknown")}],
+            "expires_at": 0,
+        });
+        serde_json::to_value(Masker::default().event(&event(serde_json::from_value(asked).unwrap())).unwrap()).unwrap()
+    };
+    let masked = shown("ls && login --password swordfish", "swordfish");
+    assert!(!masked.to_string().contains("swordfish"), "{masked}");
+    assert_eq!([&masked["parts"], &masked["suggested"], &masked["offers"]], [&json!(null), &json!(null), &json!([])]);
+    let whole = shown("ls && login", "login");
+    assert_eq!([&whole["parts"][0]["start"], &whole["suggested"]], [6, 0]);
+}
+
+#[test]
 fn a_value_is_masked_by_its_key_flag_or_neighbour_in_any_syntax() {
     let (mut rng, mut missed) = (Rng::with_seed(5), Vec::new());
     for (shape, (_, make)) in TUNED.lines().flat_map(|shape| KINDS.map(|kind| (shape, kind))) {

@@ -1,7 +1,8 @@
 // Keeping what a view shows in step with the server.
 import { explain, get, isRefusal } from "./api.js";
+import { Cell } from "./cell.js";
 import { online, changeCount, sleep } from "./updates.js";
-import { useEffect, useState } from "./view.js";
+import { useEffect, useMemo, useState } from "./view.js";
 
 const RETRY_MS = 2000;
 
@@ -9,9 +10,10 @@ const RETRY_MS = 2000;
  * Runs `read` now and after every change, one run at a time, and again if it fails.
  * @param {(stopped: AbortSignal) => Promise<unknown>} read
  * @param {(reason: string, refused: boolean) => void} [failed]
+ * @param {Cell<any>} [also] another reason to run it
  * @returns {() => void} stops it
  */
-export function keepFresh(read, failed) {
+export function keepFresh(read, failed, also) {
   const stop = new AbortController();
   let [running, stale] = [false, false];
   async function run() {
@@ -33,11 +35,11 @@ export function keepFresh(read, failed) {
     }
     running = false;
   }
-  const unwatch = changeCount.watch(run);
+  const unwatch = [changeCount.watch(run), also?.watch(run)];
   run();
   return () => {
     stop.abort();
-    unwatch();
+    for (const end of unwatch) end?.();
   };
 }
 
@@ -56,6 +58,40 @@ export function useFresh(path) {
       ),
     [path],
   );
+  return state;
+}
+
+/**
+ * The reply to a costly GET, read again only when `version` changes. Meanwhile the old reply stays.
+ * @param {string | null} path
+ * @param {unknown} version
+ * @param {number} [pause] the least time between two reads, in milliseconds
+ * @returns {{data?: any, error?: string}}
+ */
+export function useVersioned(path, version, pause = 0) {
+  const [state, setState] = useState({});
+  const wanted = useMemo(() => new Cell({ version, pause }), []);
+  useEffect(() => {
+    if (version !== wanted.value.version) wanted.set({ version, pause });
+  }, [version]);
+  useEffect(() => {
+    if (!path) return;
+    /** @type {unknown} */
+    let settled;
+    /** @param {AbortSignal} stopped */
+    async function read(stopped) {
+      const asked = wanted.value;
+      if (asked === settled) return;
+      const data = await get(path ?? "").catch((error) => {
+        if (isRefusal(error)) settled = asked;
+        throw error;
+      });
+      settled = asked;
+      if (!stopped.aborted) setState({ data });
+      await sleep(asked.pause);
+    }
+    return keepFresh(read, (error) => setState((old) => ({ ...old, error })), wanted);
+  }, [path]);
   return state;
 }
 

@@ -2,6 +2,7 @@
 import { useNow } from "../core/clock.js";
 import { useFresh } from "../core/fresh.js";
 import { html, useEffect, useState } from "../core/view.js";
+import { levelMark } from "../session/level-mark.js";
 import { dot, stateName, unreadMark } from "../session/marks.js";
 import { SessionMenu } from "../session/menu.js";
 import { agentName, ago, baseName } from "../text/format.js";
@@ -26,7 +27,7 @@ function Project({ folder, sessions }) {
           <small>${stateName(session)}${session.detached && ", detached"} · ${agentName(session.agent)} · ${ago(session.updated_at, now)} ${branchMark(session)}</small>
           ${session.excerpt && session.excerpt !== session.title && html`<small class="excerpt">${session.excerpt}</small>`}
         </span>
-        ${unreadMark(session)}
+        ${levelMark(session)}${unreadMark(session)}
       </a>
       <${SessionMenu} session=${session} label=${`Actions for ${session.title}`} />
     </li>`,

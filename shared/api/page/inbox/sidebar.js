@@ -2,14 +2,15 @@
 import { useCell } from "../core/cell.js";
 import { useFresh } from "../core/fresh.js";
 import { route } from "../core/router.js";
-import { html, useEffect, useState } from "../core/view.js";
+import { html } from "../core/view.js";
 import { needing, pending } from "../requests/pending.js";
+import { levelMark } from "../session/level-mark.js";
 import { dot, stateName, unreadMark } from "../session/marks.js";
 import { icon } from "../ui/icon.js";
+import { wide } from "../ui/wide.js";
 /** @import { Session } from "../types.js" */
 
 const MAX_RECENT = 12;
-const WIDE = matchMedia("(min-width: 1000px)");
 
 /** @param {{current?: string}} props */
 function Recent({ current }) {
@@ -19,7 +20,7 @@ function Recent({ current }) {
   return recent.slice(0, MAX_RECENT).map(
     (session) => html`<a key=${session.id} href=${`/s/${session.id}`} aria-current=${session.id === current && "page"}
       title=${`${stateName(session)}: ${session.title}`}>
-      ${dot(session)}<span class="one-line">${session.title}</span>${session.id !== current && unreadMark(session)}
+      ${dot(session)}<span class="one-line">${session.title}</span>${levelMark(session)}${session.id !== current && unreadMark(session)}
     </a>`,
   );
 }
@@ -27,16 +28,12 @@ function Recent({ current }) {
 export function Sidebar() {
   const { session, view } = useCell(route);
   const waiting = (useCell(pending)?.length ?? 0) + useCell(needing).length;
-  const [wide, setWide] = useState(WIDE.matches);
-  useEffect(() => {
-    WIDE.onchange = () => setWide(WIDE.matches);
-  }, []);
   /** @type {(to: string, name: string, label: string, badge?: number) => unknown} */
   const link = (to, name, label, badge) =>
     html`<a href=${to ? `/#${to}` : "/"} aria-current=${!session && view === to && "page"}>
       ${icon(name)}<span class="one-line">${label}</span>${badge ? html`<span class="badge">${badge}</span>` : null}
     </a>`;
-  if (!wide) return null;
+  if (!useCell(wide)) return null;
   return html`<nav class="sidebar" aria-label="Main">
     <div class="brand"><span class="logo"></span>live</div>
     ${link("", "inbox", "Inbox", waiting)} ${link("new", "plus", "New session")}

@@ -10,12 +10,15 @@ import { SteadyButton } from "../ui/steady.js";
 import { useComment } from "./comments.js";
 import { Losses } from "./effects.js";
 import { HEADINGS, REQUEST_ICONS, Urgency } from "./labels.js";
+import { LevelOffer, SuggestedRule } from "./offers.js";
+import { marked, Reasons } from "./parts.js";
 import { answer } from "./pending.js";
 import { gist } from "./wording.js";
-/** @import { Asked, Children, Decision, Pending } from "../types.js" */
+/** @import { Asked, Children, Decision, Pending, Request } from "../types.js" */
 
 const MAX_LINES = 3;
 const MAX_LINE_CHARS = 200;
+const MAX_REASONS = 2;
 
 const loadReview = () => import("./review.js").then((module) => module.Review);
 const Review = lazy(loadReview);
@@ -53,11 +56,23 @@ function Summary({ asked }) {
   const description = isCommand && Object(asked.input).description;
   const summary = isCommand ? asked.summary : within(asked.summary, asked.cwd);
   const lines = asked.action.type === "command" && firstLines(asked.action.command);
+  const parts = asked.action.type === "command" && asked.action.command === summary ? asked.parts : undefined;
   const elsewhere =
     asked.cwd !== asked.session_cwd && html`<small>In ${visible(within(asked.cwd, asked.session_cwd))}</small>`;
   return html`${typeof description === "string" && html`<p class="clamped">${visible(description)}</p>`}
-    <${Losses} ...${asked} limit=${MAX_LINES} />
-    <p class="request-summary"><b>${visible(asked.tool)}</b> ${lines || html`<code>${visible(summary)}</code>`}${elsewhere}</p>`;
+    <${Losses} ...${asked} limit=${MAX_LINES} /><${Reasons} parts=${asked.parts} limit=${MAX_REASONS} />
+    <p class="request-summary"><b>${visible(asked.tool)}</b> ${lines || html`<code>${marked(summary, parts, visible)}</code>`}${elsewhere}</p>`;
+}
+
+/**
+ * A level passes only what is proven, so its call needs no review. A rule's command must have been seen.
+ * @param {{asked: Request, unready: boolean, onChoose: (decision: Decision) => void}} props
+ */
+function Offers(props) {
+  const { asked } = props;
+  const needsReview = asked.high_risk || (asked.action.type === "command" && !isShownWhole(asked));
+  const hint = asked.suggested !== undefined && html`<div class="offer">You keep allowing this. Review has a rule for it.</div>`;
+  return html`<${LevelOffer} ...${props} />${needsReview ? hint : html`<${SuggestedRule} ...${props} />`}`;
 }
 
 /** @param {{asked: Pending}} props */
@@ -65,7 +80,8 @@ function Buttons({ asked }) {
   const [reviewing, setReviewing] = useState(false);
   const reason = useComment(asked);
   const { busy, error, run } = useAttempt();
-  const choose = (/** @type {Decision["answer"]} */ choice) => () => run(() => answer(asked, { answer: choice, reason }));
+  const decide = (/** @type {Decision} */ decision) => run(() => answer(asked, { ...decision, reason }));
+  const choose = (/** @type {Decision["answer"]} */ choice) => () => decide({ answer: choice });
   // Preload the review. If that fails, the tap shows the error.
   useEffect(() => void loadReview().catch(() => {}), []);
   const whole = isShownWhole(asked);
@@ -76,6 +92,7 @@ function Buttons({ asked }) {
       <button type="button" class=${whole ? "" : "primary"} onClick=${() => setReviewing(true)}>Review</button>
       ${whole && !reviewing && html`<${SteadyButton} class="primary" unready=${busy} onClick=${choose("allow")}>Allow<//>`}
     </div>
+    ${asked.kind === "permission_request" && !reviewing && html`<${Offers} asked=${asked} unready=${busy} onChoose=${decide} />`}
     ${reviewing && html`<${asked.kind === "plan" ? PlanReview : Review} asked=${asked} onClose=${() => setReviewing(false)} />`}`;
 }
 

@@ -27,3 +27,7 @@ export function ruleText(label) {
   const [, before, command, after = ""] = label.match(/^([^`]*)`(.*)`([^`]*)$/s) ?? [];
   return command ? [visible(before ?? ""), html`<code>${visible(command)}</code>`, visible(after)] : visible(label);
 }
+
+/** @param {string} text a sentence that may quote several commands, each in backticks */
+export const quoting = (text) =>
+  text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? html`<code>${visible(piece)}</code>` : visible(piece)));

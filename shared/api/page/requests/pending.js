@@ -3,6 +3,7 @@ import { ApiError, api, get } from "../core/api.js";
 import { Cell } from "../core/cell.js";
 import { setClock } from "../core/clock.js";
 import { keepFresh } from "../core/fresh.js";
+import { LEVELS, SCOPES } from "../session/levels.js";
 import { rescueComment } from "./comments.js";
 import { gist, pastTense, verdict } from "./wording.js";
 /** @import { Answer, Asked, Decision, Pending, Session } from "../types.js" */
@@ -69,7 +70,9 @@ export async function answer(asked, decision) {
   answering.add(request);
   try {
     await api("POST", `/requests/${request}/answer`, decision);
-    report(asked, `You answered: ${decision.answers?.join("; ") ?? pastTense(asked, decision.answer)} · ${gist(asked)}`);
+    const { trust, scope = "session" } = decision;
+    const level = trust ? `, and level ${LEVELS[trust].name} ${SCOPES[scope].extent}` : "";
+    report(asked, `You answered: ${decision.answers?.join("; ") ?? pastTense(asked, decision.answer)}${level} · ${gist(asked)}`);
   } catch (error) {
     answering.delete(request);
     // It closed while the answer was on its way.

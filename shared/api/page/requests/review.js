@@ -1,5 +1,6 @@
 // The review sheet of a tool call.
 import { html, useState } from "../core/view.js";
+import { SCOPES, scopesOf } from "../session/levels.js";
 import { visible } from "../text/visible.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, typed } from "../ui/fields.js";
@@ -9,39 +10,41 @@ import { SteadyButton } from "../ui/steady.js";
 import { setComment, useComment } from "./comments.js";
 import { Losses } from "./effects.js";
 import { ruleText, Urgency } from "./labels.js";
+import { LevelOffer } from "./offers.js";
+import { Reasons } from "./parts.js";
 import { answer } from "./pending.js";
 import { Keys, shortcuts } from "./shortcuts.js";
 import { Input, Subject } from "./subject.js";
 import { useUnread } from "./unread.js";
-/** @import { Decision, EventOf, Pending } from "../types.js" */
+/** @import { Decision, Request, Scope } from "../types.js" */
 
-/** @typedef {Pending & EventOf<"permission_request">} Request */
-/** @typedef {{offer: number, scope: string}} Always */
+/** @typedef {{offer: number, scope: Scope}} Always */
 
 /** @param {{asked: Request, always: Always, onChange: (always: Always) => void}} props */
 function RuleChoice({ asked, always, onChange }) {
-  const scopes = asked.project ? ["session", "project"] : ["session"];
+  const hint = (/** @type {number} */ offer) => (offer === asked.suggested ? "Suggested, since you keep allowing this" : offer > 0 && "Wider");
   const choices = () => html`<fieldset>
-      <legend>Rule</legend>
+      <legend>Rule, from narrowest to widest</legend>
       ${asked.offers.map(
         ({ label }, offer) => html`<${Choice} type="radio" name="offer" label=${html`<span class="sentence">${ruleText(label)}</span>`}
-          hint=${offer > 0 && "Wider"} checked=${always.offer === offer} onChange=${() => onChange({ ...always, offer })} />`,
+          hint=${hint(offer)} checked=${always.offer === offer} onChange=${() => onChange({ ...always, offer })} />`,
       )}
     </fieldset>
-    <fieldset class="side-by-side">
+    <fieldset class="scopes">
       <legend>Lasts for</legend>
-      ${scopes.map(
-        (scope) => html`<${Choice} type="radio" name="scope" label=${`This ${scope}`}
+      ${scopesOf(asked).map(
+        (scope) => html`<${Choice} type="radio" name="scope" label=${SCOPES[scope].name}
           checked=${always.scope === scope} onChange=${() => onChange({ ...always, scope })} />`,
       )}
     </fieldset>`;
-  const summary = html`<span class="clamped"><b>Always</b> covers ${ruleText(asked.offers[always.offer]?.label ?? "")}</span>`;
+  const suggested = always.offer === asked.suggested && "You keep allowing this. ";
+  const summary = html`<span class="clamped">${suggested}<b>Always</b> covers ${ruleText(asked.offers[always.offer]?.label ?? "")}</span>`;
   return html`<${Fold} class="rule-choice" summary=${summary} content=${choices} />`;
 }
 
 /** @param {{asked: Request, onClose: () => void}} props */
 export function Review({ asked, onClose }) {
-  const [always, setAlways] = useState({ offer: 0, scope: "session" });
+  const [always, setAlways] = useState(/** @type {Always} */ ({ offer: asked.suggested ?? 0, scope: "session" }));
   const reason = useComment(asked);
   const { busy, error, run } = useAttempt();
   const { unread, readOn, end, prompt } = useUnread(asked.action.type === "command");
@@ -51,6 +54,7 @@ export function Review({ asked, onClose }) {
 
   // The rule is in the footer, so that it is in sight however long the call is.
   const footer = html`${prompt}
+    <${LevelOffer} asked=${asked} unready=${busy || unread} onChoose=${(/** @type {Decision} */ decision) => decide(decision)()} />
     ${asked.offers.length > 0 && html`<${RuleChoice} asked=${asked} always=${always} onChange=${setAlways} />`}
     <input aria-label="Reason for denying, or a comment" placeholder="A reason or comment for the agent"
       value=${reason} onInput=${typed((text) => setComment(asked, text))} />
@@ -62,7 +66,7 @@ export function Review({ asked, onClose }) {
       ${
         asked.offers.length > 0 &&
         html`<${SteadyButton} class="always" unready=${busy || unread} onClick=${decide({ answer: "always", ...always })}>
-          Always allow for this ${always.scope}
+          Always allow ${SCOPES[always.scope].extent}
         <//>`
       }
       <${SteadyButton} class="primary" unready=${busy || unread} onClick=${allow} aria-keyshortcuts="Meta+Enter Control+Enter">
@@ -78,7 +82,7 @@ export function Review({ asked, onClose }) {
       In <code>${visible(asked.cwd)}</code>
       ${action.type === "command" && action.unsandboxed && html`, <b>outside the agent's sandbox</b>`}
     </p>
-    <${Subject} ...${asked} />${end}
+    <${Subject} ...${asked} />${end}<${Reasons} parts=${asked.parts} />
     ${
       (action.type === "command" || action.type === "edit") &&
       html`<${Fold} summary="The tool's whole input" content=${() => html`<${Input} input=${asked.input} />`} />`

@@ -6,13 +6,14 @@ import { within } from "../text/format.js";
 import { unpadded } from "../text/padding.js";
 import { languageOf } from "../text/syntax.js";
 import { visible } from "../text/visible.js";
-/** @import { Action, FileEdit } from "../types.js" */
+import { marked } from "./parts.js";
+/** @import { Action, FileEdit, OpenPart } from "../types.js" */
 
 const EFFECTS = { create: "New file", overwrite: "Overwritten", delete: "Deleted" };
 
-/** @param {{label: string, text: string}} props */
-const Unpadded = ({ label, text }) =>
-  useMemo(() => html`<${Code} label=${label} text=${text} shown=${unpadded(text)} />`, [label, text]);
+/** @param {{label: string, text: string, parts?: OpenPart[]}} props */
+const Unpadded = ({ label, text, parts }) =>
+  useMemo(() => html`<${Code} label=${label} text=${text} shown=${marked(text, parts, unpadded)} />`, [label, text]);
 
 /** @param {{input: unknown}} props */
 export const Input = ({ input }) =>
@@ -33,9 +34,9 @@ function File({ file, cwd }) {
   return html`<div class="block"><div class="block-head"><span class="block-label">${label}${unchanged}</span></div></div>`;
 }
 
-/** @param {{action?: Action, input: unknown, cwd: string}} props */
-export function Subject({ action, input, cwd }) {
-  if (action?.type === "command") return html`<${Unpadded} label="Command" text=${action.command} />`;
+/** @param {{action?: Action, input: unknown, cwd: string, parts?: OpenPart[]}} props */
+export function Subject({ action, input, cwd, parts }) {
+  if (action?.type === "command") return html`<${Unpadded} label="Command" text=${action.command} parts=${parts} />`;
   const all = action?.type === "edit" ? action.files : [];
   // A move is shown with its target, so its source appears only if its text changes too.
   const files = all.filter((file) => hasChanges(file) || !all.some(({ moved_from }) => moved_from === file.path));

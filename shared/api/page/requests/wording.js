@@ -24,6 +24,7 @@ export function pastTense(asked, answer) {
 export function verdict(asked, { answer, by }) {
   const what = capitalised(pastTense(asked, answer));
   if (answer === "timeout" || answer === "withdrawn") return what;
+  if (by === "rule" && answer !== "deny") return "Passed";
   return `${what} ${by === "terminal" ? "in the terminal" : by === "rule" ? "by a rule" : `by ${by}`}`;
 }
 

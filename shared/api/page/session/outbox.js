@@ -5,6 +5,7 @@ import { keepFresh } from "../core/fresh.js";
 import { isOwner, me } from "../core/identity.js";
 import { markChanged } from "../core/updates.js";
 import { recall, recallAll, remember } from "../core/storage.js";
+import { randomId } from "../text/format.js";
 
 /** @typedef {{id: string, session: string, text: string, place: number, refusal?: string}} Unsent */
 
@@ -33,7 +34,7 @@ export function discard(id) {
  * @param {string} text
  */
 export function send(session, text) {
-  const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const id = randomId();
   remember(key(id), { id, session, text, place: (reload().at(-1)?.place ?? 0) + 1 });
   reload();
   markChanged();

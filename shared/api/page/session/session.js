@@ -1,6 +1,7 @@
 // One session: its timeline, changes or terminal, above its requests and message box.
+import { Sheets } from "../changes/sheets.js";
 import { useCell } from "../core/cell.js";
-import { keepFresh } from "../core/fresh.js";
+import { keepFresh, useVersioned } from "../core/fresh.js";
 import { isOwner } from "../core/identity.js";
 import { html, useEffect, useMemo, useState } from "../core/view.js";
 import { RequestBar } from "../requests/bar.js";
@@ -12,12 +13,13 @@ import { Screen } from "../ui/screen.js";
 import { branchMark, mainProject } from "../worktree/marks.js";
 import { Composer } from "./composer.js";
 import { Feed } from "./feed.js";
+import { SessionLevel } from "./level-mark.js";
 import { SessionMenu } from "./menu.js";
 import { NeedCard } from "./need.js";
 import { usePresence, useSeen } from "./presence.js";
 import { Handoffs, StatusLine, Watchers } from "./status.js";
 
-const Changes = lazy(() => import("./changes.js").then((module) => module.Changes));
+const Changes = lazy(() => import("../changes/changes.js").then((module) => module.Changes));
 const Terminal = lazy(() => import("./terminal.js").then((module) => module.Terminal));
 
 /** @param {{id: string, view: string}} props */
@@ -34,6 +36,7 @@ export function SessionView({ id, view }) {
       ),
     [feed],
   );
+  const turns = useVersioned(page && `/sessions/${id}/turns`, `${page?.session.checkpoint} ${page?.session.state}`);
   usePresence(id);
   useSeen(page?.session);
   if (!page || refusal) {
@@ -42,17 +45,18 @@ export function SessionView({ id, view }) {
 
   const { session, watching } = page;
   const views = [["", "Timeline"], ["changes", "Changes"], ...(isOwner() && !session.headless ? [["terminal", "Terminal"]] : [])];
-  const shown = views.some(([name]) => name === view) ? view : "";
+  const [tab, turn] = view.split("/");
+  const shown = views.some(([name]) => name === tab) ? tab : "";
   const detail = html`<small title=${session.cwd}>${agentName(session.agent)} · ${baseName(mainProject(session))} ${branchMark(session)}</small>`;
   const tools = isOwner() && html`<${SessionMenu} session=${session} label="Session actions" />`;
   return html`<${Screen} title=${session.title} detail=${detail} tools=${tools}>
     <nav class="tabs" aria-label="Session">
       ${views.map(([name, label]) => html`<a href=${`/s/${id}${name && `#${name}`}`} aria-current=${name === shown && "page"}>${label}</a>`)}
-      <${Watchers} names=${watching} />
+      <${Watchers} names=${watching} /><${SessionLevel} session=${session} />
     </nav>
     ${isOwner() && html`<${Handoffs} session=${session} />`}
-    ${shown === "" && html`<${Timeline} feed=${feed} />`}
-    ${shown === "changes" && html`<${Changes} session=${session} />`}
+    ${shown === "" && html`<${Timeline} feed=${feed} turns=${turns.data} />`}
+    ${shown === "changes" && html`<${Changes} session=${session} turns=${turns} turn=${Number(turn)} />`}
     ${shown === "terminal" && html`<${Terminal} session=${session} />`}
     <div class="dock column">
       <${RequestBar} session=${session.id} />
@@ -60,5 +64,6 @@ export function SessionView({ id, view }) {
       ${shown !== "terminal" && html`<${Composer} session=${session} />`}
       <${StatusLine} session=${session} />
     </div>
+    <${Sheets} session=${session} />
   <//>`;
 }

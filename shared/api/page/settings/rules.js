@@ -1,4 +1,4 @@
-// The rules that Always allow has made.
+// The rules that Always allow and `live rules add` have made.
 import { api } from "../core/api.js";
 import { useFresh } from "../core/fresh.js";
 import { html } from "../core/view.js";
@@ -15,7 +15,7 @@ const row = ({ id, label, session, project, by, at }) =>
     <div class="entry">
       <span class="sentence" id=${`rule-${id}`}>${ruleText(label)}</span>
       <small>
-        ${project ? `Project ${baseName(project)}` : html`<a href=${`/s/${session}`}>One session</a>`} · ${by} · ${dateAndTime(at)}
+        ${project ? `Project ${baseName(project)}` : session ? html`<a href=${`/s/${session}`}>One session</a>` : "Everywhere"} · ${by} · ${dateAndTime(at)}
       </small>
     </div>
     <${SteadyButton} class="small" aria-describedby=${`rule-${id}`}

@@ -6,6 +6,7 @@ import { go } from "../core/router.js";
 import { recall, remember } from "../core/storage.js";
 import { html, useState } from "../core/view.js";
 import { Effort, useCatalog } from "../session/catalog.js";
+import { LEVEL_OPTIONS } from "../session/levels.js";
 import { isWithin } from "../text/format.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, Select, TextField } from "../ui/fields.js";
@@ -73,12 +74,14 @@ export function useStartForm(source) {
   const { model, models, efforts, note } = useModel(agent, account, agent === form.agent ? form.model : "");
   const effort = pick(form.effort, ["", ...efforts]);
   const prompt = agent === SHELL ? "" : form.prompt;
+  const gated = agent !== SHELL && !(headless && form.skip);
+  const trust = (gated && form.trust) || undefined;
 
   const submit = () =>
     run(async () => {
       const choices = { folder, agent, account, model, effort };
       const switches = { plan: headless && Boolean(form.plan), skip_permissions: headless && Boolean(form.skip), ...worktree.choices };
-      await start("/sessions", { ...choices, ...switches, prompt, handoff: source?.id }, agent === SHELL ? "#terminal" : "");
+      await start("/sessions", { ...choices, ...switches, trust, prompt, handoff: source?.id }, agent === SHELL ? "#terminal" : "");
       remember("start", choices);
     });
 
@@ -96,6 +99,7 @@ export function useStartForm(source) {
           ${accounts.length > 0 && html`<${Select} label="Account" value=${account} options=${["", ...accounts].map((name) => [name, name || "Default"])} onChange=${set("account")} />`}
           ${agent !== SHELL && html`<${Select} label="Model" value=${model} options=${models} onChange=${(/** @type {string} */ id) => setForm({ ...form, agent, model: id })} />`}
           <${Effort} levels=${efforts} value=${effort} unset="Default" onChange=${set("effort")} />
+          ${gated && html`<${Select} label="Trust level" value=${trust ?? ""} options=${[["", "As the project"], ...LEVEL_OPTIONS]} onChange=${set("trust")} />`}
         </div>
         ${note && html`<p class="muted" role="status">${note}</p>`} ${agent !== SHELL && promptField} ${worktree.fields} ${headless && switches}`
     : problem(unavailable);

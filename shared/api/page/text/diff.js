@@ -1,11 +1,13 @@
 // Rendering unified diffs.
 import { html, useMemo } from "../core/view.js";
-import { countChanges, keptEnds, parseDiff } from "./patch.js";
+import { countChanges, parseDiff } from "./patch.js";
 import { byLine, coloured, languageOf, slice, useSyntax } from "./syntax.js";
 import { visible } from "./visible.js";
+import { changedWords, partnersOf } from "./words.js";
 /** @import { Children } from "../types.js" */
 /** @import { DiffLine } from "./patch.js" */
 /** @import { Token } from "./syntax.js" */
+/** @import { Range } from "./words.js" */
 
 /** A longer diff is shown whole too, as one piece of plain text. */
 const MAX_COLOURED_LINES = 3000;
@@ -22,7 +24,7 @@ export const Counts = ({ added, removed }) =>
  * @param {DiffLine[]} lines
  * @param {(text: string) => Token[]} tokenize
  */
-function tokensOf(lines, tokenize) {
+export function tokensOf(lines, tokenize) {
   const side = (/** @type {string} */ changed) => {
     const own = lines.filter(({ kind }) => kind === "same" || kind === changed);
     const tokens = byLine(tokenize(own.map(({ text }) => text.slice(1)).join("\n")));
@@ -32,18 +34,33 @@ function tokensOf(lines, tokenize) {
 }
 
 /**
+ * A line's sign and text, with its changed words marked.
+ * @param {DiffLine} line
+ * @param {Token[]} tokens
+ * @param {Range[]} changed
+ * @param {number} [limit] the most characters to draw
+ */
+export function lineText({ text }, tokens, changed, limit) {
+  const marked = changed.map(([start, end], index) => [
+    coloured(slice(tokens, changed[index - 1]?.[1] ?? 0, start)),
+    html`<span class="changed">${coloured(slice(tokens, start, end))}</span>`,
+  ]);
+  const rest = coloured(slice(tokens, changed.at(-1)?.[1] ?? 0, limit));
+  return [html`<span class="sign">${visible(text.slice(0, 1))}</span>`, marked, rest];
+}
+
+/** @param {DiffLine} line */
+export const indentOf = ({ text }) => ({ "--indent": `${Math.min(text.slice(1).search(/[^ ]|$/), MAX_INDENT)}ch` });
+
+/**
  * @param {DiffLine} line
  * @param {Token[] | undefined} tokens
- * @param {[start: number, end: number] | undefined} kept
+ * @param {DiffLine | undefined} partner
  */
-function drawLine({ kind, text, number }, tokens, kept) {
-  if (!tokens) return html`<div class="hunk">${visible(text)}</div>`;
-  const [start, end] = kept ? [kept[0], text.length - 1 - kept[1]] : [0, 0];
-  const changed = end > start && html`<span class="changed">${coloured(slice(tokens, start, end))}</span>`;
-  const indent = Math.min(text.slice(1).search(/[^ ]|$/), MAX_INDENT);
-  const sign = html`<span class="sign">${visible(text.slice(0, 1))}</span>`;
-  return html`<div class=${kind} data-line=${number || ""} style=${{ "--indent": `${indent}ch` }}>
-    ${sign}${coloured(slice(tokens, 0, start))}${changed}${coloured(slice(tokens, end))}
+function drawLine(line, tokens, partner) {
+  if (!tokens) return html`<div class="hunk">${visible(line.text)}</div>`;
+  return html`<div class=${line.kind} data-line=${line.number || ""} style=${indentOf(line)}>
+    ${lineText(line, tokens, changedWords(line, partner))}
   </div>`;
 }
 
@@ -55,8 +72,8 @@ export function Diff({ diff, path, label }) {
     if (lines.length > MAX_COLOURED_LINES || diff.length > MAX_COLOURED_CHARS) return html`<pre>${visible(diff)}</pre>`;
     // Skip a first bare `@@` line: the line numbers show the same.
     if (/^@@ [-+\d, ]+ @@$/.test(lines[0]?.text ?? "")) lines.shift();
-    const [tokens, kept] = [tokensOf(lines, tokenize), keptEnds(lines)];
-    return html`<div class="diff">${lines.map((line) => drawLine(line, tokens.get(line), kept.get(line)))}</div>`;
+    const [tokens, partners] = [tokensOf(lines, tokenize), partnersOf(lines)];
+    return html`<div class="diff">${lines.map((line) => drawLine(line, tokens.get(line), partners.get(line)))}</div>`;
   }, [diff, tokenize]);
   const counts = useMemo(() => countChanges(diff), [diff]);
   return html`<div class="block">

@@ -30,6 +30,8 @@ export const isWithin = (path, folders) => folders.some((folder) => `${path}/`.s
  */
 export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+export const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 export const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format;
 export const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: "short" }).format;
 export const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" }).format;

@@ -1,6 +1,14 @@
 // Reading unified diffs.
 
-/** @typedef {{kind: "added" | "removed" | "same" | "hunk", text: string, number?: number}} DiffLine */
+/**
+ * @typedef {object} DiffLine
+ * @property {"added" | "removed" | "same" | "hunk"} kind
+ * @property {string} text
+ * @property {number} [number] its number in the file that has it, the new one if both do
+ * @property {number} [before] where it stands in the old file
+ * @property {number} [after] where it stands in the new file
+ * @property {boolean} [unended] whether no newline follows it
+ */
 
 /** @param {string} diff */
 export function parseDiff(diff) {
@@ -10,16 +18,15 @@ export function parseDiff(diff) {
   let [before, after] = [Number.NaN, Number.NaN];
   return lines.map(
     /** @returns {DiffLine} */ (text) => {
-      if (text.startsWith("+")) return { kind: "added", text, number: after++ };
-      if (text.startsWith("-")) return { kind: "removed", text, number: before++ };
+      if (text.startsWith("+")) return { kind: "added", text, before, after, number: after++ };
+      if (text.startsWith("-")) return { kind: "removed", text, before, after, number: before++ };
       if (text.startsWith("\\")) return { kind: "hunk", text };
       if (text.startsWith("@@")) {
         const starts = text.match(/^@@ -(\d+)\S* \+(\d+)/);
         [before, after] = [Number(starts?.[1]), Number(starts?.[2])];
         return { kind: "hunk", text };
       }
-      before++;
-      return { kind: "same", text, number: after++ };
+      return { kind: "same", text, before: before++, after, number: after++ };
     },
   );
 }
@@ -29,44 +36,4 @@ export function countChanges(diff) {
   const kinds = parseDiff(diff).map((line) => line.kind);
   const count = (/** @type {string} */ wanted) => kinds.filter((kind) => kind === wanted).length;
   return { added: count("added"), removed: count("removed") };
-}
-
-/** @param {string} line */
-const words = (line) => line.slice(1).match(/[\p{L}\p{N}_]+|./gsu) ?? [];
-
-/**
- * The common prefix and suffix of two lines, in whole words, not counting their `+` and `-`.
- * @param {string} old
- * @param {string} fresh
- * @returns {[start: number, end: number]}
- */
-function commonEnds(old, fresh) {
-  const [left, right] = [words(old), words(fresh)];
-  let [same, start, end] = [0, 0, 0];
-  while (same < left.length && left[same] === right[same]) start += left[same++]?.length ?? 0;
-  while (Math.min(left.length, right.length) > same && left.at(-1) === right.at(-1)) {
-    end += left.pop()?.length ?? 0;
-    right.pop();
-  }
-  return [start, end];
-}
-
-/**
- * The unchanged prefix and suffix of each line that was replaced by a similar one.
- * @param {DiffLine[]} lines
- */
-export function keptEnds(lines) {
-  /** @type {Map<DiffLine, [start: number, end: number]>} */
-  const kept = new Map();
-  const signs = lines.map(({ kind }) => ({ removed: "-", added: "+", same: " ", hunk: " " })[kind]).join("");
-  for (const { index, 0: run, 1: removed = "" } of signs.matchAll(/(-+)\+*/g)) {
-    if (run.length !== 2 * removed.length) continue;
-    for (let at = index; at < index + removed.length; at++) {
-      const [old, fresh] = [lines[at], lines[at + removed.length]];
-      if (!old || !fresh) continue;
-      const ends = commonEnds(old.text, fresh.text);
-      if (3 * (ends[0] + ends[1]) >= old.text.length) kept.set(old, ends).set(fresh, ends);
-    }
-  }
-  return kept;
 }

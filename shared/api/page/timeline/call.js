@@ -1,16 +1,18 @@
 // A tool call, with who allowed it and what came of it.
 import { html } from "../core/view.js";
-import { REQUEST_ICONS } from "../requests/labels.js";
+import { quoting, REQUEST_ICONS } from "../requests/labels.js";
 import { gist, verdict } from "../requests/wording.js";
 import { Counts, Diff } from "../text/diff.js";
-import { plural, within } from "../text/format.js";
+import { capitalised, plural, within } from "../text/format.js";
 import { countChanges } from "../text/patch.js";
 import { visible } from "../text/visible.js";
 import { Fold } from "../ui/fold.js";
 import { icon } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
 import { callParts } from "./grouping.js";
+import { OpenFiles, pathsInOutput } from "./paths.js";
 /** @import { LogEvent } from "../types.js" */
+/** @import { Folders } from "./paths.js" */
 
 const Subject = lazy(() => import("../requests/subject.js").then((module) => module.Subject));
 const ExactMarkdown = lazy(() => import("../text/exact.js").then((module) => module.ExactMarkdown));
@@ -39,8 +41,21 @@ function preview(text) {
   return [first, more > 0 && html`<span>+ ${plural(more, "line")}</span>`];
 }
 
-/** @param {{parts: LogEvent[], cwd: string}} props */
-export function Call({ parts, cwd }) {
+/**
+ * The files that a call reads or edits. An ungated call has no action, so its input is looked at.
+ * @param {ReturnType<typeof callParts>} parts
+ * @returns {string[]}
+ */
+function filesOf({ call, asked, diffs }) {
+  const action = asked?.kind === "permission_request" ? asked.action : undefined;
+  const edited = action?.type === "edit" ? action.files.filter(({ effect }) => effect !== "delete") : diffs;
+  const read = action?.type === "read" ? action.path : !action && Object(call?.input).file_path;
+  return [...edited.map(({ path }) => path), ...(typeof read === "string" ? [read] : [])];
+}
+
+/** @param {{parts: LogEvent[], folders: Folders}} props */
+export function Call({ parts, folders }) {
+  const { cwd } = folders;
   const { call, asked, answer, result, diffs } = callParts(parts);
   const request = asked?.kind === "permission_request" ? asked : undefined;
   const refused = answer && !["allow", "always"].includes(answer.answer);
@@ -55,7 +70,10 @@ export function Call({ parts, cwd }) {
   /** The diff of the one file that the call's own line names. */
   const named = diffs.length === 1 && diffs.find(({ path }) => within(path, cwd) === summary);
 
-  const head = html`<span class=${failed || refused ? "call-icon bad" : "call-icon"}>${icon(ICONS[kind])}</span>
+  const byRule = answer?.by === "rule";
+  const tone = failed || refused ? "bad" : asked && !byRule ? "asked" : "";
+
+  const head = html`<span class=${`call-icon ${tone}`}>${icon(ICONS[kind])}</span>
     <span class="call-text">
       <span class="one-line"><b>${name ?? "Result"}</b> ${isQuestionOrPlan ? summary : html`<code>${visible(summary || "")}</code>`}</span>
       <span class="call-state">
@@ -70,18 +88,19 @@ export function Call({ parts, cwd }) {
     ({ path, diff }) => html`<${Diff} label=${!named && visible(within(path, cwd))} path=${path} diff=${diff} />`,
   );
   const content = () => html`
+    <${OpenFiles} paths=${filesOf(callParts(parts))} folders=${folders} />
     ${asked?.kind === "plan" && html`<div class="card"><${ExactMarkdown} text=${asked.text} /></div>`}
     ${asked?.kind === "question" && asked.questions.map(({ question }, index) => html`<p>${question} <b>${answer?.answers?.[index]}</b></p>`)}
     ${drawn.length > 0 ? drawn : request ? html`<${Subject} ...${request} />` : !isQuestionOrPlan && call && html`<${Subject} input=${call.input} />`}
-    ${answer?.rule && html`<p class="muted">Rule: ${answer.rule}</p>`}
-    ${result?.text && html`<div class="block"><pre class="result" tabindex="0">${result.text}</pre></div>`}`;
+    ${answer?.rule && !byRule && html`<p class="muted">Rule: ${quoting(answer.rule)}</p>`}
+    ${result?.text && html`<div class="block"><pre class="result" tabindex="0">${pathsInOutput(result.text, folders)}</pre></div>`}`;
 
-  const comment = answer?.reason ?? answer?.answers?.join("; ");
+  const comment = byRule ? quoting(capitalised(answer.rule ?? answer.reason ?? "")) : (answer?.reason ?? answer?.answers?.join("; "));
   const changes = diffs.map(({ diff }) => diff).join("\n");
   const shortDiffs = changes && changes.length <= SHORT_DIFF.chars && changes.split("\n").length <= SHORT_DIFF.lines;
   const showsPreview = result?.text.trim() && !refused && !isQuestionOrPlan && (failed || !NO_PREVIEW.includes(kind));
   return html`<${Fold} class="call" summary=${head} content=${content} />
-    ${comment && html`<p class="call-more said">${comment}</p>`}
+    ${comment && html`<p class="call-more said"><span>${comment}</span></p>`}
     ${shortDiffs && html`<div class="call-more glance">${drawn}</div>`}
     ${showsPreview && html`<p class="call-more glance preview">${preview(result?.text ?? "")}</p>`}`;
 }

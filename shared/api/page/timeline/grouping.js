@@ -1,10 +1,11 @@
 // Turns a range of events into the rows that a reader sees.
-/** @import { LogEvent } from "../types.js" */
+/** @import { LogEvent, Turn } from "../types.js" */
 
 /**
  * An event, with the later ones that belong to it: a call's request, answer, diffs and result, or
- * a message's receipt. A subagent's row holds its rows.
- * @typedef {{event: LogEvent, parts: LogEvent[], rows?: Row[]}} Row
+ * a message's receipt. The row of a subagent, or of a run of passed calls, holds its rows.
+ * A row with `turn` says what that turn changed.
+ * @typedef {{event: LogEvent, parts: LogEvent[], rows?: Row[], passed?: boolean, turn?: Turn}} Row
  */
 
 /**
@@ -29,8 +30,49 @@ const NO_ROW = [
   "session_update",
 ];
 
-/** @param {LogEvent[]} events */
-export function toRows(events) {
+/**
+ * The turns that changed files, by the event at which each one ends.
+ * @param {LogEvent[]} events
+ * @param {Turn[]} turns
+ */
+function turnEnds(events, turns) {
+  const ends = turns.flatMap((turn, index) => {
+    const next = turns[index + 1]?.seq ?? Infinity;
+    if (!turn.files || next < (events[0]?.seq ?? 0)) return [];
+    const own = events.filter(({ seq, subagent }) => seq > turn.seq && seq <= next && !subagent);
+    // A plain command reports no end of its turn, and a killed agent may not.
+    const end = own.findLast(({ kind }) => kind === "turn_end") ?? own.find(({ kind, seq }) => kind === "session_end" || seq === next);
+    return end ? [/** @type {const} */ ([end, turn])] : [];
+  });
+  return new Map(ends);
+}
+
+/** @param {Row} row */
+function hasPassed({ parts }) {
+  const { answer } = callParts(parts);
+  return answer?.by === "rule" && answer.answer !== "deny";
+}
+
+/**
+ * Folds each run of passed calls into one row, with the thinking between them.
+ * @param {Row[]} rows
+ * @returns {Row[]}
+ */
+function foldPassed(rows) {
+  const kinds = rows.map((row) => (hasPassed(row) ? "p" : row.event.kind === "thinking" && !row.rows ? "t" : "-"));
+  return [...kinds.join("").matchAll(/p(?:t*p)+|./g)].map(({ index, 0: run }) => {
+    const row = rows[index];
+    if (run.length > 1) return { event: row.event, parts: [], rows: rows.slice(index, index + run.length), passed: true };
+    return row.rows ? { ...row, rows: foldPassed(row.rows) } : row;
+  });
+}
+
+/**
+ * @param {LogEvent[]} events
+ * @param {Turn[]} turns
+ */
+export function toRows(events, turns) {
+  const ends = turnEnds(events, turns);
   /** @type {Row[]} */
   const top = [];
   /** @type {Map<string, Row>} */
@@ -51,6 +93,8 @@ export function toRows(events) {
   }
 
   for (const event of events) {
+    const turn = ends.get(event);
+    if (turn) top.push({ event, parts: [], turn });
     const name = thread(event);
     let row = name ? threads.get(name) : undefined;
     if (!row && NO_ROW.includes(event.kind)) continue;
@@ -65,7 +109,7 @@ export function toRows(events) {
     if (name) threads.set(name, row);
     if ("request" in event) threads.set(`request ${event.request}`, row);
   }
-  return top;
+  return foldPassed(top);
 }
 
 /**

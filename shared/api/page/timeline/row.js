@@ -7,12 +7,19 @@ import { Fold } from "../ui/fold.js";
 import { icon } from "../ui/icon.js";
 import { Call } from "./call.js";
 import { Bubble, Message } from "./message.js";
-/** @import { Children, Line } from "../types.js" */
+import { passedSummary } from "./passed.js";
+import { pathsInMarkdown } from "./paths.js";
+import { TurnChanges } from "./turn.js";
+/** @import { Children, Line, Turns } from "../types.js" */
 /** @import { Row } from "./grouping.js" */
 
 /**
  * @typedef {object} Surroundings
+ * @property {string} id the session
  * @property {string} cwd
+ * @property {string} root the project
+ * @property {Turns["undo"]} [undo]
+ * @property {{seq: number, counts: string}} [ending] the session's last end, with its counts of calls
  * @property {boolean} current whether the loaded events reach the end of the log, so that no receipt lies beyond them
  * @property {string[]} sent the messages in the agent's own queue, which can no longer be withdrawn
  * @property {string} [held] why the queued messages have not reached the agent
@@ -35,12 +42,14 @@ function LongLine({ line }) {
 const marker = (text) => html`<p class="marker"><span>${text}</span></p>`;
 
 /** @type {(props: Props) => Children} */
-function draw({ row: { event, parts, rows }, surroundings }) {
+function draw({ row: { event, parts, rows, passed, turn }, surroundings }) {
+  if (turn) return html`<${TurnChanges} session=${surroundings.id} turn=${turn} undo=${surroundings.undo} />`;
+  if (rows && passed) return html`<${Fold} class="call group" summary=${passedSummary(rows)} content=${() => drawRows(rows, surroundings)} />`;
   if (rows) {
-    const calls = rows.filter((inner) => "call" in inner.event).length;
+    const calls = rows.flatMap((inner) => inner.rows ?? inner).filter((inner) => "call" in inner.event).length;
     const summary = html`<span class="call-icon">${icon("bot")}</span>
       <span class="one-line"><b>Subagent</b> <span class="muted">${plural(calls, "tool call")} · ${event.subagent}</span></span>`;
-    return html`<${Fold} class="call subagent" summary=${summary} content=${() => drawRows(rows, surroundings)} />`;
+    return html`<${Fold} class="call group subagent" summary=${summary} content=${() => drawRows(rows, surroundings)} />`;
   }
   switch (event.kind) {
     case "prompt":
@@ -48,7 +57,7 @@ function draw({ row: { event, parts, rows }, surroundings }) {
     case "message":
       return html`<${Message} event=${event} receipt=${parts[1]} surroundings=${surroundings} />`;
     case "reply":
-      return html`<${Markdown} text=${event.text} />`;
+      return html`<${Markdown} text=${event.text} override=${pathsInMarkdown(surroundings)} />`;
     case "thinking":
       return html`<${Fold} class="thinking" summary="Thinking" content=${() => html`<${Markdown} text=${event.text} />`} />`;
     case "output":
@@ -58,28 +67,31 @@ function draw({ row: { event, parts, rows }, surroundings }) {
       return html`<p class="notice">${event.text}</p>`;
     case "session_start":
       return marker(`${agentName(event.agent)} ${event.seq > 1 ? "resumed" : "started"} · ${dateAndTime(event.at)}`);
-    case "session_end":
-      return marker(`Ended${event.exit_code ? ` (exit ${event.exit_code})` : ""} · ${dateAndTime(event.at)}`);
+    case "session_end": {
+      const counts = surroundings.ending?.seq === event.seq ? ` · ${surroundings.ending.counts}` : "";
+      return marker(`Ended${event.exit_code ? ` (exit ${event.exit_code})` : ""} · ${dateAndTime(event.at)}${counts}`);
+    }
     case "model":
       return marker(`Model: ${event.model}`);
     default:
-      return "call" in event && html`<${Call} parts=${parts} cwd=${surroundings.cwd} />`;
+      return "call" in event && html`<${Call} parts=${parts} folders=${surroundings} />`;
   }
 }
 
 /** @param {Props} props */
 function OneRow(props) {
-  const { event, parts, rows } = props.row;
-  const kind = rows || "call" in event ? "call" : event.kind;
+  const { event, parts, rows, turn } = props.row;
+  const kind = turn ? "turn" : rows || "call" in event ? "call" : event.kind;
   // Events never change, so a row is redrawn only when it gains an event.
   return useMemo(
     () => html`<div class=${`row is-${kind}`} data-seq=${event.seq}>${draw(props)}</div>`,
-    [parts.length, rows, kind === "message" && props.surroundings],
+    [parts.length, rows, ["turn", "message", "session_end"].includes(kind) && props.surroundings],
   );
 }
 
+/** @param {Row} row */
+const keyOf = ({ event, rows, passed, turn }) => (turn ? `turn ${turn.turn}` : rows && !passed ? event.subagent : event.seq);
+
 /** @type {(rows: Row[], surroundings: Surroundings) => Children} */
 export const drawRows = (rows, surroundings) =>
-  rows.map(
-    (row) => html`<${OneRow} key=${row.rows ? row.event.subagent : row.event.seq} row=${row} surroundings=${surroundings} />`,
-  );
+  rows.map((row) => html`<${OneRow} key=${keyOf(row)} row=${row} surroundings=${surroundings} />`);

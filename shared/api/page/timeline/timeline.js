@@ -3,6 +3,7 @@ import { useCell } from "../core/cell.js";
 import { online } from "../core/updates.js";
 import { html, useEffect, useMemo } from "../core/view.js";
 import { outbox } from "../session/outbox.js";
+import { plural } from "../text/format.js";
 import { Markdown } from "../text/markdown.js";
 import { icon } from "../ui/icon.js";
 import { toRows } from "./grouping.js";
@@ -10,7 +11,7 @@ import { Unsent } from "./message.js";
 import { drawRows } from "./row.js";
 import { useScroll } from "./scroll.js";
 /** @import { Feed } from "../session/feed.js" */
-/** @import { LogEvent } from "../types.js" */
+/** @import { LogEvent, Session, Turns } from "../types.js" */
 
 /**
  * What is still being written: a reply or, where a terminal is recorded, its last lines.
@@ -23,19 +24,30 @@ function Unfinished({ text, events }) {
   return html`<div class="row" aria-busy="true"><${Markdown} text=${text} /></div>`;
 }
 
-/** @param {{feed: Feed}} props */
-export function Timeline({ feed }) {
+/**
+ * The counts are of the whole session, so of several ends only the last shows them.
+ * @param {Session} session
+ * @param {LogEvent[]} events
+ */
+function endingOf({ state, passed, asked }, events) {
+  const end = state === "ended" && passed + asked > 0 && events.findLast(({ kind }) => kind === "session_end");
+  return end ? { seq: end.seq, counts: `${plural(passed, "call")} passed, ${asked} asked` } : undefined;
+}
+
+/** @param {{feed: Feed, turns?: Turns}} props */
+export function Timeline({ feed, turns }) {
   const page = useCell(feed);
   const reachable = useCell(online);
   const { ref, following, onScroll, onOpen, toEnd, loadOlder } = useScroll(feed);
   const current = feed.behind <= 0;
   // The address, and so `feed.id`, may hold only the start of the id.
-  const { id, cwd = "" } = page?.session ?? {};
+  const { id = "", cwd = "", project } = page?.session ?? {};
   const [sent, held] = [page?.sent ?? [], page?.held ?? undefined];
-  const rows = useMemo(
-    () => drawRows(toRows(feed.events), { cwd, current, sent, held }),
-    [feed.events, current, sent.join(), held],
-  );
+  const rows = useMemo(() => {
+    const ending = current && page ? endingOf(page.session, feed.events) : undefined;
+    const surroundings = { id, cwd, root: project ?? cwd, current, sent, held, undo: turns?.undo, ending };
+    return drawRows(toRows(feed.events, turns?.turns ?? []), surroundings);
+  }, [feed.events, turns, current, sent.join(), held]);
   // Sending a message leads back to the end.
   const unsent = useCell(outbox).findLast((message) => message.session === id)?.id;
   useEffect(() => {

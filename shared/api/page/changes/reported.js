@@ -1,4 +1,4 @@
-// All that a session has changed, by file.
+// The edits that an agent's tools reported, by file, for work that has no checkpoints.
 import { get } from "../core/api.js";
 import { keepFresh } from "../core/fresh.js";
 import { html, useEffect, useState } from "../core/view.js";
@@ -9,8 +9,7 @@ import { visible } from "../text/visible.js";
 import { problem } from "../ui/attempt.js";
 import { Fold } from "../ui/fold.js";
 import { icon } from "../ui/icon.js";
-import { Empty } from "../ui/section.js";
-/** @import { EventOf, Session } from "../types.js" */
+/** @import { Children, EventOf, Session } from "../types.js" */
 
 /** @typedef {EventOf<"file_diff"> & {added: number, removed: number}} Edit */
 
@@ -23,19 +22,25 @@ const total = (edits) => ({
   removed: edits.reduce((sum, edit) => sum + edit.removed, 0),
 });
 
-/** @param {string} id */
-function useEdits(id) {
+/**
+ * @param {string} id
+ * @param {number} before the `seq` at which to stop
+ */
+function useEdits(id, before) {
   const [edits, setEdits] = useState(/** @type {Edit[] | null} */ (null));
   const [error, setError] = useState("");
   useEffect(() => {
     /** @type {Edit[]} */
     let all = [];
+    let complete = false;
     return keepFresh(async () => {
-      for (;;) {
+      while (!complete) {
         /** @type {{events: EventOf<"file_diff">[]}} */
         const { events } = await get(`/sessions/${id}/events?kind=file_diff&after=${all.at(-1)?.seq ?? 0}`);
-        if (events.length === 0) break;
-        all = [...all, ...events.map((event) => ({ ...event, ...countChanges(event.diff) }))];
+        const wanted = events.filter(({ seq }) => seq < before);
+        complete = before < Infinity && (events.length === 0 || wanted.length < events.length);
+        if (wanted.length === 0) break;
+        all = [...all, ...wanted.map((event) => ({ ...event, ...countChanges(event.diff) }))];
       }
       setEdits(all);
       setError("");
@@ -44,9 +49,9 @@ function useEdits(id) {
   return { edits, error };
 }
 
-/** @param {{session: Session}} props */
-export function Changes({ session }) {
-  const { edits, error } = useEdits(session.id);
+/** @param {{session: Session, why: string, before?: number, nothing?: Children}} props */
+export function Reported({ session, why, before = Infinity, nothing }) {
+  const { edits, error } = useEdits(session.id, before);
   const sum = total(edits ?? []);
   const files = [...Map.groupBy(edits ?? [], (edit) => within(edit.path, session.cwd))].sort(([a], [b]) =>
     a.localeCompare(b),
@@ -58,12 +63,10 @@ export function Changes({ session }) {
     const content = () => own.map(({ diff }, index) => html`<${Diff} diff=${diff} path=${path} label=${label(index)} />`);
     return html`<${Fold} key=${path} class="file" open=${sum.added + sum.removed <= OPEN_LINES} summary=${summary} content=${content} />`;
   });
-  return html`<div class="scroller" tabindex="0" role="region" aria-label="Changes">
-    <div class="column stack">
-      ${problem(error)}
-      ${edits?.length === 0 && html`<${Empty} title="No changes yet">The files that the agent edits appear here.<//>`}
-      ${files.length > 0 && html`<div class="section-head"><h2>${plural(files.length, "file")} changed</h2><${Counts} ...${sum} /></div>`}
-      ${list}
-    </div>
-  </div>`;
+  if (files.length === 0 && !nothing) return problem(error);
+  return html`${problem(error)}
+    <p class="notice sentence">${why.replace(/\.?$/, ".")} Only the edits that tools reported are shown, and they cannot be undone here.</p>
+    ${edits?.length === 0 && nothing}
+    ${files.length > 0 && html`<div class="section-head"><h2>${plural(files.length, "file")} edited</h2><${Counts} ...${sum} /></div>`}
+    ${list}`;
 }

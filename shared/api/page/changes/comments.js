@@ -1,0 +1,88 @@
+// Comments on lines that are not sent yet. Every keystroke is stored, so a reload loses nothing.
+import { Cell, useCell } from "../core/cell.js";
+import { isOwner, me } from "../core/identity.js";
+import { recallAll, remember } from "../core/storage.js";
+import { useMemo } from "../core/view.js";
+import { randomId } from "../text/format.js";
+/** @import { DiffLine } from "../text/patch.js" */
+
+/**
+ * @typedef {object} Comment
+ * @property {string} id
+ * @property {string} session
+ * @property {string} path
+ * @property {number} line in the old file if `removed`, or else in the new one
+ * @property {boolean} removed
+ * @property {string} quote the line's text
+ * @property {number} [turn] the turn whose diff was shown
+ * @property {string} text
+ */
+
+const MAX_QUOTE_CHARS = 500;
+
+/** Counts changes, here and in other tabs. */
+const changes = new Cell(0);
+const changed = () => changes.set(changes.value + 1);
+addEventListener("storage", changed);
+
+/** The comment that was just added, which takes the focus. */
+export const fresh = new Cell("");
+
+export const mayComment = () => me.value?.role !== "viewer";
+
+/** As in the outbox, each has a key of its own, and a guest's are apart from the owner's. */
+const key = (/** @type {string} */ session, id = "") => `comment.${isOwner() ? "owner" : me.value?.id}.${session}.${id}`;
+
+/** @param {DiffLine} line */
+const quoteOf = ({ text }) => text.slice(1, 1 + MAX_QUOTE_CHARS).toWellFormed();
+
+/** In the order of the files and their lines. @type {(session: string) => Comment[]} */
+export const useComments = (session) =>
+  useMemo(
+    () => recallAll(key(session)).sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line || a.id.localeCompare(b.id)),
+    [session, useCell(changes)],
+  );
+
+/** @param {Comment} comment */
+export function saveComment(comment) {
+  remember(key(comment.session, comment.id), comment);
+  changed();
+}
+
+/** @param {Comment} comment */
+export function removeComment({ session, id }) {
+  remember(key(session, id), null);
+  changed();
+}
+
+/** @type {(session: string, path: string, line: DiffLine, turn?: number) => void} */
+export function addComment(session, path, line, turn) {
+  /** @type {Comment[]} */
+  const others = recallAll(key(session));
+  others.filter(({ text }) => !text.trim()).forEach(removeComment);
+  const place = { path, line: line.number ?? 0, removed: line.kind === "removed", quote: quoteOf(line), turn };
+  fresh.set(randomId());
+  saveComment({ id: fresh.value, session, ...place, text: "" });
+}
+
+/**
+ * The nearest line with the comment's text, since the agent may have moved it.
+ * @param {Comment} comment
+ * @param {DiffLine[]} lines
+ */
+export function lineOf({ line: wanted, removed, quote }, lines) {
+  const distance = (/** @type {DiffLine} */ { number = 0 }) => Math.abs(number - wanted);
+  const alike = lines.filter((line) => (line.kind === "removed") === removed && line.text.startsWith(quote, 1) && quoteOf(line) === quote);
+  // A line such as `}` says too little to be followed.
+  return alike.sort((a, b) => distance(a) - distance(b)).find((line) => distance(line) === 0 || /\w{3}/.test(quote));
+}
+
+/** @param {Comment} comment */
+export function placeOf({ path, line, removed, turn }) {
+  const notes = [removed && "removed line", turn && `in turn ${turn}`].filter(Boolean).join(", ");
+  return `${path}:${line}${notes && ` (${notes})`}`;
+}
+
+/** @param {Comment[]} comments */
+export const asMessage = (comments) =>
+  ["Comments on your changes:", ...comments.map((comment) => `${placeOf(comment)}\n> ${comment.quote}\n${comment.text.trim()}`)].join("\n\n");
