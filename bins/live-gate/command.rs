@@ -12,7 +12,7 @@ use live_model::call::{self, Action, Call};
 use live_model::text;
 use live_os::home::Home;
 use live_os::{env, program, signals};
-use live_session::gate::{self, Gate};
+use live_session::gate::{self, Gate, Grounds, Ruling};
 use live_session::keeper::{Keeper, Unsteerable};
 use live_store::{Gating, NewSession, Store};
 use serde_json::json;
@@ -75,7 +75,9 @@ fn ask_and_run(
 ) -> Result<ExitStatus> {
     let mut gate = Gate::new(store, &relay.session)?;
     gate.abandoned = Arc::clone(&relay.stopped);
-    program::say(format_args!("waiting for approval: {} (see `live pending`)", call.summary()));
+    if let Ruling::Ask(_) = Grounds::of_session(store, gate.session().clone())?.decide(call, Default::default()) {
+        program::say(format_args!("waiting for approval: {} (see `live pending`)", call.summary()));
+    }
     let answer = gate.ask(call, gate::Ask::default(), Vec::new())?;
     drop(popups);
     ensure!(!relay.stopped.load(Ordering::Relaxed), INTERRUPTED);

@@ -68,6 +68,12 @@ fn decide(run: &HookRun, agent_gate: &dyn GateHook, payload: &Value) -> Result<R
         },
     };
     let mut gate = Gate::new(&store, &session)?;
+    // Otherwise an agent that skips its prompts could remove the patterns that hold it.
+    let is_for_patterns =
+        gate.session().wired_gating == Gating::Off && run.args.iter().any(|arg| arg == hook_run::PATTERNS_ONLY);
+    if is_for_patterns && store.note(&session, GATED_BY_DROP_IN)?.is_none() {
+        store.record(&session, vec![Change::note(GATED_BY_DROP_IN, "")])?;
+    }
     for signal in [SIGTERM, SIGINT, SIGHUP] {
         signal_hook::flag::register(signal, gate.abandoned.clone())?;
     }

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::allowlist::Allowlist;
 use crate::command_line::{Grammar, Parser};
 use crate::drop_in::DropIn;
 use crate::probe::Probe;
@@ -39,6 +40,11 @@ pub trait Agent: Sync {
     /// One of its tool calls as the gate would see it, for `live check`. By default its tools are those of ACP.
     fn describe(&self, _tool: &str, _input: &Value, _cwd: &Path) -> Option<(Call, Facts)> {
         None
+    }
+
+    /// The permission rules in the user's settings for it, and in those of `project`.
+    fn allowlists(&self, _project: &Path) -> Result<Vec<Allowlist>> {
+        Ok(Vec::new())
     }
 
     /// Prepares a run in the agent's own terminal, by changing `launch`. If the gate cannot be put

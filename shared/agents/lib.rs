@@ -2,6 +2,7 @@
 
 pub mod acp;
 mod agent;
+mod allowlist;
 mod antigravity;
 mod claude;
 mod codex;
@@ -27,6 +28,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 pub use agent::{Agent, Profile};
+pub use allowlist::Allowlist;
 pub use command_line::{Grammar, Parser};
 pub use gate_hook::{GateHook, Reply};
 use hook_wiring::{AFTER_BRIEFING, inline_script, leave_briefing_to_hook};

@@ -24,6 +24,9 @@ pub const AGENT_RULES: &str = "--agent-rules";
 /// Marks a gate whose hook has a time-out above [`env::LONGEST_WAIT`], where earlier releases wrote a shorter one.
 pub const LONG_TIMEOUT: &str = "--long-timeout";
 
+/// Marks a gate that sees every call, but stops only those that an ask or deny pattern matches.
+pub const PATTERNS_ONLY: &str = "--patterns-only";
+
 /// Marks drop-in hooks whose gate is asked about every call.
 pub const GATED: &str = "--gated";
 

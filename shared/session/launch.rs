@@ -32,7 +32,8 @@ pub struct Launch {
     pub purpose: Purpose,
     /// What the user asked for, until the agent's module lowers it to what holds.
     pub gating: Gating,
-    /// Whether ask and deny patterns are in force. A module then lets the gate see even the calls that would not ask.
+    /// Whether ask and deny patterns are in force. A module takes this if it lets the gate see even the
+    /// calls that would not ask.
     pub has_restrictions: bool,
     /// Whether `live-pty` stores what the terminal shows as `output` events.
     pub record_rows: bool,
@@ -75,6 +76,12 @@ impl Launch {
     /// Whether `live` itself sets a variable for this run, as it does for an endpoint.
     pub fn sets_var(&self, name: &str) -> bool {
         self.env.iter().any(|(set, _)| set == name)
+    }
+
+    /// Whether a gate that does not ask about every call must still see each, for the sake of the patterns.
+    /// Under the agent's own rules it always must, since a deny can be added at any time.
+    pub fn needs_pattern_gate(&self) -> bool {
+        self.gating == Gating::AgentRules || (self.gating == Gating::Off && self.has_restrictions)
     }
 
     /// Leaves the agent's own prompts in charge, and says why if a gate was wanted.

@@ -12,7 +12,7 @@ pub const CONVERSATION: &str = "conversation";
 pub const TRANSCRIPT: &str = "transcript";
 /// The process that runs the agent's tools, where that is a server beside the agent's own process.
 pub const TOOL_HOST: &str = "run:tool_host";
-/// Marks a session that was launched with no gate, but has one from the user's drop-in hooks.
+/// Marks a session that was launched with no gate, but has one from the user's drop-in hooks or for their patterns.
 pub const GATED_BY_DROP_IN: &str = "run:gated_by_drop_in";
 /// Notes whose name starts with this hold what the agent is told when its next turn starts, such as an undo.
 pub const FOR_NEXT_TURN: &str = "next_turn:";

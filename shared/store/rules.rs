@@ -18,6 +18,9 @@ const SELECT: &str = "SELECT rules.id, sessions.id, rules.project, label, rule, 
 const EXPIRED: &str = "EXISTS (SELECT 1 FROM access
     WHERE access.id = rules.made_by_id AND expires_at <= unixepoch('subsec') * 1000)";
 
+/// Stands for the project in the paths and the label of a rule for everywhere.
+const ANY_PROJECT: &str = "each project";
+
 const EVERYWHERE: &str = "(session IS NULL AND rules.project IS NULL)";
 
 fn read(row: &Row) -> rusqlite::Result<StoredRule> {
@@ -47,7 +50,10 @@ impl Store {
              ORDER BY made_at"
         );
         let stored = self.all(&sql, params![session.id, session.project, session.main_project()], read)?;
-        let in_force = |StoredRule { label, rule, project, .. }| match checkouts(session) {
+        let in_force = |StoredRule { label, rule, project, session: of_session, .. }| match checkouts(session) {
+            _ if let (None, None, Some(root)) = (&of_session, &project, &session.project) => {
+                Offer { label, rule }.moved(ANY_PROJECT.as_ref(), root.as_ref())
+            }
             Some((own, main)) if project.is_some_and(|project| main == Path::new(&project)) => {
                 Offer { label, rule }.moved(main, own)
             }
@@ -84,7 +90,10 @@ impl Tx<'_> {
                 let (project, offer) = for_project(&self.session(session)?, offer).ok_or_else(no_project)?;
                 (None, Some(project), offer)
             }
-            Scope::Everywhere => (None, None, offer.clone()),
+            Scope::Everywhere => match self.session(session)?.project {
+                Some(project) => (None, None, offer.clone().moved(project.as_ref(), ANY_PROJECT.as_ref())),
+                None => (None, None, offer.clone()),
+            },
         };
         self.insert_rule(number, project.as_deref(), &offer, by)
     }

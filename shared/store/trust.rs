@@ -17,7 +17,8 @@ use super::{Person, Policies, Refusal, Session, Store, Tx};
 const OWN_LEVEL: &str = "trust";
 /// The key of the level for everywhere, among those of projects.
 const EVERYWHERE: &str = "";
-const UNACCEPTED: &str = "what .live/policy.json loosens is not in force; review it with `live rules accept`";
+const UNACCEPTED: &str =
+    ".live/policy.json would let more pass, which is not in force until you run `live rules accept`";
 
 #[derive(Clone, Copy)]
 struct Choice {

@@ -36,5 +36,6 @@ mod summary;
 mod terminal;
 mod transcripts;
 mod tripwire;
+mod trust;
 mod viewing;
 mod worktrees;

@@ -36,6 +36,15 @@ pub fn choose(store: &Store, options: &Options, launch: &mut Launch) -> Result<O
     Ok(own)
 }
 
+/// Says so if the agent's module could not make the patterns hold for calls that would not ask.
+pub fn note_gaps(launch: &mut Launch) {
+    if launch.has_restrictions && launch.gating != Gating::Every && !launch.record_rows {
+        launch
+            .notices
+            .push("in this run, deny and ask patterns hold only for the calls that the agent asks about".into());
+    }
+}
+
 /// Sets the level of a session that has just begun, and says what is wrong with its policy files.
 pub fn begin(store: &Store, launch: &Launch, own: Option<Trust>) -> Result<()> {
     own.map_or(Ok(()), |level| store.start_at_level(&launch.session, level))?;

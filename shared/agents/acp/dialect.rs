@@ -99,6 +99,7 @@ pub fn common_facts(call: &Call) -> Facts {
     let known_as = [("WebSearch", ""), ("WebFetch", ""), ("TodoWrite", ""), ("Skill", "name")];
     Facts {
         bookkeeping: call.action.is_opaque() && matches!(name.as_str(), "todowrite" | "todoread" | "todotodowrite"),
+        unprovable: (!call.input["env"].is_null()).then_some("it sets its own environment"),
         known_as: match name.as_str() {
             "glob" | "grep" | "grepsearch" | "readmanyfiles" => Some(("Read", "")),
             _ => known_as.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(&name)),

@@ -13,7 +13,7 @@ use crate::{GateHook, Reply};
 use live_capture::Hook;
 use live_capture::claude::tools::{self, is_dialog};
 use live_capture::claude::{payload, record, stopping};
-use live_capture::hook_run::{AGENT_RULES, GATED, LONG_TIMEOUT};
+use live_capture::hook_run::{AGENT_RULES, GATED, LONG_TIMEOUT, PATTERNS_ONLY};
 use live_capture::open_calls::input_digest;
 use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, PermissionAnswer};
@@ -60,6 +60,7 @@ fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Value> {
     let store = hook.store.context("the log is not open")?;
     let call = payload::call(hook, hook.payload);
     match hook.text("hook_event_name") {
+        "PreToolUse" if hook.has_arg(PATTERNS_ONLY) => check_patterns(hook, gate, call),
         "PreToolUse" if is_dialog(&call.tool) => {
             store.write(|tx| tx.apply(hook.session, record::call_begins(hook, &call)))?;
             Ok(pre_tool_use("ask", "live: waiting for an answer"))
@@ -114,6 +115,16 @@ fn ask_before_call(hook: &Hook, gate: &Gate, call: Call, facts: Facts) -> Result
         }
     }
     Ok(reply)
+}
+
+/// Leaves a call to Claude's own rules, unless a pattern has denied it or put it to a person.
+fn check_patterns(hook: &Hook, gate: &Gate, call: Call) -> Result<Value> {
+    if stopping::is_our_call(hook) {
+        return Ok(json!({}));
+    }
+    let context = record::call_begins(hook, &call);
+    let answer = ask(hook, gate, call, Facts { exempt: true, ..Facts::default() }, context)?;
+    Ok(if answer.answer.allows() && answer.by_id.is_empty() { json!({}) } else { decision(&answer) })
 }
 
 /// Passes the very call that `PreToolUse` has allowed. Any other is recorded as a denied call of its own.

@@ -29,7 +29,8 @@ pub fn of(call: &Call, facts: Facts) -> Facts {
             "Glob" => Some(("Read", "")),
             _ => None,
         },
-        forbidden: facts.forbidden.or((starts_agent && is_remote).then_some(NO_REMOTE_AGENTS)),
+        forbidden: facts.forbidden.or((starts_agent && is_remote && !facts.exempt).then_some(NO_REMOTE_AGENTS)),
+        unprovable: (call.tool == "PowerShell").then_some("PowerShell commands cannot be proven"),
         risk: is_remote.then_some(RUNS_ELSEWHERE),
         ..facts
     }

@@ -60,7 +60,7 @@ impl Harness for Claude {
         }
         // In the first turn it stays in the conversation, and so outlasts a resume.
         let briefing = launch.briefing.take();
-        wiring::configure(launch, |event, gating| event == GATE_EVENT && gating == Gating::Every)?;
+        wiring::configure(launch, |event, sees_every_call| event == GATE_EVENT && sees_every_call)?;
         if launch.gating != Gating::Off {
             plugin::install(launch, None)?;
         }

@@ -33,6 +33,7 @@ pub fn configure(launch: &mut Launch, keeps_hook: settings::HookFilter) -> Resul
     launch.notices.extend(settings::hooks_turned_off(own.as_ref(), &launch.cwd, launch.gating));
     let path = launch.dir.join(SETTINGS_FILE);
     let merged = settings::for_launch(launch, keeps_hook, own)?;
+    launch.has_restrictions &= args.word_that_escapes_hooks().is_some() || args.flag_that_runs_elsewhere().is_some();
     home::replace_file(&path, merged.to_string().as_bytes())?;
     // Of two `--settings`, Claude takes only the last.
     for index in args.positions("settings").into_iter().rev() {

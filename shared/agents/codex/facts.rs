@@ -20,6 +20,8 @@ pub fn of(call: &Call) -> Facts {
     let only_polls = name == tools::TYPING && (call.input["chars"].is_null() || call.input["chars"] == "");
     Facts {
         bookkeeping: is_listed(BOOKKEEPING, name) || only_polls,
+        unprovable: (!call.input["shell"].is_null() || !call.input["env"].is_null())
+            .then_some("it chooses its own shell or environment"),
         exempt: name == tools::QUESTION,
         known_as: match name {
             "spawn_agent" => Some(("Agent", "agent_type")),
@@ -47,6 +49,12 @@ pub fn described(tool: &str, input: &Value, cwd: &Path) -> Call {
         }
         _ => tools::call("", tool, input.clone(), &cwd),
     };
+    for name in ["shell", "env"]
+        .into_iter()
+        .filter(|name| !input[name].is_null() && input[name] != "bash" && input[name] != "zsh")
+    {
+        call.input[name] = input[name].clone();
+    }
     // The gate hears of this in a second request, which is the one that needs an answer.
     if let Action::Command { unsandboxed, .. } = &mut call.action {
         let escalates = input["sandbox_permissions"].as_str().is_some_and(|asked| asked != "use_default");

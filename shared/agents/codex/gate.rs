@@ -77,7 +77,7 @@ fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Reply> {
     let (mut context, open) = (record::catch_up(hook), calls::open(&call));
     context.push(open.save());
     facts.plan_mode = unsaved_mode(&context);
-    facts.exempt = record::only_talks(hook, &call);
+    facts.exempt = record::only_talks(hook, &call) || hook.has_arg(live_capture::hook_run::PATTERNS_ONLY);
     facts.skips_prompts = hook.has_arg(wiring::PLAN_ONLY);
     abandon_with_wrapper(gate, store);
     let mark = late::Mark::new(hook.text("transcript_path"));

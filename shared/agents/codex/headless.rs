@@ -78,8 +78,9 @@ impl Harness for Codex {
             Gating::Every => Wiring::new(Gating::Every, &[wiring::SERVER])?,
             _ if launch.plan => Wiring::for_plan_mode()?,
             // Where Codex's own rules are to decide, its questions come over the protocol.
-            _ => Wiring::new(Gating::Off, &[])?,
+            _ => Wiring::with_patterns(Gating::Off, &[], launch.needs_pattern_gate())?,
         };
+        launch.has_restrictions = false;
         let search = wiring::settings(args.flag("search").map(|_| r#"web_search="live""#.into()));
         let words = wiring.flags().into_iter().chain(search).chain(args.settings()).chain(["app-server".into()]);
         launch.args = words.map(Into::into).collect();

@@ -34,7 +34,7 @@ pub fn wire(launch: &mut Launch) -> Result<Box<dyn Driver>> {
     let server = if launch.purpose == Purpose::OneShot {
         // No gate depends on these hooks, and `exec` skips one that it does not trust.
         if let Some(gating) = hooks {
-            launch.prepend(Wiring::new(gating, &[wiring::MESSAGES])?.flags());
+            launch.prepend(Wiring::with_patterns(gating, &[wiring::MESSAGES], launch.needs_pattern_gate())?.flags());
         }
         None
     } else {
@@ -111,7 +111,9 @@ fn take_prompt(launch: &mut Launch) -> Option<String> {
 
 /// Wires these hooks, on a private server if there can be one, or fails because Codex does not load them.
 fn attach(launch: &mut Launch, args: &Args, hooks: Option<Gating>) -> Result<Option<Server>> {
-    let wiring = |hook_args: &[&str]| hooks.map(|gating| Wiring::new(gating, hook_args)).transpose();
+    let for_patterns = launch.needs_pattern_gate();
+    let wiring =
+        |hook_args: &[&str]| hooks.map(|gating| Wiring::with_patterns(gating, hook_args, for_patterns)).transpose();
     let own_flags = |wiring: &Option<Wiring>| wiring.as_ref().map(Wiring::flags).unwrap_or_default();
     let channel = env::channel_enabled();
     let no_server = match args.in_process() {
@@ -134,6 +136,7 @@ fn attach(launch: &mut Launch, args: &Args, hooks: Option<Gating>) -> Result<Opt
             }
         }
     };
+    launch.has_restrictions &= hooks.is_none();
     let wiring = wiring(if channel { &[wiring::MESSAGES, wiring::CHANNEL] } else { &[wiring::MESSAGES] })?;
     if let Some(wiring) = &wiring {
         let mut peer = protocol::spawn(launch, &[wiring.flags(), args.settings().collect()].concat(), &[])?;

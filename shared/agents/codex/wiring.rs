@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 pub use live_capture::codex::{CHANNEL, CHANNEL_SERVER, MESSAGES};
-use live_capture::hook_run::{DROP_IN, LONG_TIMEOUT, drop_in_flags};
+use live_capture::hook_run::{DROP_IN, LONG_TIMEOUT, PATTERNS_ONLY, drop_in_flags};
 use live_model::json::{items_of, text_of};
 use live_model::text;
 use live_os::{env, lines, program};
@@ -77,6 +77,11 @@ pub struct Wiring {
 impl Wiring {
     /// `args` follow the agent's name in each hook's command.
     pub fn new(gating: Gating, args: &[&str]) -> Result<Self> {
+        Self::with_patterns(gating, args, gating == Gating::AgentRules)
+    }
+
+    /// With `for_patterns`, the gate sees every call even if it does not ask about each.
+    pub fn with_patterns(gating: Gating, args: &[&str], for_patterns: bool) -> Result<Self> {
         let command = |name| -> Result<String> {
             Ok([&[program::shell_word(&program::sibling(name)?)?.as_str(), "codex"], args].concat().join(" "))
         };
@@ -86,6 +91,9 @@ impl Wiring {
             let (command, timeout, gates) = match (event, gating) {
                 // Codex reads empty output as an allow, so the shell prints nothing only if the gate has allowed the call.
                 ("PreToolUse", Gating::Every) => (format!(r#"[ "$({gate})" = allow ] || exit 2"#), gate_seconds, true),
+                ("PreToolUse", _) if for_patterns => {
+                    (format!(r#"[ "$({gate} {PATTERNS_ONLY})" = allow ] || exit 2"#), gate_seconds, true)
+                }
                 ("PermissionRequest", Gating::Off) => return None,
                 ("PermissionRequest", _) => (format!("{gate} || exit 2"), gate_seconds, true),
                 ("Interrupt", _) => (record.clone(), INTERRUPT_SECONDS, false),

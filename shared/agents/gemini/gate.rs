@@ -39,7 +39,8 @@ impl GateHook for Gemini {
         let call = tool_use.call();
         let opened = OpenCall::new(&call, &tool_use).save();
         let record = |changes| hook.store.map_or(Ok(()), |store| store.record(hook.session, changes));
-        let facts = super::facts::of(&call, || super::settings::user_dir(None).ok());
+        let mut facts = super::facts::of(&call, || super::settings::user_dir(None).ok());
+        facts.exempt |= hook.has_arg(live_capture::hook_run::PATTERNS_ONLY);
         let plan_mode = if facts.exempt { None } else { mode_on_screen(hook) };
         let changed = plan_mode.filter(|mode| (*mode == PlanMode::Native) != gate.session().is_planning());
         let changed = changed.map(|mode| if mode == PlanMode::Native { "plan" } else { "default" });

@@ -14,8 +14,9 @@ use crate::acp::{self, Dialect};
 use crate::headless::{Conversation, Harness};
 use crate::{Capabilities, Launch, Support};
 use live_capture::gemini::tools;
-use live_model::call::Call;
+use live_model::call::{Action, Call};
 use live_model::json::{items_of, text_of};
+use live_model::text::is_listed;
 use live_os::endpoints::{Api, Endpoint};
 use live_session::gate::Facts;
 use live_store::Gating;
@@ -51,9 +52,9 @@ impl Harness for Gemini {
         } else if args.switch("yolo") == Some(true) || args.has("approvalmode") {
             launch.leave_ungated("you passed --yolo or --approval-mode, so gemini decides what to ask about");
         }
-        let mut mcp_servers = Vec::new();
+        let (mut mcp_servers, mut passes_reads) = (Vec::new(), false);
         if launch.gating == Gating::Every {
-            mcp_servers = make_it_ask(launch, &args)
+            (mcp_servers, passes_reads) = make_it_ask(launch, &args)
                 .context("gemini cannot be made to ask about every call; --agent-rules runs it anyway")?;
         }
         acp::enter_with(launch, &["--acp", "--experimental-acp"]);
@@ -63,7 +64,11 @@ impl Harness for Gemini {
             refine,
             title_is_input: true,
             is_housekeeping: writes_its_plan,
-            facts: facts_of,
+            facts: if passes_reads {
+                facts_of
+            } else {
+                |launch, call| Facts { exempt: false, ..facts_of(launch, call) }
+            },
             plan,
             announced_mode: |piece| piece.strip_prefix("[MODE_UPDATE] "),
             in_progress_means_running: true,
@@ -79,8 +84,8 @@ impl Harness for Gemini {
     }
 }
 
-/// Returns the MCP servers to name on opening the session.
-fn make_it_ask(launch: &mut Launch, args: &Args) -> Result<Vec<Value>> {
+/// Returns the MCP servers to name on opening the session, and whether reads ask only for the sake of patterns.
+fn make_it_ask(launch: &mut Launch, args: &Args) -> Result<(Vec<Value>, bool)> {
     let Trusted { replaced, denied } = Trusted::find(launch, &Settings::load(launch, args)?);
     let mut denials = Vec::new();
     for server in denied {
@@ -91,13 +96,20 @@ fn make_it_ask(launch: &mut Launch, args: &Args) -> Result<Vec<Value>> {
         let of_server = toml! { _serverName = server };
         denials.push(toml! { toolName = "*" toolAnnotations = of_server decision = "deny" denyMessage = why });
     }
-    policy::apply(launch, None, denials).map(|()| replaced)
+    policy::apply(launch, None, denials).map(|passes_reads| (replaced, passes_reads))
 }
 
 /// The tool's name opens the call's id, and a command's folder opens its description.
 fn refine(fields: &Value, call: &mut Call) {
     if let Some((tool, _)) = text_of(&fields["toolCallId"]).split_once("__") {
         call.tool = tool.into();
+    }
+    // The request does not say which files these read, so they are taken to read any.
+    if matches!(call.action, Action::Other { .. })
+        && is_listed("grep_search search_file_content read_many_files", &call.tool)
+    {
+        call.action =
+            Action::Search { path: ".".into(), pattern: text_of(&fields["title"]).into(), prints_files: true };
     }
     let details = items_of(&fields["content"]).iter().find_map(|block| block["content"]["text"].as_str());
     let folder = details.filter(|_| call.tool == tools::SHELL).and_then(|details| details.strip_prefix("[in "));
@@ -113,8 +125,7 @@ fn writes_its_plan(launch: &Launch, call: &Call) -> bool {
 }
 
 fn facts_of(launch: &Launch, call: &Call) -> Facts {
-    // A call's input is missing here, so a subagent's name is too.
-    Facts { exempt: false, ..facts::of(call, || settings::user_dir_of(launch).ok()) }
+    facts::of(call, || settings::user_dir_of(launch).ok())
 }
 
 /// The request names only the plan's file.

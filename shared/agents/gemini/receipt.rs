@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use live_capture::Hook;
 use live_capture::gemini::tools::MCP_PREFIX;
-use live_capture::hook_run::drop_in_flags;
+use live_capture::hook_run::{PATTERNS_ONLY, drop_in_flags};
 use live_model::text;
 use live_store::{Change, Gating};
 
@@ -24,7 +24,7 @@ fn prefix(hook: &Hook) -> String {
 /// The receipt, if the second hook will come for it: for any call of drop-in hooks, and otherwise for an MCP tool.
 pub fn leave(hook: &Hook, call: &str, allowed: bool) -> Option<Change> {
     let is_drop_in = hook.args.iter().any(|arg| drop_in_flags(Gating::Every).contains(&arg.as_str()));
-    let is_checked = is_drop_in || hook.text("tool_name").starts_with(MCP_PREFIX);
+    let is_checked = is_drop_in || (hook.text("tool_name").starts_with(MCP_PREFIX) && !hook.has_arg(PATTERNS_ONLY));
     is_checked.then(|| Change::note(prefix(hook) + call, allowed.to_string()))
 }
 

@@ -56,7 +56,7 @@ pub fn load(settings: &Settings, args: &Args) -> Result<Vec<Vec<UserRule>>> {
     Ok(sources)
 }
 
-fn policy_files(path: &Path) -> Result<Vec<PathBuf>> {
+pub fn policy_files(path: &Path) -> Result<Vec<PathBuf>> {
     let mut files = vec![path.to_owned()];
     if path.is_dir() {
         let entries = std::fs::read_dir(path).with_context(|| format!("cannot read {}", path.display()))?;
@@ -67,7 +67,7 @@ fn policy_files(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn in_files(path: &Path, tier: i64) -> Result<Vec<Vec<UserRule>>> {
+pub fn in_files(path: &Path, tier: i64) -> Result<Vec<Vec<UserRule>>> {
     let rules_of = |file: PathBuf| {
         let text = lines::read_file(&file).with_context(|| format!("cannot read {}", file.display()))?;
         // Gemini reports a file that is not TOML, and loads nothing from it.
@@ -115,7 +115,7 @@ fn in_settings(settings: &Settings, args: &Args) -> Vec<UserRule> {
 }
 
 /// Reads `tool`, or `run_shell_command(PREFIX)`.
-fn tool_rule(entry: &str) -> Table {
+pub fn tool_rule(entry: &str) -> Table {
     let narrowed = entry.strip_suffix(')').and_then(|entry| entry.split_once('('));
     match narrowed.unwrap_or((entry, "")) {
         (SHELL | "ShellTool", "") => toml! { toolName = SHELL },

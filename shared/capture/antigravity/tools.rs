@@ -42,13 +42,13 @@ pub fn call(id: String, tool: &str, input: &Value, cwd: &Path, subagent: Option<
         "read_url_content" | "read_url" => field(&["Url"]).map(|url| Action::Fetch { url }),
         _ => None,
     };
-    let action =
-        known.unwrap_or_else(|| Action::of_other_tool(tool, field(&["Url", "Query", "query"]).unwrap_or_default()));
     // Named in full, or a rule for one MCP tool would cover them all.
     let tool = match tool {
         "call_mcp_tool" => format!("mcp__{}__{}", text_of(&input["ServerName"]), text_of(&input["ToolName"])),
         _ => tool.into(),
     };
+    let action =
+        known.unwrap_or_else(|| Action::of_other_tool(&tool, field(&["Url", "Query", "query"]).unwrap_or_default()));
     Call { id, tool, input: input.clone(), action, cwd, subagent }
 }
 

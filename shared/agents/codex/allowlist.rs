@@ -1,0 +1,89 @@
+//! The `prefix_rule(…)` calls in Codex's `rules/*.rules`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::wiring;
+use crate::Allowlist;
+use live_model::json::{items_of, text_of};
+use live_model::pattern::List;
+use live_os::lines;
+
+const MAX_ALTERNATIVES: usize = 256;
+
+pub fn read(project: &Path) -> Result<Vec<Allowlist>> {
+    let mut found = Vec::new();
+    let own = wiring::config_file(None)?.with_file_name("rules");
+    for (folder, is_of_project) in [(own, false), (project.join(".codex/rules"), true)] {
+        let mut files =
+            Vec::from_iter(std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()));
+        files.retain(|file| file.is_file() && file.extension().is_some_and(|extension| extension == "rules"));
+        files.sort();
+        for file in files {
+            let text = lines::read_file(&file).with_context(|| format!("cannot read {}", file.display()))?;
+            let mut allowlist = Allowlist::new(file, is_of_project);
+            for arguments in calls(&text) {
+                if add(&mut allowlist, &arguments).is_none() {
+                    allowlist.skipped.push(format!("prefix_rule({arguments})"));
+                }
+            }
+            found.push(allowlist);
+        }
+    }
+    Ok(found)
+}
+
+/// The arguments of each call, as the inside of a loose JSON object. The files are Starlark, which is not run here.
+fn calls(text: &str) -> Vec<String> {
+    let (mut found, mut current, mut quote, mut chars) = (Vec::new(), String::new(), None, text.chars());
+    let mut is_inside = false;
+    while let Some(c) = chars.next() {
+        match (quote, c) {
+            (Some(_), '\\') => current.extend([c].into_iter().chain(chars.next())),
+            (Some(open), _) => {
+                quote = Some(open).filter(|_| c != open);
+                current.push(c);
+            }
+            (None, '#') => current.extend(chars.find(|c| *c == '\n')),
+            (None, '(') if !is_inside => {
+                // An indented call may be under a condition.
+                is_inside = current.rsplit('\n').next().is_some_and(|line| line.trim_end() == "prefix_rule");
+                current.clear();
+            }
+            (None, ')') if is_inside => {
+                found.push(std::mem::take(&mut current));
+                is_inside = false;
+            }
+            (None, _) => {
+                quote = matches!(c, '"' | '\'').then_some(c);
+                current.push(if c == '=' { ':' } else { c });
+            }
+        }
+    }
+    found
+}
+
+fn add(allowlist: &mut Allowlist, arguments: &str) -> Option<()> {
+    let rule: Value = jsonc_parser::parse_to_serde_value(&format!("{{{arguments}}}"), &Default::default()).ok()?;
+    let list = match text_of(&rule["decision"]) {
+        "" | "allow" => List::Allow,
+        "prompt" => List::Ask,
+        "forbidden" => List::Deny,
+        _ => return None,
+    };
+    let mut prefixes: Vec<Vec<&str>> = vec![Vec::new()];
+    for place in rule["pattern"].as_array()? {
+        let choices = place
+            .as_str()
+            .map_or_else(|| items_of(place).iter().map(Value::as_str).collect(), |word| Some(vec![word]))?;
+        prefixes =
+            prefixes.iter().flat_map(|start| choices.iter().map(move |word| [&start[..], &[*word]].concat())).collect();
+        if prefixes.len() > MAX_ALTERNATIVES {
+            return None;
+        }
+    }
+    prefixes.iter().for_each(|words| allowlist.add_prefix(list, words));
+    Some(())
+}

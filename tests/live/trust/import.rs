@@ -1,0 +1,40 @@
+//! `live rules import`
+
+use crate::support::{World, field};
+
+#[test]
+fn each_agents_rules_are_offered_and_added_once() {
+    let world = World::new();
+    let claude = r#"{"permissions": {"allow": ["Bash(npm test:*)", "Odd(x)"], "deny": ["Read(./.env)"]}}"#;
+    world.write(world.home.join(".claude/settings.json"), claude);
+    world.write(".claude/settings.local.json", r#"{"permissions": {"allow": ["mcp__db"]}}"#);
+    let codex = r#"# prefix_rule(pattern = ["no"])
+prefix_rule(
+    pattern = ["git", ["add", 'fetch']],  # it's (fine)
+    match = ["git add a=b"],
+)
+prefix_rule(pattern=["rm", "-rf"], decision="forbidden")
+prefix_rule(pattern=["ls", "*"])
+"#;
+    world.write(world.home.join(".codex/rules/default.rules"), codex);
+    world.write(world.home.join(".gemini/settings.json"), r#"{"tools": {"allowed": ["run_shell_command(make)"]}}"#);
+    let gemini = "[[rule]]\ntoolName = 'get'\nmcpName = 'docs'\ndecision = 'allow'\npriority = 1\n\
+        [[rule]]\ntoolName = 'write_file'\nargsPattern = 'docs'\ndecision = 'allow'\npriority = 1\n";
+    world.write(world.home.join(".gemini/policies/saved.toml"), gemini);
+
+    let offered = world.run_with_input(&["live", "rules", "import"], "").ok();
+    assert!(offered.contains("Bash(make *)") && offered.matches("left out").count() == 3, "{offered}");
+    assert_eq!(world.live(&["rules"]), "");
+    for _ in 0..2 {
+        world.live(&["rules", "import", "--yes"]);
+    }
+    let rules = world.run(&["live", "rules", "--json"]).json();
+    let show = |rule: &serde_json::Value| {
+        format!("{}{}", field(rule, "label"), if rule["project"].is_null() { "" } else { " here" })
+    };
+    let mut labels = Vec::from_iter(rules.iter().map(show));
+    labels.sort();
+    let expected = "allow Bash(git add *), allow Bash(git fetch *), allow Bash(make *), allow Bash(npm test:*), \
+        allow mcp__db here, allow mcp__docs__get, deny Bash(rm -rf *), deny Read(./.env)";
+    assert_eq!(labels.join(", "), expected);
+}
