@@ -26,7 +26,7 @@ fn reads(world: &World, agent: &str) -> String {
 #[track_caller]
 fn assert_only_the_denied_read_was_stopped(world: &World, model: &ScriptedModel, session: &str) {
     model.wait_for_text("for-anyone");
-    assert!(model.request_with(SECRET).is_none() && model.request_with("Read(./vault/**)").is_some());
+    assert!(model.request_with(SECRET).is_none());
     let log = world.log(session);
     let denials =
         Vec::from_iter(of_kind(&log, "permission_answer").into_iter().filter(|given| given["answer"] == "deny"));
@@ -39,6 +39,7 @@ fn in_a_terminal(subject: &'static Subject, flags: &str) -> Run {
     run.prompt(&reads(&run.world, subject.command), "read");
     run.finish_turn("read");
     assert_only_the_denied_read_was_stopped(&run.world, &run.model, &run.session);
+    run.model.wait_for_text("Read(./vault/**)");
     run.world.wait_for_event(&run.session, "notice", "live rules accept");
     run
 }

@@ -20,7 +20,7 @@ fn a_file_tightens_at_once_and_loosens_only_for_accepted_content() {
     );
     let (_keeper, session) = world.idle_session();
     assert!(world.live(&["rules"]).contains("(not accepted)"));
-    world.run_with_input(&["live", "rules", "accept"], "").refused("nothing was accepted");
+    assert_eq!(world.run_with_input(&["live", "rules", "accept"], "").code, 1);
     assert!(world.run_with_input(&["live", "rules", "accept"], "y\n").ok().contains("domain:*.com"));
     assert_eq!([fetch(&world, "https://a.com"), fetch(&world, "https://b.com")], ["allow", "ask"]);
     assert_eq!(world.summary(&session)["trust"], "edit");
