@@ -158,6 +158,60 @@ fn join_lists_pages_and_answers_together_what_it_has_shown() {
     assert_eq!(world.pending().len(), 2);
 }
 
+/// As the owner, by the session's id or over a link.
+fn sets_levels_and_handles_a_time_out(target: impl Fn(&World, &str) -> String) {
+    let mut world = World::new();
+    world.set("LIVE_APPROVAL_TIMEOUT", "100");
+    let (_agent, session) = world.idle_session();
+    let terminal = Tmux::bare(&world);
+    terminal.resize(80, 24);
+    terminal.run(&format!("live join '{}'", target(&world, &session).trim()));
+    let first = world.bookkeeping(&session, "Plan");
+    terminal.wait_for_text("F2 for this session");
+    // The key is refused for a request that has only just come.
+    wait_until("the key to count", || {
+        terminal.keys(&["F2"]);
+        world.pending().is_empty()
+    });
+    assert!(first.join().unwrap());
+    terminal.wait_for_text("trust read [");
+
+    for tool in ["Tasks", "Notes", "Tools"] {
+        assert!(world.bookkeeping(&session, tool).join().unwrap());
+    }
+    assert_eq!(terminal.wait_for_text("3 calls: 3 others").matches(" passed    ").count(), 1);
+    terminal.run("/passed");
+    terminal.wait_for_text("use Tasks (");
+    let (folded, full) = (world.live(&["log", &session]), world.live(&["log", &session, "--full"]));
+    assert!(
+        folded.contains("3 calls: 3 others") && !folded.contains("Tasks") && full.contains("use Tasks"),
+        "{folded}"
+    );
+    terminal.run("/trust edit");
+    terminal.wait_for_text("trust edit [");
+
+    let _late = world.gated(&session, &["npm", "test"]);
+    let request = world.wait_for_request();
+    terminal.wait_for_text("/always b");
+    terminal.wait_for_text("/extend gives 30 more minutes");
+    terminal.run("/extend");
+    world.wait_for_event(&session, "request_extended", "");
+    world.store().write(|tx| tx.time_out(&session, field(&request, "request"), "too late", true)).unwrap();
+    terminal.wait_for_text("[TIMED OUT");
+    terminal.run("/retry");
+    terminal.wait_for_text("runs a command, not an agent");
+}
+
+#[test]
+fn join_sets_levels_and_handles_a_time_out() {
+    sets_levels_and_handles_a_time_out(|_, session| session.into());
+}
+
+#[test]
+fn an_owners_link_sets_levels_and_handles_a_time_out() {
+    sets_levels_and_handles_a_time_out(|world, session| world.live(&["url", session]));
+}
+
 #[test]
 fn live_answer_takes_the_numbers_that_pending_shows() {
     let world = World::new();

@@ -135,3 +135,29 @@ fn a_reason_outlives_its_call() {
     world.wait_for_event(&session, "message", "use the staging folder");
     assert!(!world.read("typed").unwrap().contains('\x03'));
 }
+
+#[test]
+fn one_key_sets_the_offered_level_and_arrows_choose_a_rule() {
+    let world = world();
+    let terminal = small(&world);
+    let session = launch(&world, &terminal, KEEPS_INPUT);
+    let first = world.bookkeeping(&session, "Plan");
+    assert!(terminal.wait_for_text("p for this project").contains("stop asking about reads in the project"));
+    terminal.type_text("see pe");
+    wait_for_input(&world, "see pe");
+    press_when(&terminal, "p for this project", "p");
+    assert!(first.join().unwrap());
+    assert_eq!(world.wait_for_event(&session, "permission_answer", "")["scope"], "project");
+    assert!(world.bookkeeping(&session, "Tasks").join().unwrap());
+
+    let _second = world.gated(&session, &["npm", "test"]);
+    let screen = terminal.wait_for_text("│ npm test");
+    assert!(screen.contains("trust read") && !screen.contains("stop asking"), "{screen}");
+    press_when(&terminal, READY, "a");
+    terminal.wait_for_text("[for this session]");
+    terminal.keys(&["Down", "Right", "Right"]);
+    press_when(&terminal, "[everywhere]", "y");
+    wait_until("the rule", || !world.try_live(&["rules", "--json"]).json().is_empty());
+    let rule = world.try_live(&["rules", "--json"]).json().remove(0);
+    assert!(rule["session"].is_null() && rule["project"].is_null() && rule["rule"]["type"] != "command", "{rule}");
+}

@@ -1,6 +1,10 @@
 //! Sessions with no agent in them, for tests of what reads and answers.
 
+use std::thread::{self, JoinHandle};
+
+use live_model::call::{Action, Call};
 use live_model::event::{Content, NewEvent};
+use live_session::gate::{Ask, Facts, Gate};
 use live_session::keeper::Keeper;
 use live_store::{Gating, NewSession, Store};
 use serde_json::Value;
@@ -23,6 +27,18 @@ impl World {
     /// A command that waits at the gate of a running session.
     pub fn gated(&self, session: &str, command: &[&str]) -> Running {
         Running::start(self.command("live-gate").env("LIVE_SESSION", session).arg("--").args(command))
+    }
+
+    /// Asks, as an agent's gate would, about a call that the level `read` passes. Gives whether it was allowed.
+    pub fn bookkeeping(&self, session: &str, tool: &str) -> JoinHandle<bool> {
+        let (id, action) = (live_model::text::new_id(), Action::Other { subject: String::new() });
+        let call =
+            Call { id, tool: tool.into(), input: Value::Null, action, cwd: self.project.clone(), subagent: None };
+        let (store, session) = (self.store(), session.to_owned());
+        thread::spawn(move || {
+            let ask = Ask::Permission(Facts { bookkeeping: true, ..Facts::default() });
+            Gate::new(&store, &session).unwrap().ask(&call, ask, Vec::new()).unwrap().answer.allows()
+        })
     }
 
     /// A session that is made directly in the log.
