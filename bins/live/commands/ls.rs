@@ -31,7 +31,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.json {
         return sessions.iter().try_for_each(output::json);
     }
-    sessions.sort_by_key(|session| (session.state == State::Ended, !standing::needs_person(session)));
+    sort(&mut sessions);
     let room =
         output::columns().map_or(MAX_FOLDER_CHARS, |columns| (columns / FOLDER_SHARE).clamp(8, MAX_FOLDER_CHARS));
     let now = clock::now();
@@ -42,7 +42,7 @@ pub fn run(args: Args) -> Result<()> {
             (style, state.into()),
             (PLAIN, text::one_line(&session.agent, room.min(16))),
             (DIM, format!("{} ago", render::span(now - session.updated_at))),
-            (DIM, last_part(&output::folder(&session.cwd), room)),
+            (DIM, last_part(&output::folder(session.worktree.as_ref().map_or(&session.cwd, |tree| &tree.main)), room)),
             (PLAIN, session.title),
         ];
         (cells, marks)
@@ -54,11 +54,25 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
+/// Running sessions come first, each project's together, starting with any that needs a person. Otherwise newest first.
+fn sort(sessions: &mut [Session]) {
+    sessions.sort_by_key(|session| (session.state == State::Ended, !standing::needs_person(session)));
+    let running = sessions.partition_point(|session| session.state != State::Ended);
+    let projects: Vec<_> =
+        sessions[..running].iter().map(|session| session.main_project().map(str::to_owned)).collect();
+    sessions[..running]
+        .sort_by_key(|session| projects.iter().position(|project| project.as_deref() == session.main_project()));
+}
+
 /// What only some sessions have. A column for each would leave no room for the title.
 fn marks(session: &Session) -> Vec<String> {
     let is_running = session.state != State::Ended;
     let marks = [
         session.detached.then(|| "detached".into()),
+        session
+            .worktree
+            .as_ref()
+            .map(|tree| tree.branch.as_ref().map_or("worktree".into(), |name| format!("branch {name}"))),
         (is_running && session.gated).then(|| format!("level {}", session.trust)),
         session.exit_code.filter(|_| standing::has_failed(session)).map(|code| format!("exit code {code}")),
     ];

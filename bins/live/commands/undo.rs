@@ -24,7 +24,7 @@ Examples:
   live undo 9c41 --file src/app.rs
   live undo 9c41 --redo")]
 pub struct Args {
-    /// The session, or a unique prefix of its id. By default, this project's
+    /// The session, or a unique prefix of its id. It is never guessed
     id: Option<String>,
     /// Undo this turn and the later ones. The first is 1
     #[arg(long, value_name = "N")]
@@ -43,7 +43,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<u8> {
     let store = super::open_to_show()?;
     guard::require_outside_gated_session(&store, "live undo")?;
-    let session = crate::which::session(&store, args.id.as_deref())?;
+    let session = crate::which::named(&store, args.id.as_deref(), "undo")?;
     let path = args.file.as_deref().map(|file| in_project(&session, file)).transpose()?;
     let mut choice = UndoChoice { turn: args.turn, path, undo: None };
     if let Some(unfinished) = History::of(&store, &session.id)?.unfinished_undo()? {

@@ -8,7 +8,7 @@ use crate::support::*;
 fn ls_puts_what_runs_first_and_shows_a_failure_but_its_json_stays_newest_first() {
     let world = World::new();
     let running = world.scene("the oldest, with a title that is far too long for one row");
-    running.add([json!({"kind": "session_update", "update": {"detached": true}})]);
+    running.add([json!({"kind": "session_update", "update": {"detached": true, "worktree": {"main": world.project, "branch": "fix"}}})]);
     let timed_out = world.scene("late");
     timed_out.add([json!({"kind": "notice", "text": "no answer", "needs": "timed_out"})]);
     world.try_live(&["sh", "-c", "exit 3"]);
@@ -16,7 +16,7 @@ fn ls_puts_what_runs_first_and_shows_a_failure_but_its_json_stays_newest_first()
     let listed = world.live(&["ls"]);
     let states: Vec<_> = listed.lines().skip(1).map(|row| row[10..].split("  ").next().unwrap()).collect();
     assert_eq!(states[..4], ["timed out", "idle", "ended", "failed"], "{listed}");
-    assert!(listed.contains("(exit code 3)") && listed.contains("(detached"), "{listed}");
+    assert!(listed.contains("(exit code 3)") && listed.contains("(detached, branch fix"), "{listed}");
     assert_eq!(world.ls().iter().map(|session| field(session, "agent")).take(2).collect::<Vec<_>>(), ["true", "sh"]);
     assert_eq!(world.ls()[1]["state"], "ended");
 

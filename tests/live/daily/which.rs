@@ -48,6 +48,7 @@ fn what_deletes_or_ends_never_guesses() {
     let second = world.scene("second");
     world.try_live(&["interrupt"]).refused("never guesses");
     second.end();
+    world.try_live(&["undo", "--yes"]).refused("never guesses");
     assert_eq!(world.try_live(&["rm"]).refused("<ID>").code, 2);
     assert_eq!((world.ls().len(), &world.summary(&first)["state"]), (2, &json!("idle")));
 }
