@@ -14,9 +14,10 @@ const EXAMPLES: &str = "Examples:
   live attach                 get back a session after Ctrl-\\ or a closed terminal
   live -- ./deploy.sh         record any command
   live -- ls -l               use -- when live has a command of that name
-  live pending                see what waits for an answer
+  live allow                  show what waits for an answer, and ask
   live open                   watch and answer in a browser
 
+With no id, a command takes this project's session, and says which.
 `live help COMMAND` explains one command, with examples.";
 
 /// Record, approve and steer a coding agent, or any command, from anywhere.

@@ -8,6 +8,9 @@ use live_store::{Session, State, Store};
 use crate::output;
 use crate::usage::Usage;
 
+/// Keeps the line that names the chosen session within 80 columns.
+const TITLE_CHARS: usize = 28;
+
 /// The session that `id` names, or else the default one.
 pub fn session(store: &Store, id: Option<&str>) -> Result<Session> {
     among(store, id, "recorded", |_| true)
@@ -109,5 +112,5 @@ fn announce(session: &Session, reason: Reason) {
 }
 
 fn title(session: &Session) -> String {
-    format!("\"{}\"", text::one_line(&session.title, 40))
+    format!("\"{}\"", text::one_line(&session.title, TITLE_CHARS))
 }

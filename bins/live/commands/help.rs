@@ -1,4 +1,4 @@
-//! The list of commands in `live --help`, which clap would print as one run of 35.
+//! The list of commands in `live --help`, which clap would print as one long run.
 
 use std::fmt::Write;
 

@@ -70,9 +70,10 @@ fn marks(session: &Session) -> Vec<String> {
     let marks = [
         session.detached.then(|| "detached".into()),
         session
-            .worktree
+            .branch
             .as_ref()
-            .map(|tree| tree.branch.as_ref().map_or("worktree".into(), |name| format!("branch {name}"))),
+            .filter(|_| is_running || session.worktree.is_some())
+            .map(|name| format!("branch {name}")),
         (is_running && session.gated).then(|| format!("level {}", session.trust)),
         session.exit_code.filter(|_| standing::has_failed(session)).map(|code| format!("exit code {code}")),
     ];

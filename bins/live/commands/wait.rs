@@ -111,9 +111,7 @@ fn look(store: &Store, session: &Session, held_since: &mut Option<Instant>) -> R
             Ok(reason.filter(|_| is_stuck).map_or(Outcome::StillWorking, blocked))
         }
         // A plain command has no turns, so it is done only when it ends.
-        (State::Idle, _) if !store.summary(id)?.attributes.takes_prompts && last_turn_end(store, session)? == 0 => {
-            Ok(Outcome::StillWorking)
-        }
+        (State::Idle, _) if !session.takes_prompts && last_turn_end(store, session)? == 0 => Ok(Outcome::StillWorking),
         (State::Idle, _) => Ok(match undelivered(store, session)? {
             Some(failure) => failure,
             None if is_turn_due(store, session)? => Outcome::StillWorking,

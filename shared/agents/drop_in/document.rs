@@ -21,6 +21,8 @@ pub struct Document {
     value: Value,
     has_bom: bool,
     has_crlf: bool,
+    /// The last line has no line break, which the TOML editor would add.
+    is_unended: bool,
 }
 
 const BOM: &str = "\u{feff}";
@@ -30,11 +32,13 @@ impl Document {
         let has_crlf = text.contains('\n') && text.matches('\n').count() == text.matches("\r\n").count();
         let (has_bom, text) = text.strip_prefix(BOM).map_or((false, text), |rest| (true, rest));
         let text = if has_crlf { text.replace("\r\n", "\n") } else { text.into() };
-        Ok(Self { value: format.parse(&text)?, format, text, has_bom, has_crlf })
+        let is_unended = !text.is_empty() && !text.ends_with('\n');
+        Ok(Self { value: format.parse(&text)?, format, text, has_bom, has_crlf, is_unended })
     }
 
     pub fn text(&self) -> String {
-        let text = if self.has_crlf { self.text.replace('\n', "\r\n") } else { self.text.clone() };
+        let text = self.text.strip_suffix('\n').filter(|_| self.is_unended).unwrap_or(&self.text);
+        let text = if self.has_crlf { text.replace('\n', "\r\n") } else { text.into() };
         if self.has_bom { format!("{BOM}{text}") } else { text }
     }
 

@@ -8,7 +8,7 @@ use crate::support::*;
 fn ls_puts_what_runs_first_and_shows_a_failure_but_its_json_stays_newest_first() {
     let world = World::new();
     let running = world.scene("the oldest, with a title that is far too long for one row");
-    running.add([json!({"kind": "session_update", "update": {"detached": true, "worktree": {"main": world.project, "branch": "fix"}}})]);
+    running.add([json!({"kind": "session_update", "update": {"detached": true, "branch": "fix"}})]);
     let timed_out = world.scene("late");
     timed_out.add([json!({"kind": "notice", "text": "no answer", "needs": "timed_out"})]);
     world.try_live(&["sh", "-c", "exit 3"]);

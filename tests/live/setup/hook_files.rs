@@ -22,8 +22,9 @@ const JSON_FILES: [&str; 6] = [
     "{\n  \"disableAllHooks\": true // for now\n}",
 ];
 
-const TOML_FILES: [&str; 5] = [
+const TOML_FILES: [&str; 6] = [
     "",
+    "model = 1",
     "# mine\nmodel = 'o3' # the best\n\n[features]\n# tried\nhooks = false # off\n\n[tui]\nx = 1\n# y = 2\n\n",
     "features.web = true\n\n[[hooks.Stop]]\nhooks = [{ type = \"command\", command = \"say\" }]\n\n[projects.\"/a/b\"]\ntrust_level = \"trusted\"\n",
     "\u{feff}model = \"é\"\r\n\r\n[features]\r\ncode_mode = true\r\n",

@@ -8,7 +8,7 @@ use live_model::text;
 
 use super::values::{self, Candidate};
 
-const MAX_ABOUT_CHARS: usize = 64;
+const MAX_ABOUT_CHARS: usize = 58;
 
 pub enum Completion {
     Words(Vec<Candidate>),

@@ -12,7 +12,7 @@ _live() {
   for line in ${lines[@]+"${lines[@]}"}; do
     # Bash has no descriptions, so they are added only when it lists several words and inserts none.
     if [[ ${#lines[@]} -gt 1 && ${COMP_TYPE-} == 63 && $line == *$'\t'?* ]]; then
-      printf -v line '%-14s  %s' "${line%%$'\t'*}" "${line#*$'\t'}"
+      printf -v line '%-18s  %s' "${line%%$'\t'*}" "${line#*$'\t'}"
       COMPREPLY+=("$line")
     else
       COMPREPLY+=("${line%%$'\t'*}")

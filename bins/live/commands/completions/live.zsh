@@ -11,7 +11,7 @@ _live() {
   matches=("${(@)lines%%$'\t'*}")
   local line
   for line in $lines; do
-    shown+=("${(r:16:)${line%%$'\t'*}}  ${line#*$'\t'}")
+    shown+=("${(r:18:)${line%%$'\t'*}}  ${line#*$'\t'}")
   done
   # -U, since a session can match by its title. Several such matches must not erase what was typed.
   compadd -U -l -V live -d shown -a matches
