@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use live_model::call::{Effect, FileEdit};
 
 use super::diff::{Counts, diff, diff_lines};
-use super::wording::counted;
-use super::{BOLD, DIM, GREEN, RED, paint};
+use super::{BOLD, DIM, GREEN, RED, counted, paint};
 
 /// Gives a path as it is shown.
 pub type Name<'a> = &'a dyn Fn(&str) -> String;

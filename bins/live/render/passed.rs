@@ -3,7 +3,7 @@
 use live_model::call::Action;
 use live_model::clock::Millis;
 
-use super::wording::counted;
+use super::counted;
 
 const KINDS: [&str; 4] = ["read", "edit", "command", "other"];
 

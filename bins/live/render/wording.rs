@@ -88,8 +88,3 @@ pub fn level_offer(level: Trust) -> String {
     // This fits one row of the popup in a terminal of 80 columns.
     format!("Allow, and stop asking about {} (trust {level})", level.passes().replace(" inside ", " in "))
 }
-
-/// Such as "1 line" or "3 lines".
-pub fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
-}
