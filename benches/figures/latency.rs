@@ -36,9 +36,12 @@ pub fn payload(event: &str, command: &str) -> String {
 
 pub fn measure() {
     let world = World::new();
+    world.shell("git init -q && echo total > README.md && git add README.md").ok();
     let (_launcher, session) = start_session(&world);
     // Its change to idle is an event too, and must not fall into a measurement.
     world.wait_for_state(&session, "idle");
+    let (_second_launcher, trusting) = start_session(&world);
+    world.live(&["trust", "read", "--session", &trusting]);
     let (store, owner) = (world.store(), world.owner());
     let run = |program: &Path, args: &[&str], payload: String| {
         std::thread::sleep(SETTLE);
@@ -48,6 +51,11 @@ pub fn measure() {
     let mut baseline = || run(Path::new("/bin/true"), &[], payload("PostToolUse", "ls"));
     let mut hook = || run(&bin("live-hook"), &["claude"], payload("PostToolUse", "ls"));
     let mut ruled = || run(&bin("live-gate"), &["claude"], payload("PreToolUse", "git status"));
+    let proven = "git status --short && grep -n total README.md 2>&1 | head -20";
+    let mut levelled = || {
+        std::thread::sleep(SETTLE);
+        timed(|| finish(start(&world, &bin("live-gate"), &["claude"], &trusting, &payload("PreToolUse", proven))))
+    };
     let answer = |command: &str, answer: &str| {
         let gate = start(&world, &bin("live-gate"), &["claude"], &session, &payload("PreToolUse", command));
         let request = crate::support::wait_for("a request", || store.open_request_ids(&session).unwrap().pop());
@@ -74,10 +82,13 @@ pub fn measure() {
         })
     };
     answer("git status", "always");
-    let [baseline, hook, ruled, allow, viewer] =
-        interleaved(ROUNDS, [&mut baseline, &mut hook, &mut ruled, &mut || answer("make", "allow"), &mut to_viewer]);
+    let [baseline, hook, ruled, levelled, allow, viewer] = interleaved(
+        ROUNDS,
+        [&mut baseline, &mut hook, &mut ruled, &mut levelled, &mut || answer("make", "allow"), &mut to_viewer],
+    );
     report_ratio("A recording hook (median)", [&hook, &baseline], 50, 4.0);
     report_ratio("A gate call that a rule allows (median)", [&ruled, &baseline], 50, 5.0);
+    report_ratio("A gate call that a level passes (median)", [&levelled, &baseline], 50, 5.0);
     report_ratio("From `live allow` to the gate's exit (p95)", [&allow, &baseline], 95, 12.0);
     report_ratio("From a hook to a viewer (p95)", [&viewer, &baseline], 95, 12.0);
 }

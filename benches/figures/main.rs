@@ -3,6 +3,7 @@
 #[path = "../../tests/live/support/mod.rs"]
 mod support;
 
+mod asks;
 mod checkpoints;
 mod footprint;
 mod latency;
@@ -15,7 +16,8 @@ use support::{Running, World};
 
 fn main() {
     let only = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
-    let groups: [(&str, fn()); 9] = [
+    let groups: [(&str, fn()); 10] = [
+        ("asks", asks::measure),
         ("latency", latency::measure),
         ("first-screen", terminal::first_screen),
         ("throughput", terminal::throughput),

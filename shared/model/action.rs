@@ -24,6 +24,12 @@ pub enum Action {
         pattern: String,
         /// It prints lines of any file in a folder, and so perhaps credentials.
         prints_files: bool,
+        /// Its filters, as ripgrep's `--glob` takes them. Empty if it has none, or they are not known.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        globs: Vec<String>,
+        /// It is known to skip the files that git ignores, unless a glob names them.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        skips_ignored: bool,
     },
     Fetch {
         url: String,
@@ -101,7 +107,7 @@ impl Action {
             _ if start.starts_with(['/', '~']) || folder == "." => start.into(),
             _ => format!("{folder}/{start}"),
         };
-        Some(Self::Search { path, pattern: rest.into(), prints_files: false })
+        Some(Self::Search { path, pattern: rest.into(), prints_files: false, globs: Vec::new(), skips_ignored: false })
     }
 
     pub fn only_reads(&self) -> bool {

@@ -100,7 +100,7 @@ impl FromStr for List {
 }
 
 /// A pattern, with its list and where it was written.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Listed {
     pub list: List,
     pub pattern: Pattern,

@@ -42,6 +42,55 @@ pub enum Rule {
         list: List,
         pattern: Pattern,
     },
+    /// One simple command with exactly these words, as any part of a command.
+    Words {
+        words: Vec<String>,
+        cwd: PathBuf,
+    },
+    /// A group of known programs, such as those that test and build.
+    CommandKind {
+        kind: String,
+        project: PathBuf,
+    },
+    /// Reads of a file or folder, by a tool or a proven command.
+    ReadsOf {
+        folder: PathBuf,
+    },
+    Domain {
+        host: String,
+    },
+    /// The rules for several parts of one command. Each also holds alone.
+    All {
+        rules: Vec<Rule>,
+    },
+}
+
+impl Rule {
+    /// The rules that this one consists of.
+    pub fn members(&self) -> &[Rule] {
+        if let Self::All { rules } = self { rules } else { std::slice::from_ref(self) }
+    }
+
+    fn move_paths(&mut self, from: &Path, to: &Path) {
+        let paths = match self {
+            Self::Command { cwd: path, .. }
+            | Self::SameInput { cwd: path, .. }
+            | Self::Words { cwd: path, .. }
+            | Self::ReadsOf { folder: path }
+            | Self::ReadsInside { project: path }
+            | Self::EditsInside { project: path }
+            | Self::CommandKind { project: path, .. }
+            | Self::CommandsStarting { project: path, .. } => std::slice::from_mut(path),
+            Self::EditFiles { paths } => paths,
+            Self::All { rules } => return rules.iter_mut().for_each(|rule| rule.move_paths(from, to)),
+            _ => &mut [],
+        };
+        for path in paths {
+            if let Ok(inside) = path.strip_prefix(from) {
+                *path = to.iter().chain(inside).collect();
+            }
+        }
+    }
 }
 
 /// A rule that a request offers to make, with the words that are shown for it.
@@ -54,20 +103,7 @@ pub struct Offer {
 impl Offer {
     /// The same rule for another checkout of the repository: each path inside `from` gets its place inside `to`.
     pub fn moved(mut self, from: &Path, to: &Path) -> Self {
-        let paths = match &mut self.rule {
-            Rule::Command { cwd: path, .. }
-            | Rule::SameInput { cwd: path, .. }
-            | Rule::ReadsInside { project: path }
-            | Rule::EditsInside { project: path }
-            | Rule::CommandsStarting { project: path, .. } => std::slice::from_mut(path),
-            Rule::EditFiles { paths } => paths,
-            Rule::AnyInput { .. } | Rule::Pattern { .. } => &mut [],
-        };
-        for path in paths {
-            if let Ok(inside) = path.strip_prefix(from) {
-                *path = to.iter().chain(inside).collect();
-            }
-        }
+        self.rule.move_paths(from, to);
         Self { label: self.label.replace(&*from.to_string_lossy(), &to.to_string_lossy()), ..self }
     }
 }

@@ -6,31 +6,55 @@ use live_model::session::Worktree;
 
 /// Resolves `path` from `cwd`, through `~`, `..` and symlinks, whether or not it exists yet.
 pub fn resolve(cwd: &Path, path: &str) -> PathBuf {
+    Walk::along(&cwd.join(expand_home(path))).resolved
+}
+
+/// Resolves an absolute path. `None` if another process could end up elsewhere, as through `/proc/self`.
+pub fn resolve_exactly(path: &Path) -> Option<PathBuf> {
+    Some(Walk::along(path)).filter(|walk| !walk.is_unsure).map(|walk| walk.resolved)
+}
+
+pub fn expand_home(path: &str) -> String {
+    shellexpand::tilde(path).into()
+}
+
+#[derive(Default)]
+struct Walk {
+    resolved: PathBuf,
+    links: usize,
+    is_unsure: bool,
+}
+
+impl Walk {
     /// As many links as Linux follows. A path with more cannot be opened anyway.
     const MAX_LINKS: usize = 40;
-    fn walk(resolved: &mut PathBuf, path: &Path, links: &mut usize) {
+
+    fn along(path: &Path) -> Self {
+        let mut walk = Self::default();
+        walk.follow(path);
+        walk
+    }
+
+    fn follow(&mut self, path: &Path) {
         for part in path.components() {
             match part {
                 Component::CurDir => {}
-                Component::ParentDir => drop(resolved.pop()),
+                Component::ParentDir => drop(self.resolved.pop()),
                 part => {
-                    resolved.push(part);
-                    // A longer path cannot be a link, and copying it for each call would take quadratic time.
-                    if resolved.as_os_str().len() < libc::PATH_MAX as usize
-                        && *links < MAX_LINKS
-                        && let Ok(target) = resolved.read_link()
-                    {
-                        *links += 1;
-                        resolved.pop();
-                        walk(resolved, &target, links);
+                    self.resolved.push(part);
+                    // A longer path cannot be looked up, and copying it for each call would take quadratic time.
+                    if self.resolved.as_os_str().len() >= libc::PATH_MAX as usize || self.links == Self::MAX_LINKS {
+                        self.is_unsure = true;
+                    } else if let Ok(target) = self.resolved.read_link() {
+                        self.is_unsure |= self.resolved.starts_with("/proc");
+                        self.links += 1;
+                        self.resolved.pop();
+                        self.follow(&target);
                     }
                 }
             }
         }
     }
-    let mut resolved = PathBuf::new();
-    walk(&mut resolved, &cwd.join(shellexpand::tilde(path).as_ref()), &mut 0);
-    resolved
 }
 
 /// The git root above `cwd`, or else `cwd`. The home folder and its ancestors are never a project.

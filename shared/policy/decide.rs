@@ -10,8 +10,12 @@ use live_os::home::Home;
 
 use crate::budget::Budget;
 use crate::chosen::{Patterns, Restriction};
-use crate::{risk, rules, shell};
+use crate::proof::{self, Need, Part, Site};
+use crate::rules::{self, Cover, Grants};
+use crate::{explain, risk, shell};
 
+const ALLOWS_BEFORE_SUGGESTING: usize = 3;
+const PLAN_MODE: &str = "in plan mode only reads pass unasked";
 const EMULATED_PLAN_MODE: &str = "plan mode (emulated) allows no edits or commands until the plan is approved";
 
 /// What only an agent's module can tell about a call. The default suits an ordinary one.
@@ -97,6 +101,15 @@ pub struct Question {
     pub level: Option<Trust>,
 }
 
+impl Question {
+    /// The index of the narrowest offer that a person has passed over often enough, by allowing a call just once.
+    pub fn suggestion(&self, passed_over: &[Vec<Offer>]) -> Option<usize> {
+        let times =
+            |offer: &Offer| passed_over.iter().filter(|offers| offers.iter().any(|old| old.rule == offer.rule)).count();
+        self.offers.iter().position(|offer| self.risks.is_empty() && times(offer) >= ALLOWS_BEFORE_SUGGESTING)
+    }
+}
+
 impl Ruling {
     pub fn why(&self) -> &str {
         match self {
@@ -152,39 +165,73 @@ pub fn decide(call: &Call, context: &CallContext) -> Ruling {
     if let Some(why) = facts.forbidden {
         return Ruling::Deny(Reason::Policy(why));
     }
+    let budget = Budget::start();
     let script = match &call.action {
-        Action::Command { command, .. } => Some(shell::parse(command, Budget::start())),
+        Action::Command { command, .. } => Some(shell::parse(command, budget)),
         _ => None,
     };
-    let must_ask = match context.patterns.restriction(call, script.as_ref()) {
-        Some(Restriction::Deny(label)) => return Ruling::Deny(Reason::Rule { label, risks: Vec::new() }),
+    let (patterns, deny) = (context.patterns, |label| Ruling::Deny(Reason::Rule { label, risks: Vec::new() }));
+    let (restriction, doubt) = match patterns.restriction(call, script.as_ref()) {
+        Some(Restriction::Deny(label)) => return deny(label),
+        restriction => (restriction, patterns.doubt(call)),
+    };
+    // A call that is not gated needs a proof only against the patterns.
+    let is_ungated = facts.exempt || (facts.skips_prompts && plan_mode == PlanMode::Off);
+    let needs_proof = !is_ungated || restriction.is_some() || doubt.is_some() || patterns.guards_paths();
+    let site = Site { project: context.project, state: context.home.path(), patterns, budget };
+    let parts = if needs_proof && !facts.bookkeeping { proof::prove(call, facts.unprovable, site) } else { Vec::new() };
+    let needs = || parts.iter().flat_map(|part| &part.needs);
+    let found = needs().filter_map(|need| if let Need::Restricted(found) = need { Some(found.clone()) } else { None });
+    let must_ask = match found.chain(restriction).max() {
+        Some(Restriction::Deny(label)) => return deny(label),
         Some(Restriction::Ask(why)) => Some(why),
-        None => context.patterns.doubt(call),
+        None => doubt.filter(|_| !proof::is_complete(&parts)),
     };
     if facts.exempt && must_ask.is_none() {
         return Ruling::Allow(Reason::Policy("the tool is not gated"));
     }
     // No rule or switch outranks plan mode, so there a person decides on anything but a read.
-    let can_pass = must_ask.is_none() && (plan_mode == PlanMode::Off || call.action.only_reads() || facts.bookkeeping);
-    if can_pass && facts.skips_prompts {
+    let only_reads =
+        call.action.only_reads() || needs().all(|need| matches!(need, Need::Read(_) | Need::ReadOutside(_)));
+    let must_ask = must_ask.or_else(|| (plan_mode != PlanMode::Off && !only_reads).then(|| PLAN_MODE.into()));
+    if must_ask.is_none() && facts.skips_prompts {
         return Ruling::Allow(Reason::Policy("prompts are skipped"));
     }
-    let mut risks = if facts.bookkeeping { Vec::new() } else { risk::assess(call, context.project, context.home) };
+    let mut risks = if facts.bookkeeping { Vec::new() } else { risk::assess(call, &parts, site) };
     risks.extend(facts.risk.map(String::from));
-    let is_bookkeeping = can_pass && facts.bookkeeping && risks.is_empty();
-    if is_bookkeeping && context.trust >= Trust::Read {
-        return Ruling::Allow(Reason::Rule { label: "level read: the agent's own bookkeeping".into(), risks });
+    choose(call, context, &parts, risks, must_ask)
+}
+
+/// Passes a call that a level, rule or pattern covers, and else words the question.
+fn choose(call: &Call, context: &CallContext, parts: &[Part], risks: Vec<String>, must_ask: Option<String>) -> Ruling {
+    let (high_risk, bookkeeping) = (!risks.is_empty(), context.facts.bookkeeping);
+    let is_command = matches!(call.action, Action::Command { .. });
+    let grants = Grants { trust: context.trust, rules: context.rules, patterns: context.patterns, is_command };
+    let passes_at = |trust| match (Grants { trust, ..grants }).cover(parts) {
+        _ if high_risk || must_ask.is_some() => None,
+        _ if bookkeeping => (trust >= Trust::Read).then(|| "level read: it is the agent's own bookkeeping".into()),
+        Cover::Whole(labels) => Some(labels.join("; ")),
+        Cover::Open(_) => None,
+    };
+    let by_whole_rule = || {
+        let rule = context.rules.iter().find(|offer| rules::covers_whole(&offer.rule, call, high_risk));
+        let by_pattern = || context.patterns.allows_call(call).filter(|_| !high_risk && !is_command);
+        rule.map(|offer| offer.label.clone()).or_else(by_pattern).filter(|_| must_ask.is_none())
+    };
+    if let Some(label) = passes_at(context.trust).or_else(by_whole_rule) {
+        return Ruling::Allow(Reason::Rule { label, risks });
     }
-    match context.rules.iter().find(|offer| can_pass && rules::covers(&offer.rule, call, !risks.is_empty())) {
-        Some(offer) => Ruling::Allow(Reason::Rule { label: offer.label.clone(), risks }),
-        None => Ruling::Ask(Box::new(Question {
-            why: must_ask.unwrap_or_else(|| "no level or rule covers it".into()),
-            offers: rules::offers(call, context.project, !risks.is_empty()),
-            risks,
-            parts: Vec::new(),
-            level: is_bookkeeping.then_some(Trust::Read),
-        })),
-    }
+    let open = if let Cover::Open(open) = grants.cover(parts) { open } else { Vec::new() };
+    let marks = explain::open_parts(call, &open, context.project);
+    let level = Trust::ALL.into_iter().find(|trust| passes_at(*trust).is_some());
+    let why = must_ask.clone().or_else(|| high_risk.then(|| format!("High risk: {}", risks.join(", "))));
+    Ruling::Ask(Box::new(Question {
+        why: why.or_else(|| Some(marks.first()?.why.clone())).unwrap_or_else(|| "no level or rule covers it".into()),
+        offers: rules::offers(call, parts, grants, context.project, high_risk),
+        parts: if is_command { marks } else { Vec::new() },
+        risks,
+        level,
+    }))
 }
 
 #[cfg(test)]

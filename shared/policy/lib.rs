@@ -3,11 +3,16 @@
 pub mod budget;
 mod chosen;
 mod decide;
+mod explain;
+#[cfg(test)]
+mod fixture;
 pub mod loss;
 pub mod patterns;
+mod proof;
 pub mod risk;
 pub mod rules;
 pub mod shell;
+mod syntax;
 
 pub use chosen::{NoPatterns, Patterns, Restriction};
 pub use decide::{CallContext, Facts, PlanMode, Question, Reason, Ruling, decide, decide_repeat};

@@ -1,6 +1,7 @@
-//! Taking a shell script apart into the simple commands that it would run. Rules and risk labels both read this.
+//! Taking a shell script apart into the simple commands that it would run. Risk labels and deny patterns read this.
+//! It finds what it can in any script, where `syntax` takes only what can be proven.
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use crate::budget::Budget;
 
@@ -19,8 +20,6 @@ pub struct Script {
     pub computed: Vec<String>,
     /// The shell would find words or commands in it that `steps` lacks.
     pub hides_words: bool,
-    /// It is one command of literal words, with no other shell syntax.
-    is_plain: bool,
 }
 
 pub enum Step {
@@ -33,19 +32,21 @@ pub enum Step {
     Writes(String),
 }
 
-pub fn parse(source: &str, budget: Budget) -> Script {
+/// `None` for a script that is past the limits.
+pub(crate) fn tree(source: &str, budget: Budget) -> Option<Tree> {
     let mut parser = Parser::new();
     let fits = source.len() <= MAX_SCRIPT_BYTES && source.matches('|').count() <= MAX_PIPES;
     let ready = fits && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
     let mut text = |offset, _| source.as_bytes().get(offset..).unwrap_or_default();
     let mut gives_up = |_: &ParseState| budget.is_spent();
     let options = Some(ParseOptions::new().progress_callback(&mut gives_up));
-    let Some(tree) = ready.then(|| parser.parse_with_options(&mut text, None, options)).flatten() else {
-        return Script::default();
-    };
+    ready.then(|| parser.parse_with_options(&mut text, None, options)).flatten()
+}
+
+pub fn parse(source: &str, budget: Budget) -> Script {
+    let Some(tree) = tree(source, budget) else { return Script::default() };
     let understood = !tree.root_node().has_error();
-    let mut script =
-        Script { understood, is_plain: understood && is_plain(tree.root_node(), source), ..Script::default() };
+    let mut script = Script { understood, ..Script::default() };
     let mut pending = vec![(tree.root_node(), None, 0)];
     while let Some((node, group, depth)) = pending.pop() {
         let group = group.or(matches!(node.kind(), "pipeline" | "command").then(|| node.id()));
@@ -68,29 +69,6 @@ pub fn parse(source: &str, budget: Budget) -> Script {
         pending.extend(children.into_iter().rev().map(|child| (child, group, depth)));
     }
     script
-}
-
-/// The words of a command that holds no shell syntax but spaces and simple quotes.
-pub fn plain_words(source: &str) -> Option<Vec<String>> {
-    let mut script = Some(parse(source, Budget::start())).filter(|script| script.is_plain)?;
-    match script.steps.pop()? {
-        Step::Command { words, .. } => Some(words),
-        _ => None,
-    }
-}
-
-/// The parser misses some syntax inside words, so the characters are checked too.
-fn is_plain(root: Node, source: &str) -> bool {
-    let is_literal = |c: char| c.is_alphanumeric() || " -_./:=,+@%'\"".contains(c);
-    let Some(command) = root.child(0).filter(|first| first.kind() == "command") else { return false };
-    // Anything that is no word, such as `NAME=value` in front, shows as a gap.
-    let parts = parts(command);
-    let starts = parts.iter().map(Node::start_byte).chain([source.len()]);
-    let ends = [0].into_iter().chain(parts.iter().map(Node::end_byte));
-    let is_space = |(index, (end, start)): (usize, (usize, usize))| {
-        source[end..start].bytes().all(|byte| byte == b' ') && (end < start || index == 0 || index == parts.len())
-    };
-    source.chars().all(is_literal) && ends.zip(starts).enumerate().all(is_space)
 }
 
 /// A command's name and arguments.

@@ -61,6 +61,18 @@ impl Store {
         };
         Ok(stored.into_iter().map(in_force).collect())
     }
+
+    /// The offers of each request that a person has lately allowed once, in this session or its project.
+    pub fn offers_passed_over(&self, session: &Session) -> Result<Vec<Vec<Offer>>> {
+        let sql = "SELECT asked.content -> 'offers' FROM (
+                SELECT event, answer_event FROM requests WHERE session IN (
+                    SELECT number FROM sessions WHERE id = ?1 OR project = ?2 ORDER BY id = ?1 DESC, number DESC LIMIT 5)
+                ORDER BY event DESC LIMIT 500)
+            JOIN events AS given ON given.id = answer_event JOIN events AS asked ON asked.id = event
+            WHERE given.content ->> 'answer' = 'allow' AND given.content ->> 'by' != 'rule'
+                AND asked.content ->> 'kind' = 'permission_request'";
+        self.all(sql, params![session.id, session.project], |row| json_column(row, 0))
+    }
 }
 
 /// The worktree that a session is in, and its main project.

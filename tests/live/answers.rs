@@ -22,11 +22,11 @@ fn always_shows_the_rule_that_it_makes_and_rules_rm_takes_it_back() {
     let mut asking = world.gated(&first.id, &["git", "status"]);
     let request = world.wait_for_request();
     let id = &field(&request, "request")[..8];
-    let offer = format!("live always {id} --offer 2  for plain commands that start with `git status`");
+    let offer = format!("live always {id} --offer 2  for `git status` with its usual options");
     assert!(world.live(&["pending"]).contains(&offer));
     world.try_live(&["always", id, "--offer", "3"]).refused("offers no such rule");
     let made = world.try_live(&["always", id, "--offer", "2", "--project"]);
-    assert!(made.stderr.contains("new rule for this project: plain commands that start with `git status`"), "{made:?}");
+    assert!(made.stderr.contains("new rule for this project: `git status` with its usual options"), "{made:?}");
     asking.wait().ok();
     world.gated(&second.id, &["git", "status", "--short"]).wait().ok();
 

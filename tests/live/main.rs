@@ -22,6 +22,7 @@ mod headless;
 mod help;
 mod install;
 mod join;
+mod learning;
 mod limits;
 mod masking;
 mod popup;

@@ -163,7 +163,13 @@ impl ToolCall {
         let text = |names: &[&str]| self.argument(names).and_then(Value::as_str).map(str::to_owned);
         match (self.kind(), text(&["url"]), text(&["pattern"]), self.paths().as_slice()) {
             ("fetch", Some(url), ..) => Action::Fetch { url },
-            ("search", _, Some(pattern), [path]) => Action::Search { path: path.clone(), pattern, prints_files: true },
+            ("search", _, Some(pattern), [path]) => Action::Search {
+                path: path.clone(),
+                pattern,
+                prints_files: true,
+                globs: Vec::new(),
+                skips_ignored: false,
+            },
             _ => Action::of_other_tool(tool, title.into()),
         }
     }

@@ -176,10 +176,6 @@ mod tests {
         assert_eq!(json!(shown), golden);
     }
 
-    fn offers(call: &Call) -> Vec<live_model::rule::Offer> {
-        live_policy::rules::offers(call, Some(Path::new("/p")), false)
-    }
-
     #[test]
     fn a_rule_for_a_connection_covers_that_host_alone() {
         let connect = |id: &str, host: &str| {
@@ -187,13 +183,11 @@ mod tests {
             Approvals::default().call(COMMAND, &params, Path::new("/p")).unwrap()
         };
         let escalation = command("4", &json!({"command": "curl a.test"}), Path::new("/p")).unwrap();
-        let covered = |call: &Call| {
-            offers(&connect("1", "a.test"))
-                .iter()
-                .filter(|offer| live_policy::rules::covers(&offer.rule, call, false))
-                .count()
-        };
-        assert_eq!([&connect("2", "a.test"), &connect("3", "b.test"), &escalation].map(covered), [2, 0, 0]);
+        let calls = [connect("2", "a.test"), connect("3", "b.test"), escalation];
+        let first = connect("1", "a.test");
+        let rules = [live_policy::rules::narrowest(&first).rule, live_model::rule::Rule::AnyInput { tool: first.tool }];
+        let covered = |call| rules.iter().filter(|rule| live_policy::rules::covers_whole(rule, call, false)).count();
+        assert_eq!(calls.each_ref().map(covered), [2, 0, 0]);
     }
 
     #[test]

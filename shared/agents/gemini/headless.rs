@@ -108,8 +108,13 @@ fn refine(fields: &Value, call: &mut Call) {
     if matches!(call.action, Action::Other { .. })
         && is_listed("grep_search search_file_content read_many_files", &call.tool)
     {
-        call.action =
-            Action::Search { path: ".".into(), pattern: text_of(&fields["title"]).into(), prints_files: true };
+        call.action = Action::Search {
+            path: ".".into(),
+            pattern: text_of(&fields["title"]).into(),
+            prints_files: true,
+            globs: Vec::new(),
+            skips_ignored: false,
+        };
     }
     let details = items_of(&fields["content"]).iter().find_map(|block| block["content"]["text"].as_str());
     let folder = details.filter(|_| call.tool == tools::SHELL).and_then(|details| details.strip_prefix("[in "));

@@ -37,7 +37,13 @@ pub fn call(id: String, tool: &str, input: &Value, cwd: &Path, subagent: Option<
         }
         "grep_search" | "find_by_name" => field(&["Path", "SearchPath", "SearchDirectory"]).map(|path| {
             let prints_files = tool == "grep_search" && !cwd.join(&path).is_file();
-            Action::Search { path, pattern: field(&["Query", "Pattern"]).unwrap_or_default(), prints_files }
+            Action::Search {
+                path,
+                pattern: field(&["Query", "Pattern"]).unwrap_or_default(),
+                prints_files,
+                globs: Vec::new(),
+                skips_ignored: false,
+            }
         }),
         "read_url_content" | "read_url" => field(&["Url"]).map(|url| Action::Fetch { url }),
         _ => None,

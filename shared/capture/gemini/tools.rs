@@ -106,7 +106,13 @@ impl ToolUse {
             "grep_search" | "search_file_content" => {
                 let path = first(&["dir_path", "path"]).unwrap_or(".");
                 let prints_files = !cwd.join(path).is_file();
-                Action::Search { path: path.into(), pattern: self.text("pattern").into(), prints_files }
+                Action::Search {
+                    path: path.into(),
+                    pattern: self.text("pattern").into(),
+                    prints_files,
+                    globs: Vec::new(),
+                    skips_ignored: false,
+                }
             }
             "web_fetch" if let Some(url) = first(&["url", "prompt"]).and_then(only_url) => Action::Fetch { url },
             // Gemini too takes the first underscore for the end of the server's name.

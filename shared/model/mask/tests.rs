@@ -317,7 +317,13 @@ fn a_command_of_several_lines_is_masked_in_its_summary_too() {
 fn every_text_of_a_search_a_fetch_and_an_mcp_call_is_masked() {
     let secret = "DB_PASSWORD=swordfish";
     let actions = [
-        Action::Search { path: secret.into(), pattern: secret.into(), prints_files: true },
+        Action::Search {
+            path: secret.into(),
+            pattern: secret.into(),
+            prints_files: true,
+            globs: Vec::new(),
+            skips_ignored: false,
+        },
         Action::Fetch { url: "https://admin:swordfish@example.com/".into() },
         Action::Mcp { server: secret.into(), tool: secret.into(), subject: secret.into() },
     ];

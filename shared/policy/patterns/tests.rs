@@ -104,7 +104,13 @@ fn a_denied_path_is_denied_however_it_is_named() {
         "none",
         "cat src/main.rs ¦ echo .env ¦ grep .env src/main.rs ¦ rg x docs/a.md ¦ ls ¦ git commit -m .env ¦ cat src/.env",
     );
-    let search = |path: &str| Action::Search { path: path.into(), pattern: "x".into(), prints_files: true };
+    let search = |path: &str| Action::Search {
+        path: path.into(),
+        pattern: "x".into(),
+        prints_files: true,
+        globs: Vec::new(),
+        skips_ignored: false,
+    };
     let edit = Action::Edit { files: vec![FileEdit::new("a"), FileEdit::new("vault/b")] };
     let actions =
         [Action::Read { path: "vault/key.txt".into() }, edit, search("secrets"), search("src"), search("docs")];

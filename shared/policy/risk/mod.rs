@@ -8,11 +8,10 @@ mod places;
 pub(crate) use commands::written;
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use crate::budget::Budget;
+use crate::proof::{Need, Part, Site};
 use live_model::call::{Action, Call};
-use live_os::home::Home;
 use places::Places;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,11 +51,22 @@ impl Risk {
     }
 }
 
-pub fn assess(call: &Call, project: Option<&Path>, home: &Home) -> Vec<String> {
-    find(call, &Places { cwd: call.cwd.clone(), project, state: home.path(), budget: Budget::start() })
-        .into_iter()
-        .map(|risk| risk.reason().into())
-        .collect()
+pub(crate) fn assess(call: &Call, parts: &[Part], site: Site) -> Vec<String> {
+    let places = Places { cwd: call.cwd.clone(), project: site.project, state: site.state, budget: site.budget };
+    let mut risks = find(call, &places);
+    // A variable, glob or substitution may have hidden something from the first look.
+    for part in parts.iter().filter(|part| part.start.is_none()) {
+        let command = part.words.as_ref().and_then(|words| shlex::try_join(words.iter().map(String::as_str)).ok());
+        let places = Places { cwd: part.cwd.clone(), ..places.clone() };
+        risks.extend(command.into_iter().flat_map(|command| commands::assess(&command, &places)));
+    }
+    let needs = || parts.iter().flat_map(|part| &part.needs);
+    // The proof knows which words are paths, where the first look took `process.env` for one.
+    if !needs().any(|need| matches!(need, Need::Person(_))) && !parts.is_empty() {
+        risks.retain(|risk| !matches!(risk, Risk::Credentials | Risk::WritesOutside));
+    }
+    risks.extend(needs().any(|need| matches!(need, Need::Credentials(_))).then_some(Risk::Credentials));
+    risks.into_iter().map(|risk| risk.reason().into()).collect()
 }
 
 fn find(call: &Call, places: &Places) -> Risks {
@@ -77,6 +87,8 @@ fn find(call: &Call, places: &Places) -> Risks {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::Risk::*;
     use super::*;
     use live_model::call::FileEdit;

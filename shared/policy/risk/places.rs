@@ -58,6 +58,6 @@ fn runs_commands(inside_project: &Path) -> bool {
     let parts: Vec<_> = inside_project.iter().map(|part| part.to_string_lossy().to_lowercase()).collect();
     let configures =
         |name: &str| ["settings", "hooks", "config", "policies"].iter().any(|start| name.starts_with(start));
-    parts.iter().any(|part| part == ".git" || part == ".mcp.json")
+    parts.iter().any(|part| [".git", ".live", ".mcp.json"].contains(&part.as_str()))
         || parts.windows(2).any(|pair| pair[0].starts_with('.') && configures(&pair[1]))
 }

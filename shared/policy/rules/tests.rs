@@ -1,137 +1,143 @@
-use super::*;
-use live_model::call::FileEdit;
+use live_model::call::{Action, FileEdit};
+use live_model::rule::{Offer, Rule};
+use live_model::trust::Trust;
 
-fn call(action: Action, cwd: &Path) -> Call {
-    Call { id: "1".into(), tool: "t".into(), input: ().into(), action, cwd: cwd.into(), subagent: None }
+use crate::fixture::{Project, command};
+
+fn labels(project: &Project, text: &str, trust: Trust) -> Vec<String> {
+    let root = project.root.display().to_string();
+    let question = project.question(command(text), trust, &[]);
+    question.offers.iter().map(|offer| offer.label.replace(&root, "P")).collect()
 }
 
-fn command(text: &str) -> Call {
-    call(Action::Command { command: text.into(), unsandboxed: false }, Path::new("/p"))
-}
-
-fn rules(call: &Call, project: &Path) -> Vec<Rule> {
-    offers(call, Some(project), false).into_iter().map(|offer| offer.rule).collect()
+fn learn(project: &Project, text: &str, index: usize) -> Vec<Offer> {
+    vec![project.question(command(text), Trust::Ask, &[]).offers.remove(index)]
 }
 
 #[test]
 fn the_narrow_rule_is_one_command_in_one_folder() {
-    let narrow = rules(&command("git status"), Path::new("/p")).remove(0);
-    assert!(covers(&narrow, &command("git status"), false));
-    assert!(!covers(&narrow, &command("git status -s"), false));
-    assert!(!covers(&narrow, &Call { cwd: "/p/sub".into(), ..command("git status") }, false));
-    assert!(!covers(
-        &narrow,
-        &call(Action::Command { command: "git status".into(), unsandboxed: true }, Path::new("/p")),
-        true
-    ));
-}
-
-#[test]
-fn two_commands_never_read_as_one() {
-    let call = command("git log -1\n\n\nmv a b");
-    assert_eq!(call.summary(), "git log -1 ⏎ mv a b");
-    assert!(offers(&call, None, false)[0].label.contains(&call.summary()));
-}
-
-#[test]
-fn a_wider_rule_stops_at_its_words_and_at_high_risk() {
-    let wider = rules(&command("git status"), Path::new("/p")).remove(1);
-    assert!(covers(&wider, &command("git status -s 'a b'"), false));
-    assert!(!covers(&wider, &command("git status -s"), true));
-    for other in ["git push", "git status; rm x", "git statusx", "X=1 git status", "git status\nrm x"] {
-        assert!(!covers(&wider, &command(other), false), "{other}");
+    let project = Project::new();
+    let rules = learn(&project, "git status", 0);
+    assert!(project.passes(command("git status"), Trust::Ask, &rules));
+    for other in ["git status -s", "cd src && git status"] {
+        assert!(!project.passes(command(other), Trust::Ask, &rules), "{other}");
     }
-    assert_eq!(rules(&command("bash -c ls"), Path::new("/p")).len(), 1);
-    let after_flag = rules(&command("git -C app status -s"), Path::new("/p")).remove(1);
-    assert!(covers(&after_flag, &command("git -C app status"), false));
-    assert!(!covers(&after_flag, &command("git -C app push"), false));
+    assert!(!project.passes(Action::Command { command: "git status".into(), unsandboxed: true }, Trust::Edit, &rules));
+    assert!(labels(&project, "git log -1\n\n\nmv a b", Trust::Ask)[0].contains("git log -1 ⏎ mv a b"));
 }
 
 #[test]
-fn a_wider_rule_names_what_runs() {
-    let widened = |text: &str| match rules(&command(text), Path::new("/p")).pop() {
-        Some(Rule::CommandsStarting { words, .. }) => words.join(" "),
-        _ => String::new(),
-    };
-    assert_eq!(widened("uv run --frozen pytest -q"), "uv run --frozen pytest");
-    assert_eq!(widened("sleep 5"), "sleep");
-    assert_eq!(widened("go test -run Name ./..."), "go test");
-    for unknown in
-        ["/usr/bin/python3.12 x.py", "npx tsc", "uv run python x.py", "aws s3 ls", "git checkout main", "./ls"]
+fn always_works_on_the_parts_of_a_command() {
+    let project = Project::new();
+    let rules = learn(&project, "npm test 2>&1 | tail -20", 0);
+    for same in ["npm test -- cart | head", "cd src && CI=1 timeout 60 npm test; echo $?", "npm test > /dev/null"] {
+        assert!(project.passes(command(same), Trust::Ask, &rules), "{same}");
+    }
+    let others = ["npm test | sh", "npm test && npm publish", "npm test > out", "npm test; cat README.md", "echo hi"];
+    for other in
+        others.into_iter().chain(["cd .. && npm test", "NODE_OPTIONS=-r./x npm test", "npm test $(cat README.md)"])
     {
-        assert_eq!(widened(unknown), "", "{unknown}");
+        assert!(!project.passes(command(other), Trust::Ask, &rules), "{other}");
+    }
+    let text = "echo é; npm test | ./report.sh";
+    let marks = project.question(command(text), Trust::Read, &rules).parts;
+    let marked: Vec<String> = marks.iter().map(|mark| text.chars().take(mark.end).skip(mark.start).collect()).collect();
+    assert_eq!(marked, ["./report.sh"]);
+}
+
+#[test]
+fn offers_go_from_narrowest_to_widest() {
+    let project = Project::new();
+    let offered = |text| labels(&project, text, Trust::Read);
+    assert_eq!(
+        offered("cargo test -q"),
+        [
+            "the command `cargo test -q` in P",
+            "`cargo test` with its usual options in P",
+            "the usual commands that test, build, lint and format in P",
+        ]
+    );
+    assert_eq!(
+        offered("git add . && git commit -m x")[1],
+        "`git add` with its usual options, and `git commit` with its usual options in P"
+    );
+    assert_eq!(offered("./check.sh -q 2>&1 | tail")[1..], ["exactly `./check.sh -q` in P"]);
+    assert_eq!(offered("curl -s https://Example.com/a")[1], "web pages from example.com");
+    assert_eq!(offered("npm run deploy").len(), 2, "a script that is no check is never part of a wider rule");
+    for only_exact in ["aws s3 ls", "git checkout main", "cat x.py | python3", "rm -rf src", "pushd src && ls"] {
+        assert_eq!(offered(only_exact).len(), 1, "{only_exact}");
     }
 }
 
 #[test]
-fn a_wider_rule_covers_no_form_that_writes_deletes_or_runs_a_program() {
-    // The shown command, the rule that release 0.2.0 made of it, and what neither that nor today's may cover.
+fn a_rule_for_reading_covers_no_form_that_writes_or_runs_a_program() {
+    let project = Project::new();
+    // The shown command, the words of a stored rule, and what neither that nor a new rule may cover.
     let samples: &[(&str, &str, &[&str])] = &[
-        (
-            "sed -n 1p f.txt",
-            "sed -n",
-            &["-i 9p f", "-ni 9p f", "1p f --in-place", "'w out' f", "'1e rm x;p' f", "1p -f x"],
-        ),
+        ("sed -n 1p f.txt", "sed", &["-n -i 9p f", "-ni 9p f", "1p f --in-place", "'w out' f", "1p -f x"]),
         ("git checkout main", "git checkout", &["-- .", ".", "-f main", "file"]),
         ("git branch", "git branch", &["-D old", "new"]),
-        ("git diff", "git diff", &["--output=f", "--outp f", "--ext-diff"]),
-        ("git grep x", "git grep", &["-Orm x", "--open-files-in-pager=rm x"]),
+        ("git diff", "git diff", &["--output=f", "--outp f", "--ext-diff", "> f"]),
         ("git ./x", "git", &["status", "-c core.pager=x log"]),
-        ("git commit -m x", "git commit", &["--amend"]),
-        ("rg x.y", "rg", &["--pre rm x", "-z x"]),
-        ("sort a.txt", "sort", &["-o a b"]),
-        ("uniq a.txt", "uniq", &["a b"]),
-        ("cargo clippy", "cargo clippy", &["--fix", "--config build.rustc=x"]),
-        ("pytest a.py", "pytest", &["--basetemp=src", "@more"]),
+        ("git -C src status", "git -C src", &["push"]),
+        ("cat README.md", "cat", &[".env", "../outside.txt"]),
         ("aws s3 ls", "aws s3", &["rm s3://bucket"]),
     ];
     for (shown, start, endings) in samples {
-        let stored = Rule::CommandsStarting { words: plain_words(start).unwrap(), project: "/p".into() };
-        for rule in rules(&command(shown), Path::new("/p")).into_iter().chain([stored]) {
-            for ending in *endings {
-                assert!(!covers(&rule, &command(&format!("{start} {ending}")), false), "{start} {ending}: {rule:?}");
-            }
+        let rule = Rule::CommandsStarting { words: shlex::split(start).unwrap(), project: project.root.clone() };
+        let mut rules = project.question(command(shown), Trust::Ask, &[]).offers;
+        rules.push(Offer { label: String::new(), rule });
+        for ending in *endings {
+            assert!(!project.passes(command(&format!("{start} {ending}")), Trust::Ask, &rules), "{start} {ending}");
         }
     }
-    let printing = rules(&command("sed -n 1p f"), Path::new("/p")).remove(1);
-    assert!(covers(&printing, &command("sed -n '20,40p' src/main.rs"), false));
-}
-
-#[test]
-fn whatever_a_wider_rule_covers_the_shell_reads_as_one_command_with_those_words() {
-    let wider = rules(&command("printf ok"), Path::new("/p")).remove(1);
-    let pieces = [
-        " ", " ", " a", "b", "'", "\"", ";", "&&", "|", "$(", ")", "`", "\n", "\\", ">", "#", "*", "=", "é", "{", "~",
-        "!",
-    ];
-    let mut random = fastrand::Rng::with_seed(7);
-    let commands = (0..4000).map(|_| {
-        (0..random.usize(1..7)).fold("printf ok ".to_owned(), |text, _| text + random.choice(pieces).unwrap())
-    });
-    let covered: Vec<_> = commands.filter(|text| covers(&wider, &command(text), false)).collect();
-    assert!(covered.len() > 50);
-    // The real shell is the judge: a function in place of the program reports each call.
-    let script = format!("printf() {{ echo \"$1\"; }}\n{}", covered.join("\n"));
-    let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
-    assert_eq!((String::from_utf8_lossy(&output.stdout), output.stderr), ("ok\n".repeat(covered.len()).into(), vec![]));
+    let rule =
+        Rule::CommandsStarting { words: shlex::split("git -C src status").unwrap(), project: project.root.clone() };
+    assert!(project.passes(command("git -C src status -s"), Trust::Ask, &[Offer { label: "stored".into(), rule }]));
 }
 
 #[test]
 fn links_and_dots_never_lead_a_rule_out_of_the_project() {
-    let root = tempfile::tempdir().unwrap();
-    let project = root.path().canonicalize().unwrap().join("app");
-    std::fs::create_dir(&project).unwrap();
-    std::os::unix::fs::symlink("../absent", project.join("link")).unwrap();
-    let read = |path: &str| call(Action::Read { path: path.into() }, &project);
-    let edit = |path: &str| call(Action::Edit { files: vec![FileEdit::new(path)] }, &project);
-    let (reads, edits) = (rules(&read("a"), &project).remove(0), rules(&edit("a"), &project));
-    assert!(covers(&reads, &read("src/../b"), false) && !covers(&reads, &read(".env"), true));
+    let project = Project::new();
+    let read = |path: &str| Action::Read { path: path.into() };
+    let edit = |path: &str| Action::Edit { files: vec![FileEdit::new(path)] };
+    let (reads, edits) =
+        (project.question(read("a"), Trust::Ask, &[]).offers, project.question(edit("a"), Trust::Ask, &[]).offers);
+    assert!(project.passes(read("src/../b"), Trust::Ask, &reads) && !project.passes(read(".env"), Trust::Ask, &reads));
     assert!(
-        covers(&edits[0], &edit("./a"), false)
-            && !covers(&edits[0], &edit("b"), false)
-            && covers(&edits[1], &edit("b"), false)
+        project.passes(edit("./a"), Trust::Ask, &edits[..1]) && !project.passes(edit("b"), Trust::Ask, &edits[..1])
     );
-    for outside in ["link", "link/x", "../app2/x", "new/../../x", "~/x"] {
-        assert!(!covers(&reads, &read(outside), false) && !covers(&edits[1], &edit(outside), false), "{outside}");
+    assert!(
+        project.passes(edit("b"), Trust::Ask, &edits)
+            && !project.passes(edit(".live/policy.json"), Trust::Edit, &edits)
+    );
+    for outside in ["way-out", "way-out/x", "../app2/x", "new/../../x", "~/x"] {
+        assert!(
+            !project.passes(read(outside), Trust::Edit, &reads) && !project.passes(edit(outside), Trust::Edit, &edits),
+            "{outside}"
+        );
+    }
+}
+
+#[test]
+fn a_folder_outside_the_project_is_learned_for_tools_and_commands() {
+    let project = Project::new();
+    let rules = project.question(Action::Read { path: "../other/a.txt".into() }, Trust::Read, &[]).offers;
+    assert!(project.passes(command("grep -n x ../other/b.txt README.md"), Trust::Read, &rules));
+    for other in ["cat ../outside.txt", "cat ../other/.env", "touch ../other/b.txt"] {
+        assert!(!project.passes(command(other), Trust::Edit, &rules), "{other}");
+    }
+}
+
+#[test]
+fn a_domain_is_learned_for_that_host_alone() {
+    let project = Project::new();
+    let fetch = |url: &str| Action::Fetch { url: url.into() };
+    let rules = vec![project.question(fetch("https://docs.rs/a"), Trust::Edit, &[]).offers.remove(1)];
+    assert!(project.passes(fetch("https://docs.rs/b?c"), Trust::Ask, &rules));
+    for other in
+        ["https://docs.rs.test/", "https://docs.rs@evil.test/", "https://docs.rs\\@evil.test/", "https://docs.rs:81/"]
+    {
+        assert!(!project.passes(fetch(other), Trust::Edit, &rules), "{other}");
     }
 }

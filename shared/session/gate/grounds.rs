@@ -59,6 +59,10 @@ impl Grounds {
         Ok(Self { levels, rules, patterns, mistake: policies.mistake, session, home: store.home().clone() })
     }
 
+    pub fn has_same_choices(&self, other: &Self) -> bool {
+        self.levels.trust == other.levels.trust && self.rules == other.rules && self.patterns == other.patterns
+    }
+
     pub fn decide(&self, call: &Call, facts: Facts) -> Ruling {
         let project = self.session.project.as_deref().map(Path::new);
         let root = project.unwrap_or(self.session.cwd.as_ref());

@@ -107,24 +107,44 @@ impl<'a> Gate<'a> {
             _ => None,
         };
         if let Some(ruling) = live_policy::decide_repeat(call, &facts, earlier) {
-            return self.carry_out(call, ruling, context);
+            return self.carry_out(call, ruling, context, None);
         }
         let previewed = facts.preview.map(|preview| preview(call.clone()));
         let call = previewed.as_ref().unwrap_or(call);
-        self.carry_out(call, self.decide(call, facts)?, context)
+        let grounds = self.grounds()?;
+        self.carry_out(call, grounds.decide(call, facts), context, Some(Decided { facts, grounds }))
     }
 
-    /// Gathers what the log knows for the decision on a call that is no repeat.
-    fn decide(&self, call: &Call, facts: Facts) -> Result<Ruling> {
+    fn grounds(&self) -> Result<Grounds> {
         // Read again, since the mode may have been stored after this gate started.
-        Ok(Grounds::of_session(self.store, self.store.session(&self.session.id)?)?.decide(call, facts))
+        Grounds::of_session(self.store, self.store.session(&self.session.id)?)
     }
 
-    fn carry_out(&self, call: &Call, decision: Ruling, mut context: Vec<Change>) -> Result<PermissionAnswer> {
+    /// The answer of a level or rule that was chosen while the request waited.
+    fn decide_again(&self, call: &Call, request: &str, decided: &mut Decided) -> Result<Option<PermissionAnswer>> {
+        let before = std::mem::replace(&mut decided.grounds, self.grounds()?);
+        if before.has_same_choices(&decided.grounds) {
+            return Ok(None);
+        }
+        Ok(match decided.grounds.decide(call, decided.facts) {
+            Ruling::Allow(Reason::Rule { label, .. }) => Some(by_rule(request, Answer::Allow, label)),
+            Ruling::Deny(Reason::Rule { label, .. }) => Some(by_rule(request, Answer::Deny, label)),
+            _ => None,
+        })
+    }
+
+    fn carry_out(
+        &self,
+        call: &Call,
+        decision: Ruling,
+        mut context: Vec<Change>,
+        decided: Option<Decided>,
+    ) -> Result<PermissionAnswer> {
         let (answer, reason) = match decision {
             Ruling::Ask(question) => {
-                let request = self.request(&text::new_id(), call, loss::shown_action(call), *question);
-                return self.wait(call, request, context, Some(self.timeout));
+                let suggested = question.suggestion(&self.store.offers_passed_over(&self.session)?);
+                let request = self.request(&text::new_id(), call, loss::shown_action(call), *question, suggested);
+                return self.wait(call, request, context, decided);
             }
             Ruling::Allow(reason) => (Answer::Allow, reason),
             Ruling::Deny(reason) => (Answer::Deny, reason),
@@ -134,9 +154,9 @@ impl<'a> Gate<'a> {
             Reason::Rule { label, risks } => {
                 let id = text::new_id();
                 let question = live_policy::Question { risks, ..Default::default() };
-                let given = PermissionAnswer { rule: Some(label), ..PermissionAnswer::new(&id, answer, "rule") };
+                let given = by_rule(&id, answer, label);
                 let mut changes =
-                    self.with_request(context, call, self.request(&id, call, call.action.clone(), question));
+                    self.with_request(context, call, self.request(&id, call, call.action.clone(), question, None));
                 changes
                     .push(NewEvent::new(Body::PermissionAnswer(given.clone())).subagent(call.subagent.clone()).into());
                 // Not spooled: the allow must be in the log before the tool runs.
@@ -152,7 +172,14 @@ impl<'a> Gate<'a> {
         }
     }
 
-    fn request(&self, id: &str, call: &Call, action: Action, question: live_policy::Question) -> Body {
+    fn request(
+        &self,
+        id: &str,
+        call: &Call,
+        action: Action,
+        question: live_policy::Question,
+        suggested: Option<usize>,
+    ) -> Body {
         let live_policy::Question { risks, offers, parts, level, .. } = question;
         let high_risk = !risks.is_empty();
         Body::PermissionRequest(Box::new(PermissionRequest {
@@ -166,7 +193,7 @@ impl<'a> Gate<'a> {
             high_risk,
             risks,
             offers,
-            suggested: None,
+            suggested,
             level,
             parts,
             expires_at: clock::now() + self.timeout.as_millis() as i64,
@@ -174,19 +201,20 @@ impl<'a> Gate<'a> {
         }))
     }
 
+    /// `decided` is given for a tool call, which alone can time out or be settled by a rule.
     fn wait(
         &self,
         call: &Call,
         request: Body,
         context: Vec<Change>,
-        timeout: Option<Duration>,
+        mut decided: Option<Decided>,
     ) -> Result<PermissionAnswer> {
         let (store, session) = (self.store, &self.session.id);
         let id = request.request().context("not a request")?.0.to_owned();
         self.has_waited.set(true);
         let bell = Doorbell::for_session(store.home(), session)?;
         let _waiting = Waiting::begin(store.home().request_lock(session, &id))?;
-        let deadline = timeout.map(|timeout| Deadline::new(&id, timeout, self.patience));
+        let deadline = decided.is_some().then(|| Deadline::new(&id, self.timeout, self.patience));
         store.write(|tx| {
             tx.running_session(session).context(KEEPER_DEAD)?;
             tx.apply(session, self.with_request(context, call, request))
@@ -212,6 +240,10 @@ impl<'a> Gate<'a> {
             } else if let Some(deadline) = deadline.as_ref().filter(|_| left.is_zero()) {
                 deadline.expire(store, session)?;
                 continue;
+            } else if let Some(decided) = &mut decided
+                && let Some(answer) = self.decide_again(call, &id, decided)?
+            {
+                answer
             } else {
                 bell.wait(left);
                 continue;
@@ -225,6 +257,16 @@ impl<'a> Gate<'a> {
         changes.extend([call.event().into(), NewEvent::new(request).subagent(call.subagent.clone()).into()]);
         changes
     }
+}
+
+/// What a call was found to need an answer on.
+struct Decided {
+    facts: Facts,
+    grounds: Grounds,
+}
+
+fn by_rule(request: &str, answer: Answer, label: String) -> PermissionAnswer {
+    PermissionAnswer { rule: Some(label), ..PermissionAnswer::new(request, answer, "rule") }
 }
 
 /// Shows other processes that this one still waits for an answer.

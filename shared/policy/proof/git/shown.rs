@@ -1,0 +1,181 @@
+//! Which files' content a git command prints. Git itself is asked, once its settings are known to be passive.
+
+use std::path::Path;
+use std::process::{Command, Output};
+use std::time::Duration;
+
+use live_model::credentials::names_credentials;
+use live_os::process;
+
+use super::Repository;
+use crate::proof::arguments::Arguments;
+use crate::proof::credentials::holds_credentials;
+use crate::proof::expand::Arg;
+use crate::proof::search::Filter;
+use crate::proof::{Check, Checked, Need};
+
+const TIMEOUT: Duration = Duration::from_secs(2);
+const MAX_LISTED_BYTES: usize = 8 << 20;
+const PATCH_FLAGS: &str = "-p -u --patch -U --unified --word-diff --color-words -W --function-context --check";
+const SUMMARY_FLAGS: &str =
+    "--stat --shortstat --numstat --name-only --name-status --summary --raw --quiet -s --no-patch";
+/// With these git prints an error and no content, and so will the real command.
+const NOTHING_TO_SHOW: [&str; 7] = [
+    "unknown revision",
+    "bad revision",
+    "bad object",
+    "any commits yet",
+    "no merge base",
+    "Invalid symmetric difference",
+    "Invalid revision range",
+];
+
+pub fn check(check: &mut Check, repository: &Repository, verb: &str, given: &Arguments, args: &[Arg]) -> Checked {
+    let operands: Vec<_> = given.operands.iter().flat_map(|operand| operand.texts().unwrap_or_default()).collect();
+    if verb == "grep" {
+        return grep(check, repository, given);
+    }
+    let revisions = &operands[..given
+        .before_dashes
+        .filter(|_| given.operands.iter().all(|operand| operand.text().is_some()))
+        .unwrap_or(operands.len())];
+    let prints_patch = given.has(PATCH_FLAGS) || (verb != "log" && !given.has(SUMMARY_FLAGS));
+    if verb != "show" && !prints_patch {
+        return Ok(());
+    }
+    let names_files = named_files(check, repository, revisions)?;
+    require_commits(check, revisions)?;
+    if !prints_patch || (names_files == revisions.len() && names_files > 0 && verb == "show") {
+        return Ok(());
+    }
+    if names_files > 0 {
+        return Err("live cannot tell which files this would print".into());
+    }
+    // An earlier `git add` could stage any file that is not ignored.
+    if check.follows_change && given.operands.len() + usize::from(given.has("--cached --staged")) > 0 {
+        check.search(&repository.root.to_string_lossy(), &Filter::of_tool(&["!.git".into()], true))?;
+    }
+    // The working tree is compared with the index alone, so the index has every name that can show.
+    let is_file = |path: &&String| !path.contains("..") && !path.starts_with('/') && check.cwd.join(path).exists();
+    if verb == "diff" && !given.has("--cached --staged") && revisions.iter().all(is_file) {
+        if !tracks_secrets(check, repository)? {
+            return Ok(());
+        }
+        // An earlier part may change a file that does not differ yet.
+        if check.follows_change {
+            return show_listed(check, repository, &["ls-files", "-z", "--full-name", ":/"]);
+        }
+    }
+    // Globs stand for all that they could match, which only adds names.
+    let words: Vec<_> = args.iter().flat_map(|arg| arg.texts().unwrap_or_default()).map(String::as_str).collect();
+    let (options, paths) = words.split_at(words.iter().position(|word| *word == "--").unwrap_or(words.len()));
+    let is_dropped = |word: &&str| {
+        ["--graph", "--check", "--name-status", "--quiet", "-s", "--no-patch", "--exit-code", "--oneline"]
+            .contains(word)
+            || word.starts_with("--format")
+            || word.starts_with("--pretty")
+            || word.starts_with("--relative")
+    };
+    let fixed = [verb, "--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-textconv", "--format="];
+    let probe: Vec<_> = fixed
+        .into_iter()
+        .chain(options.iter().copied().filter(|word| !is_dropped(word)))
+        .chain(paths.iter().copied())
+        .collect();
+    show_listed(check, repository, &probe)
+}
+
+/// Checks each `REVISION:PATH`, and counts them.
+fn named_files(check: &mut Check, repository: &Repository, revisions: &[&String]) -> Checked<usize> {
+    let is_pathspec = |text: &str| [":!", ":^", ":("].iter().any(|start| text.starts_with(start));
+    let named: Vec<_> = revisions.iter().filter(|text| text.contains(':') && !is_pathspec(text)).collect();
+    for text in &named {
+        // A colon can also stand inside `@{…}`, or after a stage number.
+        for (at, _) in text.match_indices(':') {
+            let path = &text[at + 1..];
+            let base = if path.starts_with("./") || path.starts_with("../") { &check.cwd } else { &repository.root };
+            let real = base.join(path.trim_start_matches('/'));
+            // The committed content may differ from what proves the file public today.
+            if is_credential_name(path) {
+                check.need(Need::Credentials(real.clone()));
+            }
+            check.show(&live_os::paths::resolve(&real, "."));
+        }
+    }
+    Ok(named.len())
+}
+
+/// Goes by the name alone.
+fn is_credential_name(path: &str) -> bool {
+    holds_credentials(&Path::new("/nowhere").join(path))
+}
+
+/// A bare id could name the content of any file, with no name to check.
+fn require_commits(check: &Check, revisions: &[&String]) -> Checked {
+    let starts = revisions
+        .iter()
+        .flat_map(|text| text.split(".."))
+        .filter_map(|side| side.trim_start_matches(['.', '^']).split(['^', '~', ':', '@']).next());
+    // `v1-2-gabc1` names the object `abc1` too.
+    let is_id = |name: &&str| {
+        name.rsplit("-g").next().is_some_and(|id| id.len() >= 4 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
+    let ids: String = starts.filter(is_id).flat_map(|id| [id, "\n"]).collect();
+    if ids.is_empty() {
+        return Ok(());
+    }
+    let types = run(&check.cwd, &["cat-file", "--batch-check=%(objecttype)"], &ids)?;
+    let is_commit = |line: &str| line == "commit" || line.ends_with(" missing");
+    let are_commits = types.status.success() && String::from_utf8_lossy(&types.stdout).lines().all(is_commit);
+    are_commits.then_some(()).ok_or_else(|| "an id names a file's content, which could be credentials".into())
+}
+
+fn grep(check: &mut Check, repository: &Repository, given: &Arguments) -> Checked {
+    let paths = given.operands_after_program("-e")?;
+    let first_path = usize::from(!given.has("-e"));
+    let unmarked = given.before_dashes.map_or(paths.len(), |count| count.saturating_sub(first_path));
+    let is_file = |path: &&str| given.before_dashes.is_none() && !path.contains(':') && check.cwd.join(path).exists();
+    if !paths[..unmarked.min(paths.len())].iter().all(is_file) {
+        return Err("`git grep` is on live's list only for the working tree".into());
+    }
+    if check.follows_change {
+        check.search(".", &Filter::of_tool(&["!.git".into()], true))?;
+    }
+    if !tracks_secrets(check, repository)? {
+        return Ok(());
+    }
+    show_listed(check, repository, &[&["ls-files", "-z", "--full-name", "--"], paths.as_slice()].concat())
+}
+
+fn tracks_secrets(check: &Check, repository: &Repository) -> Checked<bool> {
+    Ok(check.site.patterns.guards_paths() || repository.tracked()?.iter().any(|path| names_credentials(path)))
+}
+
+/// Runs git to list files, and checks each as if its content were printed.
+fn show_listed(check: &mut Check, repository: &Repository, args: &[&str]) -> Checked {
+    let output = run(&check.cwd, args, "")?;
+    let error = String::from_utf8_lossy(&output.stderr);
+    if !output.status.success() && !NOTHING_TO_SHOW.iter().any(|words| error.contains(words)) {
+        return Err("live cannot tell which files this would print".into());
+    }
+    if output.stdout.len() > MAX_LISTED_BYTES {
+        return Err("it would print too many files to check".into());
+    }
+    let listed = String::from_utf8_lossy(&output.stdout);
+    for path in listed.split(['\0', '\n']).filter(|path| !path.is_empty()) {
+        let real = repository.root.join(path);
+        // A patch also shows what the file held before, so today's content proves nothing.
+        if args[0] != "ls-files" && is_credential_name(path) {
+            check.need(Need::Credentials(real.clone()));
+        }
+        check.show(&real);
+    }
+    Ok(())
+}
+
+pub fn run(folder: &Path, args: &[&str], input: &str) -> Checked<Output> {
+    let mut git = Command::new("git");
+    git.args(args).current_dir(folder).env("LC_ALL", "C").env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1");
+    process::output_with_timeout(&mut git, input.as_bytes(), TIMEOUT)
+        .map_err(|_| "git did not say in time which files this would print".into())
+}

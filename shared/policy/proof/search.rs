@@ -1,0 +1,199 @@
+//! Recursive searches. Each file that one could print from is checked, since any may hold credentials.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use live_model::text::is_listed;
+
+use super::arguments::Arguments;
+use super::credentials::SOURCE_EXTENSIONS;
+use super::expand::Arg;
+use super::glob::{may_match, surely_matches};
+use super::ignore::{Ignores, last_component};
+use super::{Check, Checked, Need};
+
+/// ripgrep's types that match only [`SOURCE_EXTENSIONS`] and their like.
+const SOURCE_TYPES: &str = "c cpp csharp css go html java js kotlin markdown md php py python rust swift ts typescript";
+
+/// Which files a search skips. The default skips none.
+#[derive(Default)]
+pub struct Filter {
+    skips_hidden: bool,
+    skips_ignored: bool,
+    follows_links: bool,
+    /// If there are any, a file must match one. With ripgrep, a match is searched even if it is hidden or ignored.
+    only: Vec<String>,
+    only_source: bool,
+    not_files: Vec<String>,
+    not_folders: Vec<String>,
+}
+
+impl Filter {
+    pub fn of_tool(globs: &[String], skips_ignored: bool) -> Self {
+        Self { skips_ignored, ..Self::default() }.with_globs(globs.iter().map(String::as_str))
+    }
+
+    pub fn through_links() -> Self {
+        Self { follows_links: true, ..Self::default() }
+    }
+
+    /// Adds the values of ripgrep's `--glob`.
+    fn with_globs<'a>(mut self, globs: impl Iterator<Item = &'a str>) -> Self {
+        for glob in globs {
+            match glob.strip_prefix('!') {
+                Some(excluded) => {
+                    let name = excluded.strip_prefix("**/").unwrap_or(excluded);
+                    self.not_files.push(name.into());
+                    self.not_folders.push(name.strip_suffix('/').unwrap_or(name).into());
+                    self.not_folders
+                        .extend(excluded.strip_prefix("**/").and_then(|rest| rest.strip_suffix("/**")).map(Into::into));
+                }
+                None => {
+                    // It overrides the exclusions before it.
+                    (self.not_files, self.not_folders) = Default::default();
+                    self.only.extend(alternatives(last_component(glob.trim_end())));
+                }
+            }
+        }
+        self
+    }
+
+    fn skips(&self, path: &Path, name: &str, is_folder: bool, ignores: &Ignores) -> bool {
+        let is_excluded = if is_folder { &self.not_folders } else { &self.not_files };
+        if is_excluded.iter().any(|pattern| surely_matches(pattern, name)) {
+            return true;
+        }
+        if self.only.iter().any(|pattern| may_match(pattern, name)) {
+            return false;
+        }
+        let is_source = || name.rsplit_once('.').is_some_and(|(_, extension)| is_listed(SOURCE_EXTENSIONS, extension));
+        if !is_folder && (!self.only.is_empty() || (self.only_source && !is_source())) {
+            return true;
+        }
+        let is_hidden = self.skips_hidden && name.starts_with('.');
+        (is_hidden || (self.skips_ignored && ignores.surely_hides(path, name, is_folder))) && !ignores.may_show(name)
+    }
+}
+
+/// `*.{ts,tsx}` as two patterns.
+fn alternatives(glob: &str) -> Vec<String> {
+    match glob
+        .strip_suffix('}')
+        .and_then(|rest| rest.split_once('{'))
+        .filter(|(_, list)| !list.contains(['{', '}', '[', '\\']))
+    {
+        Some((start, list)) => list.split(',').map(|ending| format!("{start}{ending}")).collect(),
+        None => vec![glob.into()],
+    }
+}
+
+impl Check<'_> {
+    pub fn search(&mut self, path: &str, filter: &Filter) -> Checked {
+        let root = self.read(path)?;
+        if !root.is_dir() {
+            return Ok(());
+        }
+        let ignores =
+            if filter.skips_ignored || filter.skips_hidden { Ignores::above(&root) } else { Ignores::default() };
+        let (mut pending, mut seen) = (vec![(root, Rc::new(ignores))], HashSet::<PathBuf>::new());
+        while let Some((folder, mut ignores)) = pending.pop() {
+            if folder.starts_with(self.site.state) {
+                return Err(format!("`{path}` holds live's own state"));
+            }
+            let entries = self.entries(&folder)?;
+            if (filter.skips_ignored || filter.skips_hidden)
+                && entries.iter().any(|(name, _)| Ignores::is_changed_by(name))
+            {
+                Rc::make_mut(&mut ignores).enter(&folder, |wanted| entries.iter().any(|(name, _)| name == wanted));
+            }
+            for (name, kind) in entries {
+                let mut entry = folder.join(&name);
+                let is_folder = kind.is_dir() || (kind.is_symlink() && filter.follows_links && entry.is_dir());
+                // Git's objects are compressed, and there are many.
+                let is_objects = name == "objects" && folder.ends_with(".git");
+                if (kind.is_symlink() && !filter.follows_links)
+                    || is_objects
+                    || filter.skips(&entry, &name, is_folder, &ignores)
+                {
+                    continue;
+                }
+                if kind.is_symlink() {
+                    entry = self.read(&entry.to_string_lossy())?;
+                }
+                if !is_folder {
+                    self.show(&entry);
+                } else if !kind.is_symlink() || seen.insert(entry.clone()) {
+                    pending.push((entry, ignores.clone()));
+                }
+            }
+            // One is enough to ask.
+            if matches!(self.needs.last(), Some(Need::Credentials(_))) && !self.site.patterns.guards_paths() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn grep(&mut self, given: &Arguments) -> Checked {
+        let paths = given.operands_after_program("-e --regexp")?;
+        if !given.has("-r -R --recursive") {
+            return paths.iter().filter(|path| **path != "-").try_for_each(|path| self.read(path).map(drop));
+        }
+        let (only, not_files) = (given.values("--include")?, given.values("--exclude")?);
+        let owned = |values: Vec<&str>| values.into_iter().map(String::from).collect();
+        // With both kinds, their order decides which wins and what becomes of other files.
+        let (only, not_files) =
+            if only.is_empty() || not_files.is_empty() { (only, not_files) } else { Default::default() };
+        let filter = Filter {
+            follows_links: given.has("-R"),
+            only: owned(only.into_iter().map(last_component).collect()),
+            not_files: owned(not_files),
+            not_folders: owned(given.values("--exclude-dir")?),
+            ..Filter::default()
+        };
+        self.search_all(&paths, &filter)
+    }
+
+    /// `has_input` is true in a pipeline, where ripgrep searches its input unless it is given a path.
+    pub fn ripgrep(&mut self, given: &Arguments, has_input: bool) -> Checked {
+        let settings = std::env::var_os("RIPGREP_CONFIG_PATH").filter(|path| !path.is_empty());
+        if settings
+            .as_ref()
+            .is_some_and(|path| self.resolve(&path.to_string_lossy()).is_ok_and(|real| self.is_inside(&real)))
+        {
+            return Err("the project holds ripgrep's settings".into());
+        }
+        if given.has("--files") {
+            let paths = given
+                .operands
+                .iter()
+                .map(Arg::texts)
+                .collect::<Option<Vec<_>>>()
+                .ok_or("a path is not known")?
+                .concat();
+            let default = paths.is_empty().then_some(".");
+            return paths.iter().map(String::as_str).chain(default).try_for_each(|path| self.name(path).map(drop));
+        }
+        let paths = given.operands_after_program("-e --regexp")?;
+        if paths.is_empty() && has_input {
+            return Ok(());
+        }
+        let types = given.values("-t --type")?;
+        let only_source = !types.is_empty() && types.iter().all(|name| is_listed(SOURCE_TYPES, name));
+        // A type matches hidden files too, and the user's settings may turn on anything.
+        let is_default = settings.is_none() && !given.has("-u --unrestricted");
+        let filter = Filter {
+            skips_hidden: is_default && !given.has("--hidden -.") && (types.is_empty() || only_source),
+            skips_ignored: is_default && !given.has("--no-ignore --no-ignore-vcs"),
+            follows_links: settings.is_some(),
+            only_source: only_source && settings.is_none(),
+            ..Filter::default()
+        };
+        self.search_all(&paths, &filter.with_globs(given.values("-g --glob")?.into_iter()))
+    }
+
+    fn search_all(&mut self, paths: &[&str], filter: &Filter) -> Checked {
+        paths.iter().copied().chain(paths.is_empty().then_some(".")).try_for_each(|path| self.search(path, filter))
+    }
+}
