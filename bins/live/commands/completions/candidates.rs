@@ -5,6 +5,7 @@
 use clap::builder::StyledStr;
 use clap::{Arg, Command, ValueHint};
 use live_model::text;
+use live_model::trust::Trust;
 
 use super::values::{self, Candidate};
 
@@ -73,6 +74,9 @@ fn values_of(command: &Command, arg: &Arg, typed: &str) -> Completion {
     Completion::Words(match name {
         "ID" | "ID|LINK" => values::sessions(command.get_name(), typed),
         "REQUEST" => starting(values::requests()),
+        "LEVEL" if command.get_name() != "effort" => starting(
+            Trust::ALL.map(|level| (level.name().into(), text::one_line(level.passes(), MAX_ABOUT_CHARS))).into(),
+        ),
         "AGENT" => starting(values::agents(|agent| command.get_name() != "hooks" || agent.drop_in().is_some())),
         "CMD" => match starting(values::agents(values::is_installed)) {
             agents if agents.is_empty() => return Completion::Files,
