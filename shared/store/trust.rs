@@ -142,7 +142,8 @@ impl Store {
     /// The levels of everywhere, of the projects that have one or a policy file, and of those of recent sessions.
     pub fn trust_overview(&self) -> Result<Overview> {
         let sql = "SELECT project FROM levels WHERE project != '' UNION SELECT project FROM policy_files UNION
-            SELECT * FROM (SELECT project FROM sessions WHERE project IS NOT NULL ORDER BY number DESC LIMIT 50)";
+            SELECT * FROM (SELECT coalesce(attributes ->> '$.worktree.main', project) FROM sessions
+                WHERE project IS NOT NULL ORDER BY number DESC LIMIT 50)";
         let mut projects = Vec::new();
         for project in self.all(sql, [], |row| row.get::<_, String>(0))? {
             let root = std::path::Path::new(&project);

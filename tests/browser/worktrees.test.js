@@ -5,8 +5,7 @@ import { setUpAgents } from "./support/agents.js";
 import { atBothSizes, button, card, checkView, gone, link, reply, see } from "./support/browser.js";
 import { until } from "./support/world.js";
 
-atBothSizes("Claude Code starts in a worktree, is listed under its project, and its work is shown before removal", async ({ world, open, size }) => {
-  const shot = (page, n) => page.screenshot({ path: `/tmp/wt-${n}-${size.viewport.width}.png` });
+atBothSizes("Claude Code starts in a worktree, is listed under its project, and its work is shown before removal", async ({ world, open }) => {
   await setUpAgents(world, "claude");
   await world.must(["sh", "-c", "git init -qb main && git -c user.name=a -c user.email=a@example.com commit -qm one --allow-empty"]);
   await world.session({ title: "Tidy the docs" });
@@ -22,7 +21,6 @@ atBothSizes("Claude Code starts in a worktree, is listed under its project, and 
   await see(page, "cannot name a worktree");
   await page.getByRole("textbox", { name: "Branch" }).fill("fix <b>login");
   await checkView(page);
-  await shot(page, "new");
   await button(page, "Start session").click();
   await card(page, "touch draft").waitFor();
   const { id, project } = (await world.json("ls")).find((session) => session.agent === "claude");
@@ -33,7 +31,6 @@ atBothSizes("Claude Code starts in a worktree, is listed under its project, and 
   for (const branch of ["main", "faster-search", "fix-<b>login"]) await see(group, branch);
   assert.deepEqual(await group.getByRole("heading").allInnerTexts(), ["project"]);
   await checkView(inbox);
-  await shot(inbox, "inbox");
   await inbox.close();
 
   await button(page, "Allow").click();
@@ -43,7 +40,6 @@ atBothSizes("Claude Code starts in a worktree, is listed under its project, and 
   const offer = page.getByRole("group", { name: "Worktree" });
   await see(offer, "1 uncommitted file");
   await checkView(page);
-  await shot(page, "offer");
   await button(offer, "Keep").click();
   await gone(offer);
 
@@ -52,7 +48,6 @@ atBothSizes("Claude Code starts in a worktree, is listed under its project, and 
   const dialog = page.getByRole("dialog");
   await see(dialog, "deletes 1 uncommitted file for good");
   await checkView(page);
-  await shot(page, "remove");
   world.write(`${project}/later`, "");
   await button(dialog, "Remove worktree").click();
   await see(dialog, "was not removed");

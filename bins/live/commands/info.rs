@@ -43,6 +43,8 @@ pub fn run(args: Args) -> Result<()> {
         ("Agent", Some(session.agent.clone())),
         ("Command", shlex::try_join(words()).ok()),
         ("Folder", Some(output::folder(&session.cwd))),
+        ("Worktree of", session.worktree.as_ref().map(|worktree| output::folder(&worktree.main))),
+        ("Branch", session.branch.clone().filter(|_| session.worktree.is_some())),
         ("Project", session.project.as_deref().filter(|project| *project != session.cwd).map(output::folder)),
         ("Approvals", Some(gating.into())),
         (

@@ -6,7 +6,7 @@ use live_session::keeper::Keeper;
 use live_store::{Gating, NewSession};
 use serde_json::{Value, json};
 
-use super::repository;
+use super::{folder, repository, run_in};
 use crate::support::{Running, World, field};
 
 /// A gated session of Claude's whose hooks the test plays.
@@ -74,6 +74,25 @@ fn a_project_rule_holds_in_each_checkout_for_that_checkout_alone() {
     for (session, other) in [(&one, &main), (&two, &main), (&one, &two), (&main, &one), (&posing, &posing)] {
         assert!(!session.may_write(&other.cwd.join("b")), "from {:?} in {:?}", session.cwd, other.cwd);
     }
+}
+
+#[test]
+fn the_projects_level_and_accepted_policy_file_hold_in_a_worktree_and_its_own_copy_widens_nothing() {
+    let world = repository();
+    world.write(".live/policy.json", r#"{"allow": ["Edit(docs/**)"], "deny": ["Edit(secret/**)"]}"#);
+    world.live(&["rules", "accept", "--yes"]);
+    let root = folder(&run_in(&world, "own", r#"mkdir .live; echo '{"trust": "edit"}' > .live/policy.json"#));
+    let session = Played::start(&world, &root);
+    let passes = || {
+        let files = [root.join("docs/a"), root.join("a"), root.join("secret/a"), world.project.join("docs/a")];
+        files.map(|file| session.may_write(&file))
+    };
+    assert_eq!(passes(), [true, false, false, false]);
+    world.live(&["trust", "edit", "--project"]);
+    run_in(&world, "next", "live trust | grep -w edit");
+    assert_eq!(passes()[2..], [false, false]);
+    assert_eq!(world.summary(session.keeper.session())["trust"], "edit");
+    assert_eq!(world.owner().get("/api/trust")["projects"].as_array().unwrap().len(), 1);
 }
 
 #[test]

@@ -14,6 +14,5 @@ export const mainProject = ({ worktree, project, cwd }) => worktree?.main ?? pro
 export const branchMark = ({ project, worktree, branch }) =>
   (branch || worktree) &&
   html`<span class=${worktree ? "branch own" : "branch"} title=${worktree ? `In the worktree ${project}` : "In the main checkout"}>
-    ${icon("git-branch")}<span class="screen-reader-only">${worktree ? "Worktree on" : "On"} </span>
-    <span class="one-line">${visible(branch ?? "detached HEAD")}</span>
+    ${icon("git-branch")}<span class="screen-reader-only">${worktree ? "Worktree on" : "On"} </span>${visible(branch ?? "detached HEAD")}
   </span>`;
