@@ -26,7 +26,7 @@ impl Store {
 
     fn delete(&self, ids: &[String]) -> Result<()> {
         // The spool may hold a session's end, and text that must not stay on disk.
-        ids.iter().try_for_each(|id| self.add_spooled_of(id))?;
+        ids.iter().try_for_each(|id| self.add_spooled_of(id).map(drop))?;
         // While the log was full, nobody could end a session whose keeper died.
         self.reap()?;
         self.write(|tx| {

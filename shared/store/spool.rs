@@ -63,9 +63,10 @@ impl Store {
         self.import_in_batches(&waiting(&self.home, None))
     }
 
-    /// The same for one session.
-    pub fn add_spooled_of(&self, session: &str) -> Result<()> {
-        self.import_in_batches(&waiting(&self.home, Some(session)))
+    /// The same for one session. Says whether it had a backlog.
+    pub fn add_spooled_of(&self, session: &str) -> Result<bool> {
+        let files = waiting(&self.home, Some(session));
+        self.import_in_batches(&files).map(|()| !files.is_empty())
     }
 
     /// Imports one batch of a session's backlog. That rings the session's doorbells, so a keeper's loop gets to the next.

@@ -81,9 +81,8 @@ impl<'a> Gate<'a> {
         // The spool may hold a change of mode, or an old interrupt that would withdraw this request.
         let needs_no_log =
             |facts: &Facts| facts.exempt || (facts.skips_prompts && facts.plan_mode == Some(PlanMode::Off));
-        if !matches!(&ask, Ask::Permission(facts) if needs_no_log(facts)) {
-            self.store.add_spooled_of(&self.session.id)?;
-        }
+        let had_backlog = !matches!(&ask, Ask::Permission(facts) if needs_no_log(facts))
+            && self.store.add_spooled_of(&self.session.id)?;
         let (request, id) = (text::new_id(), call.id.clone());
         match ask {
             Ask::Permission(mut facts) => {
@@ -91,7 +90,7 @@ impl<'a> Gate<'a> {
                     facts.forbidden =
                         facts.forbidden.or(deadline::stopped_turn(self.store, &self.session.id, &context)?);
                 }
-                self.ask_permission(call, facts, context)
+                self.ask_permission(call, facts, context, had_backlog)
             }
             Ask::Questions(questions) => {
                 self.wait(call, Body::Question { request, call: id, questions }, context, None)
@@ -100,7 +99,13 @@ impl<'a> Gate<'a> {
         }
     }
 
-    fn ask_permission(&self, call: &Call, facts: Facts, context: Vec<Change>) -> Result<PermissionAnswer> {
+    fn ask_permission(
+        &self,
+        call: &Call,
+        facts: Facts,
+        context: Vec<Change>,
+        had_backlog: bool,
+    ) -> Result<PermissionAnswer> {
         let newest = facts.is_repeat_of.map(|_| self.store.asked_about(&self.session.id, &call.id)).transpose()?;
         let earlier = match newest.as_ref().and_then(|requests| requests.last()) {
             Some((Body::PermissionRequest(asked), Some(answer))) => Some((&**asked, answer)),
@@ -111,12 +116,13 @@ impl<'a> Gate<'a> {
         }
         let previewed = facts.preview.map(|preview| preview(call.clone()));
         let call = previewed.as_ref().unwrap_or(call);
-        let grounds = self.grounds()?;
+        // An agent that does not report its mode with the call may have stored it since this gate started.
+        let is_current = !had_backlog && facts.plan_mode.is_some();
+        let grounds = if is_current { Grounds::of_session(self.store, self.session.clone())? } else { self.grounds()? };
         self.carry_out(call, grounds.decide(call, facts), context, Some(Decided { facts, grounds }))
     }
 
     fn grounds(&self) -> Result<Grounds> {
-        // Read again, since the mode may have been stored after this gate started.
         Grounds::of_session(self.store, self.store.session(&self.session.id)?)
     }
 

@@ -90,7 +90,7 @@ fn the_projects_level_and_accepted_policy_file_hold_in_a_worktree_and_its_own_co
     assert_eq!(passes(), [true, false, false, false]);
     world.live(&["trust", "edit", "--project"]);
     run_in(&world, "next", "live trust | grep -w edit");
-    assert_eq!(passes()[2..], [false, false]);
+    assert_eq!(passes(), [true, true, false, false]);
     assert_eq!(world.summary(session.keeper.session())["trust"], "edit");
     assert_eq!(world.owner().get("/api/trust")["projects"].as_array().unwrap().len(), 1);
 }

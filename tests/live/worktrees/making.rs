@@ -25,7 +25,7 @@ fn three_sessions_at_once_each_get_a_branch_and_a_folder() {
     assert!(branches(&world).contains(&"team/café-crème".into()));
     assert_eq!(world.shell("git status --porcelain --branch && cat src/a.txt").ok(), "## main\n M src/a.txt\nmine\n");
     let listing = world.live(&["ls"]);
-    assert!(listing.contains("on team/café-crème") && listing.matches("/project ").count() == 3, "{listing}");
+    assert!(listing.contains("branch team/café-crème") && listing.matches("/project ").count() == 3, "{listing}");
     launchers[0].wait_for_text("without your 1 uncommitted file");
     world.try_live(&[flags[2], "true"]).refused("is running in the worktree");
     world.try_live(&["worktrees", "remove", "team/café-crème"]).refused("still running");
