@@ -150,6 +150,11 @@ fn target(text: &str) -> Result<Target, &'static str> {
     if text.len() > MAX_PATTERN_BYTES || text.contains(char::is_control) {
         return Err("a pattern is one line of at most 4,096 bytes");
     }
+    if text.contains(|c| matches!(c, '\u{AD}' | '\u{200B}' | '\u{2060}' | '\u{FEFF}')) {
+        return Err("it holds an invisible character; type it again");
+    }
+    // Text that is copied from a web page has no-break spaces.
+    let text = &*text.replace('\u{A0}', " ");
     let (name, argument) = match text.split_once('(') {
         Some((name, rest)) => (name.trim_end(), Some(rest.strip_suffix(')').ok_or("it must end in `)`")?.trim())),
         None => (text, None),
@@ -226,7 +231,7 @@ mod tests {
     #[test]
     fn what_would_match_nothing_is_refused() {
         let mistakes = "|curl|rm -rf|.env|*.pem|Bash(rm|Bash()|Bsah(rm *)|Read(!a)|Read($HOME/a)|Read(a\\b)|mcp__|\
-            mcp__a__|WebFetch(example.com)|WebFetch(domain:https://example.com)|Bash(a) b";
+            mcp__a__|WebFetch(example.com)|WebFetch(domain:https://example.com)|Bash(a) b|Bash(r\u{200B}m)";
         for mistake in mistakes.split('|') {
             assert!(mistake.parse::<Pattern>().is_err(), "{mistake}");
         }
@@ -238,6 +243,7 @@ mod tests {
         for (one, other) in [
             ("Bash(npm test:*)", " bash (npm test *) "),
             ("Bash", "Bash(*)"),
+            ("Bash(git push *)", "Bash(git\u{A0}push\u{A0}*)"),
             ("Write(a)", "Edit(a)"),
             ("Task", "Agent"),
             ("mcp__db", "mcp__db__*"),
