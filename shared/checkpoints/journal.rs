@@ -3,18 +3,19 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use live_model::changes::{PathNote, RestoredFile, Turn, UndoChoice};
 use live_model::clock::Millis;
 use live_model::update::Update;
-use live_os::home::{self, Home};
+use live_os::home::Home;
 use live_store::Store;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::change::Change;
+use crate::json_file::{read_json, write_json};
 use crate::snapshot::Checkpoint;
 
 /// A stretch in which the agent worked and changed something, or an undo.
@@ -153,16 +154,4 @@ impl<T: Serialize + DeserializeOwned> Slot<T> {
             removed => removed.with_context(|| format!("cannot remove {}", self.0.display())),
         }
     }
-}
-
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let read = || match fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => anyhow::Ok(None),
-        bytes => Ok(Some(serde_json::from_slice(&bytes?)?)),
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
-}
-
-pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    home::replace_file(path, &serde_json::to_vec(value)?)
 }

@@ -10,6 +10,7 @@ mod free;
 mod git;
 mod history;
 mod journal;
+mod json_file;
 mod merge;
 mod overlap;
 mod record;

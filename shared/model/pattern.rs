@@ -150,7 +150,7 @@ fn target(text: &str) -> Result<Target, &'static str> {
     if text.len() > MAX_PATTERN_BYTES || text.contains(char::is_control) {
         return Err("a pattern is one line of at most 4,096 bytes");
     }
-    if text.contains(|c| matches!(c, '\u{AD}' | '\u{200B}' | '\u{2060}' | '\u{FEFF}')) {
+    if text.contains(['\u{AD}', '\u{200B}', '\u{2060}', '\u{FEFF}']) {
         return Err("it holds an invisible character; type it again");
     }
     // Text that is copied from a web page has no-break spaces.

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::writer::Writer;
-use super::{CONVERSATION, Gating, Tx};
+use super::{CONVERSATION, FOR_NEXT_TURN, Gating, Store, Tx};
 use live_model::call::Call;
 use live_model::event::{Answer, Body, NewEvent, PermissionAnswer};
 use live_model::update::Update;
@@ -138,5 +138,14 @@ impl Writer<'_> {
             Change::Ended { exit_code } => self.end(*exit_code)?,
         }
         Ok(())
+    }
+}
+
+impl Store {
+    /// The texts of the [`FOR_NEXT_TURN`] notes. Adds their removal to `changes`.
+    pub fn take_next_turn_notes(&self, session: &str, changes: &mut Vec<Change>) -> Vec<String> {
+        let (names, texts): (Vec<_>, _) = self.notes(session, FOR_NEXT_TURN).unwrap_or_default().into_iter().unzip();
+        changes.extend(names.into_iter().map(Change::forget));
+        texts
     }
 }

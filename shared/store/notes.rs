@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::params;
 
-use super::{Change, STREAMING, Store, Tx};
+use super::{STREAMING, Store, Tx};
 use live_model::event::{Body, NewEvent};
 
 /// The agent's own id for the conversation, by which it resumes.
@@ -23,13 +23,6 @@ impl Store {
     /// The id in a session's [`TOOL_HOST`] note.
     pub fn tool_host(&self, session: &str) -> Result<Option<i32>> {
         Ok(self.note(session, TOOL_HOST)?.and_then(|id| id.parse().ok()))
-    }
-
-    /// The texts of the [`FOR_NEXT_TURN`] notes. Adds their removal to `changes`.
-    pub fn take_next_turn_notes(&self, session: &str, changes: &mut Vec<Change>) -> Vec<String> {
-        let (names, texts): (Vec<_>, _) = self.notes(session, FOR_NEXT_TURN).unwrap_or_default().into_iter().unzip();
-        changes.extend(names.into_iter().map(Change::forget));
-        texts
     }
 
     pub fn note(&self, session: &str, name: &str) -> Result<Option<String>> {

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use admit::{MAX_FILE_BYTES, Skipped};
 
-use crate::journal::{read_json, write_json};
+use crate::json_file::{read_json, write_json};
 use crate::repository::Repository;
 use ignore::Rules;
 use index::Index;

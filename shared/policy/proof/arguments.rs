@@ -3,7 +3,7 @@
 use live_model::text::is_listed;
 
 use super::Checked;
-use super::expand::Arg;
+use super::arg::Arg;
 use super::table::Program;
 
 /// The keys that list flags. All but the first two take a value, and say what kind it is.

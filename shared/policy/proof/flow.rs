@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use live_os::paths;
 
-use super::expand::{Arg, Expander, Value};
+use super::arg::{Arg, Value};
+use super::expand::Expander;
 use super::program::Run;
 use super::variables::{self, Variables};
 use super::{Check, Checked, Need, Part, Site};

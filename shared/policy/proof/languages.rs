@@ -2,7 +2,7 @@
 
 use live_model::text::is_listed;
 
-use super::expand::Arg;
+use super::arg::Arg;
 use super::{Check, Checked};
 
 /// Whether a sed script only selects, prints and changes lines. `w`, `r` and `e` are among what it may not hold.

@@ -2,6 +2,7 @@
 //!
 //! Whatever is not understood becomes [`Need::Person`]. A guess may only ever add needs.
 
+mod arg;
 mod arguments;
 mod credentials;
 #[cfg(test)]
@@ -14,12 +15,15 @@ mod git;
 mod glob;
 mod ignore;
 mod languages;
+mod listing;
 mod program;
 mod protected;
 mod search;
+mod sed;
 mod table;
 #[cfg(test)]
 mod tests;
+mod values;
 mod variables;
 mod web;
 

@@ -3,13 +3,12 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use live_model::credentials::names_credentials;
 use live_model::text::is_listed;
 
+use super::arg::{Arg, Value};
 use super::arguments::Arguments;
-use super::expand::{Arg, Value};
 use super::table::{self, Program};
-use super::{Check, Checked, Need, Part, find, languages, variables};
+use super::{Check, Checked, Need, Part, find, languages, sed, variables};
 use crate::syntax::Word;
 
 /// How many programs may start each other, as in `timeout 9 uv run pytest`.
@@ -192,67 +191,12 @@ impl Prover<'_> {
         }
     }
 
-    /// Checks a flag's value or an operand.
     fn argument(&mut self, kind: &str, arg: &Arg) -> Checked {
-        if is_listed("text glued assigned own", kind) {
-            return Ok(());
+        // A rule for `npm run` names its script.
+        if kind == "script" {
+            self.start.extend_from_slice(arg.texts().unwrap_or_default());
         }
-        let check = &mut self.check;
-        for text in arg.texts().ok_or("an argument is not known until the command runs")? {
-            let is_word = |extra: &str| {
-                text.starts_with(|c: char| c.is_alphanumeric())
-                    && text.chars().all(|c| c.is_alphanumeric() || extra.contains(c))
-            };
-            let is_fine = match kind {
-                "read" if text == "-" || text == "/dev/null" => true,
-                // `strings` reads more arguments from `@FILE`.
-                "read" if text.starts_with('@') => false,
-                "read" => check.read(text).map(|_| true)?,
-                "name" if arg.text().is_some() && names_credentials(text) => check.read(text).map(|_| true)?,
-                "name" => check.name(text).map(|_| true)?,
-                "write" if text == "/dev/null" => true,
-                "write" => check.write(text).map(|_| true)?,
-                "remove" => arg.text().is_some() && check.write(text).map(|_| true)?,
-                "tree" => check.search(text, &super::search::Filter::through_links()).map(|()| true)?,
-                "folder" => check.enter(text).map(|real| check.cwd = real).map(|()| true)?,
-                // A runner may run or rewrite it, read `@FILE` as more arguments, or download an address.
-                "target" if names_credentials(text) => false,
-                "target" => {
-                    !text.contains(['@', '~']) && !text.contains("://") && check.is_inside(&check.resolve(text)?)
-                }
-                "script" => {
-                    self.start.push(text.clone());
-                    is_word(":_-.")
-                }
-                "url" => check.fetch(text).map(|()| true)?,
-                "count" => text.chars().all(|c| c.is_ascii_digit() || "+-.,:kKmMsh".contains(c)),
-                "word" => is_word("_-./"),
-                "remote" => is_word("_-") && !check.cwd.join(text).exists(),
-                "repository" => is_word("_-./") && text.matches('/').count() == 1,
-                "issue" => {
-                    (is_word("_-./") && text.matches('/').count() < 2) || text.starts_with("https://github.com/")
-                }
-                "endpoint" => !text.contains(':') && !text.starts_with("//") && !text.contains("graphql"),
-                "jq" => languages::is_plain_jq(text),
-                "awk" => languages::is_plain_awk(text),
-                "discard" => {
-                    text == "/dev/null" || (text.contains("%{") && !text.contains(['@']) && !text.contains("output"))
-                }
-                "setting" => is_listed(
-                    "pipefail color.ui=false color.ui=never core.pager=cat core.quotepath=false core.quotepath=off",
-                    &text.to_lowercase(),
-                ),
-                "+*" => text.starts_with('+'),
-                _ => false,
-            };
-            if !is_fine {
-                return Err(format!(
-                    "`{}` is not an argument that live can prove",
-                    live_model::text::one_line(text, 60)
-                ));
-            }
-        }
-        Ok(())
+        self.check.value(kind, arg)
     }
 
     /// The checks that need more than a table.
@@ -266,7 +210,7 @@ impl Prover<'_> {
             Some("sed") => {
                 // A rule for printing lines must not cover editing them.
                 self.start.extend(given.has("-i --in-place").then(|| "-i".into()));
-                sed(check, given, args)?;
+                sed::prove(check, given, args)?;
             }
             Some("cat") if args.is_empty() && matches!(input, Some(Value::Text(_))) => {
                 self.output = input.clone().unwrap_or(Value::Unknown)
@@ -342,40 +286,4 @@ impl Prover<'_> {
 
 fn is_check(script: &str) -> bool {
     script.split([':', '_', '-', '.']).all(|word| is_listed(CHECK_WORDS, word))
-}
-
-fn sed(check: &mut Check, given: &Arguments, args: &[Arg]) -> Checked {
-    let mut operands: Vec<_> = given.operands.iter().collect();
-    let in_place = given.has("-i --in-place");
-    // GNU sed reads `-i ''` as a flag and an empty script, and BSD sed as a flag with an empty value.
-    let bare_flag = args.iter().position(|arg| arg.text() == Some("-i"));
-    let is_bsd = bare_flag.is_some_and(|index| args.get(index + 1).and_then(Arg::text) == Some(""));
-    if is_bsd && operands.first().is_some_and(|first| first.text() == Some("")) {
-        operands.remove(0);
-    }
-    let mut scripts = given.values("-e --expression")?;
-    if scripts.is_empty() && !operands.is_empty() {
-        scripts.push(operands.remove(0).text().ok_or("the script of `sed` is not known")?);
-    }
-    let files: Vec<_> =
-        operands.into_iter().map(Arg::texts).collect::<Option<Vec<_>>>().ok_or("a path is not known")?.concat();
-    // On macOS a bare `-i` takes the next word as a suffix, which makes the first file the script.
-    let is_unclear = cfg!(target_os = "macos") && in_place && !is_bsd;
-    // Elsewhere `-i ''` makes the script a file, which is harmless unless it exists.
-    let names_file =
-        is_bsd && !cfg!(target_os = "macos") && scripts.iter().any(|script| check.cwd.join(script).exists());
-    if !languages::is_plain_sed(&scripts.join("\n"))
-        || is_unclear
-        || names_file
-        || !given.values("-i --in-place")?.is_empty()
-    {
-        return Err("the script of `sed` could write or run something".into());
-    }
-    for file in &files {
-        check.read(file)?;
-        if in_place {
-            check.write(file)?;
-        }
-    }
-    Ok(())
 }

@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use live_model::text::is_listed;
 
+use super::arg::Arg;
 use super::arguments::Arguments;
 use super::credentials::SOURCE_EXTENSIONS;
-use super::expand::Arg;
 use super::glob::{may_match, surely_matches};
 use super::ignore::{Ignores, last_component};
 use super::{Check, Checked, Need};

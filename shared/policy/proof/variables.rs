@@ -3,7 +3,7 @@
 use live_model::text::is_listed;
 
 use super::Checked;
-use super::expand::Value;
+use super::arg::Value;
 use crate::syntax::{Atom, Word};
 
 /// Lower-case names that change how bash or zsh behaves.

@@ -9,11 +9,11 @@ use std::rc::Rc;
 
 use live_os::paths;
 
+use super::arg::{Arg, Value};
 use super::arguments::Arguments;
 use super::credentials::{git_config_has_secret, small_file};
-use super::expand::{Arg, Value};
-use super::find::Listing;
 use super::glob::may_match;
+use super::listing::Listing;
 use super::{Check, Checked, Need};
 use config::Setting;
 

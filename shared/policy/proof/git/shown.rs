@@ -8,9 +8,9 @@ use live_model::credentials::names_credentials;
 use live_os::process;
 
 use super::Repository;
+use crate::proof::arg::Arg;
 use crate::proof::arguments::Arguments;
 use crate::proof::credentials::holds_credentials;
-use crate::proof::expand::Arg;
 use crate::proof::search::Filter;
 use crate::proof::{Check, Checked, Need};
 

@@ -1,0 +1,66 @@
+//! The kinds of value that the table gives to flags and operands.
+
+use live_model::credentials::names_credentials;
+use live_model::text::is_listed;
+
+use super::arg::Arg;
+use super::{Check, Checked, languages};
+
+impl Check<'_> {
+    /// Checks a flag's value or an operand.
+    pub fn value(&mut self, kind: &str, arg: &Arg) -> Checked {
+        if is_listed("text glued assigned own", kind) {
+            return Ok(());
+        }
+        for text in arg.texts().ok_or("an argument is not known until the command runs")? {
+            let is_word = |extra: &str| {
+                text.starts_with(|c: char| c.is_alphanumeric())
+                    && text.chars().all(|c| c.is_alphanumeric() || extra.contains(c))
+            };
+            let is_fine = match kind {
+                "read" if text == "-" || text == "/dev/null" => true,
+                // `strings` reads more arguments from `@FILE`.
+                "read" if text.starts_with('@') => false,
+                "read" => self.read(text).map(|_| true)?,
+                "name" if arg.text().is_some() && names_credentials(text) => self.read(text).map(|_| true)?,
+                "name" => self.name(text).map(|_| true)?,
+                "write" if text == "/dev/null" => true,
+                "write" => self.write(text).map(|_| true)?,
+                "remove" => arg.text().is_some() && self.write(text).map(|_| true)?,
+                "tree" => self.search(text, &super::search::Filter::through_links()).map(|()| true)?,
+                "folder" => self.enter(text).map(|real| self.cwd = real).map(|()| true)?,
+                // A runner may run or rewrite it, read `@FILE` as more arguments, or download an address.
+                "target" if names_credentials(text) => false,
+                "target" => !text.contains(['@', '~']) && !text.contains("://") && self.is_inside(&self.resolve(text)?),
+                "script" => is_word(":_-."),
+                "url" => self.fetch(text).map(|()| true)?,
+                "count" => text.chars().all(|c| c.is_ascii_digit() || "+-.,:kKmMsh".contains(c)),
+                "word" => is_word("_-./"),
+                "remote" => is_word("_-") && !self.cwd.join(text).exists(),
+                "repository" => is_word("_-./") && text.matches('/').count() == 1,
+                "issue" => {
+                    (is_word("_-./") && text.matches('/').count() < 2) || text.starts_with("https://github.com/")
+                }
+                "endpoint" => !text.contains(':') && !text.starts_with("//") && !text.contains("graphql"),
+                "jq" => languages::is_plain_jq(text),
+                "awk" => languages::is_plain_awk(text),
+                "discard" => {
+                    text == "/dev/null" || (text.contains("%{") && !text.contains(['@']) && !text.contains("output"))
+                }
+                "setting" => is_listed(
+                    "pipefail color.ui=false color.ui=never core.pager=cat core.quotepath=false core.quotepath=off",
+                    &text.to_lowercase(),
+                ),
+                "+*" => text.starts_with('+'),
+                _ => false,
+            };
+            if !is_fine {
+                return Err(format!(
+                    "`{}` is not an argument that live can prove",
+                    live_model::text::one_line(text, 60)
+                ));
+            }
+        }
+        Ok(())
+    }
+}
