@@ -12,6 +12,7 @@ use crate::auth;
 use crate::backend::Backend;
 use crate::context::Context;
 use crate::limits::{Limits, Permit};
+use crate::replays::Replays;
 use crate::reply::{self, Step};
 use crate::routes::{self, Route, Router};
 
@@ -19,18 +20,20 @@ use crate::routes::{self, Route, Router};
 pub struct Api<B> {
     backend: Arc<B>,
     limits: Arc<Limits>,
+    replays: Arc<Replays>,
     router: Arc<Router<B>>,
 }
 
 impl<B: Backend> Api<B> {
     pub fn new(backend: Arc<B>) -> Result<Self> {
-        Ok(Self { backend, limits: Arc::default(), router: Router::new()?.into() })
+        Ok(Self { backend, limits: Arc::default(), replays: Arc::default(), router: Router::new()?.into() })
     }
 
     /// Begins a request. Nothing is checked or read before the first [`Exchange::step`].
     pub fn exchange(&self, head: Parts) -> Exchange<B> {
         let context = Context::new(Arc::clone(&self.backend), Arc::clone(&self.limits), head);
-        Exchange { router: Arc::clone(&self.router), context, route: None, body_was_cut_off: false, _permit: None }
+        let (router, replays) = (Arc::clone(&self.router), Arc::clone(&self.replays));
+        Exchange { router, replays, context, route: None, body_was_cut_off: false, _permit: None }
     }
 
     /// Whether anyone with a token has made a request since the last call, or has one in progress.
@@ -44,6 +47,7 @@ impl<B: Backend> Api<B> {
 /// Drop it only after the response is sent, so that a client that reads slowly counts against its own limit.
 pub struct Exchange<B> {
     router: Arc<Router<B>>,
+    replays: Arc<Replays>,
     context: Context<B>,
     /// Set once the caller has been admitted.
     route: Option<Route<B>>,
@@ -73,7 +77,7 @@ impl<B: Backend> Exchange<B> {
         ensure!(!self.body_was_cut_off, Refusal::Invalid("the request's body was cut off".into()));
         route.check_body_length(self.context.body.len() as u64)?;
         self.context.is_first_step = false;
-        (route.handler)(&self.context)
+        self.replays.run_once(&self.context, route.handler)
     }
 
     fn first_step(&mut self) -> Result<Step> {
@@ -94,7 +98,7 @@ impl<B: Backend> Exchange<B> {
         }
         self.route = Some(route);
         if route.max_body_bytes == 0 {
-            return (route.handler)(context);
+            return self.replays.run_once(context, route.handler);
         }
         route.check_body_length(context.header("Content-Length").and_then(|text| text.parse().ok()).unwrap_or(0))?;
         Ok(Step::ReadBody { max_bytes: route.max_body_bytes + 1 })

@@ -10,6 +10,7 @@ mod context;
 mod exchange;
 mod handlers;
 mod limits;
+mod replays;
 mod reply;
 mod routes;
 mod view;

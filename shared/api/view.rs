@@ -9,6 +9,9 @@ use live_model::session::STREAMING;
 use live_model::session::Session;
 use serde::Serialize;
 
+use crate::backend::Backend;
+use crate::context::Context;
+
 #[derive(Serialize)]
 pub struct Shown {
     #[serde(flatten)]
@@ -16,6 +19,37 @@ pub struct Shown {
     /// Part of the event is hidden from this caller, who therefore cannot answer it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub masked: bool,
+}
+
+/// A session, with what the caller may do with it.
+#[derive(Serialize)]
+pub struct Offered {
+    #[serde(flatten)]
+    session: Session,
+    /// Whether the caller may resume it or hand it off.
+    can_start: bool,
+}
+
+impl Offered {
+    pub fn new(context: &Context<impl Backend>, session: Session) -> Self {
+        Self { can_start: context.is_owner() && context.backend.can_start_in(&session), session }
+    }
+}
+
+/// A link or a rule, with the title of the session that it is for.
+#[derive(Serialize)]
+pub struct Titled<T> {
+    #[serde(flatten)]
+    item: T,
+    session_title: Option<String>,
+}
+
+impl<T> Titled<T> {
+    /// Titles are not masked, so this is for the owner only.
+    pub fn all(history: &dyn History, items: Vec<T>, session_of: fn(&T) -> Option<&str>) -> Vec<Self> {
+        let title = |item: &T| Some(history.session(session_of(item)?).ok()?.title);
+        items.into_iter().map(|item| Self { session_title: title(&item), item }).collect()
+    }
 }
 
 /// One session, as one caller sees it.

@@ -141,4 +141,6 @@ pub struct StoredRule {
     /// The id of the person named in `by`.
     pub by_id: String,
     pub at: crate::clock::Millis,
+    /// When it last settled a call.
+    pub used_at: Option<crate::clock::Millis>,
 }

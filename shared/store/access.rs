@@ -97,8 +97,17 @@ impl Store {
     /// Trades a code for a device's token. `None` if the code is wrong, used or expired.
     pub fn sign_in(&self, code: &str, device: &str) -> Result<Option<String>> {
         self.spend_code(code, |tx, code| {
-            Ok(tx.grant(Grant::owner(AccessKind::Device, device, code.address.as_deref()))?.1)
+            let name = tx.unused_device_name(device)?;
+            Ok(tx.grant(Grant::owner(AccessKind::Device, &name, code.address.as_deref()))?.1)
         })
+    }
+
+    /// Two browsers of one kind give the same name, so the later one gets a number.
+    fn unused_device_name(&self, wanted: &str) -> Result<String> {
+        const ROOM_FOR_NUMBER: usize = 8;
+        let (taken, wanted) = (self.access_list()?, text::one_line(wanted, MAX_NAME_CHARS - ROOM_FOR_NUMBER));
+        let mut names = (1..).map(|number| if number == 1 { wanted.clone() } else { format!("{wanted} ({number})") });
+        Ok(names.find(|name| taken.iter().all(|access| access.name != *name)).unwrap_or_default())
     }
 
     /// Uses a code up without signing anyone in. `None` if it is wrong, used or expired.

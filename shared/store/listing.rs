@@ -6,7 +6,7 @@ use rusqlite::params;
 
 use super::{CONVERSATION, Hit, Session, State, Store};
 
-/// A session that has crashed needs a person only while it is among this many newest.
+/// A session that has crashed needs a person only while it is among this many that ended last.
 const RECENT_SESSIONS: i64 = 50;
 
 impl Store {
@@ -31,8 +31,13 @@ impl Store {
 
     /// The newest session that recorded this conversation of an agent.
     pub fn session_of_conversation(&self, conversation: &str) -> Result<Option<Session>> {
+        self.session_with_note(CONVERSATION, conversation)
+    }
+
+    /// The newest session whose note `name` has this value.
+    pub fn session_with_note(&self, name: &str, value: &str) -> Result<Option<Session>> {
         let condition = "number IN (SELECT session FROM notes WHERE name = ?1 AND value = ?2) ORDER BY number";
-        Ok(self.sessions_where(condition, [CONVERSATION, conversation])?.pop())
+        Ok(self.sessions_where(condition, [name, value])?.pop())
     }
 
     /// Every folder in which a session was started.
@@ -40,8 +45,9 @@ impl Store {
         self.all("SELECT DISTINCT cwd FROM sessions", [], |row| row.get(0))
     }
 
-    /// Up to `limit` sessions that are older than the session `before`, newest first. `archived` picks either
-    /// the archived ones or the others, but a search that is not limited to the archive covers both.
+    /// Up to `limit` of the sessions that follow the session `before`. Those that wait for a person come first, then
+    /// the others that run, and then the rest, the last to end first. `archived` picks either the archived ones or
+    /// the others, but a search that is not limited to the archive covers both.
     pub fn list_sessions(
         &self,
         archived: bool,
@@ -49,16 +55,31 @@ impl Store {
         query: Option<&str>,
         limit: usize,
     ) -> Result<Vec<(Session, Option<Hit>)>> {
-        let before = before.map_or(Ok(i64::MAX), |id| self.session_number(id))?;
-        let Some(query) = query else {
-            let condition = "archived = ?1 AND number < ?2 ORDER BY number DESC LIMIT ?3";
-            let sessions = self.sessions_where(condition, params![archived, before, limit as i64])?;
-            return Ok(sessions.into_iter().map(|session| (session, None)).collect());
-        };
-        let search = self.search(query)?;
-        let sessions =
-            self.sessions_where("archived >= ?1 AND number < ?2 ORDER BY number DESC", (archived, before))?;
+        let search = query.map(|query| self.search(query)).transpose()?;
+        let sessions = self.snapshot(|store| {
+            let mut running = store.running_sessions()?;
+            running.sort_by_key(|session| session.state != State::Blocked && session.needs.is_none());
+            let mut last_ended = (Millis::MAX, i64::MAX);
+            if let Some(id) = before {
+                running = running.into_iter().skip_while(|session| session.id != id).skip(1).collect();
+                last_ended = (store.session(id)?.ended_at.unwrap_or(Millis::MAX), store.session_number(id)?);
+            }
+            running.retain(|session| session.archived == archived || (search.is_some() && !archived));
+            let (ended_at, number) = last_ended;
+            running.extend(match search {
+                None => store.sessions_where(
+                    "archived = ?1 AND (ended_at, number) < (?2, ?3) ORDER BY ended_at DESC, number DESC LIMIT ?4",
+                    (archived, ended_at, number, limit as i64),
+                )?,
+                Some(_) => store.sessions_where(
+                    "archived >= ?1 AND (ended_at, number) < (?2, ?3) ORDER BY ended_at DESC, number DESC",
+                    (archived, ended_at, number),
+                )?,
+            });
+            Ok(running)
+        })?;
         let matching = sessions.into_iter().filter_map(|session| {
+            let Some(search) = &search else { return Some(Ok((session, None))) };
             let hit = search.find(&session).transpose()?;
             Some(hit.map(|hit| (session, Some(hit))))
         });
@@ -81,7 +102,11 @@ impl Store {
 
     /// The sessions that need a person and have no open request: those that run, and crashes that the owner has not seen.
     pub fn sessions_in_need(&self) -> Result<Vec<Session>> {
-        let mut sessions = self.sessions_running_or_newer(self.newest_session_number()? - RECENT_SESSIONS, &[])?;
+        let mut sessions = self.sessions_where(
+            "number IN (SELECT number FROM sessions WHERE ended_at IS NULL UNION SELECT * FROM (
+                SELECT number FROM sessions WHERE archived = 0 ORDER BY ended_at DESC LIMIT ?1))",
+            [RECENT_SESSIONS],
+        )?;
         sessions.retain(|session| {
             session.needs.is_some()
                 && match session.state {

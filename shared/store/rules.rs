@@ -7,12 +7,13 @@ use rusqlite::{Row, params};
 
 use super::{Person, Refusal, Session, Store, Tx, json_column};
 use live_model::clock;
+use live_model::event::PermissionAnswer;
 use live_model::pattern::{List, Pattern};
 use live_model::rule::{Offer, Rule, Scope, StoredRule};
 use live_model::text;
 
-const SELECT: &str = "SELECT rules.id, sessions.id, rules.project, label, rule, made_by, made_at, made_by_id
-    FROM rules LEFT JOIN sessions ON session = number";
+const SELECT: &str = "SELECT rules.id, sessions.id, rules.project, label, rule, made_by, made_at, made_by_id,
+    used_at FROM rules LEFT JOIN sessions ON session = number";
 
 /// A guest's rule expires with the guest's link.
 const EXPIRED: &str = "EXISTS (SELECT 1 FROM access
@@ -33,6 +34,7 @@ fn read(row: &Row) -> rusqlite::Result<StoredRule> {
         by: row.get(5)?,
         by_id: row.get(7)?,
         at: row.get(6)?,
+        used_at: row.get(8)?,
     })
 }
 
@@ -45,6 +47,10 @@ impl Store {
     /// The rules that hold in a session: its own, its project's, and those for everywhere. In a worktree, the
     /// main project's rules are moved to the worktree's folder.
     pub fn rules_for(&self, session: &Session) -> Result<Vec<Offer>> {
+        Ok(self.rules_with_ids(session)?.into_iter().map(|(_, offer)| offer).collect())
+    }
+
+    fn rules_with_ids(&self, session: &Session) -> Result<Vec<(String, Offer)>> {
         let sql = format!(
             "{SELECT} WHERE (sessions.id = ?1 OR rules.project IN (?2, ?3) OR {EVERYWHERE}) AND NOT {EXPIRED}
              ORDER BY made_at"
@@ -59,7 +65,7 @@ impl Store {
             }
             _ => Offer { label, rule },
         };
-        Ok(stored.into_iter().map(in_force).collect())
+        Ok(stored.into_iter().map(|rule| (rule.id.clone(), in_force(rule))).collect())
     }
 
     /// The offers of each request that a person has lately allowed once, in this session or its project.
@@ -120,7 +126,7 @@ impl Tx<'_> {
         self.remove_expired_rules()?;
         self.touch_running()?;
         self.run(
-            "INSERT INTO rules SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8
+            "INSERT INTO rules SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL
              WHERE NOT EXISTS (SELECT 1 FROM rules WHERE session IS ?2 AND project IS ?3 AND rule = ?5)",
             params![
                 text::new_id(),
@@ -134,6 +140,18 @@ impl Tx<'_> {
             ],
         )
         .map(drop)
+    }
+
+    /// Notes the use of each rule that `answer` gives as its reason. Several labels are joined by semicolons.
+    pub fn mark_rules_used(&self, session: &Session, answer: &PermissionAnswer) -> Result<()> {
+        let Some(reason) = answer.rule.as_ref().map(|labels| format!("; {labels}; ")) else { return Ok(()) };
+        for (id, Offer { label, rule }) in self.rules_with_ids(session)? {
+            let is_pattern = matches!(rule, Rule::Pattern { .. });
+            if reason.contains(&if is_pattern { format!("{label} in `live rules`") } else { format!("; {label}; ") }) {
+                self.run("UPDATE rules SET used_at = ?2 WHERE id = ?1", params![id, clock::now()])?;
+            }
+        }
+        Ok(())
     }
 
     /// Call this before deleting expired links, or their rules come back. An expired rule would also count as a duplicate.

@@ -21,6 +21,13 @@ UPDATE events SET content = json_set(content, '$.update.resumable', json(resumab
     FROM noted WHERE events.id = (number << 32) + last_seq AND 'true' IN (resumable, headless);
 DROP VIEW noted;
 
+-- Ended sessions are listed by their end, so one that was resumed comes first again.
+DROP INDEX listed_sessions;
+CREATE INDEX listed_sessions ON sessions (archived, ended_at);
+
+-- When the rule last settled a call.
+ALTER TABLE rules ADD COLUMN used_at INTEGER;
+
 -- Set once a request has been extended. Until then the time in its event holds.
 ALTER TABLE requests ADD COLUMN expires_at INTEGER;
 

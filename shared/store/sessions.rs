@@ -11,7 +11,7 @@ use rusqlite::{Params, Row, params};
 
 use super::summary::{self, COLUMN_COUNT, COLUMNS, unknown_session};
 use super::writer::Writer;
-use super::{Gating, Need, Order, Refusal, Session, State, Store, Tx, json_column};
+use super::{Gating, Need, Order, Refusal, Session, State, Store, Tx, events, json_column};
 
 pub struct NewSession {
     pub title: Option<String>,
@@ -151,10 +151,21 @@ impl Writer<'_> {
         tx.close_waiting_orders(session, REASON)?;
         tx.streamed_reply(session)?.map_or(Ok(()), |reply| self.append(&reply))?;
         tx.forget_run_notes(session)?;
+        // Agents name a conversation when they start, but save it only with its first turn.
+        if self.attributes().resumable && !self.has_had_turn()? {
+            self.attributes().resumable = false;
+        }
         let mut end = NewEvent::new(Body::SessionEnd { exit_code });
         let (passed, asked) = (self.attributes().passed, self.attributes().asked);
         (end.content.passed, end.content.asked) = (passed + asked > 0).then_some((passed, asked)).unzip();
         self.append(&if crashed { end.needs(Need::Crash) } else { end })
+    }
+
+    fn has_had_turn(&self) -> Result<bool> {
+        let number = self.tx.session_number(self.session)?;
+        let sql = "SELECT 1 FROM events WHERE id BETWEEN ?1 AND ?2
+            AND content ->> 'kind' IN ('prompt', 'message_delivered', 'reply', 'tool_call') LIMIT 1";
+        Ok(self.tx.one(sql, [events::id(number, 0), events::id(number + 1, 0) - 1], |_| Ok(()))?.is_some())
     }
 
     /// Whether an end with this status is one that nobody asked for.

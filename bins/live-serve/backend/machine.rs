@@ -26,6 +26,10 @@ impl Machine for App {
         !self.folders.is_empty()
     }
 
+    fn can_start_in(&self, session: &Session) -> bool {
+        self.can_start() && start::folder_of(self, session).is_ok()
+    }
+
     fn start_options(&self) -> Result<StartOptions> {
         start::options(self)
     }

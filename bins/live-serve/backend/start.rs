@@ -17,7 +17,7 @@ use live_model::refusal::Refusal;
 use live_model::session::{Session, State};
 use live_model::text;
 use live_os::config::Config;
-use live_os::paths::Project;
+use live_os::paths::{self, Project};
 use live_os::{accounts, env, process, program};
 use live_session::worktree;
 use live_store::start::Announcement;
@@ -29,6 +29,8 @@ pub const SHELL: &str = "shell";
 pub const AUTO: &str = "auto";
 /// Each running agent takes some hundred megabytes.
 const MAX_RUNNING: usize = 100;
+/// The note that holds the key of the request that started a session.
+const START_KEY: &str = "start_key";
 
 pub fn options(app: &App) -> Result<StartOptions> {
     let home = &app.home;
@@ -69,12 +71,22 @@ pub fn agent(app: &App, config: &Config, name: &str, account: Option<&str>) -> R
 }
 
 pub fn start(app: &App, caller: &Access, request: StartRequest) -> Result<Session> {
-    let folder = allowed_folder(app, &request.folder)?;
-    let session = launch(app, &folder, arguments(app, &request)?)?;
+    let key = format!("start-{}", request.key.clone().unwrap_or_else(text::new_id));
+    let started = app.store()?.session_with_note(START_KEY, &key)?;
+    let session = match started {
+        Some(session) => session.id,
+        None => {
+            let folder = allowed_folder(app, paths::expand_home(&request.folder.to_string_lossy()).as_ref())?;
+            let session = launch(app, &folder, arguments(app, &request)?)?;
+            // Before the prompt is sent, so that a retry after a crash never runs it in a second session.
+            app.store()?.write(|tx| tx.set_note(&session, START_KEY, Some(&key)))?;
+            session
+        }
+    };
     let store = app.store()?;
     if let Some(text) = request.prompt {
         // If the agent has failed already, the session says why.
-        let sent = store.send(&session, Message { id: text::new_id(), from: app.person(caller), text });
+        let sent = store.send(&session, Message { id: key, from: app.person(caller), text });
         sent.or_else(|error| if store.running_session(&session).is_ok() { Err(error) } else { Ok(()) })?;
     }
     store.session(&session)
@@ -126,6 +138,15 @@ fn arguments(app: &App, request: &StartRequest) -> Result<Vec<String>> {
 }
 
 pub fn resume(app: &App, session: &Session) -> Result<Session> {
+    let folder = folder_of(app, session)?;
+    ensure!(session.state == State::Ended, Refusal::TooLate("the session is still running".into()));
+    ensure!(session.resumable, Refusal::Invalid("this session has no conversation to resume".into()));
+    let id = launch(app, &folder, ["resume", "--for-server", "--headless", &session.id].map(String::from).into())?;
+    app.store()?.session(&id)
+}
+
+/// The folder from which a session is carried on, if the page may start one there.
+pub fn folder_of(app: &App, session: &Session) -> Result<PathBuf> {
     let cwd = Path::new(&session.cwd);
     let in_main = session
         .project
@@ -133,10 +154,7 @@ pub fn resume(app: &App, session: &Session) -> Result<Session> {
         .zip(session.main_project())
         .and_then(|(root, main)| Some(Path::new(main).join(cwd.strip_prefix(root).ok()?)));
     // A worktree may be gone, and the launcher then makes it again.
-    let folder = allowed_folder(app, in_main.as_deref().filter(|_| !cwd.exists()).unwrap_or(cwd))?;
-    ensure!(session.state == State::Ended, Refusal::TooLate("the session is still running".into()));
-    let id = launch(app, &folder, ["resume", "--for-server", "--headless", &session.id].map(String::from).into())?;
-    app.store()?.session(&id)
+    allowed_folder(app, in_main.as_deref().filter(|_| !cwd.exists()).unwrap_or(cwd))
 }
 
 /// The folder with its symlinks resolved. Fails unless it is inside one that the daemon was given, or is

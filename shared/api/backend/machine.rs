@@ -20,6 +20,11 @@ pub trait Machine {
 
     fn can_start(&self) -> bool;
 
+    /// Whether the page may resume a session, or hand it off, in its folder.
+    fn can_start_in(&self, _session: &Session) -> bool {
+        self.can_start()
+    }
+
     fn start_options(&self) -> Result<StartOptions>;
 
     fn start_session(&self, caller: &Access, request: StartRequest) -> Result<Session>;
@@ -91,6 +96,8 @@ pub struct StartRequest {
     #[serde(default)]
     pub worktree: bool,
     pub worktree_name: Option<String>,
+    /// The request's `Idempotency-Key`. It starts one session, even if the server restarts before the retry.
+    pub key: Option<String>,
 }
 
 #[derive(Serialize)]

@@ -15,7 +15,8 @@ pub trait Sessions {
     /// Runs several reads against one state of the log.
     fn read<T>(&self, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T>;
 
-    /// An owner's sessions, newest first, each with the place where the search matched.
+    /// An owner's sessions, each with the place where the search matched. Those that wait for a person come
+    /// first, then the others that run, and then the rest, the last to end first.
     fn list_sessions(&self, caller: &Access, query: &SessionQuery) -> Result<Vec<(Session, Option<Hit>)>>;
 
     /// The names of those who are watching a session.
@@ -62,7 +63,7 @@ pub struct SessionQuery {
     pub search: Option<String>,
     /// True gives only archived sessions. False leaves them out, except from a search.
     pub archived: bool,
-    /// Only sessions that are older than the one with this id.
+    /// Only the sessions that are listed after the one with this id.
     pub before: Option<String>,
     pub limit: usize,
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::backend::Backend;
 use crate::context::Context;
 use crate::reply::{self, Step};
+use crate::view::Titled;
 
 pub fn prove(context: &Context<impl Backend>) -> Result<Step> {
     let challenge: Challenge = context.json()?;
@@ -55,6 +56,8 @@ pub fn me(context: &Context<impl Backend>) -> Result<Step> {
 pub fn list(context: &Context<impl Backend>) -> Result<Step> {
     let all = context.backend.access_list(context.caller()?)?;
     let (shares, devices): (Vec<_>, Vec<_>) = all.into_iter().partition(|access| access.session.is_some());
+    let shares =
+        context.backend.read(|log| Ok(Titled::all(log.history(), shares, |share| share.session.as_deref())))?;
     reply::json(json!({ "devices": devices, "shares": shares }))
 }
 

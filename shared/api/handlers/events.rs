@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::backend::{Backend, Snapshot};
 use crate::context::Context;
 use crate::reply::{self, Step};
-use crate::view::View;
+use crate::view::{Offered, View};
 
 pub fn page(context: &Context<impl Backend>) -> Result<Step> {
     let (backend, caller, id) = (&context.backend, context.caller()?, &context.session()?.id);
@@ -38,7 +38,7 @@ pub fn page(context: &Context<impl Backend>) -> Result<Step> {
         reply::json(json!({
             "version": log.session_version(id)?,
             "events": view.range(events(log)?)?,
-            "session": view.session()?,
+            "session": Offered::new(context, view.session()?),
             "requests": view.events(requests)?,
             "sent": log.sent_message_ids(id)?,
             "held": log.hold_reason(id)?,

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::backend::{Backend, StartRequest};
 use crate::context::Context;
+use crate::replays;
 use crate::reply::{self, Step};
 
 pub fn start_options(context: &Context<impl Backend>) -> Result<Step> {
@@ -16,6 +17,7 @@ pub fn start_options(context: &Context<impl Backend>) -> Result<Step> {
 
 pub fn start(context: &Context<impl Backend>) -> Result<Step> {
     let mut request: StartRequest = context.json()?;
+    request.key = replays::key(context)?.map(Into::into);
     let StartRequest { model, effort, account, prompt, handoff, worktree_name, .. } = &mut request;
     for field in [model, effort, account, prompt, handoff, worktree_name] {
         field.take_if(|text| text.trim().is_empty());

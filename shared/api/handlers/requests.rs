@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::backend::Backend;
 use crate::context::Context;
 use crate::reply::{self, Step};
-use crate::view::{Shown, View};
+use crate::view::{Shown, Titled, View};
 
 pub fn pending(context: &Context<impl Backend>) -> Result<Step> {
     // A request can hold megabytes, so the page lists the ones that it has already.
@@ -68,7 +68,10 @@ pub fn answer(context: &Context<impl Backend>) -> Result<Step> {
 }
 
 pub fn rules(context: &Context<impl Backend>) -> Result<Step> {
-    reply::json(json!({ "rules": context.backend.read(|log| log.rules(context.caller()?))? }))
+    context.backend.read(|log| {
+        let rules = Titled::all(log.history(), log.rules(context.caller()?)?, |rule| rule.session.as_deref());
+        reply::json(json!({ "rules": rules }))
+    })
 }
 
 pub fn remove_rule(context: &Context<impl Backend>) -> Result<Step> {

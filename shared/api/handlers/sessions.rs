@@ -12,14 +12,14 @@ use serde_json::json;
 use crate::backend::{Backend, SessionQuery};
 use crate::context::Context;
 use crate::reply::{self, Step};
-use crate::view::View;
+use crate::view::{Offered, View};
 
 const SESSIONS_PER_PAGE: usize = 50;
 
 #[derive(Serialize)]
 struct Listed {
     #[serde(flatten)]
-    session: Session,
+    session: Offered,
     /// Where a search matched.
     #[serde(flatten)]
     hit: Option<Hit>,
@@ -35,7 +35,8 @@ pub fn list(context: &Context<impl Backend>) -> Result<Step> {
     let query = SessionQuery { search, archived, before: context.query("before")?, limit: SESSIONS_PER_PAGE + 1 };
     let found = context.backend.list_sessions(caller, &query)?;
     let more = found.len() > SESSIONS_PER_PAGE;
-    let listed = found.into_iter().take(SESSIONS_PER_PAGE).map(|(session, hit)| Listed { session, hit });
+    let listed = |(session, hit)| Listed { session: Offered::new(context, session), hit };
+    let listed = found.into_iter().take(SESSIONS_PER_PAGE).map(listed);
     reply::json(json!({ "sessions": Vec::from_iter(listed), "more": more }))
 }
 

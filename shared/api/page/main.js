@@ -6,6 +6,7 @@ import { sleep } from "./core/updates.js";
 import { html, render } from "./core/view.js";
 import { App } from "./ui/app.js";
 import { Connecting, SignedOut } from "./ui/signed-out.js";
+import { fitToViewport } from "./ui/viewport.js";
 
 const RETRY_MS = 2000;
 const root = document.getElementById("app") ?? document.body;
@@ -28,4 +29,5 @@ addEventListener("hashchange", () => /^#(code|token)=/.test(location.hash) && lo
 // `live open` may sign in another tab while this one waits.
 addEventListener("storage", ({ key, newValue }) => key === "live.token" && newValue && !me.value && location.reload());
 
+fitToViewport();
 enter(takeSecret());

@@ -49,11 +49,15 @@ export interface Session {
   handoff_from: string | null;
   handoff_to?: string[];
   resumable: boolean;
+  /** Whether this caller may resume it or hand it off. */
+  can_start: boolean;
   headless: boolean;
   detached: boolean;
   end_reason: string | null;
   /** In a search, the words around the match. */
   excerpt?: string;
+  /** In a search, the event that matched. */
+  seq?: number | null;
 }
 
 export interface Line {
@@ -147,6 +151,7 @@ interface Bodies {
     request: string;
     answer: Decision["answer"] | "timeout" | "withdrawn";
     by: string;
+    by_id?: string;
     reason?: string;
     answers?: string[];
     rule?: string;
@@ -190,9 +195,11 @@ export interface Rule {
   id: string;
   session: string | null;
   project: string | null;
+  session_title: string | null;
   label: string;
   by: string;
   at: number;
+  used_at: number | null;
 }
 
 export interface PolicyFile {
@@ -217,9 +224,13 @@ export interface TrustSettings {
 export interface Access {
   id: string;
   name: string;
+  kind: "device" | "token" | "share";
   role: Me["role"];
   session: string | null;
+  session_title?: string | null;
+  push: boolean;
   made_at: number;
+  used_at: number | null;
   expires_at: number | null;
 }
 

@@ -15,7 +15,7 @@ use live_os::doorbell::{Doorbell, HEARTBEAT};
 use live_os::env;
 use live_os::lock::Lock;
 use live_policy::{Facts, PlanMode, Reason, Ruling, loss};
-use live_store::{Change, Session, Store};
+use live_store::{Change, Session, Store, Tx};
 
 use super::deadline::{self, Deadline, Patience};
 use super::grounds::Grounds;
@@ -166,7 +166,10 @@ impl<'a> Gate<'a> {
                 changes
                     .push(NewEvent::new(Body::PermissionAnswer(given.clone())).subagent(call.subagent.clone()).into());
                 // Not spooled: the allow must be in the log before the tool runs.
-                self.store.write(|tx| tx.apply_now(&self.session.id, &changes))?;
+                self.store.write(|tx| {
+                    tx.mark_rules_used(&self.session, &given)?;
+                    tx.apply_now(&self.session.id, &changes)
+                })?;
                 Ok(given)
             }
             // A call that is denied, or not gated, needs no allow in the log. So a failure to record changes nothing.
@@ -254,7 +257,8 @@ impl<'a> Gate<'a> {
                 bell.wait(left);
                 continue;
             };
-            return Ok(store.write(|tx| tx.settle(closing))?.answer);
+            let settle = |tx: &Tx| tx.mark_rules_used(&self.session, &closing).and_then(|()| tx.settle(closing));
+            return Ok(store.write(settle)?.answer);
         }
     }
 

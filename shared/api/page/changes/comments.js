@@ -1,7 +1,7 @@
 // Comments on lines that are not sent yet. Every keystroke is stored, so a reload loses nothing.
 import { Cell, useCell } from "../core/cell.js";
-import { isOwner, me } from "../core/identity.js";
-import { recallAll, remember } from "../core/storage.js";
+import { draftChanges, draftsFrom, dropDraft, updateDraft } from "../core/drafts.js";
+import { me } from "../core/identity.js";
 import { useMemo } from "../core/view.js";
 import { randomId } from "../text/format.js";
 /** @import { DiffLine } from "../text/patch.js" */
@@ -20,18 +20,13 @@ import { randomId } from "../text/format.js";
 
 const MAX_QUOTE_CHARS = 500;
 
-/** Counts changes, here and in other tabs. */
-const changes = new Cell(0);
-const changed = () => changes.set(changes.value + 1);
-addEventListener("storage", changed);
-
 /** The comment that was just added, which takes the focus. */
 export const fresh = new Cell("");
 
 export const mayComment = () => me.value?.role !== "viewer";
 
-/** As in the outbox, each has a key of its own, and a guest's are apart from the owner's. */
-const key = (/** @type {string} */ session, id = "") => `comment.${isOwner() ? "owner" : me.value?.id}.${session}.${id}`;
+/** Each is a draft of its own, since tabs that rewrote one list would lose each other's comments. */
+const key = (/** @type {string} */ session, id = "") => `comment.${session}.${id}`;
 
 /** @param {DiffLine} line */
 const quoteOf = ({ text }) => text.slice(1, 1 + MAX_QUOTE_CHARS).toWellFormed();
@@ -39,26 +34,20 @@ const quoteOf = ({ text }) => text.slice(1, 1 + MAX_QUOTE_CHARS).toWellFormed();
 /** In the order of the files and their lines. @type {(session: string) => Comment[]} */
 export const useComments = (session) =>
   useMemo(
-    () => recallAll(key(session)).sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line || a.id.localeCompare(b.id)),
-    [session, useCell(changes)],
+    () => draftsFrom(key(session)).sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line || a.id.localeCompare(b.id)),
+    [session, useCell(draftChanges)],
   );
 
 /** @param {Comment} comment */
-export function saveComment(comment) {
-  remember(key(comment.session, comment.id), comment);
-  changed();
-}
+export const saveComment = (comment) => updateDraft(key(comment.session, comment.id), comment);
 
 /** @param {Comment} comment */
-export function removeComment({ session, id }) {
-  remember(key(session, id), null);
-  changed();
-}
+export const removeComment = ({ session, id }) => dropDraft(key(session, id));
 
 /** @type {(session: string, path: string, line: DiffLine, turn?: number) => void} */
 export function addComment(session, path, line, turn) {
   /** @type {Comment[]} */
-  const others = recallAll(key(session));
+  const others = draftsFrom(key(session));
   others.filter(({ text }) => !text.trim()).forEach(removeComment);
   const place = { path, line: line.number ?? 0, removed: line.kind === "removed", quote: quoteOf(line), turn };
   fresh.set(randomId());

@@ -1,6 +1,7 @@
 // Requests to the server.
 import { capitalised } from "../text/format.js";
 import { Cell } from "./cell.js";
+import { withRetryKey } from "./retry.js";
 
 /** If the server stalls, every open tab shows as offline after this long. */
 export const TIMEOUT_MS = 12_000;
@@ -28,12 +29,19 @@ const unreachable = () => new ApiError(0, "live cannot be reached");
 export const isRefusal = (error) =>
   error instanceof ApiError && error.status >= 400 && error.status < 500 && ![408, 429].includes(error.status);
 
+/**
+ * Whether the server may have done it all the same. A proxy answers 502 to 504 for a reply that it lost.
+ * @param {unknown} error
+ */
+export const isUnconfirmed = (error) => error instanceof ApiError && [0, 502, 503, 504].includes(error.status);
+
 /** @param {unknown} error */
 export const explain = (error) => capitalised(error instanceof Error ? error.message : String(error));
 
 /**
  * `timeout` is how long to wait for the reply to begin, in milliseconds.
- * @typedef {{signal?: AbortSignal, timeout?: number, keepalive?: boolean}} Options
+ * `key` names an action across its retries. It is made here by default; null is for what may safely be done twice.
+ * @typedef {{signal?: AbortSignal, timeout?: number, keepalive?: boolean, key?: string | null}} Options
  */
 
 /**
@@ -81,6 +89,10 @@ async function newPass(secret) {
  * @returns {Promise<any>}
  */
 export async function api(method, path, body, options) {
+  if (method !== "GET" && options?.key === undefined) {
+    const run = (/** @type {string} */ key) => api(method, path, body, { ...options, key });
+    return withRetryKey(JSON.stringify([method, path, body]), run, isUnconfirmed);
+  }
   const secret = token.value;
   if (!secret) throw new ApiError(401, "not signed in");
   for (let retried = false; ; retried = true) {
@@ -107,9 +119,10 @@ export async function api(method, path, body, options) {
  * @param {Options} [options]
  * @returns {Promise<any>}
  */
-async function send(bearer, method, path, body, { signal, timeout = TIMEOUT_MS, keepalive } = {}) {
+async function send(bearer, method, path, body, { signal, timeout = TIMEOUT_MS, keepalive, key } = {}) {
   const headers = new Headers(bearer ? { Authorization: `Bearer ${bearer}` } : {});
   if (body) headers.set("Content-Type", body instanceof Blob ? "application/octet-stream" : "application/json");
+  if (key) headers.set("Idempotency-Key", key);
   const stalled = new AbortController();
   let timer = setTimeout(() => stalled.abort(), timeout);
   let response;

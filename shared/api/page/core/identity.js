@@ -8,6 +8,9 @@ import { recall, remember } from "./storage.js";
 export const me = new Cell(/** @type {Me | null} */ (null));
 export const isOwner = () => me.value?.role === "owner";
 
+/** Whether this tab shows a share link in a browser that is signed in as the owner. */
+export const isTryingLink = () => Boolean(me.value && !isOwner() && recall("token"));
+
 /** Why this tab is not signed in, if a sign-in has failed or ended. */
 export const refusal = new Cell("");
 
@@ -35,14 +38,11 @@ export async function signIn(secret) {
   const share = `share.${location.pathname}`;
   const [code, shared] = [secret.get("code"), secret.get("token")];
   if (shared) {
-    // An owner who tries a share link is a guest in this tab alone.
-    remember(share, shared, sessionStorage);
+    // An owner who tries a share link is a guest only until the page is loaded again.
     remember(share, shared);
     return accept(shared);
   }
-  if (code) remember(share, null, sessionStorage);
-  const known = recall(share, sessionStorage) ?? recall("token") ?? (code ? null : recall(share));
-  if (known) await accept(known);
+  for (const known of [recall("token"), !code && recall(share)]) if (known && !me.value) await accept(known);
   if (code) await trade(code);
 }
 
@@ -86,7 +86,6 @@ token.watch(() => {
   if (!token.value) {
     const device = last === recall("token");
     if (device) remember("token", null);
-    remember(`share.${location.pathname}`, null, sessionStorage);
     refusal.set(device ? "This device was signed out." : "This link has expired or was revoked.");
     me.set(null);
   }

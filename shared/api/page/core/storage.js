@@ -2,24 +2,25 @@
 
 /**
  * @param {string} key
- * @param {Storage} [storage]
  * @returns {any} null when nothing is kept
  */
-export const recall = (key, storage = localStorage) => JSON.parse(storage.getItem(`live.${key}`) ?? "null");
+export const recall = (key) => JSON.parse(localStorage.getItem(`live.${key}`) ?? "null");
+
+/** @param {string} prefix */
+export const keysFrom = (prefix) =>
+  Object.keys(localStorage).flatMap((key) => (key.startsWith(`live.${prefix}`) ? [key.slice("live.".length)] : []));
 
 /**
  * @param {string} prefix of their keys
  * @returns {any[]}
  */
-export const recallAll = (prefix) =>
-  Object.entries(localStorage).flatMap(([key, json]) => (key.startsWith(`live.${prefix}`) ? [JSON.parse(json)] : []));
+export const recallAll = (prefix) => keysFrom(prefix).flatMap((key) => recall(key) ?? []);
 
 /**
  * @param {string} key
  * @param {unknown} value an empty one is forgotten
- * @param {Storage} [storage]
  */
-export function remember(key, value, storage = localStorage) {
-  if (value) storage.setItem(`live.${key}`, JSON.stringify(value));
-  else storage.removeItem(`live.${key}`);
+export function remember(key, value) {
+  if (value) localStorage.setItem(`live.${key}`, JSON.stringify(value));
+  else localStorage.removeItem(`live.${key}`);
 }

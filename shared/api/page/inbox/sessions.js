@@ -1,7 +1,9 @@
 // The sessions by project, with search.
+import { useCell } from "../core/cell.js";
 import { useNow } from "../core/clock.js";
 import { useFresh } from "../core/fresh.js";
-import { html, useEffect, useState } from "../core/view.js";
+import { go, route } from "../core/router.js";
+import { html, useEffect, useLayoutEffect, useState } from "../core/view.js";
 import { levelMark } from "../session/level-mark.js";
 import { dot, stateName, unreadMark } from "../session/marks.js";
 import { SessionMenu } from "../session/menu.js";
@@ -15,12 +17,15 @@ import { branchMark, mainProject } from "../worktree/marks.js";
 
 const TYPING_PAUSE_MS = 150;
 
-/** @param {{folder: string, sessions: Session[]}} props */
-function Project({ folder, sessions }) {
+/** @type {(session: Session, q: string) => string} */
+const addressOf = ({ id, seq }, q) => `/s/${id}${seq ? `?${new URLSearchParams({ at: String(seq), q })}` : ""}`;
+
+/** @param {{folder: string, sessions: Session[], q: string}} props */
+function Project({ folder, sessions, q }) {
   const now = useNow(30_000);
   const rows = sessions.map(
     (session) => html`<li key=${session.id}>
-      <a href=${`/s/${session.id}`}>
+      <a href=${addressOf(session, q)}>
         ${dot(session)}
         <span class="two-lines">
           <b>${session.title}</b>
@@ -46,25 +51,44 @@ const Nothing = ({ filtered }) =>
         Type <code>live claude</code> in place of <code>claude</code>, or put <code>live</code> before any other command.
       <//>`;
 
+/** @typedef {{q: string, archived: string, before: string}} Filter */
+
+/** @type {(query: URLSearchParams) => Filter} */
+const filterOf = (query) => ({ q: query.get("q") ?? "", archived: query.get("archived") ?? "", before: query.get("before") ?? "" });
+
+/** @param {Filter} filter */
+const queryOf = (filter) => new URLSearchParams(Object.entries(filter).filter(([, value]) => value));
+
+/**
+ * The filter is in the address, so that Back and a reload keep it.
+ * @param {Partial<Filter>} change
+ */
+function setFilter(change) {
+  const query = queryOf({ ...filterOf(route.value.query), ...change });
+  go(query.size > 0 ? `/?${query}` : "/", { replace: true });
+}
+
 export function Sessions() {
-  const [text, setText] = useState("");
-  const [filter, setFilter] = useState({ q: "", archived: "", before: "" });
+  const filter = filterOf(useCell(route).query);
+  const [text, setText] = useState(filter.q);
+  // Not a plain effect, which runs late and would undo the keys typed since.
+  useLayoutEffect(() => setText(filter.q), [filter.q]);
   useEffect(() => {
-    const timer = setTimeout(
-      () => setFilter((old) => (old.q === text ? old : { ...old, q: text, before: "" })),
-      TYPING_PAUSE_MS,
-    );
+    if (text === filter.q) return;
+    const timer = setTimeout(() => setFilter({ q: text, before: "" }), TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   }, [text]);
-  const query = new URLSearchParams(Object.entries(filter).filter(([, value]) => value.trim()));
+  const query = queryOf(filter);
   const { data, error } = useFresh(`/sessions?${query}`);
   /** @type {Session[]} */
   const sessions = data?.sessions ?? [];
-  const projects = [...Map.groupBy(sessions, mainProject)];
-  const turnTo = (/** @type {string} */ before) => () => setFilter({ ...filter, before });
+  const { running = [], ended = [] } = Object.groupBy(sessions, ({ state }) => (state === "ended" ? "ended" : "running"));
+  const projects = (/** @type {Session[]} */ some) =>
+    html`<div>${[...Map.groupBy(some, mainProject)].map(([folder, group]) => html`<${Project} key=${folder} folder=${folder} sessions=${group} q=${filter.q} />`)}</div>`;
+  const turnTo = (/** @type {string} */ before) => () => setFilter({ before });
 
   const archive = html`<button type="button" class="quiet small" aria-pressed=${Boolean(filter.archived)}
-    onClick=${() => setFilter({ ...filter, before: "", archived: filter.archived ? "" : "1" })}>
+    onClick=${() => setFilter({ before: "", archived: filter.archived ? "" : "1" })}>
     ${icon("archive")}Archived
   </button>`;
   return html`<${Section} title="Sessions" beside=${archive}>
@@ -73,11 +97,13 @@ export function Sessions() {
       <input type="search" aria-label="Search sessions" placeholder="Search titles and content" value=${text} onInput=${typed(setText)} />
     </div>
     ${problem(error)}
-    ${projects.map(([folder, group]) => html`<${Project} key=${folder} folder=${folder} sessions=${group} />`)}
+    ${projects(running)}
+    ${running.length > 0 && ended.length > 0 && html`<p class="marker ended-sessions"><span>Ended</span></p>`}
+    ${projects(ended)}
     ${data && sessions.length === 0 && html`<${Nothing} filtered=${query.size > 0} />`}
     <div class="buttons">
-      ${filter.before && html`<button type="button" onClick=${turnTo("")}>Newest sessions</button>`}
-      ${data?.more && html`<button type="button" onClick=${turnTo(sessions.at(-1)?.id ?? "")}>Older sessions</button>`}
+      ${filter.before && html`<button type="button" onClick=${turnTo("")}>First sessions</button>`}
+      ${data?.more && html`<button type="button" onClick=${turnTo(sessions.at(-1)?.id ?? "")}>More sessions</button>`}
     </div>
   <//>`;
 }

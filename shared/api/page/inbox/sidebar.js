@@ -16,8 +16,7 @@ const MAX_RECENT = 12;
 function Recent({ current }) {
   /** @type {Session[]} */
   const sessions = useFresh("/sessions").data?.sessions ?? [];
-  const recent = sessions.toSorted((a, b) => Number(a.state === "ended") - Number(b.state === "ended"));
-  return recent.slice(0, MAX_RECENT).map(
+  return sessions.slice(0, MAX_RECENT).map(
     (session) => html`<a key=${session.id} href=${`/s/${session.id}`} aria-current=${session.id === current && "page"}
       title=${`${stateName(session)}: ${session.title}`}>
       ${dot(session)}<span class="one-line">${session.title}</span>${levelMark(session)}${session.id !== current && unreadMark(session)}

@@ -3,13 +3,17 @@ import { useCell } from "../core/cell.js";
 import { html, useState } from "../core/view.js";
 import { icon } from "../ui/icon.js";
 import { RequestCard } from "./card.js";
-import { pending, receipt } from "./pending.js";
+import { pending, receipts } from "./pending.js";
+
+const MAX_RECEIPTS = 3;
 
 /** @param {{session?: string}} props without a session, that of any */
 export function Receipt({ session }) {
-  const latest = useCell(receipt);
-  const shown = latest && (!session || latest.session === session);
-  return html`<div class="receipt" role="status">${shown && html`<p>${latest.text}</p>`}</div>`;
+  const all = useCell(receipts).filter((receipt) => !session || receipt.session === session);
+  const more = all.length - MAX_RECEIPTS;
+  return html`<div class="receipt" role="status">
+    ${all.slice(-MAX_RECEIPTS).map(({ text }) => html`<p>${text}</p>`)}${more > 0 && html`<p>And ${more} more</p>`}
+  </div>`;
 }
 
 /** @param {{session: string}} props */

@@ -4,7 +4,7 @@ import { Cell } from "../core/cell.js";
 import { setClock } from "../core/clock.js";
 import { keepFresh } from "../core/fresh.js";
 import { LEVELS, SCOPES } from "../session/levels.js";
-import { rescueComment } from "./comments.js";
+import { drafted, dropAnswerDraft, rescueComment } from "./comments.js";
 import { gist, pastTense, verdict } from "./wording.js";
 /** @import { Answer, Asked, Decision, Pending, Session } from "../types.js" */
 
@@ -16,29 +16,55 @@ const MAX_KNOWN = 100;
 export const pending = new Cell(/** @type {Pending[] | null} */ (null));
 /** The sessions that need a person for something other than a request. */
 export const needing = new Cell(/** @type {Session[]} */ ([]));
-/** The latest request to close, in words. */
-export const receipt = new Cell(/** @type {{session: string, text: string} | null} */ (null));
+/** The requests that have just closed, in words, oldest first. */
+export const receipts = new Cell(/** @type {{session: string, text: string}[]} */ ([]));
 /** The requests that this tab has answered, or is answering. */
 const answering = new Set();
 /** The requests whose answer the server has confirmed. A list fetched just before may still contain them. */
 const answered = new Set();
 
 /**
- * @param {Asked} asked
- * @param {string} text
+ * Shows these receipts in place of the older ones.
+ * @param {{session: string, text: string}[]} shown
  */
-function report({ session }, text) {
-  const shown = { session, text };
-  receipt.set(shown);
-  setTimeout(() => receipt.value === shown && receipt.set(null), RECEIPT_MS);
+function report(shown) {
+  receipts.set(shown);
+  setTimeout(() => receipts.value === shown && receipts.set([]), RECEIPT_MS);
 }
 
-/** @param {Asked} asked */
-async function reportSettled(asked) {
+/** Receipts of requests that closed elsewhere add up, since time-outs come a moment apart. @type {typeof receipts.value} */
+let unwatched = [];
+
+/** @param {Pick<Asked, "session" | "request" | "seq">} asked */
+async function answerTo({ session, request, seq }) {
   /** @type {{events: Answer[]}} */
-  const { events } = await get(`/sessions/${asked.session}/events?kind=permission_answer&after=${asked.seq}`);
-  const settled = events.find(({ request }) => request === asked.request);
-  if (settled) report(asked, `${verdict(asked, settled)}: ${gist(asked)}`);
+  const { events } = await get(`/sessions/${session}/events?kind=permission_answer&after=${seq}&requests=0`);
+  return events.find((event) => event.request === request);
+}
+
+/** @param {Asked[]} closed */
+async function reportSettled(closed) {
+  // A session may have been deleted with its requests.
+  const answers = await Promise.all(closed.map((asked) => answerTo(asked).catch(() => undefined)));
+  const added = closed.flatMap((asked, index) => {
+    const settled = answers[index];
+    return settled ? [{ session: asked.session, text: `${verdict(asked, settled)}: ${gist(asked)}` }] : [];
+  });
+  if (added.length > 0) report((unwatched = [...(receipts.value === unwatched ? unwatched : []), ...added]));
+}
+
+/** The drafts of requests that have closed, also while this page was not open. */
+async function rescueComments() {
+  const isOpen = (/** @type {string} */ id) => answering.has(id) || pending.value?.some(({ request }) => request === id);
+  for (const asked of drafted().filter(({ request }) => !isOpen(request))) {
+    try {
+      const settled = await answerTo(asked);
+      if (settled) await rescueComment(asked, settled);
+    } catch (error) {
+      // Its session has been deleted.
+      if (error instanceof ApiError && error.status === 404) dropAnswerDraft(asked);
+    }
+  }
 }
 
 export const watchPending = () =>
@@ -53,11 +79,8 @@ export const watchPending = () =>
       .map((asked) => ({ ...known.get(asked.request), ...asked }));
     pending.set(open);
     for (const { request } of open) known.delete(request);
-    const settledElsewhere = [...known.values()].filter(({ request }) => !answering.has(request));
-    settledElsewhere.forEach(rescueComment);
-    const gone = settledElsewhere.at(-1);
-    // Its session may have been deleted with it.
-    if (gone) reportSettled(gone).catch(() => {});
+    reportSettled([...known.values()].filter(({ request }) => !answering.has(request) && !answered.has(request)));
+    rescueComments();
   });
 
 /**
@@ -66,21 +89,19 @@ export const watchPending = () =>
  * @param {Decision} decision
  */
 export async function answer(asked, decision) {
-  const { request } = asked;
+  const { request, session } = asked;
   answering.add(request);
   try {
     await api("POST", `/requests/${request}/answer`, decision);
+    dropAnswerDraft(asked);
     const { trust, scope = "session" } = decision;
     const level = trust ? `, and level ${LEVELS[trust].name} ${SCOPES[scope].extent}` : "";
-    report(asked, `You answered: ${decision.answers?.join("; ") ?? pastTense(asked, decision.answer)}${level} · ${gist(asked)}`);
+    const given = decision.answers?.join("; ") ?? pastTense(asked, decision.answer);
+    report([{ session, text: `You answered: ${given}${level} · ${gist(asked)}` }]);
   } catch (error) {
     answering.delete(request);
-    // It closed while the answer was on its way.
-    if (!pending.value?.some((other) => other.request === request)) rescueComment(asked);
-    if (error instanceof ApiError && error.status === 0) throw new Error("Not confirmed: live cannot be reached.");
     if (!(error instanceof ApiError && error.status === 409)) throw error;
-    report(asked, `Too late: ${error.message}`);
-    rescueComment(asked);
+    report([{ session, text: `Too late: ${error.message}` }]);
   }
   answered.add(request);
   pending.set(pending.value?.filter((other) => other.request !== request) ?? null);

@@ -1,10 +1,10 @@
 // An agent's questions, answered in place.
-import { html, useEffect, useId, useState } from "../core/view.js";
+import { html, useId } from "../core/view.js";
 import { visible } from "../text/visible.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, typed } from "../ui/fields.js";
 import { SteadyButton } from "../ui/steady.js";
-import { setComment } from "./comments.js";
+import { updateAnswerDraft, useAnswerDraft } from "./comments.js";
 import { answer } from "./pending.js";
 /** @import { EventOf, Question } from "../types.js" */
 
@@ -33,19 +33,18 @@ function QuestionField({ question: { question, header, options, multiple }, repl
 
 /** @param {{asked: EventOf<"question">}} props */
 export function Questions({ asked }) {
-  const [replies, setReplies] = useState(() =>
-    asked.questions.map(() => /** @type {Reply} */ ({ chosen: [], own: "" })),
-  );
+  const blank = asked.questions.map(() => /** @type {Reply} */ ({ chosen: [], own: "" }));
+  const { replies, text: reason } = useAnswerDraft(asked, { replies: blank, text: "" });
+  const setReplies = (/** @type {Reply[]} */ all) =>
+    updateAnswerDraft(asked, { replies: all, text: all.flatMap(({ own }) => own.trim() || []).join("\n") });
   const { busy, error, run } = useAttempt();
-  const reason = replies.flatMap(({ own }) => own.trim() || []).join("\n");
-  useEffect(() => setComment(asked, reason), [reason]);
   const decline = () => run(() => answer(asked, { answer: "deny", reason }));
   const answers = replies.map(({ chosen, own }) => [...chosen, own.trim()].filter(Boolean).join(", "));
   const send = () => run(() => answer(asked, { answer: "allow", answers }));
   return html`<div class="questions">
       ${asked.questions.map(
         (question, index) => html`<${QuestionField} question=${question} reply=${replies[index]}
-          onChange=${(/** @type {Reply} */ reply) => setReplies((old) => old.with(index, reply))} />`,
+          onChange=${(/** @type {Reply} */ reply) => setReplies(replies.with(index, reply))} />`,
       )}
     </div>
     ${problem(error)}

@@ -2,14 +2,16 @@
 import { api } from "../core/api.js";
 import { isOwner, me } from "../core/identity.js";
 import { html, useLayoutEffect, useRef, useState } from "../core/view.js";
-import { agentName, baseName } from "../text/format.js";
-import { attempt, problem, useAttempt } from "../ui/attempt.js";
+import { agentName } from "../text/format.js";
+import { attempt } from "../ui/attempt.js";
 import { typed } from "../ui/fields.js";
-import { IconButton, icon } from "../ui/icon.js";
+import { IconButton } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
 import { SteadyButton } from "../ui/steady.js";
 import { toast } from "../ui/toasts.js";
-import { MAX_MESSAGE_BYTES, useDraft } from "./draft.js";
+import { Attachments } from "./attachments.js";
+import { MAX_MESSAGE_BYTES, useMessageDraft } from "./draft.js";
+import { Ended } from "./ended.js";
 import { send } from "./outbox.js";
 /** @import { Session } from "../types.js" */
 
@@ -23,7 +25,7 @@ const INPUT_METHOD_KEY = 229;
 /** @param {{session: Session}} props */
 function MessageBox({ session }) {
   const base = `/sessions/${session.id}`;
-  const { text, paths, uploading, update, attach, asMessage } = useDraft(session.id);
+  const { text, attachments, latest, update, attach, detach, clear } = useMessageDraft(session.id);
   const [picking, setPicking] = useState(false);
   const field = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
   const chooser = useRef(/** @type {HTMLInputElement | null} */ (null));
@@ -35,15 +37,15 @@ function MessageBox({ session }) {
   /** @param {Event} event */
   function submit(event) {
     event.preventDefault();
-    const message = asMessage();
-    if (!message || uploading) return;
+    const [message, files] = [latest().text.trim(), latest().attachments];
+    if (!message && files.length === 0) return;
     if (new Blob([message]).size > MAX_MESSAGE_BYTES)
       return toast("A message holds at most 256 KiB. Attach it as a file.");
-    const model = isOwner() && message.match(/^\/model(?: +(\S.*))?$/);
-    if (!model) send(session.id, message);
+    const model = isOwner() && files.length === 0 && message.match(/^\/model(?: +(\S.*))?$/);
+    if (!model) send(session.id, message, files);
     else if (model[1]) attempt(api("POST", `${base}/model`, { name: model[1] }), `Switching to ${model[1]}`);
     else setPicking(true);
-    update({ text: "", paths: [] });
+    clear();
   }
 
   /** @param {Event & {clipboardData?: DataTransfer, dataTransfer?: DataTransfer}} event a paste or a drop */
@@ -69,12 +71,6 @@ function MessageBox({ session }) {
     if (event.key === "Enter" && !event.shiftKey && !composing && !TOUCH.matches) submit(event);
   }
 
-  const attachments = paths.map(
-    (path) => html`<span class="attachment" key=${path}>
-      <span class="one-line">${baseName(path)}</span>
-      <${IconButton} tag=${SteadyButton} name="x" label=${`Remove ${baseName(path)}`} onClick=${() => update({ paths: paths.filter((other) => other !== path) })} />
-    </span>`,
-  );
   const busy = session.state === "working" || session.state === "blocked";
   const choosingModel = isOwner() && text.length > 0 && "/model".startsWith(text);
   function pickModel() {
@@ -83,29 +79,15 @@ function MessageBox({ session }) {
   }
   return html`<form class="composer" onSubmit=${submit} onPaste=${takeFiles} onDrop=${takeFiles}>
       ${choosingModel && html`<button type="button" class="quiet small suggestion" onClick=${pickModel}><code>/model</code> Switch model</button>`}
-      ${(paths.length > 0 || uploading) && html`<div class="attachments">${attachments}${uploading && html`<small role="status">Uploading…</small>`}</div>`}
+      <${Attachments} session=${session.id} attachments=${attachments} uploads onRemove=${detach} />
       <input ref=${chooser} type="file" multiple hidden onChange=${takeChosen} />
       ${isOwner() && html`<${IconButton} name="paperclip" label="Attach a file" onClick=${() => chooser.current?.click()} />`}
       <textarea ref=${field} rows="1" aria-label="Message" placeholder=${`Message ${agentName(session.agent)}`} value=${text}
         onInput=${typed((value) => update({ text: value }))} onKeyDown=${onKeyDown} />
-      ${busy && isOwner() && html`<${IconButton} tag=${SteadyButton} class="icon-button stop" name="square" label="Stop" onClick=${() => attempt(api("POST", `${base}/interrupt`))} />`}
-      <${IconButton} tag=${SteadyButton} class="icon-button send" type="submit" name="arrow-up" label="Send" disabled=${uploading || !(text.trim() || paths.length)} />
+      ${busy && isOwner() && html`<${IconButton} tag=${SteadyButton} class="icon-button stop" name="square" label="Stop" onClick=${() => attempt(api("POST", `${base}/interrupt`, undefined, { key: null }))} />`}
+      <${IconButton} tag=${SteadyButton} class="icon-button send" type="submit" name="arrow-up" label="Send" disabled=${!text.trim() && attachments.length === 0} />
     </form>
     ${picking && html`<${ModelPicker} session=${session} onClose=${() => setPicking(false)} />`}`;
-}
-
-const WorktreeOffer = lazy(() => import("../worktree/offer.js").then((module) => module.WorktreeOffer));
-
-/** @param {{session: Session}} props */
-function Ended({ session }) {
-  const { busy, error, run } = useAttempt();
-  const resume = () => run(async () => (await import("../start/form.js")).start(`/sessions/${session.id}/resume`));
-  return html`${problem(error)}
-    ${me.value?.role === "owner" && session.worktree_status === "undecided" && html`<${WorktreeOffer} key=${session.id} session=${session} />`}
-    <div class="composer closed">
-      <p>This session has ended${session.end_reason && `: it was ${session.end_reason}`}.</p>
-      ${me.value?.can_start && session.resumable && html`<${SteadyButton} unready=${busy} onClick=${resume}>${icon("play")}Resume<//>`}
-    </div>`;
 }
 
 /** @param {{session: Session}} props */

@@ -1,7 +1,8 @@
 // Renaming, ending and deleting a session.
 import { api } from "../core/api.js";
+import { useDraft } from "../core/drafts.js";
 import { go, route } from "../core/router.js";
-import { html, useState } from "../core/view.js";
+import { html } from "../core/view.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { typed } from "../ui/fields.js";
 import { Sheet } from "../ui/sheet.js";
@@ -10,12 +11,12 @@ import { SteadyButton } from "../ui/steady.js";
 
 /** @typedef {{session: Session, onClose: () => void}} Props */
 
-/** @param {{title: string, verb: string, danger?: boolean, act: () => Promise<unknown>, onClose: () => void, children: Children}} props */
-export function Confirm({ title, verb, danger, act, onClose, children }) {
+/** @param {{title: string, verb: string, danger?: boolean, act: () => Promise<unknown>, onClose: () => void, onCancel?: () => void, children: Children}} props */
+export function Confirm({ title, verb, danger, act, onClose, onCancel = onClose, children }) {
   const { busy, error, run } = useAttempt();
   const footer = html`${problem(error)}
     <div class="buttons">
-      <button type="button" onClick=${onClose}>Cancel</button>
+      <button type="button" onClick=${onCancel}>Cancel</button>
       <${SteadyButton} type="submit" class=${danger ? "danger" : "primary"} unready=${busy}>${verb}<//>
     </div>`;
   return html`<${Sheet} title=${title} footer=${footer} onClose=${onClose} onSubmit=${() => run(() => act().then(onClose))}>
@@ -25,10 +26,14 @@ export function Confirm({ title, verb, danger, act, onClose, children }) {
 
 /** @param {Props} props */
 export function Rename({ session, onClose }) {
-  const [title, setTitle] = useState(session.title);
-  const rename = () => api("PATCH", `/sessions/${session.id}`, { title });
-  return html`<${Confirm} title="Rename session" verb="Save" act=${rename} onClose=${onClose}>
-    <input autofocus aria-label="Title" maxlength="80" value=${title} onInput=${typed(setTitle)} />
+  const [{ title }, update, drop] = useDraft(`title.${session.id}`, { title: session.title });
+  const rename = () => api("PATCH", `/sessions/${session.id}`, { title }).then(drop);
+  function cancel() {
+    drop();
+    onClose();
+  }
+  return html`<${Confirm} title="Rename session" verb="Save" act=${rename} onClose=${onClose} onCancel=${cancel}>
+    <input autofocus aria-label="Title" maxlength="80" value=${title} onInput=${typed((text) => update({ title: text }))} />
   <//>`;
 }
 

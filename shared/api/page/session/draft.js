@@ -1,77 +1,46 @@
-// The message that is being written, with its attachments. It survives a reload.
-import { api, explain } from "../core/api.js";
-import { recall, remember } from "../core/storage.js";
-import { useEffect, useRef, useState } from "../core/view.js";
+// The message that is being written, with its attachments.
+import { dropDraft, readDraft, updateDraft, useDraft } from "../core/drafts.js";
+import { keepFile } from "../core/files.js";
 import { toast } from "../ui/toasts.js";
+import { forget } from "./uploads.js";
+/** @import { Attachment } from "./uploads.js" */
 
 export const MAX_MESSAGE_BYTES = 256 * 1024;
 const MAX_FILE_MIB = 25;
-const UPLOAD_TIMEOUT_MS = 300_000;
 
-/** @typedef {{text: string, paths: string[]}} Draft */
-
-/**
- * @param {string} session
- * @param {File} file
- */
-async function upload(session, file) {
-  // Check the size here: a browser that is still uploading never reads the server's refusal.
-  if (file.size > MAX_FILE_MIB << 20) throw new Error(`A file holds at most ${MAX_FILE_MIB} MiB.`);
-  const address = `/sessions/${session}/attachments?name=${encodeURIComponent(file.name)}`;
-  return api("POST", address, file, { timeout: UPLOAD_TIMEOUT_MS });
-}
-
-/** @type {(session: string) => Draft} */
-const stored = (session) => recall(`draft.${session}`) ?? { text: "", paths: [] };
-/** The message box on screen, by session. @type {Map<string, (added: string) => void>} */
-const boxes = new Map();
-/** @type {(text: string, added: string) => string} */
-const joined = (text, added) => (text ? `${text}\n${added}` : added);
+/** @type {{text: string, attachments: Attachment[]}} */
+const BLANK = { text: "", attachments: [] };
 
 /** @type {(session: string, added: string) => void} */
 export function addToDraft(session, added) {
-  const [box, draft] = [boxes.get(session), stored(session)];
-  if (box) box(added);
-  else remember(`draft.${session}`, { ...draft, text: joined(draft.text, added) });
+  const { text } = readDraft(session, BLANK);
+  // Another tab may have added it a moment ago.
+  if (!text.endsWith(added)) updateDraft(session, { text: text ? `${text}\n${added}` : added });
 }
 
 /** @param {string} session */
-export function useDraft(session) {
-  const key = `draft.${session}`;
-  const [draft, setDraft] = useState(() => stored(session));
-  /** `draft` can be stale: an upload ends many renders later, and two keys can come between renders. */
-  const latest = useRef(draft);
-  const [uploads, setUploads] = useState(0);
-
-  /** @param {Partial<Draft>} change */
-  function update(change) {
-    const { text, paths } = (latest.current = { ...latest.current, ...change });
-    setDraft(latest.current);
-    // One huge paste would fill the browser's storage, which unsent messages need.
-    if (text.length <= MAX_MESSAGE_BYTES) remember(key, (text || paths.length > 0) && latest.current);
-  }
-
-  useEffect(() => {
-    boxes.set(session, (added) => update({ text: joined(latest.current.text, added) }));
-    return () => void boxes.delete(session);
-  }, [session]);
+export function useMessageDraft(session) {
+  const [draft, update] = useDraft(session, BLANK);
+  /** `draft` can be stale, since two keys can come between renders. */
+  const latest = () => readDraft(session, BLANK);
 
   /** @param {FileList | null} files */
-  async function attach(files) {
-    for (const file of [...(files ?? [])]) {
-      setUploads((count) => count + 1);
-      await upload(session, file).then(
-        ({ path }) => update({ paths: [...latest.current.paths, path] }),
-        (error) => toast(`${file.name} was not attached. ${explain(error)}`),
-      );
-      setUploads((count) => count - 1);
+  function attach(files) {
+    for (const file of files ?? []) {
+      // Check the size here: a browser that is still uploading never reads the server's refusal.
+      if (file.size > MAX_FILE_MIB << 20) toast(`${file.name} was not attached. A file holds at most ${MAX_FILE_MIB} MiB.`);
+      else update({ attachments: [...latest().attachments, { id: keepFile(file), name: file.name }] });
     }
   }
 
-  function asMessage() {
-    const { text, paths } = latest.current;
-    return [text.trim(), ...paths.map((path) => `Attached: ${path}`)].filter(Boolean).join("\n");
+  /** @param {Attachment} attachment */
+  function detach(attachment) {
+    update({ attachments: latest().attachments.filter(({ id }) => id !== attachment.id) });
+    forget(attachment);
   }
 
-  return { ...draft, uploading: uploads > 0, update, attach, asMessage };
+  /** Empties the box. The attachments' files stay, for the outbox. */
+  const clear = () => dropDraft(session);
+
+  return { ...draft, latest, update, attach, detach, clear };
 }

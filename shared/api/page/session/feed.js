@@ -13,10 +13,15 @@ export class Feed extends Cell {
   /** Reads run one after another, so that each starts from what the last one left. */
   #queue = Promise.resolve();
 
-  /** @param {string} id */
-  constructor(id) {
+  /**
+   * @param {string} id
+   * @param {number} [opensAt] the event to show first, instead of the end
+   */
+  constructor(id, opensAt) {
     super(null);
     this.id = id;
+    this.opensAt = opensAt;
+    this.following = !opensAt;
   }
 
   get events() {
@@ -35,7 +40,8 @@ export class Feed extends Cell {
   /** Catches up with the server, as far as the reader's place allows. */
   refresh() {
     return this.#inTurn(async () => {
-      if (!this.value) return this.set(await this.#read(`last=${PAGE_EVENTS}`));
+      const before = this.opensAt ? `before=${this.opensAt + PAGE_EVENTS / 4}&` : "";
+      if (!this.value) return this.set(await this.#read(`${before}last=${PAGE_EVENTS}`));
       const full = () => !this.following && this.events.length >= MAX_EVENTS;
       if (full()) return this.#show(await this.#read("last=1"), this.events);
       do await this.#extend();

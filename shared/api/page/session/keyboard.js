@@ -4,7 +4,7 @@ import { html, useRef, useState } from "../core/view.js";
 import { icon } from "../ui/icon.js";
 import { SteadyButton } from "../ui/steady.js";
 import { toast } from "../ui/toasts.js";
-import { bytesOf, namedKey, pasted, withControl } from "./keys.js";
+import { bytesOf, isInputMethodKey, namedKey, pasted, withControl } from "./keys.js";
 /** @import { Screen } from "../types.js" */
 
 /**
@@ -20,7 +20,7 @@ function useKeyboard(id) {
     while (line.waiting) {
       const text = line.waiting;
       line.waiting = "";
-      await api("POST", `/sessions/${id}/keys`, { text }).catch((error) => {
+      await api("POST", `/sessions/${id}/keys`, { text }, { key: null }).catch((error) => {
         line.waiting = "";
         toast(`${isRefusal(error) ? "Not typed" : "Your last keys may be lost"}. ${explain(error)}`);
       });
@@ -29,32 +29,53 @@ function useKeyboard(id) {
   };
 }
 
-/** @param {{id: string, screen: Screen, field: {current: HTMLElement | null}}} props */
+/** @param {{id: string, screen: Screen, field: {current: HTMLTextAreaElement | null}}} props */
 export function Keyboard({ id, screen, field }) {
   const type = useKeyboard(id);
   const [control, setControl] = useState(false);
+  /** The start of the word being composed, where a key has made it go out early. */
+  const early = useRef("");
+  /** What the field holds, and the terminal has not got. */
+  function takeText() {
+    const [text, sent] = [field.current?.value ?? "", early.current];
+    early.current = text;
+    // A keyboard that corrects a word after it has gone out comes too late.
+    return (text.startsWith(sent) ? text.slice(sent.length) : "").replaceAll("\n", "\r");
+  }
+  /**
+   * Android's keyboard sends Enter before it commits the word, so each key takes that word with it. The field keeps
+   * the word until the commit, which would otherwise insert it again.
+   * @param {string} bytes
+   */
+  const press = (bytes) => type(takeText() + bytes);
   /** @param {{currentTarget: HTMLTextAreaElement, isComposing?: boolean}} event */
   function onInput({ currentTarget: input, isComposing }) {
-    if (isComposing && !control) return;
-    type((control ? withControl(input.value) : input.value).replaceAll("\n", "\r"));
-    input.value = "";
+    if (isComposing && !control && !input.value.includes("\n")) return;
+    const text = takeText();
+    type(control ? withControl(text) : text);
+    if (!isComposing) input.value = early.current = "";
     setControl(false);
+  }
+  /** A phone's keyboard may send no key code for Backspace. @param {InputEvent} event */
+  function onBeforeInput({ inputType }) {
+    if (inputType === "deleteContentBackward" && !field.current?.value) type(namedKey("Backspace", screen) ?? "");
   }
   /** @param {KeyboardEvent} event */
   function onKeyDown(event) {
-    const bytes = bytesOf(event, screen);
+    const editsWord = event.key === "Backspace" && (field.current?.value.length ?? 0) > early.current.length;
+    const bytes = !isInputMethodKey(event) && !editsWord && bytesOf(event, screen);
     if (!bytes) return;
     event.preventDefault();
-    type(bytes);
+    press(bytes);
   }
   /** @param {ClipboardEvent} event */
   function onPaste(event) {
     event.preventDefault();
-    type(pasted(event.clipboardData?.getData("text") ?? "", screen));
+    press(pasted(event.clipboardData?.getData("text") ?? "", screen));
   }
   /** @type {(name: string, face: unknown, label?: string) => unknown} */
   const key = (name, face, label) =>
-    html`<${SteadyButton} aria-label=${label} onClick=${() => type(namedKey(name, screen) ?? "")}>${face}<//>`;
+    html`<${SteadyButton} aria-label=${label} onClick=${() => press(namedKey(name, screen) ?? "")}>${face}<//>`;
   const arrows = ["Left", "Down", "Up", "Right"].map((way) =>
     key(`Arrow${way}`, icon(`arrow-${way.toLowerCase()}`), way),
   );
@@ -70,7 +91,7 @@ export function Keyboard({ id, screen, field }) {
       ${arrows}${key("Enter", "⏎", "Enter")}
     </div>
     <textarea ref=${field} rows="1" aria-label="Type into the terminal. Shift-Tab leaves it." placeholder="Type into the terminal"
-      autocapitalize="off" autocomplete="off" spellcheck=${false}
-      onInput=${onInput} oncompositionend=${onInput} onKeyDown=${onKeyDown} onPaste=${onPaste} />
+      autocapitalize="off" autocorrect="off" enterkeyhint="enter" autocomplete="off" spellcheck=${false}
+      onBeforeInput=${onBeforeInput} onInput=${onInput} oncompositionend=${onInput} onKeyDown=${onKeyDown} onPaste=${onPaste} />
   </div>`;
 }

@@ -40,12 +40,19 @@ export function pasted(text, screen) {
 export const withControl = (text) => text.replace(/^[a-z@-_ ]/, (key) => String.fromCharCode(key.charCodeAt(0) & 0x1f));
 
 /**
+ * Whether an input method has taken the key, as it takes the Enter that chooses a Japanese word. `isComposing`
+ * cannot tell: Safari clears it before that Enter, and Android sets it on an Enter that ends the line.
+ * @param {KeyboardEvent} event
+ */
+export const isInputMethodKey = ({ keyCode }) => keyCode === 229;
+
+/**
  * What a key press sends, unless it is plain text or is left to the browser.
  * @param {KeyboardEvent} event
  * @param {Screen} screen
  */
-export function bytesOf({ key, ctrlKey, altKey, metaKey, shiftKey, isComposing }, screen) {
+export function bytesOf({ key, ctrlKey, altKey, metaKey, shiftKey }, screen) {
   // Shift-Tab is the keyboard's way out of the terminal, and Ctrl-V pastes.
-  if (isComposing || metaKey || (shiftKey && key === "Tab") || (ctrlKey && key.toLowerCase() === "v")) return undefined;
+  if (metaKey || (shiftKey && key === "Tab") || (ctrlKey && key.toLowerCase() === "v")) return undefined;
   return ctrlKey && !altKey && key.length === 1 ? withControl(key) : namedKey(key, screen);
 }

@@ -1,6 +1,5 @@
 // What the owner can do with a session.
 import { api } from "../core/api.js";
-import { me } from "../core/identity.js";
 import { html, useState } from "../core/view.js";
 import { attempt } from "../ui/attempt.js";
 import { icon } from "../ui/icon.js";
@@ -27,7 +26,7 @@ export function SessionMenu({ session, label }) {
   const item = (name, text, act) => html`<button type="button" onClick=${act}>${icon(name)}${text}</button>`;
   return html`<${Menu} name="ellipsis" label=${label}>
       ${item("pencil", "Rename", open(Rename))} ${item("share-2", "Share", open(Share))}
-      ${me.value?.can_start && item("forward", "Hand off", open(HandOff))}
+      ${session.can_start && item("forward", "Hand off", open(HandOff))}
       ${item("archive", archived ? "Archive" : "Unarchive", archive)}
       ${hasWorktree && item("git-branch", "Remove worktree", open(RemoveWorktree))}
       ${session.state === "ended" ? item("trash", "Delete", open(Delete)) : item("power", "End session", open(End))}

@@ -1,6 +1,6 @@
 // A session that cannot go on without a person, though no request is open.
 import { api } from "../core/api.js";
-import { useOnce } from "../core/fresh.js";
+import { useVersioned } from "../core/fresh.js";
 import { isOwner } from "../core/identity.js";
 import { go } from "../core/router.js";
 import { html, useState } from "../core/view.js";
@@ -13,25 +13,26 @@ import { NEEDS } from "./marks.js";
 /** @import { LogEvent, Session } from "../types.js" */
 
 /** The cause is looked for among this many of the newest events. */
-const RECENT_EVENTS = 60;
+const RECENT_EVENTS = 100;
 const MAX_CALLS = 5;
+const REREAD_MS = 1000;
 
 /**
- * The calls that the newest time-out denied. Their answers come together, with only their results between them.
+ * The calls that have timed out since a person last answered or wrote.
  * @param {LogEvent[]} events
  */
 function timedOutCalls(events) {
-  const isTimeOut = (/** @type {LogEvent} */ event) => event.needs === "timed_out";
-  const upToLast = events.slice(0, events.findLastIndex(isTimeOut) + 1);
-  const together = upToLast.slice(upToLast.findLastIndex((event) => !isTimeOut(event) && event.kind !== "tool_result") + 1);
-  const ids = together.map((event) => "request" in event && event.request);
+  const isByPerson = (/** @type {LogEvent} */ event) =>
+    event.kind === "permission_answer" ? event.by_id : ["prompt", "message_delivered"].includes(event.kind) && !event.subagent;
+  const since = events.slice(events.findLastIndex(isByPerson) + 1);
+  const ids = since.map((event) => event.needs === "timed_out" && "request" in event && event.request);
   return events.filter((event) => event.kind === "permission_request").filter(({ request }) => ids.includes(request));
 }
 
 /** @param {{session: Session}} props */
-function Cause({ session: { id, needs, agent, exit_code } }) {
+function Cause({ session: { id, needs, agent, exit_code, last_seq } }) {
   /** @type {LogEvent[]} */
-  const events = useOnce(`/sessions/${id}/events?last=${RECENT_EVENTS}`).data?.events ?? [];
+  const events = useVersioned(`/sessions/${id}/events?last=${RECENT_EVENTS}`, last_seq, REREAD_MS).data?.events ?? [];
   if (needs === "crash") {
     return html`<p class="clamped">${agentName(agent)} ended ${exit_code ? `with status ${exit_code}` : "unexpectedly"}.</p>`;
   }
@@ -67,12 +68,12 @@ function Remedy({ session: { id, needs, headless, takes_prompts } }) {
 
 /** @param {{session: Session, inInbox?: boolean}} props */
 export function NeedCard({ session, inInbox }) {
-  const { id, needs, state, title, cwd, updated_at } = session;
+  const { id, needs, state, title, cwd } = session;
   if (!needs || state === "blocked" || (state === "ended" && !inInbox)) return null;
   return html`<article class="request need" aria-label=${NEEDS[needs]}>
     <div class="request-head">${icon("triangle-exclamation-point")}<strong class="one-line">${NEEDS[needs]}</strong></div>
     ${inInbox && html`<div class="origin"><a class="one-line" href=${`/s/${id}`}>${title}</a><span>${visible(cwd)}</span></div>`}
-    <${Cause} key=${needs === "timed_out" ? needs : updated_at} session=${session} />
+    <${Cause} session=${session} />
     ${isOwner() && html`<${Remedy} session=${session} />`}
   </article>`;
 }

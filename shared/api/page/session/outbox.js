@@ -6,8 +6,14 @@ import { isOwner, me } from "../core/identity.js";
 import { markChanged } from "../core/updates.js";
 import { recall, recallAll, remember } from "../core/storage.js";
 import { randomId } from "../text/format.js";
+import { forget, upload, withAttached } from "./uploads.js";
+/** @import { Attachment } from "./uploads.js" */
 
-/** @typedef {{id: string, session: string, text: string, place: number, refusal?: string}} Unsent */
+/**
+ * `text` is what the timeline shows. With `attachments`, the agent gets `typed` and their paths instead.
+ * @typedef {{id: string, session: string, text: string, place: number, refusal?: string, typed?: string,
+ *   attachments?: Attachment[]}} Unsent
+ */
 
 export const outbox = new Cell(/** @type {Unsent[]} */ ([]));
 
@@ -25,17 +31,21 @@ function reload() {
 
 /** @param {string} id */
 export function discard(id) {
+  recall(key(id))?.attachments?.forEach(forget);
   remember(key(id), null);
   reload();
 }
 
 /**
  * @param {string} session
- * @param {string} text
+ * @param {string} typed
+ * @param {Attachment[]} [attachments]
  */
-export function send(session, text) {
+export function send(session, typed, attachments = []) {
   const id = randomId();
-  remember(key(id), { id, session, text, place: (reload().at(-1)?.place ?? 0) + 1 });
+  const text = withAttached(typed, attachments.map(({ name }) => name));
+  const files = attachments.length > 0 && { typed, attachments };
+  remember(key(id), { id, session, text, ...files, place: (reload().at(-1)?.place ?? 0) + 1 });
   reload();
   markChanged();
 }
@@ -54,14 +64,16 @@ export const watchOutbox = () =>
     migrate();
     const next = () => reload().find((message) => !message.refusal);
     for (let message = next(); message; message = next()) {
-      const { id, session, text } = message;
+      const { id, session, typed = message.text, attachments = [] } = message;
       try {
-        await api("POST", `/sessions/${session}/messages`, { id, text });
+        const text = withAttached(typed, await Promise.all(attachments.map((file) => upload(session, file))));
+        await api("POST", `/sessions/${session}/messages`, { id, text }, { key: null });
         discard(id);
       } catch (error) {
         // A device that is signed out sends it once it is signed in again.
         if (!isRefusal(error) || !me.value) throw error;
-        remember(key(id), { ...message, refusal: explain(error) });
+        // Another tab may have sent it meanwhile.
+        if (recall(key(id))) remember(key(id), { ...message, refusal: explain(error) });
       }
     }
   });

@@ -18,7 +18,7 @@ export function usePresence(id) {
   useEffect(() => {
     // `keepalive` lets the last report finish after the tab has closed.
     const report = (visible = !document.hidden) =>
-      api("POST", `/sessions/${id}/presence`, { visible }, { keepalive: !visible }).catch(ignore);
+      api("POST", `/sessions/${id}/presence`, { visible }, { keepalive: !visible, key: null }).catch(ignore);
     const stop = new AbortController();
     const timer = setInterval(() => document.hidden || report(), PRESENCE_MS);
     addEventListener("visibilitychange", () => report(), { signal: stop.signal });
@@ -39,7 +39,7 @@ export function useSeen(session) {
     function mark() {
       const { id, last_seq = 0, seen_seq = 0 } = latest.current ?? {};
       if (!isOwner() || document.hidden || last_seq <= seen_seq) return;
-      api("PATCH", `/sessions/${id}`, { seen_seq: last_seq }).catch(ignore);
+      api("PATCH", `/sessions/${id}`, { seen_seq: last_seq }, { key: null }).catch(ignore);
     }
     const timer = setInterval(mark, SEEN_MS);
     return () => {

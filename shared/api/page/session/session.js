@@ -3,6 +3,7 @@ import { Sheets } from "../changes/sheets.js";
 import { useCell } from "../core/cell.js";
 import { keepFresh, useVersioned } from "../core/fresh.js";
 import { isOwner } from "../core/identity.js";
+import { route } from "../core/router.js";
 import { html, useEffect, useMemo, useState } from "../core/view.js";
 import { RequestBar } from "../requests/bar.js";
 import { agentName, baseName } from "../text/format.js";
@@ -20,11 +21,14 @@ import { usePresence, useSeen } from "./presence.js";
 import { Handoffs, StatusLine, Watchers } from "./status.js";
 
 const Changes = lazy(() => import("../changes/changes.js").then((module) => module.Changes));
+const Match = lazy(() => import("./match.js").then((module) => module.Match));
 const Terminal = lazy(() => import("./terminal.js").then((module) => module.Terminal));
 
 /** @param {{id: string, view: string}} props */
 export function SessionView({ id, view }) {
-  const feed = useMemo(() => new Feed(id), [id]);
+  const { query } = route.value;
+  const matched = Math.max(0, Math.trunc(Number(query.get("at")))) || undefined;
+  const feed = useMemo(() => new Feed(id, matched), [id]);
   const page = useCell(feed);
   const [refusal, setRefusal] = useState("");
   useEffect(
@@ -56,6 +60,7 @@ export function SessionView({ id, view }) {
     </nav>
     ${isOwner() && html`<${Handoffs} session=${session} />`}
     ${shown === "" && html`<${Timeline} feed=${feed} turns=${turns.data} />`}
+    ${shown === "" && matched && html`<${Match} feed=${feed} seq=${matched} query=${query.get("q") ?? ""} />`}
     ${shown === "changes" && html`<${Changes} session=${session} turns=${turns} turn=${Number(turn)} />`}
     ${shown === "terminal" && html`<${Terminal} session=${session} />`}
     <div class="dock column">

@@ -1,7 +1,7 @@
 // The session's live screen.
 import { api, explain } from "../core/api.js";
 import { leading, sleep } from "../core/updates.js";
-import { html, useEffect, useRef, useState } from "../core/view.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../core/view.js";
 import { styled } from "../text/styled.js";
 import { problem } from "../ui/attempt.js";
 import { Empty } from "../ui/section.js";
@@ -47,9 +47,15 @@ function useScreen(id, running) {
 export function Terminal({ session }) {
   const running = session.state !== "ended";
   const { screen, error } = useScreen(session.id, running);
-  const field = useRef(/** @type {HTMLElement | null} */ (null));
-  const cursorLine = useRef(/** @type {HTMLElement | null} */ (null));
-  useEffect(() => void cursorLine.current?.scrollIntoView({ block: "nearest" }), [screen?.cursor[1]]);
+  const field = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
+  const cursor = useRef(/** @type {HTMLElement | null} */ (null));
+  // The observer runs at once, and again when a phone's keyboard takes part of the screen.
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => cursor.current?.scrollIntoView({ block: "nearest", inline: "nearest" }));
+    const view = cursor.current?.closest(".terminal");
+    if (view) observer.observe(view);
+    return () => observer.disconnect();
+  }, [screen?.cursor.join()]);
   if (!running || !screen) {
     const why = running ? `${error}.` : "The terminal closed when the session ended.";
     return html`<div class="scroller"><div class="column">
@@ -60,8 +66,8 @@ export function Terminal({ session }) {
   return html`<div class="terminal" tabindex="0" role="region" aria-label="Terminal screen"
       onClick=${() => getSelection()?.isCollapsed && field.current?.focus()}>
       <div class="terminal-grid" style=${{ "--columns": screen.cols }}>
-        ${screen.lines.map((line, index) => html`<div ref=${index === row ? cursorLine : null}>${styled(line)}</div>`)}
-        ${screen.cursor_visible && html`<span class="cursor" style=${{ left: `${column}ch`, top: `${row}lh` }}></span>`}
+        ${screen.lines.map((line) => html`<div>${styled(line)}</div>`)}
+        <span ref=${cursor} class="cursor" style=${{ left: `${column}ch`, top: `${row}lh`, opacity: Number(screen.cursor_visible) }}></span>
       </div>
     </div>
     ${problem(error)}

@@ -1,5 +1,6 @@
 // Making a link to one session for someone else.
 import { api } from "../core/api.js";
+import { useDraft } from "../core/drafts.js";
 import { html, useState } from "../core/view.js";
 import { Code } from "../text/code.js";
 import { problem, useAttempt } from "../ui/attempt.js";
@@ -22,9 +23,8 @@ const ROLES = [
 
 /** @param {{session: Session, onClose: () => void}} props */
 export function Share({ session, onClose }) {
-  const [name, setName] = useState("");
-  const [role, setRole] = useState("viewer");
-  const [lifetime, setLifetime] = useState("86400");
+  const [{ name, role, lifetime }, update, drop] = useDraft(`share.${session.id}`, { name: "", role: "viewer", lifetime: "86400" });
+  const set = (/** @type {string} */ field) => (/** @type {string} */ value) => update({ [field]: value });
   const [made, setMade] = useState({ name: "", link: "" });
   const { busy, error, run } = useAttempt();
   const shares = useAccess().entries.filter((entry) => entry.session === session.id);
@@ -36,7 +36,7 @@ export function Share({ session, onClose }) {
         expires_in: Number(lifetime) || undefined,
       });
       setMade({ name, link });
-      setName("");
+      drop();
     });
   const local = /^http:\/\/(127\.0\.0\.1|localhost)[:/]/.test(made.link);
   const footer = html`<div role="status">${made.link && html`<${Code} label=${`Link for ${made.name}, shown only once`} text=${made.link} />`}</div>
@@ -45,12 +45,12 @@ export function Share({ session, onClose }) {
     <div class="buttons"><${SteadyButton} type="submit" class="primary" unready=${busy}>Create link<//></div>`;
   return html`<${Sheet} title="Share this session" footer=${footer} onSubmit=${create} onClose=${onClose}>
     <div class="side-by-side">
-      <${TextField} label="Name" autofocus required placeholder="Who is it for?" value=${name} onChange=${setName} />
-      <${Select} label="Expires" value=${lifetime} options=${LIFETIMES} onChange=${setLifetime} />
+      <${TextField} label="Name" autofocus required placeholder="Who is it for?" value=${name} onChange=${set("name")} />
+      <${Select} label="Expires" value=${lifetime} options=${LIFETIMES} onChange=${set("lifetime")} />
     </div>
     <fieldset aria-label="Role">
-      ${ROLES.map(([key = "", label, hint]) => html`<${Choice} type="radio" name="role" label=${label} hint=${hint} checked=${role === key} onChange=${() => setRole(key)} />`)}
+      ${ROLES.map(([key = "", label, hint]) => html`<${Choice} type="radio" name="role" label=${label} hint=${hint} checked=${role === key} onChange=${() => update({ role: key })} />`)}
     </fieldset>
-    <${AccessList} entries=${shares} />
+    <${AccessList} entries=${shares} inSession />
   <//>`;
 }

@@ -1,5 +1,6 @@
 // The choices that start a session, which this browser remembers for the next one.
 import { api, explain } from "../core/api.js";
+import { useDraft } from "../core/drafts.js";
 import { useOnce } from "../core/fresh.js";
 import { me } from "../core/identity.js";
 import { go } from "../core/router.js";
@@ -7,12 +8,12 @@ import { recall, remember } from "../core/storage.js";
 import { html, useState } from "../core/view.js";
 import { Effort, useCatalog } from "../session/catalog.js";
 import { LEVEL_OPTIONS } from "../session/levels.js";
-import { isWithin } from "../text/format.js";
+import { isWithin, randomId } from "../text/format.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, Select, TextField } from "../ui/fields.js";
 import { SteadyButton } from "../ui/steady.js";
 import { Folder } from "./folder.js";
-import { useWorktree } from "./worktree.js";
+import { WorktreeFields } from "./worktree.js";
 /** @import { Session } from "../types.js" */
 
 /** @typedef {{name: string, label: string, accounts: string[], headless: boolean}} Agent */
@@ -26,10 +27,10 @@ const START_TIMEOUT_MS = 90_000;
 /**
  * @param {string} path
  * @param {object} [body]
- * @param {string} [view] the part of the session to show
+ * @param {{view?: string, key?: string}} [options] `view` is the part of the session to show
  */
-export async function start(path, body, view = "") {
-  const { session } = await api("POST", path, body, { timeout: START_TIMEOUT_MS });
+export async function start(path, body, { view = "", key } = {}) {
+  const { session } = await api("POST", path, body, { timeout: START_TIMEOUT_MS, key });
   go(`/s/${session.id}${view}`);
 }
 
@@ -58,15 +59,15 @@ function useModel(agent, account, wanted) {
 export function useStartForm(source) {
   const { data, error: unavailable } = useOnce(me.value?.can_start ? "/start" : null);
   const { busy, error, run } = useAttempt();
-  const worktree = useWorktree();
   const [last] = useState(() => recall("start") ?? {});
-  const [form, setForm] = useState(() => (source ? { folder: source.cwd } : { ...last, folder: undefined }));
-  const set = (/** @type {string} */ name) => (/** @type {unknown} */ value) => setForm({ ...form, [name]: value });
+  const blank = source ? { folder: source.cwd } : { ...last, folder: undefined };
+  const [form, setForm, dropForm] = useDraft(source ? `handoff.${source.id}` : "start", blank);
+  const set = (/** @type {string} */ name) => (/** @type {unknown} */ value) => setForm({ [name]: value });
 
   /** @type {{folders: string[], agents: Agent[]}} */
   const { folders, agents: all } = data ?? { folders: [], agents: [] };
   const agents = all.filter(({ name }) => !source || name !== SHELL);
-  const folder = form.folder ?? (isWithin(last.folder ?? "", folders) ? last.folder : folders[0]);
+  const folder = form.folder ?? (last.folder?.startsWith("~") || isWithin(last.folder ?? "", folders) ? last.folder : folders[0]);
   const isAnother = (/** @type {Agent} */ { name }) => name !== source?.agent && name !== AUTO;
   const chosen = agents.find(({ name }) => name === form.agent) ?? agents.find(isAnother) ?? agents[0];
   const { name: agent = "", accounts = [], headless = false } = chosen ?? {};
@@ -80,9 +81,16 @@ export function useStartForm(source) {
   const submit = () =>
     run(async () => {
       const choices = { folder, agent, account, model, effort };
-      const switches = { plan: headless && Boolean(form.plan), skip_permissions: headless && Boolean(form.skip), ...worktree.choices };
-      await start("/sessions", { ...choices, ...switches, trust, prompt, handoff: source?.id }, agent === SHELL ? "#terminal" : "");
+      const switches = { plan: headless && Boolean(form.plan), skip_permissions: headless && Boolean(form.skip) };
+      const worktree = { worktree: Boolean(form.worktree), worktree_name: form.worktree_name };
+      const body = { ...choices, ...switches, ...worktree, trust, prompt, handoff: source?.id };
+      // The key is in the draft, so a retry starts no second session even after a reload.
+      const request = JSON.stringify(body);
+      const key = form.sent?.request === request ? form.sent.key : randomId();
+      setForm({ sent: { request, key } });
+      await start("/sessions", body, { view: agent === SHELL ? "#terminal" : "", key });
       remember("start", choices);
+      dropForm();
     });
 
   const promptField = html`<${TextField} tag="textarea" label=${source ? "What to do next" : "First prompt"}
@@ -95,13 +103,13 @@ export function useStartForm(source) {
     ? html`<${Folder} roots=${folders} value=${folder} onChange=${set("folder")} />
         <div class="side-by-side">
           <${Select} label="Agent" value=${agent} options=${agents.map(({ name, label }) => [name, label])}
-            onChange=${(/** @type {string} */ name) => setForm({ ...form, agent: name, account: "", model: "", effort: "" })} />
+            onChange=${(/** @type {string} */ name) => setForm({ agent: name, account: "", model: "", effort: "" })} />
           ${accounts.length > 0 && html`<${Select} label="Account" value=${account} options=${["", ...accounts].map((name) => [name, name || "Default"])} onChange=${set("account")} />`}
-          ${agent !== SHELL && html`<${Select} label="Model" value=${model} options=${models} onChange=${(/** @type {string} */ id) => setForm({ ...form, agent, model: id })} />`}
+          ${agent !== SHELL && html`<${Select} label="Model" value=${model} options=${models} onChange=${(/** @type {string} */ id) => setForm({ agent, model: id })} />`}
           <${Effort} levels=${efforts} value=${effort} unset="Default" onChange=${set("effort")} />
           ${gated && html`<${Select} label="Trust level" value=${trust ?? ""} options=${[["", "As the project"], ...LEVEL_OPTIONS]} onChange=${set("trust")} />`}
         </div>
-        ${note && html`<p class="muted" role="status">${note}</p>`} ${agent !== SHELL && promptField} ${worktree.fields} ${headless && switches}`
+        ${note && html`<p class="muted" role="status">${note}</p>`} ${agent !== SHELL && promptField} <${WorktreeFields} form=${form} onChange=${setForm} /> ${headless && switches}`
     : problem(unavailable);
   const footer = html`${problem(error)}
     <div class="buttons">

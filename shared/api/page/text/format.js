@@ -48,6 +48,18 @@ export function ago(at, now) {
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h` : day(at);
 }
 
+/**
+ * When a device, link or rule was last used.
+ * @param {number | null} at
+ * @param {number} now
+ * @param {number} [precision] in minutes
+ */
+export function lastUse(at, now, precision = 1) {
+  if (!at) return "Never used";
+  if (now - at < precision * 60_000) return precision > 1 ? `Used in the last ${precision} min` : "Used just now";
+  return now - at < 24 * 3600_000 ? `Used ${ago(at, now)} ago` : `Used ${day(at)}`;
+}
+
 /** @param {number} ms */
 export function countdown(ms) {
   const seconds = Math.max(0, Math.ceil(ms / 1000));

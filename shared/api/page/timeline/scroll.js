@@ -11,7 +11,7 @@ const LOAD_AHEAD_PX = 400;
 /** @param {Feed} feed */
 export function useScroll(feed) {
   const ref = useRef(/** @type {HTMLElement | null} */ (null));
-  const [following, setFollowing] = useState(true);
+  const [following, setFollowing] = useState(feed.following);
   /** `top` is the last position that was dealt with, and `offset` is where `row` was on the screen then. */
   const place = useRef({
     top: 0,
@@ -105,7 +105,7 @@ export function useScroll(feed) {
 
   useLayoutEffect(restore);
   useLayoutEffect(() => {
-    toEnd();
+    if (feed.following) toEnd();
     const observer = new ResizeObserver(restore);
     for (const element of [ref.current, ref.current?.firstElementChild]) if (element) observer.observe(element);
     return () => {

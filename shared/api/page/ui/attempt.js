@@ -1,8 +1,11 @@
 // Sending a request to the server, and showing the outcome.
-import { explain } from "../core/api.js";
+import { explain, isUnconfirmed } from "../core/api.js";
 import { markChanged } from "../core/updates.js";
 import { html, useState } from "../core/view.js";
 import { toast } from "./toasts.js";
+
+/** @param {unknown} error */
+const explainFailure = (error) => (isUnconfirmed(error) ? `Not confirmed: ${/** @type {Error} */ (error).message}. It is safe to try again.` : explain(error));
 
 /**
  * Waits for a request, and shows a toast if it fails.
@@ -13,7 +16,7 @@ export const attempt = (request, done) =>
   request
     .then(
       () => done && toast(done),
-      (error) => toast(explain(error)),
+      (error) => toast(explainFailure(error)),
     )
     .then(markChanged);
 
@@ -24,7 +27,7 @@ export function useAttempt() {
   async function run(work) {
     if (state.busy) return;
     setState({ busy: true, error: "" });
-    const error = await work().then(() => "", explain);
+    const error = await work().then(() => "", explainFailure);
     setState({ busy: false, error });
     markChanged();
   }

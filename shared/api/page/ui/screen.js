@@ -1,5 +1,6 @@
 import { useCell } from "../core/cell.js";
-import { isOwner } from "../core/identity.js";
+import { isOwner, isTryingLink, me } from "../core/identity.js";
+import { route } from "../core/router.js";
 import { online } from "../core/updates.js";
 import { html, useEffect, useRef } from "../core/view.js";
 import { Bell } from "../requests/bell.js";
@@ -8,6 +9,8 @@ import { IconButton, icon } from "./icon.js";
 /** @import { Children } from "../types.js" */
 
 let screensShown = 0;
+/** The inbox as it was left, with its search. */
+let inboxAddress = "/";
 
 /**
  * The frame of every view: its header, the tab's title, and the offline notice.
@@ -15,6 +18,8 @@ let screensShown = 0;
  */
 export function Screen({ title, detail, tools, home = false, children }) {
   const waiting = useCell(pending)?.length ?? 0;
+  useCell(route);
+  if (home) inboxAddress = `/${location.search}`;
   const heading = useRef(/** @type {HTMLElement | null} */ (null));
   useEffect(() => {
     document.title = `${waiting ? `(${waiting}) ` : ""}${title} · live`;
@@ -27,13 +32,15 @@ export function Screen({ title, detail, tools, home = false, children }) {
   }, []);
   return html`<main class="screen">
     <header class="top">
-      ${isOwner() && !home && html`<${IconButton} class="icon-button narrow-only" name="arrow-left" label="Back to the inbox" href="/" />`}
+      ${isOwner() && !home && html`<${IconButton} class="icon-button narrow-only" name="arrow-left" label="Back to the inbox" href=${inboxAddress} />`}
       <div class="two-lines"><h1 ref=${heading} tabindex="-1">${title}</h1>${detail}</div>
       ${isOwner() && html`<${Bell} />`}${tools}
     </header>
     <div role="alert">
       ${!useCell(online) && html`<p class="offline">${icon("wifi-off")}Offline. What you see may be out of date. Reconnecting…</p>`}
     </div>
+    ${isTryingLink() && html`<p class="offline trying">${icon("eye")}You see what ${me.value?.name} sees.
+      <button type="button" class="link" onClick=${() => location.reload()}>Back to your own view</button></p>`}
     ${children}
   </main>`;
 }

@@ -1,3 +1,4 @@
+import { closeOnBack } from "../core/router.js";
 import { html, useId, useLayoutEffect, useRef } from "../core/view.js";
 import { IconButton } from "./icon.js";
 /** @import { Children } from "../types.js" */
@@ -18,6 +19,7 @@ export function Sheet({ title, beside, footer, wide, children, onClose, onSubmit
     if (first instanceof HTMLElement) first.focus();
     return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());
   }, []);
+  useLayoutEffect(() => closeOnBack(() => dialog.current?.close()), []);
   /** @param {Event} event */
   function submit(event) {
     event.preventDefault();
