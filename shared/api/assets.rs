@@ -29,7 +29,7 @@ const STYLES: &[File] = files![
     "styles/changes.css",
 ];
 
-/// All that `main.js` imports, directly or not. The page preloads them, so its first load takes one round trip.
+/// All that `main.js` imports at the start, directly or not. The page preloads them, so its first load takes one round trip.
 #[rustfmt::skip]
 const FIRST_MODULES: &[File] = files![
     "core/api.js", "core/cell.js", "core/clock.js", "core/fresh.js", "core/identity.js", "core/router.js",
@@ -44,7 +44,7 @@ const FIRST_MODULES: &[File] = files![
     "ui/screen.js", "ui/section.js", "ui/signed-out.js", "ui/steady.js", "ui/toasts.js", "vendor/hooks.js",
     "vendor/htm.js", "vendor/lucide.js", "vendor/marked.js", "vendor/preact.js",
     "requests/extend.js", "session/need.js", "core/drafts.js", "core/files.js", "core/retry.js",
-    "session/attachments.js", "session/ended.js", "session/uploads.js", "ui/viewport.js",
+    "session/attachments.js", "session/ended.js", "session/uploads.js", "ui/viewport.js", "settings/push.js",
     "worktree/marks.js",
     "changes/sheets.js", "requests/offers.js", "requests/parts.js", "session/level-mark.js", "session/levels.js",
     "text/words.js", "timeline/passed.js", "timeline/paths.js", "timeline/turn.js", "ui/wide.js",
@@ -57,7 +57,7 @@ const LATER_MODULES: &[File] = files![
     "session/keys.js", "session/models.js", "session/terminal.js", "settings/access.js", "settings/notifications.js",
     "settings/rules.js", "settings/settings.js", "settings/share.js", "start/folder.js", "start/form.js",
     "start/start.js", "text/exact.js", "text/padding.js", "ui/sheet.js", "vendor/highlight.js",
-    "settings/push.js", "session/match.js",
+    "session/match.js",
     "start/worktree.js", "worktree/offer.js",
     "changes/changes.js", "changes/comment-box.js", "changes/comments.js", "changes/file-diff.js", "changes/files.js",
     "changes/caveats.js", "changes/reported.js", "changes/rows.js", "changes/send.js", "changes/undo.js",

@@ -54,8 +54,8 @@ atBothSizes("guests watch or comment, and only the owner gets answer buttons", a
   await checkView(owner);
 
   await session.askToRun("make release");
+  await viewer.reload();
   for (const guest of [viewer, commenter]) {
-    await guest.reload();
     await see(guest, "Waiting for @owner to approve · you can watch");
     assert.equal(
       await button(guest, /Allow|Deny|Review|Stop/)
@@ -73,8 +73,14 @@ atBothSizes("guests watch or comment, and only the owner gets answer buttons", a
 
   await button(owner, "Revoke guest").click();
   await see(viewer, "expired or was revoked");
-  await owner.reload();
-  await button(owner, "Review").waitFor();
+  await see(commenter, "You see what reviewer sees");
+  await checkView(commenter);
+  await button(commenter, "Back to your own view").click();
+  await button(commenter, "Review").waitFor();
+  for (const page of [owner, commenter]) {
+    await page.reload();
+    await button(page, "Review").waitFor();
+  }
 });
 
 pageTest("a queued message says why it waits, and a namesake cannot withdraw it", PHONE, async ({ t, world }) => {

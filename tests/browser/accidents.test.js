@@ -1,7 +1,7 @@
 // An answer is never an accident, and what is allowed was seen.
 import assert from "node:assert/strict";
 import path from "node:path";
-import { button, card, checkView, DESK, gone, pageTest, PHONE, review, see } from "./support/browser.js";
+import { button, card, checkView, DESK, gone, holds, pageTest, PHONE, review, see } from "./support/browser.js";
 import { until } from "./support/world.js";
 
 /** Clicks `first`, and then `second` in the very moment that the page changes so that `first` goes. */
@@ -64,7 +64,7 @@ pageTest("keys belong to the field, and a typed comment is never dropped", DESK,
   await sheet.getByRole("textbox").fill("use staging");
   await world.live("deny", call.request);
   await gone(sheet);
-  assert.equal(await page.getByRole("textbox", { name: "Message" }).inputValue(), "use staging");
+  await holds(page.getByRole("textbox", { name: "Message" }), "use staging");
 });
 
 pageTest("no part of a command hides, and cards name their folder", PHONE, async ({ world, open }) => {
@@ -75,7 +75,7 @@ pageTest("no part of a command hides, and cards name their folder", PHONE, async
   const long = await there.askToRun(`${"# a comment\n".repeat(80)}mv c d`);
   await see(card(page, "git log"), world.project);
   await see(card(page, "a comment"), cwd);
-  assert.deepEqual(await card(page, "git log").locator("code").allTextContents(), ["git log -1", "mv a b"]);
+  assert.deepEqual(await card(page, "git log").locator(".request-summary code").allTextContents(), ["git log -1", "mv a b"]);
   let sheet = await review(page, "git log");
   assert.equal(await sheet.locator("pre").textContent(), "git log -1\n<40 blank lines>\nmv a <900 blanks> b");
   await button(sheet, "Deny").click();

@@ -52,6 +52,7 @@ atBothSizes("sessions are listed by project, searched, renamed, archived and del
   await link(list, /Fix the parser.*It was the tokenizer/).click();
   await see(page, "It was the tokenizer.");
   await page.goBack();
+  await page.getByRole("searchbox").fill("");
   await link(list, "Styles").waitFor();
   await gone(link(list, /Fix the parser.*Unread/));
 

@@ -80,7 +80,7 @@ pageTest("a shell starts in a folder of the daemon's, and in no other", DESK, as
 
   await startDaemon(world);
   await choose(page, "Agent", "Shell");
-  await gone(page.getByRole("checkbox"));
+  await gone(page.getByRole("checkbox", { name: "Plan mode" }));
   await choose(page, "Folder", "Another folder in these…");
   await page.getByRole("textbox", { name: "Path" }).fill(world.root);
   await button(page, "Start session").click();

@@ -69,6 +69,7 @@ export const button = (within, name) => within.getByRole("button", { name, exact
 export const link = (within, name) => within.getByRole("link", { name });
 export const see = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
 export const gone = (locator) => until(`${locator} to go`, async () => (await locator.count()) === 0);
+export const holds = (field, text) => until(`${field} to hold “${text}”`, async () => (await field.inputValue()) === text);
 
 export const status = (page) => page.getByRole("list", { name: "Status" });
 export const card = (page, text) => page.getByRole("article").filter({ hasText: text });
