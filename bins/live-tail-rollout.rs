@@ -119,8 +119,9 @@ impl Printer {
         {
             self.session = id.into();
         }
-        let changes =
-            Rollout { name: "", session: "", subagent: None }.read(self.lines, line).unwrap_or_else(|error| {
+        let changes = Rollout { name: "", session: "", author: &Default::default() }
+            .read(self.lines, line)
+            .unwrap_or_else(|error| {
                 // A last line with no break is still being written.
                 if line.ends_with(b"\n") && !line.trim_ascii().is_empty() {
                     program::print_error(&error.context(format!("skipped line {}", self.lines)));

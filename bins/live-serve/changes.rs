@@ -29,6 +29,8 @@ struct Stamps {
     log: i64,
     presence: u64,
     access: (i64, i64),
+    /// A session that cannot record changes nothing in the log.
+    losing_events: usize,
 }
 
 /// Counts the changes of one session, or of all.
@@ -99,7 +101,12 @@ impl Changes {
     /// Wakes the subscribers for whom something has changed since the last call.
     /// Never write through `store`: SQLite's `data_version` leaves out a connection's own commits.
     pub fn check(&self, store: &Store, presence: &Presence) -> Result<()> {
-        let now = Stamps { log: store.data_version()?, presence: presence.version(), access: store.access_stamp()? };
+        let now = Stamps {
+            log: store.data_version()?,
+            presence: presence.version(),
+            access: store.access_stamp()?,
+            losing_events: store.count_losing_events(),
+        };
         let before = std::mem::replace(&mut *locked(&self.last_seen), now);
         if now == before {
             return Ok(());

@@ -114,7 +114,7 @@ impl Digest {
         match body {
             Body::Prompt { text } if main_agent => self.add_prompt(&text),
             Body::Message { message, text, .. } => drop(self.messages.insert(message, text)),
-            Body::MessageDelivered { message } => {
+            Body::MessageDelivered { message, .. } => {
                 self.messages.remove(&message).inspect(|text| self.add_prompt(text));
             }
             Body::Reply { text } if main_agent => self.say("Agent", &text),
@@ -128,7 +128,7 @@ impl Digest {
                 self.turns.push(&format!("- {what}"));
                 self.calls.insert(call, what);
             }
-            Body::ToolResult { call, ok, text } => {
+            Body::ToolResult { call, ok, text, .. } => {
                 if let Some(what) = self.calls.remove(&call).filter(|_| !ok) {
                     let output = text::one_line(&text::shorten(&text, 2 * LINE_CHARS), 3 * LINE_CHARS);
                     self.failures.push(&format!("- {what}\n  {output}"));

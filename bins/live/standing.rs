@@ -33,7 +33,7 @@ pub fn needs_person(session: &Session) -> bool {
 
 pub fn has_failed(session: &Session) -> bool {
     let has_bad_status = session.exit_code.is_some_and(|code| code != 0 && !STOPPED.contains(&code));
-    session.end_reason.is_none() && (has_bad_status || session.needs == Some(Need::Crash))
+    session.end_reason.is_none() && !session.stopped && (has_bad_status || session.needs == Some(Need::Crash))
 }
 
 /// Reads the log for a caller that cannot wait. It makes no log where there is none, and closes nothing in one.

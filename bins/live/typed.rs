@@ -15,12 +15,22 @@ pub fn is_bare_answer(line: &str) -> bool {
 }
 
 /// Whether a question's options go by numbers. They do not if a label is a number, since `2` would have two meanings.
+/// Nor do they in a form's field that is typed in.
 pub fn is_numbered(question: &Question) -> bool {
-    !question.options.is_empty() && question.options.iter().all(|option| option.label.trim().parse::<f64>().is_err())
+    let is_typed = question.field.as_ref().is_some_and(|field| field.values.is_empty());
+    !is_typed
+        && !question.options.is_empty()
+        && question.options.iter().all(|option| option.label.trim().parse::<f64>().is_err())
 }
 
 /// An answer to a question: the labels of options given by their numbers, or else the person's own words.
 pub fn choose(question: &Question, text: &str) -> Result<String> {
+    let is_optional = question.field.as_ref().is_some_and(|field| !field.required);
+    let answer = if is_optional && text.trim().is_empty() { String::new() } else { read(question, text)? };
+    question.check(&answer).map(|()| answer)
+}
+
+fn read(question: &Question, text: &str) -> Result<String> {
     ensure!(!text.trim().is_empty(), "an answer cannot be empty: give an option's number, or your own words");
     let count = question.options.len();
     // A larger number, such as a port, is the person's own answer.

@@ -107,6 +107,7 @@ fn ask_questions(run: &mut Run, call: Call, request: Value) {
         header: text_of(&request["params"]["title"]).into(),
         options: items_of(&asked["options"]).iter().map(choice).collect(),
         multiple: asked["allowMultiple"] == true,
+        field: None,
     };
     let questions = items_of(&request["params"]["questions"]).iter().map(question).collect();
     run.ask_questions(call, questions, request);

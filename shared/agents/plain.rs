@@ -119,7 +119,7 @@ impl Driver for PlainDriver {
         let terminal = context.terminal()?;
         let (Some(typist), Prompt::Empty(seen)) = (&mut self.typist, &self.prompt) else {
             terminal.notice(&format!("{}: {}", message.from.name, message.text.trim_end()))?;
-            return Ok(Delivery::Delivered);
+            return Ok(Delivery::Shown);
         };
         let typed = typist.send(&terminal, seen, &typing::escape_mentions(&message.signed()))?;
         Ok(if typed { Delivery::Delivered } else { Delivery::Later })

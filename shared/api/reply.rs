@@ -17,8 +17,9 @@ const JSON: &str = "application/json";
 /// A smaller body gains nothing from compression.
 const MIN_GZIP_BYTES: usize = 256;
 
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-    manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; \
+    connect-src 'self'; manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; \
+    frame-ancestors 'none'";
 /// A response's own header of the same name wins.
 const DEFAULT_HEADERS: &[(&str, &str)] = &[
     ("content-security-policy", POLICY),

@@ -53,6 +53,7 @@ fn routes<B: Backend>() -> Vec<Route<B>> {
         route("POST",   "/api/sessions/{session}/stop",               OWNER,     0,              steering::stop),
         route("POST",   "/api/sessions/{session}/model",              OWNER,     JSON,           steering::model),
         route("POST",   "/api/sessions/{session}/attachments",        OWNER,     MAX_BODY_BYTES, machine::attach),
+        route("GET",    "/api/sessions/{session}/pictures/{picture}", OWNER,     0,              machine::picture),
         route("GET",    "/api/sessions/{session}/screen",             OWNER,     0,              machine::screen),
         route("POST",   "/api/sessions/{session}/keys",               OWNER,     64 * KIB,       machine::keys),
         route("GET",    "/api/sessions/{session}/file",                OWNER,     0,              changes::file),

@@ -49,7 +49,7 @@ impl<D: Serialize> OpenCall<D> {
 
     /// Closes a call that the agent dropped without a result.
     pub fn abandon(&self, reason: &str) -> [Change; 2] {
-        self.finish(false, &format!("No result: {reason}"))
+        [call::unfinished(&self.id, reason).subagent(self.subagent.clone()).into(), close(&self.id)]
     }
 }
 
@@ -114,7 +114,12 @@ impl<D> Tracker<D> {
 
     /// Closes the main agent's calls, which it has dropped without a result.
     pub fn abandon(&mut self, reason: &str) -> Vec<Change> {
-        let dropped = self.take_all(|call, _| call.subagent.is_none());
+        self.abandon_of(None, reason)
+    }
+
+    /// The same for the main agent or one subagent.
+    pub fn abandon_of(&mut self, subagent: Option<&str>, reason: &str) -> Vec<Change> {
+        let dropped = self.take_all(|call, _| call.subagent.as_deref() == subagent);
         dropped.iter().flat_map(|(call, _)| OpenCall::new(call, ()).abandon(reason)).collect()
     }
 }

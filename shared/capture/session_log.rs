@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
-use live_store::{State, Store};
+use live_store::{Session, Store};
 
 /// Recording must go on when the log cannot be read, so a failed read counts as finding nothing.
 #[derive(Clone, Copy)]
@@ -35,6 +35,15 @@ impl<'a> SessionLog<'a> {
     }
 
     pub fn is_in_turn(self) -> bool {
-        self.store.and_then(|store| store.session(self.session).ok()).is_some_and(|found| found.state != State::Idle)
+        self.summary().is_some_and(|found| found.is_in_turn())
+    }
+
+    /// The ids of the subagents that work.
+    pub fn subagents(self) -> Vec<String> {
+        self.summary().map(|found| found.subagents).unwrap_or_default()
+    }
+
+    fn summary(self) -> Option<Session> {
+        self.store?.session(self.session).ok()
     }
 }

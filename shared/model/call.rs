@@ -6,7 +6,7 @@ use serde_json::Value;
 
 pub use crate::action::{Action, Effect, FileEdit};
 use crate::event::{Body, NewEvent};
-use crate::text;
+use crate::{picture, text};
 
 /// The tool in the calls of `live-gate -- CMD`, which are no agent's.
 pub const SCRIPT_TOOL: &str = "command";
@@ -60,8 +60,16 @@ pub fn marked_lines(command: &str) -> String {
 
 /// The `tool_result` event of a call, stored once and shortened if long.
 pub fn result(call: &str, ok: bool, output: &str) -> NewEvent {
-    let text = text::shorten(output, text::MAX_RESULT_BYTES);
-    NewEvent::new(Body::ToolResult { call: call.to_owned(), ok, text }).once(format!("result:{call}"))
+    ended(call, ok, text::shorten(&picture::strip(output), text::MAX_RESULT_BYTES), false)
+}
+
+/// The `tool_result` event of a call that the agent gave up.
+pub fn unfinished(call: &str, reason: &str) -> NewEvent {
+    ended(call, false, format!("No result: {reason}"), true)
+}
+
+fn ended(call: &str, ok: bool, text: String, unfinished: bool) -> NewEvent {
+    NewEvent::new(Body::ToolResult { call: call.to_owned(), ok, text, unfinished }).once(format!("result:{call}"))
 }
 
 /// The `file_diff` event of one file that a call changed, stored once.

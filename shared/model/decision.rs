@@ -54,8 +54,11 @@ impl Decision {
             (Body::Question { questions, .. }, Answer::Allow) if given != questions.len() => {
                 format!("this request needs one text for each question: {} expected, {given} given", questions.len())
             }
-            (Body::Question { .. }, Answer::Allow) if self.answers.iter().any(|text| text.trim().is_empty()) => {
-                "an answer to a question cannot be empty".into()
+            (Body::Question { questions, .. }, Answer::Allow) => {
+                match questions.iter().zip(&self.answers).try_for_each(|(question, text)| question.check(text)) {
+                    Ok(()) => return Ok(()),
+                    Err(fault) => fault.to_string(),
+                }
             }
             (Body::PermissionRequest(_) | Body::Plan { .. }, _) if given > 0 => {
                 "this request is not a question: allow or deny it".into()

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::action::Action;
 use crate::clock::{self, Millis};
+use crate::field::Field;
 use crate::json::{items_of, text_of};
 use crate::need::Need;
 use crate::person::Person;
@@ -35,6 +36,9 @@ pub struct Content {
     pub before: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subagent: Option<String>,
+    /// On a subagent's start, requests and end: what it was asked to do, in one line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
     /// Marks a notice that the owner must see at once.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub alert: bool,
@@ -104,6 +108,29 @@ pub enum Body {
         call: String,
         ok: bool,
         text: String,
+        /// The agent gave the call up, and `text` says why.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        unfinished: bool,
+    },
+    /// A picture that a call gave the agent. `file` names it among the session's pictures.
+    Picture {
+        call: String,
+        file: String,
+    },
+    /// A subagent begins to work, or takes its work up again.
+    SubagentStart {
+        /// The call that launched it, where that is known.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        call: Option<String>,
+        /// Its kind or nickname. May be empty.
+        #[serde(default)]
+        name: String,
+    },
+    /// The report of a subagent that is done is its last reply.
+    SubagentEnd {
+        outcome: Outcome,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reason: Option<String>,
     },
     FileDiff {
         call: String,
@@ -138,6 +165,9 @@ pub enum Body {
     },
     MessageDelivered {
         message: String,
+        /// It was put on the terminal for a person to read. The command has not received it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        shown: bool,
     },
     MessageFailed {
         message: String,
@@ -157,6 +187,25 @@ pub enum Body {
     TurnEnd,
     /// Carries an `update` when no other event is stored with it. Views show nothing for it.
     SessionUpdate,
+}
+
+/// How a subagent's work has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Failed,
+    Stopped,
+}
+
+impl Outcome {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Stopped => "stopped",
+        }
+    }
 }
 
 /// Writes an input that is nested too deeply as its JSON text, so that the event can always be read back.
@@ -226,7 +275,7 @@ pub struct OpenPart {
     pub why: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Question {
     pub question: String,
     #[serde(default)]
@@ -236,16 +285,28 @@ pub struct Question {
     /// Several options can be chosen. The answer joins their labels with `, `.
     #[serde(default)]
     pub multiple: bool,
+    /// Set if the question is a field of a form, which takes only some answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<Field>,
 }
 
 impl Question {
+    /// Fails if `answer` cannot answer this question.
+    pub fn check(&self, answer: &str) -> anyhow::Result<()> {
+        match &self.field {
+            Some(field) => field.value(answer).map(drop),
+            None if answer.trim().is_empty() => anyhow::bail!("an answer to a question cannot be empty"),
+            None => Ok(()),
+        }
+    }
+
     /// From an agent's JSON with the same names. What is missing is empty, and one option can be chosen.
     pub fn read(asked: &Value) -> Self {
         let text = |value: &Value| text_of(value).to_owned();
         let choice =
             |option: &Value| Choice { label: text(&option["label"]), description: text(&option["description"]) };
         let options = items_of(&asked["options"]).iter().map(choice).collect();
-        Self { question: text(&asked["question"]), header: text(&asked["header"]), options, multiple: false }
+        Self { question: text(&asked["question"]), header: text(&asked["header"]), options, ..Self::default() }
     }
 }
 
@@ -374,6 +435,7 @@ impl NewEvent {
                 body,
                 before: None,
                 subagent: None,
+                task: None,
                 alert: false,
                 needs: None,
                 passed: None,

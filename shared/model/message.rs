@@ -20,7 +20,12 @@ impl Message {
 
     /// The receipt that says the agent has the message.
     pub fn delivered(&self) -> NewEvent {
-        NewEvent::new(Body::MessageDelivered { message: self.id.clone() })
+        NewEvent::new(Body::MessageDelivered { message: self.id.clone(), shown: false })
+    }
+
+    /// The receipt of a message that was only put on the terminal.
+    pub fn shown(&self) -> NewEvent {
+        NewEvent::new(Body::MessageDelivered { message: self.id.clone(), shown: true })
     }
 
     pub fn failed(&self, reason: &str) -> NewEvent {

@@ -25,6 +25,7 @@ pub fn searchable(body: Body) -> String {
         | Body::Message { text, .. } => text,
         Body::SessionStart { command, cwd, .. } => format!("{} in {cwd}", command.join(" ")),
         Body::ToolCall { tool, input, .. } => format!("{tool} {}", strings(input)),
+        Body::SubagentEnd { reason, .. } => reason.unwrap_or_default(),
         Body::FileDiff { path, diff, .. } => format!("{path} {diff}"),
         Body::Question { questions, .. } => strings(serde_json::json!(questions)),
         Body::PermissionAnswer(answer) => Vec::from_iter(answer.answers.into_iter().chain(answer.reason)).join(" "),

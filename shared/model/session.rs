@@ -38,6 +38,18 @@ pub struct Session {
     #[serde(default)]
     pub branch: Option<String>,
     pub state: State,
+    /// Whether the main agent is in a turn.
+    #[serde(default)]
+    pub working: bool,
+    /// The ids of the subagents that work.
+    #[serde(default)]
+    pub subagents: Vec<String>,
+    /// Whether a person ended it, so that its exit code is no sign of a failure.
+    #[serde(default)]
+    pub stopped: bool,
+    /// Whether events cannot be stored just now, as on a full disk.
+    #[serde(default)]
+    pub losing_events: bool,
     /// Why it cannot go on without a person, apart from open requests.
     #[serde(default)]
     pub needs: Option<Need>,
@@ -109,6 +121,11 @@ pub enum WorktreeStatus {
 }
 
 impl Session {
+    /// Whether the main agent works, or a request waits. Subagents may work on outside a turn.
+    pub fn is_in_turn(&self) -> bool {
+        self.working || self.state == State::Blocked
+    }
+
     pub fn counts(&self) -> Option<String> {
         crate::trust::counts(self.passed, self.asked)
     }

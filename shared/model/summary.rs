@@ -44,7 +44,7 @@ impl Summary {
                 (self.agent, self.command, self.cwd) = (agent.clone(), command.clone(), cwd.clone());
                 (self.ended_at, self.exit_code) = (None, None);
                 (self.attributes.detached, self.attributes.end_reason) = (false, None);
-                self.attributes.cwd = None;
+                (self.attributes.cwd, self.attributes.stopped) = (None, false);
                 self.attributes.working = false;
                 self.attributes.wired_gating = if *gated { Gating::Every } else { Gating::Off };
                 self.attributes.gate_doubt = gated.then_some(GateDoubt::Unproven);
@@ -52,7 +52,12 @@ impl Summary {
             Body::SessionEnd { exit_code } => {
                 (self.ended_at, self.exit_code) = (Some(at), *exit_code);
                 self.attributes.working = false;
+                self.attributes.subagents.clear();
             }
+            Body::SubagentStart { .. } => {
+                self.attributes.subagents.extend(content.subagent.clone().map(|id| (id, content.task.clone())));
+            }
+            Body::SubagentEnd { .. } => self.attributes.subagents.retain(|id, _| Some(id) != content.subagent.as_ref()),
             Body::Prompt { text } if main_agent => {
                 self.attributes.working = true;
                 self.title_if_untitled(text);
@@ -80,7 +85,8 @@ impl Summary {
     fn fold_need(&mut self, content: &Content) {
         let main_agent = content.subagent.is_none();
         self.attributes.needs.take_if(|need| match &content.body {
-            Body::SessionStart { .. } | Body::SessionEnd { .. } | Body::MessageDelivered { .. } => true,
+            Body::SessionStart { .. } | Body::SessionEnd { .. } => true,
+            Body::MessageDelivered { shown, .. } => !shown,
             Body::Prompt { .. } => main_agent,
             Body::PermissionAnswer(answer) => *need == Need::TimedOut && !answer.by_id.is_empty(),
             Body::ToolCall { .. } => main_agent && *need != Need::TimedOut,
@@ -114,7 +120,7 @@ impl Summary {
             State::Ended
         } else if self.open_requests > 0 {
             State::Blocked
-        } else if self.attributes.working {
+        } else if self.attributes.working || !self.attributes.subagents.is_empty() {
             State::Working
         } else {
             State::Idle
@@ -137,6 +143,10 @@ impl Summary {
             worktree_status: self.attributes.worktree_status,
             branch: self.attributes.branch,
             state,
+            working: self.attributes.working,
+            subagents: self.attributes.subagents.into_keys().collect(),
+            stopped: self.attributes.stopped,
+            losing_events: false,
             needs: self.attributes.needs,
             gated: gating != Gating::Off,
             gating,

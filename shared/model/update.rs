@@ -1,5 +1,7 @@
 //! The `update` field of an event: changes to the session that the event's kind does not imply.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::need::Need;
@@ -56,6 +58,10 @@ attributes! {
     cwd: Option<String>,
     /// Whether a turn is under way.
     working: bool,
+    /// The task of each subagent that works, by its id. Only their starts and ends change it.
+    subagents: BTreeMap<String, Option<String>>,
+    /// Whether a person ended the session: through `live`, with Ctrl-C, or by closing its terminal.
+    stopped: bool,
     /// The gate that was put in place, whether or not it holds.
     wired_gating: Gating,
     gate_doubt: Option<GateDoubt>,

@@ -100,6 +100,11 @@ impl Home {
         self.join("attachments").join(session)
     }
 
+    /// The pictures that tools gave the agent.
+    pub fn pictures_dir(&self, session: &str) -> PathBuf {
+        self.attachments_dir(session).join("pictures")
+    }
+
     /// A private folder with a path short enough for sockets.
     pub fn socket_dir(&self) -> Result<PathBuf> {
         let user = rustix::process::getuid().as_raw();

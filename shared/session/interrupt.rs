@@ -5,15 +5,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use crate::keeper::Context;
-use live_store::State;
 
 pub const TIMEOUT: Duration = Duration::from_secs(10);
 pub const NOT_STOPPED: &str = "the agent was told to stop, but its turn has not ended";
 
 const POLL: Duration = Duration::from_millis(40);
 
+/// Whether the main agent is between turns. Its subagents may work on.
 pub fn is_idle(context: &Context) -> Result<bool> {
-    Ok(context.store.session(&context.session)?.state == State::Idle)
+    Ok(!context.store.session(&context.session)?.is_in_turn())
 }
 
 /// Returns whether `is_seen` came true in time.

@@ -2,11 +2,14 @@
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use super::pictures;
 use super::writer::Writer;
 use super::{CONVERSATION, FOR_NEXT_TURN, Gating, Store, Tx};
 use live_model::call::Call;
 use live_model::event::{Answer, Body, NewEvent, PermissionAnswer};
+use live_model::picture;
 use live_model::update::Update;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,6 +17,12 @@ use live_model::update::Update;
 #[allow(clippy::large_enum_variant, reason = "most changes are events")]
 pub enum Change {
     Event(NewEvent),
+    /// A picture that a call gave the agent. It becomes a file and an event.
+    Picture {
+        call: String,
+        subagent: Option<String>,
+        base64: String,
+    },
     /// Sets or removes a note: state that an agent's module keeps for a session.
     Note {
         name: String,
@@ -68,6 +77,16 @@ impl Change {
         Self::Note { name: name.into(), value: None }
     }
 
+    /// The pictures in a call's result, whatever its shape.
+    pub fn pictures(call: &str, subagent: Option<&str>, result: &Value) -> Vec<Self> {
+        let change = |base64: &str| Self::Picture {
+            call: call.into(),
+            subagent: subagent.map(Into::into),
+            base64: base64.into(),
+        };
+        picture::find(result).into_iter().map(change).collect()
+    }
+
     pub fn ran(call: &Call) -> Self {
         Self::Ran { call: call.id.clone(), shown: shown(call) }
     }
@@ -111,6 +130,10 @@ impl Writer<'_> {
         let (tx, session) = (self.tx, self.session);
         match change {
             Change::Event(event) => self.append(event)?,
+            Change::Picture { call, subagent, base64 } => {
+                let kept = pictures::keep(&tx.home, session, call, base64);
+                kept.map_or(Ok(()), |event| self.append(&event.subagent(subagent.clone())))?;
+            }
             Change::Note { name, value } => {
                 if name == CONVERSATION {
                     self.attributes().resumable = value.is_some();

@@ -52,11 +52,12 @@ impl Store {
         Ok(events)
     }
 
-    /// The events after `seq` that the owner may have to be told of: alerts, needs and the ends of turns.
+    /// The events after `seq` that the owner may have to be told of: alerts, needs and the ends of work.
     pub fn news(&self, session: &str, seq: i64) -> Result<Vec<Event>> {
         let number = self.session_number(session)?;
         let sql = "SELECT id FROM events WHERE id > ?1 AND id < ?2
-            AND (content ->> 'kind' = 'turn_end' OR content ->> 'alert' OR content ->> 'needs' IS NOT NULL)";
+            AND (content ->> 'kind' IN ('turn_end', 'subagent_end') OR content ->> 'alert'
+                OR content ->> 'needs' IS NOT NULL)";
         let mut events = self.events_in(sql, [id(number, seq), id(number, MAX_SEQ)])?;
         events.sort_by_key(|event| event.seq);
         Ok(events)

@@ -3,15 +3,18 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use live_model::event::{Body, NewEvent};
+use live_model::event::{Body, NewEvent, Outcome};
 use live_model::summary::title;
-use live_model::{clock, text};
+use live_model::{clock, subagent, text};
 use live_os::paths::Project;
 use rusqlite::{Params, Row, params};
 
 use super::summary::{self, COLUMN_COUNT, COLUMNS, unknown_session};
 use super::writer::Writer;
 use super::{Gating, Need, Order, Refusal, Session, State, Store, Tx, events, json_column};
+
+/// Death by SIGHUP, SIGINT, SIGPIPE or SIGTERM.
+const STOP_CODES: [i32; 4] = [129, 130, 141, 143];
 
 pub struct NewSession {
     pub title: Option<String>,
@@ -40,7 +43,8 @@ fn read(row: &Row) -> rusqlite::Result<Session> {
 
 impl Store {
     pub fn session(&self, id: &str) -> Result<Session> {
-        self.sessions_where("id = ?1", [id])?.pop().ok_or_else(|| unknown_session(id))
+        let session = self.sessions_where("id = ?1", [id])?.pop().ok_or_else(|| unknown_session(id))?;
+        Ok(Session { losing_events: self.is_losing_events(id), ..session })
     }
 
     /// The session whose id starts with `prefix`.
@@ -143,8 +147,14 @@ impl Writer<'_> {
             return Ok(());
         }
         let (tx, session) = (self.tx, self.session);
-        let crashed = self.is_crash(exit_code)?;
+        let is_ordered = tx.waiting_orders(session)?.iter().any(|(_, order)| *order == Order::Stop);
+        let crashed = !is_ordered && self.is_crash(exit_code);
+        let is_signalled = exit_code.is_some_and(|code| STOP_CODES.contains(&code));
+        self.attributes().stopped = is_ordered || is_signalled;
         self.withdraw_requests(REASON, |_| true)?;
+        for id in self.attributes().subagents.clone().keys() {
+            self.append(&subagent::end(id, Outcome::Stopped, Some(REASON)))?;
+        }
         for message in [tx.sent_messages(session)?, tx.queued_messages(session)?].concat() {
             self.append(&message.failed(REASON))?;
         }
@@ -169,19 +179,15 @@ impl Writer<'_> {
     }
 
     /// Whether an end with this status is one that nobody asked for.
-    fn is_crash(&mut self, exit_code: Option<i32>) -> Result<bool> {
-        /// Success, and death by SIGHUP, SIGINT, SIGPIPE or SIGTERM.
-        const WANTED: [i32; 5] = [0, 129, 130, 141, 143];
-        let is_stopped = self.tx.waiting_orders(self.session)?.iter().any(|(_, order)| *order == Order::Stop);
+    fn is_crash(&mut self, exit_code: Option<i32>) -> bool {
         let keeper_died = !self.tx.keeper_alive(self.session);
         let attributes = self.attributes();
-        Ok(!is_stopped
-            && match exit_code {
-                // A plain command may fail in the ordinary way, as a shell does after a failed last command.
-                Some(code) => !WANTED.contains(&code) && (attributes.takes_prompts || code > 128),
-                // The keeper of drop-in hooks never learns the status.
-                None => keeper_died || attributes.working,
-            })
+        match exit_code {
+            // A plain command may fail in the ordinary way, as a shell does after a failed last command.
+            Some(code) => code != 0 && !STOP_CODES.contains(&code) && (attributes.takes_prompts || code > 128),
+            // The keeper of drop-in hooks never learns the status.
+            None => keeper_died || attributes.working,
+        }
     }
 }
 

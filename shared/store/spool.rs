@@ -13,7 +13,7 @@ use live_model::text;
 use live_os::doorbell;
 use live_os::home::{self, Home};
 
-use super::{Change, Store, Tx};
+use super::{Change, Store, Tx, gaps};
 
 const EXTENSION: &str = "json";
 /// Limits on the whole spool. Each hook lists the folder, so the number of files is bounded too.
@@ -25,6 +25,10 @@ const BATCH_FILES: usize = 64;
 
 /// Saves `changes` in a file, from which they are later imported once and in order.
 pub fn spool(home: &Home, session: &str, changes: &[Change]) -> Result<()> {
+    save(home, session, changes).inspect_err(|_| gaps::note_loss(home, session))
+}
+
+fn save(home: &Home, session: &str, changes: &[Change]) -> Result<()> {
     let files = waiting(home, None);
     let bytes: u64 = files.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
     ensure!(
@@ -94,7 +98,8 @@ impl Tx<'_> {
     pub(super) fn catch_up(&self, session: &str) -> Result<bool> {
         let mut files = waiting(&self.home, Some(session));
         files.retain(|path| !self.imported.borrow().contains(path));
-        Ok(self.import_batch(&files)?.is_empty())
+        let is_all = self.import_batch(&files)?.is_empty();
+        if is_all { self.mark_gap(session).map(|()| true) } else { Ok(false) }
     }
 
     /// Imports the first of `files`, and returns the rest.

@@ -1,9 +1,9 @@
 //! Appending to a session's log. This is the only way in which its summary changes.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 
 use anyhow::Result;
-use live_model::event::{Body, NewEvent};
+use live_model::event::{Body, Content, NewEvent};
 use live_model::summary::Summary;
 use live_model::update::Attributes;
 use rusqlite::{ToSql, params};
@@ -76,12 +76,26 @@ impl Writer<'_> {
         }
         let id = events::id(self.number, self.logged.last_seq + 1);
         if self.index(id, event)? {
-            let json = serde_json::to_string(&event.content)?;
+            let json = serde_json::to_string(&self.with_task(&event.content))?;
             self.tx.run("INSERT INTO events VALUES (?1, ?2, ?3)", params![id, event.at, json])?;
             self.logged.apply(event.at, &event.content);
             self.wanted.apply(event.at, &event.content);
         }
         Ok(())
+    }
+
+    /// A subagent's requests and its end name its task, since they are shown without its start.
+    fn with_task<'c>(&self, content: &'c Content) -> Cow<'c, Content> {
+        let is_shown_alone = content.body.request().is_some() || matches!(content.body, Body::SubagentEnd { .. });
+        match self.running_subagent(content).filter(|_| is_shown_alone) {
+            Some(task) => Cow::Owned(Content { task: task.clone(), ..content.clone() }),
+            None => Cow::Borrowed(content),
+        }
+    }
+
+    /// The task of the event's subagent, if that is at work.
+    fn running_subagent(&self, content: &Content) -> Option<&Option<String>> {
+        self.logged.attributes.subagents.get(content.subagent.as_ref()?)
     }
 
     /// The update goes on the last event of this run if there is one, so most changes add no event.
@@ -99,7 +113,7 @@ impl Writer<'_> {
     }
 
     /// Updates the tables that index events. Returns false for an event that must not be stored: a second
-    /// answer, a repeated message or receipt, or an unchanged model.
+    /// answer, a repeated message or receipt, an unchanged model, or a subagent's repeated start or end.
     fn index(&self, id: i64, event: &NewEvent) -> Result<bool> {
         let number = self.number;
         let changed = |sql: &str, params: &[&dyn ToSql]| Ok(self.tx.run(sql, params)? == 1);
@@ -107,6 +121,8 @@ impl Writer<'_> {
             Body::Reply { .. } if event.content.subagent.is_none() => {
                 self.tx.set_note(self.session, STREAMING, None).map(|()| true)
             }
+            Body::SubagentStart { .. } => Ok(!self.has_ended() && self.running_subagent(&event.content).is_none()),
+            Body::SubagentEnd { .. } => Ok(self.running_subagent(&event.content).is_some()),
             Body::Model { model } => Ok(self.logged.model.as_ref() != Some(model)),
             Body::PermissionAnswer(answer) => changed(
                 "UPDATE requests SET answer_event = ?3 WHERE id = ?1 AND session = ?2 AND answer_event IS NULL",
@@ -119,7 +135,7 @@ impl Writer<'_> {
             Body::Message { message, .. } => {
                 changed("INSERT OR IGNORE INTO messages VALUES (?1, ?2, ?3, 'queued')", params![number, message, id])
             }
-            Body::MessageDelivered { message }
+            Body::MessageDelivered { message, .. }
             | Body::MessageFailed { message, .. }
             | Body::MessageWithdrawn { message } => changed(
                 "UPDATE messages SET state = 'closed' WHERE session = ?1 AND id = ?2 AND state != 'closed'",

@@ -91,6 +91,10 @@ impl Machine for App {
     fn attach(&self, session: &str, name: &str, content: &[u8]) -> Result<PathBuf> {
         attachments::add(self, session, name, content)
     }
+
+    fn picture(&self, session: &str, file: &str) -> Result<Vec<u8>> {
+        self.store()?.picture(session, file)
+    }
 }
 
 fn terminal(app: &App, session: &str) -> Result<Terminal> {

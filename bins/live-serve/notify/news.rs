@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use live_model::clock::{self, Millis};
-use live_model::event::{Body, Event};
+use live_model::event::{Body, Event, Outcome};
 use live_store::{Gating, Need, Page, Session, State, Store};
 
 use super::attention::{HOLD, Told, is_attended};
@@ -20,6 +20,8 @@ const MAX_AGE: Millis = 60_000;
 const WINDOW: i64 = 200;
 /// Within this time of a failure or time-out, the end of the turn or of the session has the same cause.
 const SAME_CAUSE: Millis = 10_000;
+/// A subagent's report may start another turn just after the one in which it came. This long is waited for that.
+const REPORT_DELAY: Millis = 2000;
 /// A session that failed at once may have ended before the server was up. It is among this many newest.
 const NEWEST_SESSIONS: i64 = 20;
 
@@ -35,6 +37,10 @@ struct Followed {
     last_need_at: Millis,
     /// A need that arose with the owner there, and when to tell them if it still holds.
     held: Option<(Event, Millis)>,
+    /// The end of the newest work, and when to tell of it if no more has begun.
+    finished: Option<(Event, Millis)>,
+    /// A subagent has ended since the session last finished.
+    had_subagents: bool,
 }
 
 impl News {
@@ -64,7 +70,24 @@ impl News {
         }
         self.newest_session = newest;
         self.sessions.retain(|id, _| sessions.iter().any(|session| session.id == *id && session.state != State::Ended));
-        Ok(self.sessions.values().filter_map(|followed| Some(followed.held.as_ref()?.1)).min())
+        let held = self.sessions.values().flat_map(|followed| followed.held.iter().chain(&followed.finished));
+        Ok(held.map(|(_, due)| *due).min())
+    }
+}
+
+/// Work ends with the main agent's turn, or with a subagent that outlasts it.
+fn note_end_of_work(events: &[Event], followed: &mut Followed) {
+    for event in events {
+        let is_end = match event.content.body {
+            Body::TurnEnd => event.content.subagent.is_none(),
+            Body::SubagentEnd { outcome, .. } => outcome != Outcome::Stopped,
+            _ => false,
+        };
+        if is_end {
+            followed.had_subagents |= event.content.subagent.is_some();
+            let delay = if followed.had_subagents { REPORT_DELAY } else { 0 };
+            followed.finished = Some((event.clone(), clock::now() + delay));
+        }
     }
 }
 
@@ -84,9 +107,10 @@ impl Teller<'_> {
                 self.tell(&[alert], wording::alert(self.app, self.store, alert)?)?;
             }
             self.tell_need(&events, followed)?;
-            self.tell_turn_end(&events, followed)?;
+            note_end_of_work(&events, followed);
             followed.read_to = session.last_seq;
         }
+        self.tell_finished(followed)?;
         followed.held.take_if(|(event, _)| event.content.needs != session.needs);
         match followed.held.take_if(|(_, due)| *due <= clock::now()) {
             Some((event, _)) => self.tell(&[&event], wording::need(self.app, self.store, &[&event])?),
@@ -158,12 +182,12 @@ impl Teller<'_> {
         Ok(is_history || is_usage_error || follows_failure)
     }
 
-    fn tell_turn_end(&self, events: &[Event], followed: &Followed) -> Result<()> {
+    fn tell_finished(&self, followed: &mut Followed) -> Result<()> {
         let session = self.session;
-        let last = events.iter().rfind(|event| event.content.body == Body::TurnEnd && event.content.subagent.is_none());
-        let Some(end) = last.filter(|_| session.state != State::Working && session.needs.is_none()) else {
-            return Ok(());
-        };
+        followed.finished.take_if(|_| session.working || !session.subagents.is_empty() || session.needs.is_some());
+        let due = followed.finished.take_if(|(_, due)| *due <= clock::now() || session.state == State::Ended);
+        let Some((end, _)) = &due else { return Ok(()) };
+        followed.had_subagents = false;
         let ended_in_failure = session.state == State::Ended && end.at - followed.last_need_at < SAME_CAUSE;
         if ended_in_failure || is_attended(self.app, &session.id) {
             return Ok(());

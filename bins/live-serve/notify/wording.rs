@@ -14,6 +14,7 @@ use super::notice::{Notice, TEST};
 use crate::app::App;
 
 const TITLE_CHARS: usize = 60;
+const TASK_CHARS: usize = 30;
 /// With the title, even all of it as `<U+202E>` fits a push's 4 KB.
 const BODY_CHARS: usize = 200;
 /// A notification with buttons shows about this much on a phone.
@@ -83,6 +84,9 @@ pub fn requests(app: &App, store: &Store, events: &[Event]) -> Result<Notice> {
     };
     let headline = if events.len() > 1 { format!("{} requests wait", events.len()) } else { headline.into() };
     let headline = headline + if calls().any(|asked| asked.high_risk) { " (High risk)" } else { "" };
+    let task = first.content.task.as_deref().filter(|_| events.len() == 1);
+    let task = task.map(|task| Masker::of(store, &first.session).map(|masker| masker.text(task))).transpose()?;
+    let headline = task.map_or(headline.clone(), |task| format!("{headline} by “{}”", fit(&task, TASK_CHARS)));
     let request = first.content.body.request().context("not a request")?.0.to_owned();
     let mut notice = Notice {
         kind,
@@ -177,9 +181,9 @@ pub fn turn_end(app: &App, store: &Store, end: &Event) -> Result<Notice> {
 
 fn last_reply(store: &Store, end: &Event) -> Result<Option<String>> {
     let before = store.events(&end.session, Page::Before { seq: end.seq, count: REPLY_WINDOW })?;
-    let main =
-        before.into_iter().rev().filter(|event| event.content.subagent.is_none()).map(|event| event.content.body);
-    Ok(main.take_while(|body| !matches!(body, Body::Prompt { .. } | Body::TurnEnd)).find_map(|body| match body {
+    let is_own = |event: &Event| event.content.subagent == end.content.subagent;
+    let own = before.into_iter().rev().filter(is_own).map(|event| event.content.body);
+    Ok(own.take_while(|body| !matches!(body, Body::Prompt { .. } | Body::TurnEnd)).find_map(|body| match body {
         Body::Reply { text } => Some(text),
         _ => None,
     }))

@@ -76,7 +76,7 @@ fn parse(line: &[u8]) -> Result<Option<NewEvent>> {
     let value: Value = serde_json::from_slice(line.trim_ascii_end())
         .map_err(|error| anyhow::anyhow!("not JSON: {}", error.to_string().replace(" line 1 column ", " column ")))?;
     let kind = value["kind"].as_str().context("an event is a JSON object with a \"kind\"")?;
-    const KINDS: [&str; 11] = [
+    const KINDS: [&str; 13] = [
         "prompt",
         "reply",
         "thinking",
@@ -88,6 +88,8 @@ fn parse(line: &[u8]) -> Result<Option<NewEvent>> {
         "model",
         "usage",
         "turn_end",
+        "subagent_start",
+        "subagent_end",
     ];
     ensure!(
         KINDS.contains(&kind),
@@ -95,10 +97,17 @@ fn parse(line: &[u8]) -> Result<Option<NewEvent>> {
         text::one_line(kind, 40),
         KINDS.join(", ")
     );
-    let Content { body, before, subagent, .. } = serde_json::from_value(value)?;
+    let Content { body, before, subagent, task, .. } = serde_json::from_value(value)?;
     let event = match body {
         // Use the same keys as the recorders, so that a call has one event of each kind whoever reports it.
-        Body::ToolResult { call, ok, text } => live_model::call::result(&call, ok, &text),
+        Body::SubagentStart { .. } | Body::SubagentEnd { .. } if subagent.is_none() => {
+            bail!("the start or end of a subagent needs its id in \"subagent\"")
+        }
+        Body::SubagentStart { call, name } => {
+            live_model::subagent::start("", call.as_deref(), &name, &task.unwrap_or_default())
+        }
+        Body::ToolResult { call, text, unfinished: true, .. } => live_model::call::unfinished(&call, &text),
+        Body::ToolResult { call, ok, text, .. } => live_model::call::result(&call, ok, &text),
         Body::FileDiff { call, path, diff } => live_model::call::file_diff(&call, &path, diff),
         Body::ToolCall { ref call, .. } => {
             let key = format!("call:{call}");

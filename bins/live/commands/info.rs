@@ -59,7 +59,10 @@ pub fn run(args: Args) -> Result<()> {
         ("Started", Some(date(session.started_at))),
         ("Ended", session.ended_at.map(date)),
         ("Reason", session.end_reason.clone()),
-        ("Exit code", session.exit_code.map(|code| code.to_string())),
+        (
+            "Exit code",
+            session.exit_code.map(|code| if session.stopped { format!("{code} (stopped)") } else { code.to_string() }),
+        ),
         ("Events", Some(session.last_seq.to_string())),
         ("Tokens", (session.input_tokens != 0 || session.output_tokens != 0).then_some(tokens)),
     ];

@@ -53,7 +53,7 @@ pub fn describe(store: &Store, event: &Event, with_commands: bool) -> Result<Str
     let Some((request, _)) = body.request() else { return Ok(String::new()) };
     let (id, session) = (text::short_id(request), store.session(&event.session)?);
     let mut place = vec![format!("{} ({})", text::one_line(&session.title, 50), text::short_id(&session.id))];
-    place.extend(event.content.subagent.iter().map(|name| format!("subagent {}", text::one_line(name, 24))));
+    place.extend(render::subagent_name(&event.content).map(|name| format!("subagent {name}")));
     place.push(output::folder(session.project.as_ref().unwrap_or(&session.cwd)));
     let (what, answers) = match body {
         Body::PermissionRequest(asked) => {

@@ -1,18 +1,22 @@
 //! A session's events as rows: the time, a label, and the text in a column of its own.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::PathBuf;
 
 use anstyle::Style;
+use live_model::call::SCRIPT_TOOL;
 use live_model::clock::Millis;
-use live_model::event::{Answer, Body, Event, PermissionAnswer, Span};
+use live_model::event::{Answer, Body, Content, Event, Outcome, PermissionAnswer, Span};
 use live_model::text;
+use live_os::home::Home;
 use live_store::Session;
 
 use super::diff::{Counts, diff};
 use super::passed::Run;
 use super::paths::Project;
 use super::request::request_in;
-use super::wording::headline_in;
+use super::subagents::SubagentNames;
+use super::wording::{ending, headline_in};
 use super::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, YELLOW, cut, indent, local_time, paint, wrap};
 
 const LABEL_WIDTH: usize = 9;
@@ -36,6 +40,11 @@ pub struct Timeline {
     asked: HashMap<String, String>,
     /// What each call with no result yet is called.
     names: HashMap<String, String>,
+    /// The calls that have no result yet, by when they began.
+    running: HashMap<String, i64>,
+    subagents: SubagentNames,
+    /// Where the session's pictures are, if it ran on this machine.
+    pictures: Option<PathBuf>,
     /// Calls and requests that the next events may show to have passed.
     held: Vec<Event>,
     /// The calls whose results and diffs are folded away.
@@ -56,6 +65,9 @@ impl Timeline {
             columns: None,
             asked: HashMap::new(),
             names: HashMap::new(),
+            running: HashMap::new(),
+            subagents: SubagentNames::default(),
+            pictures: Home::from_env().ok().map(|home| home.pictures_dir(&session.id)),
             held: Vec::new(),
             passed: HashSet::new(),
             run: Run::default(),
@@ -78,7 +90,9 @@ impl Timeline {
 
     /// The lines that are due after this event, each with its line break. Call [`Self::flush`] after a batch.
     pub fn row(&mut self, event: &Event) -> String {
+        self.track(event);
         match &event.content.body {
+            Body::SessionEnd { .. } => return self.end_run() + &self.never_finished(event.at) + &self.unfolded(event),
             Body::ToolCall { .. } | Body::PermissionRequest(_) => self.held.push(event.clone()),
             Body::PermissionAnswer(answer) if self.fold(answer) => {}
             Body::ToolResult { call, ok, .. } if self.passed.contains(call) && (*ok || self.run.fail(call)) => {
@@ -93,13 +107,37 @@ impl Timeline {
 
     /// Takes an event from before those that are shown, so that they can name what they belong to.
     pub fn skip(&mut self, event: &Event) {
-        self.describe(&event.content.body);
+        self.track(event);
+        self.describe(&event.content);
+    }
+
+    fn track(&mut self, event: &Event) {
+        self.subagents.of(&event.content);
+        match &event.content.body {
+            Body::ToolCall { call, .. } => self.running.insert(call.clone(), event.seq),
+            Body::ToolResult { call, .. } => self.running.remove(call),
+            // A script's call and a plan have only their answer.
+            body => body
+                .request()
+                .filter(|_| !matches!(body, Body::PermissionRequest(asked) if asked.tool != SCRIPT_TOOL))
+                .and_then(|(_, call)| self.running.remove(call)),
+        };
+    }
+
+    /// A row for each call that the session's end leaves without a result.
+    fn never_finished(&mut self, at: Millis) -> String {
+        let mut calls = Vec::from_iter(self.running.drain());
+        calls.sort_by_key(|(_, seq)| *seq);
+        let names = calls.iter().filter_map(|(call, _)| self.names.get(call));
+        let content = |name| paint(DIM, &format!("{} never finished", text::one_line(name, CALL_NAME_CHARS)));
+        names.map(|name| self.lay_out(at, YELLOW, "no result", &content(name))).collect()
     }
 
     /// Takes an open request that the caller shows in its own way, and gives the lines that come before it.
     pub fn without_row(&mut self, request: &Event) -> String {
         self.drop_held_call(&request.content.body);
-        self.describe(&request.content.body);
+        self.track(request);
+        self.describe(&request.content);
         self.end_run()
     }
 
@@ -170,7 +208,7 @@ impl Timeline {
     }
 
     fn unfolded(&mut self, event: &Event) -> String {
-        let Some((style, label, mut content)) = self.describe(&event.content.body) else { return String::new() };
+        let Some((style, label, mut content)) = self.describe(&event.content) else { return String::new() };
         if let Some(counts) = event
             .content
             .passed
@@ -179,8 +217,8 @@ impl Timeline {
         {
             content += &paint(DIM, &format!("{}{counts}", if content.is_empty() { "" } else { "; " }));
         }
-        if let Some(subagent) = &event.content.subagent {
-            content = format!("{} {content}", paint(MAGENTA, &format!("[{}]", text::one_line(subagent, 24))));
+        if let Some(subagent) = self.subagents.of(&event.content) {
+            content = format!("{} {content}", paint(MAGENTA, &format!("[{subagent}]")));
         }
         self.lay_out(event.at, style, label, &content)
     }
@@ -193,7 +231,8 @@ impl Timeline {
         format!("{}\n{}", head.trim_end(), indent(MARGIN, rest))
     }
 
-    fn describe(&mut self, body: &Body) -> Option<(Style, &'static str, String)> {
+    fn describe(&mut self, content: &Content) -> Option<(Style, &'static str, String)> {
+        let body = &content.body;
         let prose = |style, text: &str| paint(style, text.replace("\r\n", "\n").trim_end());
         let headline = headline_in(&self.project, body);
         if let Some((request, call)) = body.request() {
@@ -205,8 +244,25 @@ impl Timeline {
                 let gate = if *gated { "" } else { ", not gated" };
                 (DIM, "start", paint(DIM, &format!("{} in {cwd}{gate}", command.join(" "))))
             }
-            Body::SessionEnd { exit_code: Some(code) } => (DIM, "end", paint(DIM, &format!("exit code {code}"))),
-            Body::SessionEnd { exit_code: None } => (DIM, "end", String::new()),
+            Body::SessionEnd { .. } => (
+                DIM,
+                "end",
+                Some(ending(content)).filter(|how| !how.is_empty()).map(|how| paint(DIM, &how)).unwrap_or_default(),
+            ),
+            Body::SubagentStart { name, .. } => (
+                MAGENTA,
+                "subagent",
+                paint(DIM, &if name.is_empty() { "started".into() } else { format!("started ({name})") }),
+            ),
+            Body::SubagentEnd { outcome, reason } => {
+                let style = if *outcome == Outcome::Failed { RED } else { DIM };
+                let why = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+                (MAGENTA, "subagent", paint(style, &format!("{}{why}", outcome.label())))
+            }
+            Body::Picture { file, .. } => {
+                let path = self.pictures.as_ref().map(|folder| folder.join(file)).filter(|path| path.exists());
+                (CYAN, "picture", paint(DIM, &path.map_or(file.clone(), |path| path.display().to_string())))
+            }
             Body::Prompt { text } => (CYAN.bold(), "prompt", prose(BOLD, text)),
             Body::Reply { text } => (GREEN.bold(), "reply", prose(PLAIN, text)),
             Body::Thinking { text } => (DIM, "thinking", prose(DIM.italic(), text)),
@@ -219,8 +275,12 @@ impl Timeline {
                 self.names.entry(call.clone()).or_insert_with(|| format!("{tool} {summary}"));
                 (CYAN, "call", format!("{} {}", paint(BOLD, tool), paint(PLAIN, &summary)))
             }
-            Body::ToolResult { call, ok, text } => {
-                let (style, label, text_style) = if *ok { (DIM, "result", DIM) } else { (RED, "failed", PLAIN) };
+            Body::ToolResult { call, ok, text, unfinished } => {
+                let (style, label, text_style) = match (ok, unfinished) {
+                    (true, _) => (DIM, "result", DIM),
+                    (false, true) => (YELLOW, "no result", DIM),
+                    (false, false) => (RED, "failed", PLAIN),
+                };
                 let name = self.names.remove(call).map(|name| text::one_line(&name, CALL_NAME_CHARS));
                 let name = name.map(|name| paint(DIM.italic(), &name));
                 let (between, output) = match text.trim() {
@@ -247,7 +307,8 @@ impl Timeline {
             Body::Message { from, text, .. } => {
                 (MAGENTA.bold(), "message", format!("{} {}", paint(BOLD, &format!("{from}:")), prose(PLAIN, text)))
             }
-            Body::MessageDelivered { .. } => (DIM, "message", paint(DIM, "delivered")),
+            Body::MessageDelivered { shown: false, .. } => (DIM, "message", paint(DIM, "delivered")),
+            Body::MessageDelivered { .. } => (DIM, "message", paint(DIM, "shown in the terminal, not typed")),
             Body::MessageWithdrawn { .. } => (DIM, "message", paint(DIM, "withdrawn")),
             Body::MessageFailed { reason, .. } => (RED, "message", prose(RED, &format!("not delivered: {reason}"))),
             Body::Model { model } => (DIM, "model", paint(DIM, model)),

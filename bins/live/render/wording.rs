@@ -1,13 +1,15 @@
 //! What a request asks for, in a few words of plain text that hold for every agent.
 
 use live_model::call::{Action, SCRIPT_TOOL};
-use live_model::event::{Body, Event, PermissionRequest};
+use live_model::event::{Body, Content, Event, PermissionRequest};
 use live_model::text::one_line;
 use live_model::trust::Trust;
 use live_store::Session;
 
 use super::edit;
 use super::paths::Project;
+
+const TASK_CHARS: usize = 40;
 
 const MAX_CHARS: usize = 200;
 
@@ -57,10 +59,27 @@ pub fn title(session: &Session, request: &Body) -> String {
     }
 }
 
+/// A subagent's task, or else its id.
+pub fn subagent_name(content: &Content) -> Option<String> {
+    Some(one_line(content.task.as_ref().or(content.subagent.as_ref())?, TASK_CHARS))
+}
+
+/// How a session ended. The exit code of one that was stopped only names the signal.
+pub fn ending(content: &Content) -> String {
+    match content.body {
+        _ if content.update.as_ref().is_some_and(|update| update.stopped == Some(true)) => "stopped".into(),
+        Body::SessionEnd { exit_code: Some(code) } => format!("exit code {code}"),
+        _ => String::new(),
+    }
+}
+
 /// Who wants what.
 pub fn wish(session: &Session, request: &Event) -> String {
-    let who =
-        format!("{}{}", if request.content.subagent.is_some() { "A subagent of " } else { "" }, agent_label(session));
+    let who = match (&request.content.subagent, &request.content.task) {
+        (Some(_), Some(task)) => format!("Subagent “{}”", one_line(task, TASK_CHARS)),
+        (Some(_), None) => format!("A subagent of {}", agent_label(session)),
+        (None, _) => agent_label(session),
+    };
     match &request.content.body {
         body @ Body::PermissionRequest(_) => format!("{who} wants to {}", title(session, body)),
         Body::Plan { .. } => format!("{who} has a plan"),

@@ -100,6 +100,13 @@ impl ToolCall {
         }
     }
 
+    pub fn pictures(&self, call: &str) -> Vec<live_store::Change> {
+        ["content", "rawOutput"]
+            .iter()
+            .flat_map(|field| live_store::Change::pictures(call, None, &self.fields[field]))
+            .collect()
+    }
+
     /// The path and unified diff of each file that it changes.
     fn diffs(&self) -> impl Iterator<Item = (&str, String)> {
         self.diffs.iter().map(|block| {

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use live_model::json::text_of;
+use live_model::picture;
 
 /// A block's text, or a line that names what has none.
 pub fn text(block: &Value) -> Cow<'_, str> {
@@ -15,7 +16,8 @@ pub fn text(block: &Value) -> Cow<'_, str> {
     match text_of(&block["type"]) {
         "resource_link" => format!("[{}]({})", text_of(&block["name"]), text_of(&block["uri"])).into(),
         "resource" => format!("[{}]", text_of(&resource["uri"])).into(),
-        "image" | "audio" => format!("[{}]", text_of(&block["mimeType"])).into(),
+        "image" => picture::MARK.into(),
+        "audio" => format!("[{}]", text_of(&block["mimeType"])).into(),
         _ => "".into(),
     }
 }

@@ -100,6 +100,7 @@ impl Acp {
         let ok = completed && known.exit_code().is_none_or(|code| code == 0);
         let text = known.denial.clone().filter(|_| !completed).unwrap_or_else(|| known.text());
         run.record(call::result(&call.id, ok, &text));
+        known.pictures(&call.id).into_iter().for_each(|picture| run.record(picture));
         for (path, diff) in known.changes().into_iter().filter(|_| completed) {
             run.record(call::file_diff(&call.id, path, diff));
         }
@@ -113,7 +114,8 @@ impl Acp {
         for (_, known) in self.calls.drain() {
             let call = known.to_call(&self.dialect, &run.launch.cwd);
             run.record_call(&call);
-            run.record(call::result(&call.id, false, known.denial.as_deref().unwrap_or("The turn ended first")));
+            let denied = known.denial.as_deref().map(|denial| call::result(&call.id, false, denial));
+            run.record(denied.unwrap_or_else(|| call::unfinished(&call.id, "the turn ended")));
             if known.status() == "in_progress"
                 && known.changes_things()
                 && !known.asked

@@ -3,7 +3,7 @@
 //! Normally `PreToolUse` asks. Our backstop then raises `PermissionRequest`, which lets through
 //! what was just allowed, and last our plugin checks the call as it is about to run (`ToolRun`).
 //! Questions, plans and `--agent-rules` wait in `PermissionRequest` instead, where Claude shows its
-//! own dialog at the same time.
+//! own dialog at the same time. An MCP server's form waits in `Elicitation`.
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
@@ -17,8 +17,10 @@ use live_capture::hook_run::{AGENT_RULES, GATED, LONG_TIMEOUT, PATTERNS_ONLY};
 use live_capture::open_calls::input_digest;
 use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, PermissionAnswer};
+use live_model::form::Form;
 use live_model::json::text_of;
 use live_session::gate::{self, Ask, Facts, Gate, Patience, PlanMode};
+use live_session::headless::Verdict;
 use live_store::{Change, Store, Tx};
 
 const STOPS: &str = "live carries out an interrupt";
@@ -53,6 +55,9 @@ impl GateHook for Claude {
 }
 
 fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Value> {
+    if hook.text("hook_event_name") == "Elicitation" {
+        return ask_form(hook, gate);
+    }
     ensure!(
         !hook.text("tool_name").is_empty() && hook.payload["tool_input"].is_object(),
         "the payload names no tool call"
@@ -89,10 +94,10 @@ fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Value> {
     }
 }
 
-/// A failed gate denies a call, but leaves a question or a plan to Claude's own dialog.
+/// A failed gate denies a call, but leaves a question, a plan or a form to Claude's own dialog.
 fn refuse(payload: &Value, reason: &str) -> Value {
     match (text_of(&payload["hook_event_name"]), is_dialog(text_of(&payload["tool_name"]))) {
-        ("PermissionRequest", true) => json!({}),
+        ("PermissionRequest", true) | ("Elicitation", _) => json!({}),
         ("PermissionRequest", false) => denied(reason),
         (_, true) => pre_tool_use("ask", reason),
         (_, false) => pre_tool_use("deny", reason),
@@ -196,6 +201,16 @@ fn ask_beside_dialog(hook: &Hook, gate: &Gate, call: Call) -> Result<Value> {
         }
         _ => denied(&gate::denial(&answer)),
     })
+}
+
+fn ask_form(hook: &Hook, gate: &Gate) -> Result<Value> {
+    let form = Form::read(hook.text("mcp_server_name"), hook.payload);
+    let call = form.call(hook.text("cwd").as_ref(), payload::subagent(hook));
+    let verdict = Verdict::of(Ok(gate.ask(&call, Ask::Questions(form.questions()), Vec::new())?));
+    let (mut reply, result) = form.reply(&call, verdict.ending());
+    hook.store.map_or(Ok(()), |store| store.record(hook.session, vec![result.into()]))?;
+    reply["hookEventName"] = "Elicitation".into();
+    Ok(json!({ "hookSpecificOutput": reply }))
 }
 
 /// Gives `call` the id that `PreToolUse` recorded for it: by its input or, if a hook rewrote that, its tool.

@@ -10,7 +10,7 @@ use live_capture::claude::delivery::{Route, inbox_tag, step_carries_messages, wo
 use live_capture::claude::notes;
 use live_model::event::NewEvent;
 use live_session::keeper::{Context, Delivery, Hold};
-use live_store::{Change, Message, State};
+use live_store::{Change, Message};
 
 /// The route on which the keeper can send a message now, or why there is none.
 pub fn open_route(context: &Context) -> Result<Result<Route, Hold>> {
@@ -19,7 +19,7 @@ pub fn open_route(context: &Context) -> Result<Result<Route, Hold>> {
     Ok(match Route::choose(|name| context.note(name).ok()?, session.permission_mode.as_deref()) {
         Route::Hook => Err(Hold::UntilNextStep),
         Route::Later => Err(Hold::UntilPromptIsTyped),
-        _ if session.state != State::Idle && step_carries_messages(log) => Err(Hold::UntilNextStep),
+        _ if session.is_in_turn() && step_carries_messages(log) => Err(Hold::UntilNextStep),
         route => Ok(route),
     })
 }

@@ -23,6 +23,7 @@ pub fn of(call: &Call, facts: Facts) -> Facts {
         bookkeeping: is_listed(BOOKKEEPING, &call.tool)
             || (starts_agent && call.input["isolation"].is_null())
             || uses_own_file(call),
+        exempt: facts.exempt || call.tool == tools::HANDBACK,
         known_as: match call.tool.as_str() {
             _ if starts_agent => Some(("Agent", "subagent_type")),
             "Skill" => Some(("Skill", "skill")),

@@ -7,9 +7,9 @@ use anyhow::{Context as _, Result, ensure};
 use super::plugin::Steering;
 use super::status::{self, Status};
 use crate::interrupt;
-use live_capture::claude::notes::{self, STOPPED};
+use live_capture::claude::notes::STOPPED;
 use live_session::keeper::Context;
-use live_store::{Change, Page, Session, State};
+use live_store::{Change, Page, Session};
 
 /// In vim mode the first Esc only leaves INSERT.
 const SECOND_ESC_AFTER: Duration = Duration::from_secs(2);
@@ -25,7 +25,7 @@ pub fn through_plugin(context: &Context, steering: &mut Steering) -> Result<()> 
     let answered = interrupt::wait_until(interrupt::TIMEOUT, || Ok(context.note(STOPPED)?.is_some()))?;
     ensure!(answered && turn_ends(context, &before, interrupt::TIMEOUT)?, interrupt::NOT_STOPPED);
     ensure!(context.note(STOPPED)?.as_deref() == Some("0"), "claude's subagents are still running");
-    if before.state == State::Idle { stop_typed_command(context) } else { Ok(()) }
+    if !before.is_in_turn() { stop_typed_command(context) } else { Ok(()) }
 }
 
 /// A `!command` from the keyboard is no turn, so only the screen shows it and only Esc ends it.
@@ -51,7 +51,7 @@ fn stop_typed_command(context: &Context) -> Result<()> {
 pub fn with_esc(context: &Context) -> Result<()> {
     let before = context.store.session(&context.session)?;
     // On an idle Claude, a second Esc would clear the draft or open the rewind menu.
-    if before.state != State::Idle {
+    if before.is_in_turn() {
         let press = || context.terminal()?.type_keys("\x1b");
         press().context("only a claude started by `live claude` can be interrupted")?;
         if !turn_ends(context, &before, SECOND_ESC_AFTER)? {
@@ -59,7 +59,7 @@ pub fn with_esc(context: &Context) -> Result<()> {
             ensure!(turn_ends(context, &before, interrupt::TIMEOUT)?, interrupt::NOT_STOPPED);
         }
     }
-    let subagents = context.store.notes(&before.id, notes::SUBAGENT)?;
+    let subagents = context.store.session(&before.id)?.subagents;
     ensure!(subagents.is_empty(), "claude's subagents are still running; stop them in its terminal");
     Ok(())
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::protocol;
-use super::protocol::COMMAND;
+use super::protocol::{COMMAND, ELICITATION};
 use crate::headless::{Run, Verdict};
 use live_capture::codex::{patch, rollout, tools};
 use live_model::call::{self, Action, Call, Effect, FileEdit};
@@ -17,7 +17,6 @@ use live_model::text;
 
 const FILES: &str = "item/fileChange/requestApproval";
 const PERMISSIONS: &str = "item/permissions/requestApproval";
-const ELICITATION: &str = "mcpServer/elicitation/request";
 
 /// The file changes and MCP calls that have started. A request to approve one says less than its item.
 #[derive(Default)]
@@ -40,11 +39,16 @@ impl Approvals {
             return run.peer.refuse(&request);
         }
         let cwd = params["cwd"].as_str().map_or(run.launch.cwd.as_path(), Path::new);
+        let subagent = (!is_main).then(|| text_of(&params["threadId"]).into());
+        if let Some(form) = protocol::form(&request) {
+            run.ask_questions(form.call(cwd, subagent), form.questions(), request);
+            return Ok(());
+        }
         let Some(mut call) = self.call(method, params, cwd) else {
             run.notice(format!("Codex asked for something that live cannot show, so it was declined ({method})"));
             return run.peer.respond(&request, response(&request, &Verdict::Withdrawn));
         };
-        call.subagent = (!is_main).then(|| text_of(&params["threadId"]).into());
+        call.subagent = subagent;
         if method == protocol::QUESTIONS {
             run.ask_questions(call, tools::questions(params), request);
         } else {

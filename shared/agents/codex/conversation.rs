@@ -13,7 +13,7 @@ use super::{late, orders, protocol, terminal};
 use crate::Launch;
 use crate::headless::{Asked, Conversation, Model, Peer, Planning, Run, Verdict};
 use live_capture::codex::{follow, rollout};
-use live_capture::follower;
+use live_capture::{SessionLog, follower};
 use live_model::event::{Body, NewEvent};
 use live_model::json::{items_of, text_of};
 use live_model::text;
@@ -83,6 +83,25 @@ impl Thread {
         }
     }
 
+    fn follow_others(&self, run: &Run) {
+        if let Err(error) = follow::catch_up_except(&run.store, &run.launch.session, Some(&self.path)) {
+            run.launch.home.log(format_args!("session {}: cannot record: {error:#}", run.launch.session));
+        }
+    }
+
+    /// Reads the subagents' rollouts, until they show the end of a turn that the server has announced.
+    fn follow_subagent(&self, run: &Run, message: &Value) {
+        let (deadline, id) = (Instant::now() + ROLLOUT_TIMEOUT, text_of(&message["params"]["threadId"]).to_owned());
+        let log = SessionLog::new(&run.store, &run.launch.session);
+        let end = format!("{}{}", rollout::TURN_END, text_of(&message["params"]["turn"]["id"]));
+        let is_behind = || message["method"] == "turn/completed" && log.subagents().contains(&id) && !log.has_key(&end);
+        self.follow_others(run);
+        while is_behind() && Instant::now() < deadline {
+            std::thread::sleep(ROLLOUT_PAUSE);
+            self.follow_others(run);
+        }
+    }
+
     fn complete_item(&mut self, run: &mut Run, item: &Value) {
         match text_of(&item["type"]) {
             // Drop the streamed pieces: the rollout has the whole text.
@@ -107,6 +126,8 @@ impl Thread {
         }
         run.withdraw(|asked| asked.request["params"]["turnId"] == turn["id"]);
         self.calls.close(run);
+        // A subagent that this turn has set to work again keeps the session working.
+        self.follow_others(run);
         run.end_turn();
     }
 
@@ -187,8 +208,11 @@ impl Conversation for Thread {
                 self.approvals.completed(&params["item"]);
                 if is_main {
                     self.complete_item(run, &params["item"]);
+                } else {
+                    self.follow_others(run);
                 }
             }
+            "turn/started" | "turn/completed" if !is_main => self.follow_subagent(run, &message),
             _ if !is_main => {}
             "turn/started" => {
                 self.turn = text_of(&params["turn"]["id"]).into();
@@ -229,6 +253,11 @@ impl Conversation for Thread {
     }
 
     fn answer(&mut self, run: &mut Run, asked: Asked, verdict: Verdict) -> Result<()> {
+        if let Some(form) = protocol::form(&asked.request) {
+            let (reply, result) = form.reply(&asked.call, verdict.ending());
+            run.record(result);
+            return run.peer.respond(&asked.request, reply);
+        }
         // A refusal has no field for a reason.
         if let (Verdict::Denied { why, explained: true }, false) =
             (&verdict, asked.request["method"] == protocol::QUESTIONS)

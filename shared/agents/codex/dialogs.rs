@@ -1,5 +1,5 @@
-//! Codex's questions and network prompts in a terminal session. Its own dialog shows them too, and the first
-//! answer wins.
+//! Codex's questions, forms and network prompts in a terminal session. Its own dialog shows them too, and the
+//! first answer wins.
 
 use std::path::Path;
 
@@ -38,7 +38,11 @@ impl Dialogs {
         let (session, params) = (context.store.session(&context.session)?, &request["params"]);
         let (cwd, is_question) =
             (Path::new(params["cwd"].as_str().unwrap_or(&session.cwd)), request["method"] == protocol::QUESTIONS);
+        let form = protocol::form(request);
         let asked = match session.wired_gating {
+            _ if request["method"] == protocol::ELICITATION => {
+                form.map(|form| (form.call(cwd, None), Ask::Questions(form.questions())))
+            }
             _ if is_question => Some((protocol::question_call(params, cwd), Ask::Questions(tools::questions(params)))),
             Gating::Off => None,
             // A call of its own, since a command that the terminal allows runs with this request withdrawn.
@@ -97,6 +101,12 @@ impl Reply {
             let (given, params) = (answer?, &self.request["params"]);
             (given.answer != Answer::Withdrawn)
                 .then(|| protocol::answers(params, &given.answers, &gate::denial(&given)))
+        } else if let Some(form) = protocol::form(&self.request) {
+            // If the gate has failed, the form stays in the terminal.
+            let verdict = Verdict::of(Ok(answer?));
+            let (reply, result) = form.reply(&self.call, verdict.ending());
+            self.store.record(&self.session, vec![result.into()])?;
+            (verdict != Verdict::Withdrawn).then_some(reply)
         } else {
             let verdict = Verdict::of(answer);
             self.store.record(&self.session, vec![approvals::result(&self.call, &verdict).into()])?;

@@ -9,10 +9,12 @@ use crate::Launch;
 use crate::headless::{Peer, RpcError};
 use live_capture::codex::tools;
 use live_model::call::Call;
+use live_model::form::Form;
 use live_model::json::{items_of, text_of};
 
 pub const QUESTIONS: &str = "item/tool/requestUserInput";
 pub const COMMAND: &str = "item/commandExecution/requestApproval";
+pub const ELICITATION: &str = "mcpServer/elicitation/request";
 
 /// The parameters of `initialize`. The server leaves out the notifications in `unwanted`.
 pub fn hello(unwanted: &[&str]) -> Value {
@@ -76,6 +78,14 @@ pub fn thread_id(thread: &Value) -> Result<String> {
 
 pub fn question_call(params: &Value, cwd: &Path) -> Call {
     tools::call(text_of(&params["itemId"]), tools::QUESTION, json!({"questions": params["questions"]}), cwd)
+}
+
+/// The form in a request of the server. Codex's own approvals come as elicitations too, and are none.
+pub fn form(request: &Value) -> Option<Form> {
+    let params = &request["params"];
+    let is_form = request["method"] == ELICITATION && params["_meta"]["codex_approval_kind"].is_null();
+    // Only Codex's own terminal can have a device verify the user.
+    (is_form && params["message"].is_string()).then(|| Form::read(text_of(&params["serverName"]), params))
 }
 
 /// The response to a [`QUESTIONS`] request. With no answers, `refusal` goes in the place of each.

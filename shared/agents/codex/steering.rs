@@ -84,7 +84,9 @@ impl Steering {
                 self.look_up(context, id)
             }
             "thread/status/changed" if self.is_current(id) => self.subscribe(id),
-            protocol::QUESTIONS | protocol::COMMAND => self.dialogs.ask(context, message, self.server.writer.clone()),
+            protocol::QUESTIONS | protocol::COMMAND | protocol::ELICITATION => {
+                self.dialogs.ask(context, message, self.server.writer.clone())
+            }
             "serverRequest/resolved" => {
                 self.dialogs.resolved(&params["requestId"]);
                 Ok(())
@@ -128,6 +130,10 @@ impl Steering {
             }
         }
         changes.extend(thread["model"].as_str().map(|model| Body::Model { model: model.into() }.into()));
+        // A new conversation has no rollout to name its mode yet.
+        let has_mode = changes.iter().any(|change| matches!(change, Change::PermissionMode(_)))
+            || context.store.session(&context.session)?.permission_mode.is_some();
+        changes.extend((!has_mode).then(|| Change::PermissionMode("default".into())));
         context.record(changes)?;
         let Some(Opening { plan, briefing, prompt }) = self.opening.take() else { return Ok(()) };
         if plan {

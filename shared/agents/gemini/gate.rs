@@ -7,7 +7,6 @@ use super::{Gemini, extension, receipt, screen};
 use crate::{GateHook, Reply};
 use live_capture::Hook;
 use live_capture::gemini::{record, turn};
-use live_capture::open_calls::OpenCall;
 use live_model::call;
 use live_model::event::Answer;
 use live_os::env;
@@ -37,14 +36,14 @@ impl GateHook for Gemini {
         }
         let tool_use = record::new_call(hook);
         let call = tool_use.call();
-        let opened = OpenCall::new(&call, &tool_use).save();
+        let opened = turn::call_opened(hook.log(), &tool_use);
         let record = |changes| hook.store.map_or(Ok(()), |store| store.record(hook.session, changes));
         let mut facts = super::facts::of(&call, || super::settings::user_dir(None).ok());
         facts.exempt |= hook.has_arg(live_capture::hook_run::PATTERNS_ONLY);
         let plan_mode = if facts.exempt { None } else { mode_on_screen(hook) };
         let changed = plan_mode.filter(|mode| (*mode == PlanMode::Native) != gate.session().is_planning());
         let changed = changed.map(|mode| if mode == PlanMode::Native { "plan" } else { "default" });
-        let context = changed.map(|name| Change::PermissionMode(name.into())).into_iter().chain([opened]).collect();
+        let context = changed.map(|name| Change::PermissionMode(name.into())).into_iter().chain(opened).collect();
         let answer = gate.ask(&call, Ask::Permission(Facts { plan_mode, ..facts }), context)?;
         if let Some((receipt, store)) = receipt::leave(hook, &call.id, answer.answer.allows()).zip(hook.store) {
             // Not spooled, since the second hook reads only the log.

@@ -38,12 +38,19 @@ pub fn is_cooling_down(screen: &Screen) -> bool {
     screen.lines_upwards().take(2 * PROMPT_LINES).any(|line| line.contains("Rate limit reached. Cooling down"))
 }
 
-/// Whether the row above the prompt says that Gemini is in plan mode, if that row is drawn.
+/// Whether Gemini is in plan mode, if the screen says.
 pub fn is_in_plan_mode(screen: &Screen) -> Option<bool> {
+    mode(screen).map(|mode| mode == "plan")
+}
+
+/// The approval mode in the row above the prompt, if that row is drawn.
+pub fn mode(screen: &Screen) -> Option<&'static str> {
     screen.lines_upwards().take(2 * PROMPT_LINES).find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..]
     {
-        ["plan", _, "to", "manual", ..] => Some(true),
-        [_, "to", "accept", "edits", ..] | ["auto-accept", "edits", _, "to", ..] | ["YOLO", ..] => Some(false),
+        ["plan", _, "to", "manual", ..] => Some("plan"),
+        [_, "to", "accept", "edits", ..] => Some("default"),
+        ["auto-accept", "edits", _, "to", ..] => Some("auto_edit"),
+        ["YOLO", ..] => Some("yolo"),
         _ => None,
     })
 }

@@ -59,6 +59,9 @@ pub trait Machine {
 
     /// Stores a file for a message, and gives the path at which the agent can read it.
     fn attach(&self, session: &str, name: &str, content: &[u8]) -> Result<PathBuf>;
+
+    /// The bytes of the file that a `picture` event names.
+    fn picture(&self, session: &str, file: &str) -> Result<Vec<u8>>;
 }
 
 #[derive(Serialize)]

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use live_model::message::MAX_MESSAGE_BYTES;
+use live_model::picture;
 use live_model::refusal::Refusal;
 use serde::Deserialize;
 use serde_json::json;
@@ -76,4 +77,10 @@ pub fn keys(context: &Context<impl Backend>) -> Result<Step> {
 pub fn attach(context: &Context<impl Backend>) -> Result<Step> {
     let name = context.query::<String>("name")?.unwrap_or_else(|| "file".into());
     reply::json(json!({ "path": context.backend.attach(&context.session()?.id, &name, &context.body)? }))
+}
+
+pub fn picture(context: &Context<impl Backend>) -> Result<Step> {
+    let file = context.param("picture")?;
+    let bytes = context.backend.picture(&context.session()?.id, file)?;
+    reply::json(json!({ "media_type": picture::media_type(file), "data": picture::encode(&bytes) }))
 }

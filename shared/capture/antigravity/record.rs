@@ -12,8 +12,9 @@ use crate::follower;
 use crate::open_calls;
 use crate::{Hook, Recording};
 use live_model::call::Call;
-use live_model::event::{Body, NewEvent};
+use live_model::event::{Body, NewEvent, Outcome};
 use live_model::json::text_of;
+use live_model::subagent;
 use live_os::env;
 use live_store::{CONVERSATION, Change};
 
@@ -50,6 +51,10 @@ pub(super) fn record(hook: &Hook) -> Result<Recording> {
             changes.extend(turn::end(hook.log(), "the turn ended"));
             changes.into()
         }
+        ("Stop", _, Some(id)) => {
+            let error = Some(hook.text("error")).filter(|error| !error.is_empty());
+            vec![subagent::end(id, if error.is_some() { Outcome::Failed } else { Outcome::Done }, error).into()].into()
+        }
         ("Stop", None, _) => vec![Body::TurnEnd.into()].into(),
         _ => Recording::default(),
     })
@@ -76,7 +81,9 @@ pub fn catch_up(hook: &Hook) -> Result<Option<String>> {
     if !is_main {
         let name = format!("{SUBAGENTS}{conversation}");
         if hook.note(&name).is_some() || (main.is_some() && hook.log().is_in_turn()) {
-            store.record(hook.session, vec![Change::note(name, "")])?;
+            // No payload says what a subagent is for.
+            let start = subagent::start(conversation, None, "", "").once(&name);
+            store.record(hook.session, vec![Change::note(name, ""), start.into()])?;
             return Ok(Some(conversation.into()));
         }
     }

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{SessionLog, open_calls};
-use live_model::call;
-use live_model::event::Body;
+use live_model::event::{Body, Outcome};
+use live_model::{call, subagent};
 use live_store::Change;
 
 pub type OpenCall = open_calls::OpenCall<Step>;
@@ -39,5 +39,12 @@ pub fn end(log: SessionLog, reason: &str) -> Vec<Change> {
         true => finish_call(&open, true, ""),
         false => open.abandon(reason).into(),
     });
-    results.chain([Change::Abandoned { subagent: None, reason: reason.into() }, Body::TurnEnd.into()]).collect()
+    // Whether a subagent always reports its own end is not known, and a lost one would keep the session working.
+    let busy: Vec<OpenCall> = open_calls::all(log);
+    let idle = log.subagents().into_iter().filter(|id| busy.iter().all(|open| open.subagent.as_ref() != Some(id)));
+    let ends = idle.map(|id| subagent::end(&id, Outcome::Done, None).into());
+    results
+        .chain(ends)
+        .chain([Change::Abandoned { subagent: None, reason: reason.into() }, Body::TurnEnd.into()])
+        .collect()
 }

@@ -74,7 +74,7 @@ pub fn person_typed() -> Change {
 pub fn outcome(hook: &Hook) -> Result<Vec<Change>> {
     let id = hook.text("message").to_owned();
     Ok(match (hook.payload["dropped"].as_str(), hook.store) {
-        (None, _) => vec![Body::MessageDelivered { message: id }.into()],
+        (None, _) => vec![Body::MessageDelivered { message: id, shown: false }.into()],
         (Some(_), Some(store)) if hook.payload["after_esc"] == true => {
             store.record(hook.session, vec![Change::note(AFTER_ESC, "")])?;
             store.requeue_message(hook.session, &id)?;

@@ -2,11 +2,13 @@
 
 pub mod delivery;
 pub mod messages;
+mod notebook;
 pub mod notes;
 pub mod payload;
 pub mod record;
 pub mod replies;
 pub mod stopping;
+pub mod subagents;
 pub mod tools;
 pub mod transcript;
 

@@ -1,8 +1,5 @@
 //! The names of the session notes that Claude's hooks and the keeper share.
 
-/// Marks a subagent as running, so that the keeper follows its transcript.
-pub const SUBAGENT: &str = "run:claude.subagent:";
-
 /// Set once Claude has run a hook of ours.
 pub const HOOKS_LOADED: &str = "run:claude.hooks";
 

@@ -5,16 +5,16 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use super::notes::{self, HOOKS_LOADED, INTERRUPTED, STOPPED_BY_LIVE, SUBAGENT};
+use super::notes::{self, HOOKS_LOADED, INTERRUPTED, STOPPED_BY_LIVE};
 use super::payload;
 use super::transcript;
-use super::{claude_pid, config_dir, delivery, replies, stopping, tools};
+use super::{claude_pid, config_dir, delivery, replies, stopping, subagents, tools};
 use crate::hook::TRIPPED;
 use crate::open_calls::{self, OpenCall};
 use crate::worktree::{self, Cause};
 use crate::{Hook, Recording, follower};
 use live_model::call::{self, Call};
-use live_model::event::{Answer, Body, NewEvent};
+use live_model::event::{Answer, Body, NewEvent, Outcome};
 use live_model::json::items_of;
 use live_model::text;
 use live_os::env;
@@ -54,12 +54,8 @@ pub fn record(hook: &Hook) -> Result<Recording> {
         "PostToolUseFailure" => return Ok(call_ran(hook, false, hook.text("error"))),
         "PostToolBatch" => batch_ends(hook),
         "Stop" | "Interrupt" | "StopFailure" => turn_ends(hook),
-        "SubagentStart" => subagent.map(|id| Change::note(format!("{SUBAGENT}{id}"), "")).into_iter().collect(),
-        // Compaction reports stops of subagents that never started, with no type.
-        "SubagentStop" if !hook.text("agent_type").is_empty() => {
-            let running = Change::forget(format!("{SUBAGENT}{}", hook.text("agent_id")));
-            [replies::catch_up(hook), abandon_calls(hook, "the subagent ended"), vec![running]].concat()
-        }
+        "SubagentStart" => subagents::resumed(hook).into_iter().collect(),
+        "SubagentStop" => subagents::stops(hook, Outcome::Done, None),
         "PreModelSwitch" if hook.note(notes::SWITCHING).is_some() => {
             // Skips the "Switch model?" dialog, which nobody may be there to answer.
             let allow = json!({ "hookSpecificOutput": { "hookEventName": event, "permissionDecision": "allow" } });
@@ -136,9 +132,8 @@ fn prompt(hook: &Hook, for_model: &mut Vec<String>) -> Vec<Change> {
         changes.extend(receipt);
         for_model.extend((hook.text("permission_mode") == "plan").then(|| PLAN_MODE.into()));
         for_model.extend((message.from.is_owner() && delivery::is_after_esc(hook)).then(|| OWNER_WROTE.into()));
-    } else if prompt.starts_with("<task-notification>") {
-        let summary = prompt.split_once("<summary>").and_then(|(_, rest)| rest.split_once("</summary>"));
-        changes.push(NewEvent::notice(summary.map_or("A background task ended", |(summary, _)| summary)).into());
+    } else if let Some(news) = subagents::news(hook.log(), prompt) {
+        changes.extend(news);
     } else {
         changes.extend([Body::Prompt { text: prompt.into() }.into(), delivery::person_typed()]);
     }
@@ -158,6 +153,7 @@ fn prompt(hook: &Hook, for_model: &mut Vec<String>) -> Vec<Change> {
 /// The changes for the start of a call. Both `live-gate` and `live-hook` use it.
 pub fn call_begins(hook: &Hook, call: &Call) -> Vec<Change> {
     let mut changes = model_and_mode(hook);
+    changes.extend(subagents::is_at_work(hook));
     changes.extend([call.event().into(), OpenCall::new(call, ()).save()]);
     // No prompt starts the turn after a `!command`.
     changes.extend(call.subagent.is_none().then_some(Change::Working(true)));
@@ -173,6 +169,8 @@ fn call_ran(hook: &Hook, ok: bool, output: &str) -> Recording {
     let events = [call::result(&call.id, ok, output)].into_iter().chain(tools::file_diff(&call.id, response));
     let mut changes = vec![call.event().into(), answered];
     changes.extend(events.map(|event| event.subagent(call.subagent.clone()).into()));
+    changes.extend(Change::pictures(&call.id, call.subagent.as_deref(), response));
+    changes.extend(subagents::launched(&call, response));
     changes.extend(model_and_mode(hook));
     if ok && tools::moves(&call.tool) && call.subagent.is_none() {
         changes.extend(follow_transcript(hook));
@@ -219,40 +217,49 @@ fn batch_ends(hook: &Hook) -> Vec<Change> {
 }
 
 fn turn_ends(hook: &Hook) -> Vec<Change> {
-    let mut changes = replies::catch_up(hook);
-    match hook.text("hook_event_name") {
+    let event = hook.text("hook_event_name");
+    let detail = Some(hook.text("last_assistant_message")).filter(|text| !text.is_empty());
+    let error = text::one_line(detail.unwrap_or(hook.text("error")), 1000);
+    if payload::subagent(hook).is_some() {
+        return match event {
+            "StopFailure" => subagents::stops(hook, Outcome::Failed, Some(&error)),
+            "Interrupt" => [refused_in_terminal(hook), subagents::stops(hook, Outcome::Stopped, None)].concat(),
+            _ => subagents::stops(hook, Outcome::Done, None),
+        };
+    }
+    let mut changes = replies::catch_up(hook, true);
+    changes.extend(subagents::ended_with_turn(hook));
+    match event {
         "Interrupt" => {
             changes.extend(abandon_calls(hook, "the turn was interrupted"));
-            changes.push(NewEvent::notice("Interrupted").subagent(payload::subagent(hook)).into());
+            changes.push(NewEvent::notice("Interrupted").into());
             let ordered = stopping::is_ordered(hook) && hook.text("source") == "system";
             changes.extend(ordered.then(|| Change::note(STOPPED_BY_LIVE, "")));
         }
         "StopFailure" => {
-            let detail = Some(hook.text("last_assistant_message")).filter(|text| !text.is_empty());
-            let error = text::one_line(detail.unwrap_or(hook.text("error")), 1000);
             let need = Need::of_failure(&format!("{} {error}", hook.text("error")));
-            let notice = NewEvent::notice(format!("The turn failed: {error}")).needs(need);
-            changes.push(notice.subagent(payload::subagent(hook)).into());
+            changes.extend(abandon_calls(hook, "the turn failed"));
+            changes.push(NewEvent::notice(format!("The turn failed: {error}")).needs(need).into());
         }
         _ => changes.extend(abandon_calls(hook, "the turn ended")),
     }
-    if payload::subagent(hook).is_none() {
-        changes.extend(model_and_mode(hook));
-        let interrupted = (hook.text("hook_event_name") == "Interrupt").then(String::new);
-        changes.extend([Change::Note { name: INTERRUPTED.into(), value: interrupted }, Body::TurnEnd.into()]);
-    }
+    changes.extend(model_and_mode(hook));
+    let interrupted = (event == "Interrupt").then(String::new);
+    changes.extend([Change::Note { name: INTERRUPTED.into(), value: interrupted }, Body::TurnEnd.into()]);
     changes
 }
 
 /// Closes the calls that Claude dropped without a result, and their requests.
 fn abandon_calls(hook: &Hook, reason: &str) -> Vec<Change> {
-    let open = payload::open_calls(hook);
-    let mut changes = Vec::new();
-    if hook.text("reason") == "permission_denied" {
-        let refused = |call: String| Change::AnsweredInTerminal { call, answer: Answer::Deny, answers: Vec::new() };
-        changes.extend(open.iter().map(|call| refused(call.id.clone())));
-    }
-    [changes, open_calls::abandon(&open, payload::subagent(hook), reason)].concat()
+    [refused_in_terminal(hook), open_calls::abandon(&payload::open_calls(hook), None, reason)].concat()
+}
+
+/// A "No" in Claude's own prompt interrupts, and so denies the open calls.
+fn refused_in_terminal(hook: &Hook) -> Vec<Change> {
+    let open = if hook.text("reason") == "permission_denied" { payload::open_calls(hook) } else { Vec::new() };
+    let refused =
+        |call: OpenCall| Change::AnsweredInTerminal { call: call.id, answer: Answer::Deny, answers: Vec::new() };
+    open.into_iter().map(refused).collect()
 }
 
 /// The main agent's model and permission mode, which most payloads repeat.

@@ -106,13 +106,14 @@ pub fn displayed(hook: &Hook) -> Vec<Change> {
     assemble(pieces).iter().flat_map(Displayed::stored).collect()
 }
 
-/// The changes for everything that the agent or a subagent said before it stopped.
-pub fn catch_up(hook: &Hook) -> Vec<Change> {
+/// The changes for everything that the agent or a subagent said before it stopped. Unless it `ends_in_text`,
+/// its last words are a hand-back, which the transcript will not have as a reply.
+pub fn catch_up(hook: &Hook, ends_in_text: bool) -> Vec<Change> {
     let subagent = payload::subagent(hook);
     let main_path = Path::new(hook.text("transcript_path"));
     let displayed = if subagent.is_none() { assemble(hook.notes(PIECE)) } else { Vec::new() };
     let last_words = match hook.text("hook_event_name") {
-        "Stop" | "SubagentStop" => hook.text("last_assistant_message"),
+        "Stop" | "SubagentStop" if ends_in_text => hook.text("last_assistant_message"),
         _ => "",
     };
     let mut transcript = Transcript::open(hook.log(), main_path, subagent.clone());

@@ -1,9 +1,9 @@
 //! What the hooks record when the keeper stops Claude's work.
 
 use super::notes::{self, STOPPED};
+use super::subagents;
 use crate::Hook;
-use crate::open_calls;
-use live_model::event::NewEvent;
+use live_model::event::Outcome;
 use live_model::json::{items_of, text_of};
 use live_store::{Change, Order};
 
@@ -11,10 +11,7 @@ use live_store::{Change, Order};
 pub fn outcome(hook: &Hook) -> Vec<Change> {
     let mut changes = Vec::new();
     for subagent in items_of(&hook.payload["stopped"]).iter().map(text_of) {
-        let open = open_calls::of(hook.log(), Some(subagent));
-        changes.extend(open_calls::abandon(&open, Some(subagent.into()), "the subagent was stopped"));
-        changes.push(NewEvent::notice("Interrupted").subagent(Some(subagent.into())).into());
-        changes.push(Change::forget(format!("{}{subagent}", notes::SUBAGENT)));
+        changes.extend(subagents::end(hook.log(), subagent, Outcome::Stopped, None));
     }
     if !changes.is_empty() {
         changes.push(Change::note(notes::STOPPED_BY_LIVE, ""));

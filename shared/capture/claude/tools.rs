@@ -5,13 +5,16 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::notebook;
 use live_model::call::{self, Action, Call, FileEdit};
-use live_model::event::{NewEvent, Question};
+use live_model::event::{Body, NewEvent, Question};
 use live_model::json::{items_of, text_of};
-use live_model::text;
+use live_model::{picture, text};
 
 pub const QUESTION: &str = "AskUserQuestion";
 pub const PLAN: &str = "ExitPlanMode";
+/// With this a subagent gives its report to its caller. It does nothing else, so it is not gated.
+pub const HANDBACK: &str = "SubagentHandback";
 
 /// A person answers these in Claude's own dialog, so they need no allow.
 pub fn is_dialog(tool: &str) -> bool {
@@ -25,7 +28,7 @@ pub fn moves(tool: &str) -> bool {
 
 /// Whether a result shows that a tool ran which needs an allow. Of the failures, only a command's does.
 pub fn ran_gated(tool: &str, ok: bool, output: &str) -> bool {
-    !is_dialog(tool) && (ok || output.starts_with("Exit code "))
+    !is_dialog(tool) && tool != HANDBACK && (ok || output.starts_with("Exit code "))
 }
 
 pub fn call(id: &str, tool: &str, input: &Value, cwd: &Path, subagent: Option<String>) -> Call {
@@ -61,6 +64,7 @@ fn action(tool: &str, input: &Value, cwd: &Path) -> Action {
             let pattern = text_of(&input["pattern"]).into();
             Some(Action::Search { path, pattern, prints_files, globs, skips_ignored: true })
         }
+        HANDBACK => Some(Action::Other { subject: "its report".into() }),
         "WebFetch" => field("url").map(|url| Action::Fetch { url }),
         _ => None,
     };
@@ -94,7 +98,15 @@ pub fn with_preview(mut call: Call) -> Call {
             ));
         }
     }
+    if let ("NotebookEdit", Action::Edit { files }) = (call.tool.as_str(), &mut call.action) {
+        files.iter_mut().for_each(|file| file.diff = Some(notebook::preview(&call.cwd, &call.input)));
+    }
     call
+}
+
+/// The report in a hand-back that was delivered, as its subagent's last reply.
+pub fn report(call: &str, text: &str) -> NewEvent {
+    NewEvent::new(Body::Reply { text: text.trim().into() }).once(format!("report:{call}"))
 }
 
 pub fn questions(input: &Value) -> Vec<Question> {
@@ -111,8 +123,11 @@ pub fn answered(mut input: Value, answers: &[String]) -> Value {
     input
 }
 
-/// The diff that a finished Write or Edit reports.
+/// The diff that a finished edit reports.
 pub fn file_diff(id: &str, response: &Value) -> Option<NewEvent> {
+    if let Some((path, diff)) = notebook::reported(response) {
+        return Some(call::file_diff(id, path, diff));
+    }
     let path = response["filePath"].as_str()?;
     let hunks = response["structuredPatch"].as_array()?;
     if response["type"] == "create" {
@@ -140,7 +155,12 @@ pub fn output(response: &Value) -> String {
             let streams = [text_of(&response["stdout"]), text_of(&response["stderr"])];
             streams.into_iter().filter(|stream| !stream.is_empty()).collect::<Vec<_>>().join("\n")
         }
-        _ if response["type"] == "image" || response["type"] == "pdf" => format!("[{}]", text_of(&response["type"])),
+        _ if response["type"] == "image" => picture::MARK.into(),
+        _ if response["type"] == "pdf" => "[pdf]".into(),
+        _ if response["notebook_path"].is_string() => match text_of(&response["error"]) {
+            "" => format!("Wrote {}", text_of(&response["notebook_path"])),
+            error => error.into(),
+        },
         _ if response["structuredPatch"].is_array() => format!("Wrote {}", text_of(&response["filePath"])),
         _ if response["isAsync"] == true => "Started in the background".into(),
         _ if response["answers"].is_object() => answers(response).join("\n"),

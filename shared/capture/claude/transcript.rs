@@ -1,6 +1,6 @@
 //! Claude's transcript, the only source of thinking and token usage.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -47,7 +47,7 @@ impl Transcript {
     /// The transcript of the conversation at `main_path`, or of one of its subagents.
     pub fn open(log: SessionLog, main_path: &Path, subagent: Option<String>) -> Self {
         let path = match &subagent {
-            Some(id) => main_path.with_extension("").join(format!("subagents/agent-{id}.jsonl")),
+            Some(id) => of_subagent(main_path, id),
             None => main_path.to_owned(),
         };
         let turn_start = log.note(&turn_start_name(&path)).and_then(|saved| saved.parse().ok()).unwrap_or_default();
@@ -109,6 +109,10 @@ impl Transcript {
         events(&mut changes).for_each(|event| event.content.subagent.clone_from(&self.subagent));
         changes
     }
+}
+
+pub fn of_subagent(main_path: &Path, id: &str) -> PathBuf {
+    main_path.with_extension("").join(format!("subagents/agent-{id}.jsonl"))
 }
 
 /// Records what is new in the transcripts of the conversation and of these subagents. Says whether any exists.

@@ -1,5 +1,6 @@
 //! Codex CLI: its rollout files, and the hook payloads that name them.
 
+pub mod author;
 pub mod calls;
 pub mod follow;
 mod legacy;

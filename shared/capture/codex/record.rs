@@ -28,7 +28,10 @@ pub fn catch_up(hook: &Hook) -> Vec<Change> {
     // After a failure here the keeper reads the same lines, and reports it.
     let mut changes =
         hook.store.and_then(|store| follow::one(store, hook.session, path, subagent).ok()).unwrap_or_default();
-    if subagent.is_none() && matches!(hook.text("hook_event_name"), "SessionStart" | "UserPromptSubmit") {
+    if subagent.is_none()
+        && matches!(hook.text("hook_event_name"), "SessionStart" | "UserPromptSubmit")
+        && !follow::is_review(path)
+    {
         changes.extend(follow::conversation(hook.text("session_id"), path));
     }
     changes
@@ -51,12 +54,14 @@ fn own_changes(hook: &Hook) -> Vec<Change> {
             // The rollout's results are better: they say whether the call failed.
             let in_rollout = [tools::SHELL, tools::PATCH].contains(&tool) || tool.starts_with("mcp__");
             let response = &hook.payload["tool_response"];
-            let output = response.as_str().map_or_else(|| response.to_string(), Into::into);
+            let output = tools::output(response);
             let answered = (tool == tools::QUESTION).then(|| answered_in_terminal(hook, &output));
             let result = (has_no_rollout || !in_rollout).then(|| event(call::result(id, true, &output)));
             let call = tools::of_payload(hook.payload);
             let ran = (result.is_some() && !only_talks(hook, &call)).then(|| Change::ran(&call));
-            let mut changes = answered.into_iter().chain(result).chain(ran).collect();
+            // Only this hook has a picture whole: the rollout cuts a long result.
+            let pictures = Change::pictures(id, subagent.as_deref(), response);
+            let mut changes = answered.into_iter().chain(result).chain(pictures).chain(ran).collect();
             calls::close_finished(&mut changes);
             changes
         }

@@ -9,11 +9,12 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::author::Author;
 use super::{CHANNEL_SERVER, legacy, tools};
 use live_model::call::{self, Action, Call, FileEdit};
-use live_model::event::{Body, NewEvent};
+use live_model::event::{Body, NewEvent, Outcome};
 use live_model::json::{items_of, text_of};
-use live_model::text;
+use live_model::{subagent, text};
 use live_store::Change;
 
 /// Key prefixes of the events for a turn's end, an interruption and a plan.
@@ -31,7 +32,7 @@ pub struct Rollout<'a> {
     pub name: &'a str,
     /// A user line that carries a message of this session becomes a receipt, not a prompt.
     pub session: &'a str,
-    pub subagent: Option<&'a str>,
+    pub author: &'a Author,
 }
 
 #[derive(Deserialize)]
@@ -51,7 +52,9 @@ impl Rollout<'_> {
     /// The changes for the line at `offset`. A line of an unknown type gives none.
     pub fn read(&self, offset: u64, line: &[u8]) -> Result<Vec<Change>> {
         let Line { timestamp, ordinal, kind, payload } = serde_json::from_slice(line)?;
+        let Author { subagent, is_review, own_lines_from, .. } = self.author;
         let mut changes = match kind.as_str() {
+            _ if ordinal.is_some_and(|ordinal| ordinal < *own_lines_from) => Vec::new(),
             "event_msg" => self.event(&serde_json::from_str(payload.get())?),
             "response_item" if ordinal.is_none() => {
                 legacy::command(&serde_json::from_str(payload.get())?).into_iter().map(Into::into).collect()
@@ -60,7 +63,11 @@ impl Rollout<'_> {
             _ => Vec::new(),
         };
         let at = timestamp.parse().map(jiff::Timestamp::as_millisecond).ok();
-        changes.retain(|change| self.subagent.is_none() || matches!(change, Change::Event(_) | Change::Ran { .. }));
+        changes.retain(|change| match change {
+            Change::Event(event) => !is_review || matches!(event.content.body, Body::Usage { .. }),
+            Change::Ran { .. } | Change::Picture { .. } => !is_review,
+            _ => !is_review && subagent.is_none(),
+        });
         for change in &mut changes {
             if let Change::Event(event) = change {
                 event.at = at.unwrap_or(event.at);
@@ -68,7 +75,7 @@ impl Rollout<'_> {
                 event.key.get_or_insert_with(|| {
                     format!("line:{}:{offset}:{}", self.name, text::short_id(&text::digest(line)))
                 });
-                event.content.subagent = self.subagent.map(Into::into);
+                event.content.subagent.clone_from(subagent);
             }
         }
         Ok(changes)
@@ -86,8 +93,16 @@ impl Rollout<'_> {
                 .collect()
         };
         let said = |field: &str| text_of(&event[field]).to_owned();
+        if let Some(event) = self.subagent_turn(event) {
+            let is_end = matches!(event.content.body, Body::SubagentEnd { .. });
+            return vec![if is_end { keyed(TURN_END, event) } else { event }.into()];
+        }
         match text_of(&event["type"]) {
-            "item_completed" => with_tripwire(&event["item"], self.item(&event["item"])),
+            "item_completed" => {
+                let (item, subagent) = (&event["item"], self.author.subagent.as_deref());
+                let pictures = Change::pictures(text_of(&item["id"]), subagent, &item["result"]);
+                [with_tripwire(item, self.item(item)), pictures].concat()
+            }
             "task_started" => vec![Change::Working(true)],
             "task_complete" => {
                 end("error:", event["error"]["message"].as_str().map(|why| NewEvent::failure(format!("Codex: {why}"))))
@@ -104,10 +119,22 @@ impl Rollout<'_> {
         }
     }
 
+    /// A subagent works for as long as one of its turns lasts.
+    fn subagent_turn(&self, event: &Value) -> Option<NewEvent> {
+        let id = self.author.subagent.as_deref()?;
+        match (text_of(&event["type"]), event["error"]["message"].as_str()) {
+            ("task_started", _) => self.author.start(),
+            ("task_complete", None) => Some(subagent::end(id, Outcome::Done, None)),
+            ("task_complete", error) => Some(subagent::end(id, Outcome::Failed, error)),
+            ("turn_aborted", _) => Some(subagent::end(id, Outcome::Stopped, None)),
+            _ => None,
+        }
+    }
+
     fn settings(&self, settings: &Value) -> Vec<Change> {
         let model = settings["model"].as_str().map(|model| Body::Model { model: model.into() }.into());
         let mode = settings["collaboration_mode"]["mode"].as_str().map(|mode| Change::PermissionMode(mode.into()));
-        model.into_iter().chain(mode).filter(|_| self.subagent.is_none()).collect()
+        model.into_iter().chain(mode).filter(|_| self.author.subagent.is_none()).collect()
     }
 
     /// Codex can repeat a count. The running total is the key, so a repeat is dropped.
@@ -121,7 +148,7 @@ impl Rollout<'_> {
 
     fn receipt(&self, prompt: &Value) -> Option<Body> {
         let message = text_of(&prompt["client_id"]).strip_prefix(&client_id(self.session, ""))?;
-        Some(Body::MessageDelivered { message: message.into() })
+        Some(Body::MessageDelivered { message: message.into(), shown: false })
     }
 
     fn item(&self, item: &Value) -> Vec<NewEvent> {
@@ -143,7 +170,7 @@ impl Rollout<'_> {
             ("FileChange", _) => file_change(id, item),
             ("McpToolCall", _) => {
                 let tool = tools::mcp_name(item);
-                let output = tools::text_blocks(&item["result"]["content"]) + text_of(&item["error"]["message"]);
+                let output = tools::mcp_output(item);
                 finished(&finished_call(id, &tool, item["arguments"].clone()), item["status"] == "completed", &output)
             }
             ("WebSearch", _) => finished(&finished_call(id, "web_search", json!({"query": item["query"]})), true, ""),

@@ -8,6 +8,7 @@ use super::patch;
 use live_model::call::{Action, Call};
 use live_model::event::Question;
 use live_model::json::{items_of, text_of};
+use live_model::picture;
 
 pub const SHELL: &str = "Bash";
 pub const PATCH: &str = "apply_patch";
@@ -59,10 +60,29 @@ pub fn questions(input: &Value) -> Vec<Question> {
     items_of(&input["questions"]).iter().map(Question::read).collect()
 }
 
+/// A result as text: a string, a list of blocks, or an MCP result.
+pub fn output(result: &Value) -> String {
+    let blocks = result.get("content").unwrap_or(result);
+    let is_block = |block: &Value| block["type"].is_string();
+    match result {
+        Value::String(text) => text.clone(),
+        _ if blocks.as_array().is_some_and(|blocks| blocks.iter().all(is_block)) => text_blocks(blocks),
+        _ => result.to_string(),
+    }
+}
+
+/// The text of an MCP call's item. Codex replaces a long result by one block with its JSON, cut in the middle.
+pub fn mcp_output(item: &Value) -> String {
+    let text = text_blocks(&item["result"]["content"]);
+    let whole = text.starts_with(r#"{"content":["#).then(|| serde_json::from_str(&text).ok()).flatten();
+    whole.as_ref().map_or(text, output) + text_of(&item["error"]["message"])
+}
+
 /// The text blocks of a message or of an MCP result.
 pub fn text_blocks(content: &Value) -> String {
     let block = |block: &Value| match block.as_str().or(block["text"].as_str()) {
         Some(text) => text.to_owned(),
+        None if text_of(&block["type"]).ends_with("image") => picture::MARK.into(),
         None => format!("[{}]", text_of(&block["type"])),
     };
     items_of(content).iter().map(block).collect::<Vec<_>>().join("\n\n")

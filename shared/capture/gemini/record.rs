@@ -6,15 +6,15 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::tools::{self, ASK_USER, ENTER_PLAN, EXIT_PLAN, ToolUse};
+use super::tools::{self, ASK_USER, ENTER_PLAN, EXIT_PLAN, INVOKE_AGENT, SOME_SUBAGENT, ToolUse};
 use super::transcript::{self, Progress};
 use super::turn::{self, Dialog, TURN};
 use super::{IN_SHELL, SESSION, STAMP};
 use crate::hook::{TRIPPED, contains_typed};
 use crate::open_calls::{self, OpenCall, input_digest};
 use crate::{Hook, Recording};
-use live_model::event::{Answer, Body};
-use live_model::{call, text};
+use live_model::event::{Answer, Body, NewEvent, Outcome};
+use live_model::{call, subagent, text};
 use live_os::lock::Lock;
 use live_os::{env, paths};
 use live_store::{CONVERSATION, Change, Store};
@@ -32,8 +32,7 @@ pub fn record(hook: &Hook) -> Result<Recording> {
     match hook.text("hook_event_name") {
         "BeforeTool" => {
             let tool_use = run.claim_call();
-            let call = tool_use.call();
-            Ok(vec![OpenCall::new(&call, tool_use).save(), call.event().into()].into())
+            Ok([turn::call_opened(hook.log(), &tool_use), vec![tool_use.call().event().into()]].concat().into())
         }
         "AfterTool" => Ok(run.after_tool()),
         _ if run.nested => Ok(Recording::default()),
@@ -48,6 +47,18 @@ pub fn record(hook: &Hook) -> Result<Recording> {
 /// Records the transcript up to now, and returns the call in a `BeforeTool` payload.
 pub fn new_call(hook: &Hook) -> ToolUse {
     Run::new(hook).claim_call()
+}
+
+/// The result of `invoke_agent` says why its subagent ended, and holds the report.
+fn subagent_ends(invoked: &ToolUse, ok: bool, output: &str) -> Vec<Change> {
+    let (head, report) = output.split_once("\nResult:\n").unwrap_or(("", output));
+    let is_done = ok && head.split_once("Termination Reason: ").is_none_or(|(_, why)| why.starts_with("GOAL"));
+    let reply = NewEvent::new(Body::Reply { text: report.trim().into() }).subagent(Some(invoked.id.clone()));
+    let ending = match is_done {
+        true => vec![reply, subagent::end(&invoked.id, Outcome::Done, None)],
+        false => vec![subagent::end(&invoked.id, Outcome::Failed, Some(output))],
+    };
+    [invoked.subagent_start()].into_iter().chain(ending).map(Into::into).collect()
 }
 
 struct Run<'a> {
@@ -124,9 +135,14 @@ impl<'a> Run<'a> {
             scheduled.filter(|call| call.tool == tool && !self.hook.log().has_key(&format!("call:{}", call.id)));
         let digest = input_digest(input);
         let id = unseen.min_by_key(|call| call.digest != digest).map(|call| call.id.clone());
+        let mut invoked = if id.is_none() { turn::calls(self.hook.log()) } else { Vec::new() };
+        invoked.retain(|open| open.tool == INVOKE_AGENT);
         ToolUse {
-            by_subagent: self.nested
-                || (id.is_none() && turn::calls(self.hook.log()).iter().any(|open| open.tool == "invoke_agent")),
+            subagent: match &invoked[..] {
+                [only] if !self.nested => Some(only.id.clone()),
+                [] if !self.nested => None,
+                _ => Some(SOME_SUBAGENT.into()),
+            },
             id: id.unwrap_or_else(text::new_id),
             tool: tool.into(),
             input: input.clone(),
@@ -217,7 +233,9 @@ impl<'a> Run<'a> {
             let diff = text::unified_diff(path, before, after);
             changes.push(call::file_diff(id, path, diff).subagent(call.subagent.clone()).into());
         }
+        changes.extend(Change::pictures(id, call.subagent.as_deref(), &response["llmContent"]));
         match ended.tool.as_str() {
+            INVOKE_AGENT => changes.extend(subagent_ends(&ended, ok && response["error"].is_null(), &output)),
             ENTER_PLAN => changes.push(Change::PermissionMode("plan".into())),
             EXIT_PLAN if plan_approved => changes.push(Change::PermissionMode("default".into())),
             _ => {}
@@ -230,7 +248,7 @@ impl<'a> Run<'a> {
             }
         }
         // After Esc, Gemini throws away the hook's reply, and any message in it would be lost.
-        let reaches_model = !(ended.by_subagent || was_cancelled || turn_has_ended);
+        let reaches_model = !(ended.subagent.is_some() || was_cancelled || turn_has_ended);
         if reaches_model { self.with_messages(changes, Vec::new()) } else { changes.into() }
     }
 

@@ -6,11 +6,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use live_model::call::{Action, Call, FileEdit};
-use live_model::event::{Choice, Question};
+use live_model::event::{Choice, NewEvent, Question};
 use live_model::json::items_of;
+use live_model::{picture, subagent};
 
 pub const SHELL: &str = "run_shell_command";
 pub const MCP_PREFIX: &str = "mcp_";
+pub const INVOKE_AGENT: &str = "invoke_agent";
+/// Stands for a subagent that cannot be told from the others that run.
+pub const SOME_SUBAGENT: &str = "subagent";
 pub const ASK_USER: &str = "ask_user";
 pub const ENTER_PLAN: &str = "enter_plan_mode";
 pub const EXIT_PLAN: &str = "exit_plan_mode";
@@ -57,8 +61,9 @@ pub struct ToolUse {
     pub tool: String,
     pub input: Value,
     pub cwd: PathBuf,
-    /// Gemini does not say which subagent makes a call. It is one if the main transcript lacks the call.
-    pub by_subagent: bool,
+    /// Gemini does not say who makes a call. It is a subagent if the main transcript lacks the call, and that goes
+    /// by the id of the call that invoked it.
+    pub subagent: Option<String>,
 }
 
 impl ToolUse {
@@ -124,8 +129,14 @@ impl ToolUse {
                 Action::Other { subject: subject.unwrap_or_default().into() }
             }
         };
-        let subagent = self.by_subagent.then(|| "subagent".to_owned());
+        let subagent = self.subagent.clone();
         Call { id: self.id.clone(), tool: self.tool.clone(), input: self.input.clone(), action, cwd, subagent }
+    }
+
+    /// The start of the subagent that this call invokes.
+    pub fn subagent_start(&self) -> NewEvent {
+        let start = subagent::start(&self.id, Some(&self.id), self.text("agent_name"), self.text("prompt"));
+        start.once(format!("subagent:{}", self.id))
     }
 
     /// The input with a mark that changes nothing, and that the policy allows.
@@ -160,6 +171,7 @@ pub fn content_text(content: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Array(parts) => parts.iter().map(content_text).collect(),
         part if part["thought"] == true => String::new(),
+        part if !picture::find(part).is_empty() => picture::MARK.into(),
         part => part["text"].as_str().unwrap_or_default().into(),
     }
 }

@@ -159,7 +159,7 @@ impl Reader<'_> {
         }
         let response = &call["result"][0]["functionResponse"]["response"];
         let why = response["error"].as_str().or(response["output"].as_str()).unwrap_or(text_of(&call["status"]));
-        let ended = ToolUse { id, tool, input: call["args"].clone(), cwd: self.cwd.into(), by_subagent: false };
+        let ended = ToolUse { id, tool, input: call["args"].clone(), cwd: self.cwd.into(), subagent: None };
         self.changes.extend([ended.call().event().into(), call::result(&ended.id, false, why).into()]);
         self.changes.extend(turn::call_closed(&ended.id));
     }

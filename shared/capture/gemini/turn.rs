@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::tools::ToolUse;
+use super::tools::{SOME_SUBAGENT, ToolUse};
 use crate::{SessionLog, open_calls};
-use live_model::event::{Body, NewEvent};
+use live_model::event::{Body, NewEvent, Outcome};
+use live_model::subagent;
 use live_store::Change;
 
 /// The newest turn's id. It keys `turn_end`, which both a hook and the keeper may record.
@@ -32,6 +33,13 @@ pub fn dialog_closed(id: &str) -> Change {
     Change::forget(format!("{DIALOGS}{id}"))
 }
 
+/// Opens a call. A subagent's first call shows that it has started.
+pub fn call_opened(log: SessionLog, opened: &ToolUse) -> Vec<Change> {
+    let invoked = opened.subagent.iter().flat_map(|id| calls(log).into_iter().find(|open| open.id == *id));
+    let start = invoked.map(|invoked| invoked.subagent_start().into());
+    start.chain([open_calls::OpenCall::new(&opened.call(), opened).save()]).collect()
+}
+
 pub fn call_closed(id: &str) -> [Change; 2] {
     [open_calls::close(id), dialog_closed(id)]
 }
@@ -47,9 +55,11 @@ pub fn dialogs(log: SessionLog) -> Vec<Dialog> {
 
 /// Ends the turn, and closes its requests, calls and dialogs.
 pub fn end(log: SessionLog, reason: &str) -> Vec<Change> {
-    let agents = [None, Some("subagent".to_owned())];
-    let mut changes = Vec::from(agents.map(|subagent| Change::Abandoned { subagent, reason: reason.into() }));
+    let running = log.subagents();
+    let agents = [None, Some(SOME_SUBAGENT.to_owned())].into_iter().chain(running.iter().cloned().map(Some));
+    let mut changes = Vec::from_iter(agents.map(|subagent| Change::Abandoned { subagent, reason: reason.into() }));
     changes.extend(open_calls::all::<ToolUse>(log).iter().flat_map(|open| open.abandon(reason)));
+    changes.extend(running.iter().map(|id| subagent::end(id, Outcome::Stopped, None).into()));
     changes.extend(dialogs(log).iter().map(|dialog| dialog_closed(&dialog.id)));
     let end = NewEvent { key: log.note(TURN).map(|id| format!("turn:{id}")), ..NewEvent::new(Body::TurnEnd) };
     changes.extend([end.into(), Change::Working(false)]);

@@ -24,7 +24,7 @@ const OPENING_EVENTS: usize = 50;
 /// The page size when searching backwards for a result's call.
 const CALLS_PER_PAGE: usize = 16;
 /// Fields of an event that hold ids. They are random, and views match events by them.
-const ID_FIELDS: [&str; 7] = ["call", "request", "message", "before", "subagent", "from_id", "by_id"];
+const ID_FIELDS: [&str; 8] = ["call", "request", "message", "before", "subagent", "file", "from_id", "by_id"];
 
 /// Masks a text that belongs to no session.
 pub fn text(text: &str) -> String {

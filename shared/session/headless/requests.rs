@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::gate::{self, BackgroundAsk};
 use live_model::call::Call;
 use live_model::event::{Answer, PermissionAnswer};
+use live_model::form::Ending;
 
 /// A request of the agent, on its way back with its verdict.
 pub struct Asked {
@@ -37,6 +38,15 @@ pub enum Verdict {
 impl Verdict {
     pub fn allows(&self) -> bool {
         matches!(self, Self::Allowed { .. })
+    }
+
+    /// What it means for a form.
+    pub fn ending(&self) -> Ending<'_> {
+        match self {
+            Self::Allowed { answers, .. } => Ending::Answered(answers),
+            Self::Denied { .. } => Ending::Declined,
+            Self::Withdrawn => Ending::Withdrawn,
+        }
     }
 
     pub fn of(answer: Result<PermissionAnswer>) -> Self {

@@ -95,6 +95,7 @@ impl Courier {
                 return Ok(None);
             }
             Ok(Delivery::Delivered) => (Outcome::Close(message.delivered().into()), None),
+            Ok(Delivery::Shown) => (Outcome::Close(message.shown().into()), None),
             Ok(Delivery::Later) => (Outcome::Requeue(message.id), Some(Hold::Retrying)),
             Err(error) => (Outcome::Close(message.failed(&format!("{error:#}")).into()), None),
         };

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::hold::Hold;
 use live_os::doorbell::Waker;
-use live_store::{Change, Message, Need, State, Store};
+use live_store::{Change, Message, Need, Store};
 use live_terminal::{Screen, Terminal};
 
 pub struct Context {
@@ -43,6 +43,8 @@ impl Context {
 pub enum Delivery {
     /// The agent has it.
     Delivered,
+    /// It is on the terminal for a person to read, and the command has not received it.
+    Shown,
     /// It is on its way. The driver or a hook records `message_delivered` or `message_failed`,
     /// and later messages wait until then. The keeper fails it if an idle agent gives no receipt.
     Sent,
@@ -75,7 +77,7 @@ pub trait Driver: Send {
 
     /// Whether the agent is too busy to take a message that was [`Delivery::Sent`], so that no receipt is due yet.
     fn is_busy(&mut self, context: &Context) -> Result<bool> {
-        Ok(context.store.session(&context.session)?.state != State::Idle)
+        Ok(context.store.session(&context.session)?.is_in_turn())
     }
 
     /// Whether the agent would drop a repeat of the message last sent, which makes [`Driver::resend`] safe.

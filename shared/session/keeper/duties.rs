@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::courier::Courier;
 use super::dialog_watch::DialogWatch;
 use super::driver::{Context, Driver};
+use super::gap_watch::GapWatch;
 use super::orders::Orders;
 use live_model::event::NewEvent;
 use live_os::doorbell::{Doorbell, HEARTBEAT};
@@ -27,13 +28,14 @@ pub fn run(
 ) {
     let driver = driver.as_mut();
     let mut faults = Faults::default();
-    let mut dialogs = DialogWatch::default();
+    let (mut dialogs, mut gaps) = (DialogWatch::default(), GapWatch::default());
     let (mut watched, mut orders, mut courier) = (HashSet::new(), Orders::default(), Courier::default());
     faults.check(context, context.store.reap().map(|()| None));
     context.store.sweep();
     let mut slept = Duration::ZERO;
     while !ending.load(Ordering::Relaxed) {
         let pauses = [
+            Ok(gaps.run(context)),
             context.store.add_spooled_batch(&context.session).map(|()| None),
             driver.follow(context),
             watch_gates(context, &mut watched).map(|()| None),

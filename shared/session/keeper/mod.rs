@@ -5,6 +5,7 @@ mod courier;
 mod dialog_watch;
 mod driver;
 mod duties;
+mod gap_watch;
 mod hold;
 mod orders;
 #[cfg(test)]

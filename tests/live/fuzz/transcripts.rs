@@ -14,7 +14,7 @@ fn no_rollout_line_spoils_the_log() {
         world.scene("rollout"),
         json_lines(&(capture("codex/rollout.jsonl") + &capture("codex/rollout-0.142.5.jsonl"))),
     );
-    let rollout = Rollout { name: "rollout", session: &scene.id, subagent: None };
+    let rollout = Rollout { name: "rollout", session: &scene.id, author: &Default::default() };
     for (offset, mut random) in (0..).zip(rounds()) {
         if let Ok(changes) = rollout.read(offset, mutant(&mut random, &samples).to_string().as_bytes()) {
             scene.store.write(|tx| tx.apply(&scene.id, changes)).unwrap();

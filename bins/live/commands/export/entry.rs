@@ -28,7 +28,8 @@ pub enum Detail {
 
 impl Entry {
     /// `None` for an event that exports do not show.
-    pub fn of(session: &Session, event: Event) -> Option<Self> {
+    pub fn of(session: &Session, subagents: &mut render::SubagentNames, event: Event) -> Option<Self> {
+        let (subagent, ending) = (subagents.of(&event.content), render::ending(&event.content));
         let body = event.content.body;
         let asked = Detail::Verbatim(anstream::adapter::strip_str(&render::request(session, &body)).to_string());
         let none = String::new();
@@ -36,9 +37,15 @@ impl Entry {
             Body::SessionStart { command, cwd, .. } => {
                 ("start", format!("{} in {cwd}", command.join(" ")), Detail::None)
             }
-            Body::SessionEnd { exit_code } => {
-                ("end", exit_code.map_or(none, |code| format!("exit code {code}")), Detail::None)
+            Body::SessionEnd { .. } => ("end", ending, Detail::None),
+            Body::SubagentStart { .. } => ("subagent", "started".into(), Detail::None),
+            Body::SubagentEnd { outcome, reason } => {
+                ("subagent", outcome.label().into(), reason.map_or(Detail::None, Detail::Verbatim))
             }
+            // A picture cannot be masked.
+            Body::Picture { .. } => ("picture", "left out".into(), Detail::None),
+            Body::ToolResult { unfinished: true, text, .. } => ("unfinished", text, Detail::None),
+            Body::MessageDelivered { shown: true, .. } => ("message", "shown, not typed".into(), Detail::None),
             Body::Prompt { text } => ("prompt", none, Detail::Markdown(text)),
             Body::Reply { text } => ("reply", none, Detail::Markdown(text)),
             Body::Thinking { text } => ("thinking", none, Detail::Markdown(text)),
@@ -71,7 +78,7 @@ impl Entry {
             Body::Model { model } => ("model", model, Detail::None),
             Body::MessageDelivered { .. } | Body::Usage { .. } | Body::TurnEnd | Body::SessionUpdate => return None,
         };
-        let subject = event.content.subagent.map(|name| format!("[{name}] ")).unwrap_or_default() + &subject;
+        let subject = subagent.map(|name| format!("[{name}] ")).unwrap_or_default() + &subject;
         Some(Self { time: render::local_time(event.at, "%H:%M:%S"), label, subject, detail })
     }
 }

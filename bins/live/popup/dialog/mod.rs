@@ -290,7 +290,16 @@ impl Dialog {
         if self.timed_out {
             return Some(Effect::Message(text));
         }
+        if self.fault().is_some() {
+            return None;
+        }
         self.stage = Stage::Choosing;
         self.on_form(|form| form.finish(Some(text)))
+    }
+
+    /// Why a form's field would not take what is typed so far.
+    pub fn fault(&self) -> Option<String> {
+        let typed = Some(self.field.text()).filter(|text| !text.trim().is_empty())?;
+        Some(self.form.current()?.check(typed.trim()).err()?.to_string())
     }
 }

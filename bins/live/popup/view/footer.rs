@@ -124,6 +124,8 @@ fn field(rows: &mut Rows, dialog: &Dialog, room: usize) {
         Body::Plan { .. } => "What should change: ",
         _ => "Reason: ",
     };
+    let fault = dialog.fault().map(|fault| format!("Your answer ({fault}): "));
+    let label = fault.as_deref().unwrap_or(label);
     let [before, under, after] = dialog.field.around_cursor();
     let cursor = match under {
         _ if !super::has_colours() => paint(CURSOR, BAR) + &paint(PLAIN, under),
