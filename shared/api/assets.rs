@@ -48,6 +48,7 @@ const FIRST_MODULES: &[File] = files![
     "worktree/marks.js",
     "changes/sheets.js", "requests/offers.js", "requests/parts.js", "session/level-mark.js", "session/levels.js",
     "text/words.js", "timeline/passed.js", "timeline/paths.js", "timeline/turn.js", "ui/wide.js",
+    "timeline/pictures.js", "timeline/progress.js", "timeline/subagent.js",
 ];
 
 #[rustfmt::skip]

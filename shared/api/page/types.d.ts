@@ -27,6 +27,11 @@ export interface Session {
   worktree_status: "undecided" | "kept" | "removed" | null;
   branch: string | null;
   state: "working" | "idle" | "blocked" | "ended";
+  /** The ids of the subagents that work. */
+  subagents: string[];
+  /** Whether a person ended it, so that its exit code is no sign of a failure. */
+  stopped: boolean;
+  losing_events: boolean;
   needs: Need | null;
   takes_prompts: boolean;
   gated: boolean;
@@ -98,6 +103,8 @@ export interface Question {
   header: string;
   options: { label: string; description: string }[];
   multiple: boolean;
+  /** Set in a form, whose fields take only some answers. */
+  field?: { type: "text" | "integer" | "number" | "choice" | "choices"; required: boolean; values?: unknown[]; min?: number };
 }
 
 export interface Decision {
@@ -118,14 +125,17 @@ export interface OpenPart {
 
 interface Bodies {
   session_start: { agent: string; command: string[]; cwd: string; gated: boolean };
-  session_end: { exit_code: number | null };
+  session_end: { exit_code: number | null; update?: { stopped?: boolean } };
   prompt: { text: string };
   reply: { text: string };
   thinking: { text: string };
   notice: { text: string; alert?: boolean };
   output: Line;
   tool_call: { call: string; tool: string; summary: string; input: unknown };
-  tool_result: { call: string; ok: boolean; text: string };
+  tool_result: { call: string; ok: boolean; text: string; unfinished?: boolean };
+  picture: { call: string; file: string };
+  subagent_start: { call?: string; name: string };
+  subagent_end: { outcome: "done" | "failed" | "stopped"; reason?: string };
   file_diff: { call: string; path: string; diff: string };
   permission_request: {
     request: string;
@@ -157,7 +167,7 @@ interface Bodies {
     rule?: string;
   };
   message: { message: string; from: string; from_id?: string; text: string };
-  message_delivered: { message: string };
+  message_delivered: { message: string; shown?: boolean };
   message_failed: { message: string; reason: string };
   message_withdrawn: { message: string };
   model: { model: string };
@@ -173,6 +183,8 @@ interface EventHeader {
   at: number;
   before?: string;
   subagent?: string;
+  /** What the subagent was asked to do. */
+  task?: string;
 }
 
 export type EventOf<Kind extends keyof Bodies> = { [K in Kind]: EventHeader & { kind: K } & Bodies[K] }[Kind];

@@ -9,7 +9,7 @@ import { lazy } from "../ui/lazy.js";
 import { SteadyButton } from "../ui/steady.js";
 import { useComment } from "./comments.js";
 import { Losses } from "./effects.js";
-import { HEADINGS, REQUEST_ICONS, Urgency } from "./labels.js";
+import { Asker, HEADINGS, REQUEST_ICONS, Urgency } from "./labels.js";
 import { LevelOffer, SuggestedRule } from "./offers.js";
 import { marked, Reasons } from "./parts.js";
 import { answer } from "./pending.js";
@@ -103,10 +103,9 @@ export function RequestCard({ asked, origin }) {
   return html`<article class=${risky ? "request risky" : "request"} aria-label=${HEADINGS[asked.kind]}>
     <div class="request-head">
       ${icon(REQUEST_ICONS[asked.kind])}<strong class="one-line">${HEADINGS[asked.kind]}</strong>
-      ${asked.subagent && html`<span class="chip">Subagent</span>`}
       <${Urgency} asked=${asked} />
     </div>
-    ${origin}
+    ${origin}<${Asker} asked=${asked} />
     ${
       asked.kind === "question" && isOwner()
         ? html`<${Questions} asked=${asked} />`

@@ -22,6 +22,10 @@ export const Urgency = ({ asked }) =>
   html`${asked.high_risk && html`<span class="chip danger">${icon("triangle-exclamation-point")}High risk</span>`}
     <${TimeLeft} until=${asked.expires_at} /><${Extend} asked=${asked} />`;
 
+/** @param {{asked: Asked}} props */
+export const Asker = ({ asked: { subagent, task } }) =>
+  subagent && html`<div class="asker">${icon("bot")}<span class="one-line">Subagent${task && `: ${visible(task)}`}</span></div>`;
+
 /** @param {string} label a rule in words, with its command, if it has one, in backticks */
 export function ruleText(label) {
   const [, before, command, after = ""] = label.match(/^([^`]*)`(.*)`([^`]*)$/s) ?? [];

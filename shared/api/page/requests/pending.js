@@ -96,7 +96,7 @@ export async function answer(asked, decision) {
     dropAnswerDraft(asked);
     const { trust, scope = "session" } = decision;
     const level = trust ? `, and level ${LEVELS[trust].name} ${SCOPES[scope].extent}` : "";
-    const given = decision.answers?.join("; ") ?? pastTense(asked, decision.answer);
+    const given = decision.answers?.filter(Boolean).join("; ") ?? pastTense(asked, decision.answer);
     report([{ session, text: `You answered: ${given}${level} · ${gist(asked)}` }]);
   } catch (error) {
     answering.delete(request);

@@ -9,7 +9,7 @@ import { Sheet } from "../ui/sheet.js";
 import { SteadyButton } from "../ui/steady.js";
 import { setComment, useComment } from "./comments.js";
 import { Losses } from "./effects.js";
-import { ruleText, Urgency } from "./labels.js";
+import { Asker, ruleText, Urgency } from "./labels.js";
 import { LevelOffer } from "./offers.js";
 import { Reasons } from "./parts.js";
 import { answer } from "./pending.js";
@@ -77,7 +77,7 @@ export function Review({ asked, onClose }) {
   return html`<${Sheet} wide title=${`Review ${asked.tool}`} beside=${html`<${Urgency} asked=${asked} />`}
     footer=${footer} onClose=${onClose} onKeyDown=${shortcuts(unread ? readOn : allow, deny)}>
     ${risks.length > 0 && html`<ul class="risks" aria-label="Why it is High risk">${risks.map((risk) => html`<li class="sentence">${visible(risk)}</li>`)}</ul>`}
-    <${Losses} ...${asked} />
+    <${Asker} asked=${asked} /><${Losses} ...${asked} />
     <p class="muted">
       In <code>${visible(asked.cwd)}</code>
       ${action.type === "command" && action.unsandboxed && html`, <b>outside the agent's sandbox</b>`}

@@ -5,6 +5,22 @@ import { Cell } from "../core/cell.js";
 
 const PAGE_EVENTS = 200;
 const MAX_EVENTS = 800;
+/** A subagent's events fold into one row. This many count as one, so that they do not push the conversation out. */
+const FOLDED_EVENTS = 25;
+/** The most that the server sends at once. */
+const LARGEST_PAGE = 1000;
+
+const weight = (/** @type {LogEvent} */ { subagent }) => (subagent ? 1 / FOLDED_EVENTS : 1);
+const size = (/** @type {LogEvent[]} */ events) => events.reduce((sum, event) => sum + weight(event), 0);
+
+/** @type {(events: LogEvent[], limit?: number) => LogEvent[]} */
+function oldest(events, limit = MAX_EVENTS) {
+  let sum = 0;
+  return events.filter((event) => (sum += weight(event)) <= limit);
+}
+
+/** @type {(events: LogEvent[], limit?: number) => LogEvent[]} */
+const newest = (events, limit) => oldest(events.toReversed(), limit).reverse();
 
 /** @extends {Cell<EventsPage | null>} */
 export class Feed extends Cell {
@@ -40,9 +56,8 @@ export class Feed extends Cell {
   /** Catches up with the server, as far as the reader's place allows. */
   refresh() {
     return this.#inTurn(async () => {
-      const before = this.opensAt ? `before=${this.opensAt + PAGE_EVENTS / 4}&` : "";
-      if (!this.value) return this.set(await this.#read(`${before}last=${PAGE_EVENTS}`));
-      const full = () => !this.following && this.events.length >= MAX_EVENTS;
+      if (!this.value) return this.#open(this.opensAt);
+      const full = () => !this.following && size(this.events) > MAX_EVENTS - 1;
       if (full()) return this.#show(await this.#read("last=1"), this.events);
       do await this.#extend();
       while (this.behind > 0 && !full());
@@ -50,27 +65,41 @@ export class Feed extends Cell {
   }
 
   older() {
-    return this.#inTurn(async () => {
-      const page = await this.#read(`before=${this.events[0]?.seq}&last=${PAGE_EVENTS}`);
-      this.#show(page, [...page.events, ...this.events].slice(0, MAX_EVENTS));
-    });
+    return this.#inTurn(() => this.#readBack(PAGE_EVENTS));
   }
 
   newer() {
     return this.#inTurn(async () => {
       const page = await this.#readOn();
-      this.#show(page, [...this.events, ...page.events.slice(0, PAGE_EVENTS)].slice(-MAX_EVENTS));
+      this.#show(page, newest([...this.events, ...oldest(page.events, PAGE_EVENTS)]));
     });
+  }
+
+  /** @param {number} [at] the event to show, instead of the end */
+  async #open(at) {
+    const before = at ? `before=${at + PAGE_EVENTS / 4}&` : "";
+    this.set(await this.#read(`${before}last=${PAGE_EVENTS}`));
+    if (this.events.some(({ subagent }) => subagent)) await this.#readBack(PAGE_EVENTS - size(this.events));
+  }
+
+  /** @param {number} wanted how much to add before the range */
+  async #readBack(wanted) {
+    for (let count = PAGE_EVENTS; wanted >= 1 && this.hasOlder; count = LARGEST_PAGE) {
+      const page = await this.#read(`before=${this.events[0]?.seq}&last=${count}`);
+      const added = newest(page.events, wanted);
+      this.#show(page, oldest([...added, ...this.events]));
+      wanted = added.some(({ subagent }) => subagent) ? wanted - size(added) : 0;
+    }
   }
 
   async #extend() {
     const page = await this.#readOn();
     const events = [...this.events, ...page.events];
-    if (!this.following) return this.#show(page, events.slice(0, MAX_EVENTS));
+    if (!this.following) return this.#show(page, oldest(events));
     // Far behind, skip to the end: what lies between loads on scrolling up, like any history.
     const skip = page.session.last_seq - (events.at(-1)?.seq ?? 0) > PAGE_EVENTS;
-    if (skip) return this.set(await this.#read(`last=${PAGE_EVENTS}`));
-    this.#show(page, page.events.length > 0 ? events.slice(-MAX_EVENTS) : this.events);
+    if (skip) return this.#open();
+    this.#show(page, page.events.length > 0 ? newest(events) : this.events);
   }
 
   #readOn() {

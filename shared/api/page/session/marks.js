@@ -1,5 +1,6 @@
 // A session's state, as lists and the status line show it.
 import { html } from "../core/view.js";
+import { plural } from "../text/format.js";
 /** @import { Session } from "../types.js" */
 
 const STATES = { working: "Working", idle: "Idle", blocked: "Blocked", ended: "Ended" };
@@ -13,7 +14,11 @@ export const NEEDS = {
 };
 
 /** @param {Session} session */
-export const stateName = ({ state, needs, exit_code }) => (needs && state !== "blocked" ? NEEDS[needs] : STATES[state]) + (exit_code ? ` (exit ${exit_code})` : "");
+export function stateName({ state, needs, exit_code, stopped, subagents }) {
+  const name = needs && state !== "blocked" ? NEEDS[needs] : STATES[state];
+  if (state === "working" && subagents.length > 0) return `${name}, ${plural(subagents.length, "subagent")}`;
+  return exit_code && !stopped ? `${name} (exit ${exit_code})` : name;
+}
 
 /** @param {Session} session */
 export const dot = ({ state, needs }) => html`<span class=${`dot ${needs && state !== "ended" ? "blocked" : state}`}></span>`;

@@ -11,6 +11,8 @@ import { icon } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
 import { callParts } from "./grouping.js";
 import { OpenFiles, pathsInOutput } from "./paths.js";
+import { Pictures } from "./pictures.js";
+import { progress } from "./progress.js";
 /** @import { LogEvent } from "../types.js" */
 /** @import { Folders } from "./paths.js" */
 
@@ -20,6 +22,8 @@ const ExactMarkdown = lazy(() => import("../text/exact.js").then((module) => mod
 /** A diff up to this size shows without opening its call. */
 const SHORT_DIFF = { lines: 40, chars: 8000 };
 const PREVIEW_LINES = 3;
+/** Stands for a picture in a result's text. */
+const PICTURE_MARK = "[picture]";
 const ICONS = {
   command: "terminal",
   edit: "pencil",
@@ -53,12 +57,11 @@ function filesOf({ call, asked, diffs }) {
   return [...edited.map(({ path }) => path), ...(typeof read === "string" ? [read] : [])];
 }
 
-/** @param {{parts: LogEvent[], folders: Folders}} props */
-export function Call({ parts, folders }) {
+/** @param {{parts: LogEvent[], folders: Folders, current: boolean}} props */
+export function Call({ parts, folders, current }) {
   const { cwd } = folders;
-  const { call, asked, answer, result, diffs } = callParts(parts);
+  const { call, asked, answer, refused, result, diffs, pictures } = callParts(parts);
   const request = asked?.kind === "permission_request" ? asked : undefined;
-  const refused = answer && !["allow", "always"].includes(answer.answer);
   const isQuestionOrPlan = asked && !request;
   const name = isQuestionOrPlan ? { question: "Question", plan: "Plan" }[String(asked.kind)] : (call ?? request)?.tool;
   const summary = isQuestionOrPlan
@@ -66,7 +69,7 @@ export function Call({ parts, folders }) {
     : within((call ?? request)?.summary ?? "", cwd);
   const kind =
     asked?.kind === "permission_request" ? asked.action.type : (asked?.kind ?? (diffs.length > 0 ? "edit" : "other"));
-  const failed = result && !result.ok && !refused;
+  const failed = result && !result.ok && !result.unfinished && !refused;
   /** The diff of the one file that the call's own line names. */
   const named = diffs.length === 1 && diffs.find(({ path }) => within(path, cwd) === summary);
 
@@ -79,9 +82,8 @@ export function Call({ parts, folders }) {
       <span class="call-state">
         ${named && html`<${Counts} ...${countChanges(named.diff)} />`}
         ${request?.high_risk && html`<span class="bad">High risk</span>`}
-        ${asked && !answer && html`<span class="waiting">Waiting for an answer</span>`}
         ${answer && html`<span class=${refused ? "bad" : ""}>${verdict(asked, answer)}</span>`}
-        ${failed && html`<span class="bad">Failed</span>`}
+        ${progress(callParts(parts), current)}
       </span>
     </span>`;
   const drawn = diffs.map(
@@ -95,12 +97,14 @@ export function Call({ parts, folders }) {
     ${answer?.rule && !byRule && html`<p class="muted">Rule: ${quoting(answer.rule)}</p>`}
     ${result?.text && html`<div class="block"><pre class="result" tabindex="0">${pathsInOutput(result.text, folders)}</pre></div>`}`;
 
-  const comment = byRule ? quoting(capitalised(answer.rule ?? answer.reason ?? "")) : (answer?.reason ?? answer?.answers?.join("; "));
+  const comment = byRule ? quoting(capitalised(answer.rule ?? answer.reason ?? "")) : (answer?.reason ?? answer?.answers?.filter(Boolean).join("; "));
   const changes = diffs.map(({ diff }) => diff).join("\n");
   const shortDiffs = changes && changes.length <= SHORT_DIFF.chars && changes.split("\n").length <= SHORT_DIFF.lines;
-  const showsPreview = result?.text.trim() && !refused && !isQuestionOrPlan && (failed || !NO_PREVIEW.includes(kind));
+  const output = (pictures.length > 0 ? result?.text.replaceAll(PICTURE_MARK, "") : result?.text)?.trim();
+  const showsPreview = output && !refused && !isQuestionOrPlan && (!result?.ok || !NO_PREVIEW.includes(kind));
   return html`<${Fold} class="call" summary=${head} content=${content} />
     ${comment && html`<p class="call-more said"><span>${comment}</span></p>`}
     ${shortDiffs && html`<div class="call-more glance">${drawn}</div>`}
-    ${showsPreview && html`<p class="call-more glance preview">${preview(result?.text ?? "")}</p>`}`;
+    ${showsPreview && html`<p class="call-more glance preview">${preview(output)}</p>`}
+    ${pictures.length > 0 && html`<${Pictures} pictures=${pictures} />`}`;
 }

@@ -1,11 +1,21 @@
 // Turns a range of events into the rows that a reader sees.
-/** @import { LogEvent, Turn } from "../types.js" */
+/** @import { EventOf, LogEvent, Turn } from "../types.js" */
 
 /**
  * An event, with the later ones that belong to it: a call's request, answer, diffs and result, or
  * a message's receipt. The row of a subagent, or of a run of passed calls, holds its rows.
  * A row with `turn` says what that turn changed.
- * @typedef {{event: LogEvent, parts: LogEvent[], rows?: Row[], passed?: boolean, turn?: Turn}} Row
+ * @typedef {{event: LogEvent, parts: LogEvent[], rows?: Row[], passed?: boolean, subagent?: Subagent, turn?: Turn}} Row
+ */
+
+/**
+ * @typedef {object} Subagent
+ * @property {LogEvent} last its newest event
+ * @property {boolean} running
+ * @property {string} [task]
+ * @property {EventOf<"subagent_start">} [start] its newest start
+ * @property {EventOf<"subagent_end">} [end] the end of the work that began then
+ * @property {Row} [launch] the call that started it
  */
 
 /**
@@ -13,6 +23,7 @@
  * @param {LogEvent} event
  */
 function thread(event) {
+  if (event.kind === "subagent_start") return undefined;
   if ("call" in event) return `call ${event.call}`;
   if ("request" in event) return `request ${event.request}`;
   return "message" in event ? `message ${event.message}` : undefined;
@@ -28,7 +39,31 @@ const NO_ROW = [
   "usage",
   "turn_end",
   "session_update",
+  "subagent_start",
+  "subagent_end",
 ];
+
+/**
+ * Each subagent's row, by its id, with no rows in it yet.
+ * @param {LogEvent[]} events
+ * @param {string[]} working
+ */
+function subagentRows(events, working) {
+  /** @type {Map<string, Row & {rows: Row[], subagent: Subagent}>} */
+  const found = new Map();
+  for (const event of events) {
+    const id = event.subagent;
+    if (!id) continue;
+    const row = found.get(id) ?? { event, parts: [], rows: [], subagent: { last: event, running: working.includes(id) } };
+    const subagent = /** @type {Subagent} */ (row.subagent);
+    found.set(id, row);
+    subagent.last = event;
+    subagent.task = event.task ?? subagent.task;
+    if (event.kind === "subagent_start") [subagent.start, subagent.end] = [event, undefined];
+    if (event.kind === "subagent_end") subagent.end = event;
+  }
+  return found;
+}
 
 /**
  * The turns that changed files, by the event at which each one ends.
@@ -49,8 +84,8 @@ function turnEnds(events, turns) {
 
 /** @param {Row} row */
 function hasPassed({ parts }) {
-  const { answer } = callParts(parts);
-  return answer?.by === "rule" && answer.answer !== "deny";
+  const { answer, pictures } = callParts(parts);
+  return answer?.by === "rule" && answer.answer !== "deny" && pictures.length === 0;
 }
 
 /**
@@ -68,48 +103,55 @@ function foldPassed(rows) {
 }
 
 /**
+ * A subagent's row is where it ended. While it works, it is at the end, where the reader looks.
  * @param {LogEvent[]} events
  * @param {Turn[]} turns
+ * @param {string[]} working the subagents that work
  */
-export function toRows(events, turns) {
+export function toRows(events, turns, working) {
   const ends = turnEnds(events, turns);
   /** @type {Row[]} */
   const top = [];
   /** @type {Map<string, Row>} */
   const threads = new Map();
-  /** @type {Map<string, Row[]>} */
-  const subagents = new Map();
+  const subagents = subagentRows(events, working);
+  const launched = new Map(events.flatMap((event) => (event.kind === "subagent_start" && event.call ? [[event.call, event.subagent]] : [])));
+  /** @type {Set<Row>} the calls with no result yet */
+  const open = new Set();
 
-  /** @param {LogEvent} event */
-  function listFor(event) {
-    if (!event.subagent) return top;
-    let rows = subagents.get(event.subagent);
-    if (!rows) {
-      rows = [];
-      subagents.set(event.subagent, rows);
-      top.push({ event, parts: [], rows });
-    }
-    return rows;
+  /** @param {Row} row */
+  function place(row) {
+    const { event } = row;
+    const started = subagents.get(("call" in event && launched.get(event.call ?? "")) || "");
+    if (started) return void (started.subagent.launch = row);
+    const list = subagents.get(event.subagent ?? "")?.rows ?? top;
+    const follower = event.before ? threads.get(`call ${event.before}`) : undefined;
+    const index = follower ? list.indexOf(follower) : -1;
+    list.splice(index < 0 ? list.length : index, 0, row);
   }
 
   for (const event of events) {
     const turn = ends.get(event);
     if (turn) top.push({ event, parts: [], turn });
+    const own = subagents.get(event.subagent ?? "");
+    if (own && !own.subagent.running && event === (own.subagent.end ?? own.subagent.last)) top.push(own);
+    if (event.kind === "session_end") for (const call of open) call.parts.push(event);
     const name = thread(event);
     let row = name ? threads.get(name) : undefined;
     if (!row && NO_ROW.includes(event.kind)) continue;
     if (!row) {
       row = { event, parts: [] };
-      const list = listFor(event);
-      const follower = event.before ? threads.get(`call ${event.before}`) : undefined;
-      const place = follower ? list.indexOf(follower) : -1;
-      list.splice(place < 0 ? list.length : place, 0, row);
+      place(row);
     }
+    if (event.kind === "tool_call") open.add(row);
+    if (event.kind === "tool_result") open.delete(row);
     row.parts.push(event);
     if (name) threads.set(name, row);
     if ("request" in event) threads.set(`request ${event.request}`, row);
   }
-  return foldPassed(top);
+  top.push(...[...subagents.values()].filter(({ subagent }) => subagent.running));
+  // An agent's side request may leave nothing but its use of tokens.
+  return foldPassed(top.filter(({ subagent, rows }) => !subagent || subagent.start || subagent.end || rows?.length));
 }
 
 /**
@@ -117,13 +159,16 @@ export function toRows(events, turns) {
  * @param {LogEvent[]} parts
  */
 export function callParts(parts) {
-  const asked = parts.findLast((part) => "call" in part && "request" in part);
-  const answers = parts.filter((part) => part.kind === "permission_answer");
+  const asked = parts.findLast((part) => part.kind === "permission_request" || part.kind === "question" || part.kind === "plan");
+  const answer = parts.filter((part) => part.kind === "permission_answer").find(({ request }) => request === asked?.request);
   return {
     call: parts.find((part) => part.kind === "tool_call"),
     asked,
-    answer: answers.find(({ request }) => request === asked?.request),
+    answer,
+    refused: answer && !["allow", "always"].includes(answer.answer),
     result: parts.find((part) => part.kind === "tool_result"),
     diffs: parts.filter((part) => part.kind === "file_diff"),
+    pictures: parts.filter((part) => part.kind === "picture"),
+    sessionEnd: parts.find((part) => part.kind === "session_end"),
   };
 }

@@ -27,7 +27,7 @@ export function Message({ event, receipt, surroundings: { current, sent, held } 
     html`<span>Queued</span>${held && html`<span>(${held})</span>`}
       ${mayWithdraw && html`<${SteadyButton} class="link" onClick=${withdraw}>Withdraw<//>`}`;
   if (sent.includes(message)) state = html`<span>Queued in the agent</span>`;
-  if (receipt?.kind === "message_delivered") state = html`<span>Delivered</span>`;
+  if (receipt?.kind === "message_delivered") state = html`<span>${receipt.shown ? "Shown in the terminal, not typed" : "Delivered"}</span>`;
   if (receipt?.kind === "message_withdrawn") state = html`<span>Withdrawn</span>`;
   if (receipt?.kind === "message_failed") state = html`<span class="bad">Failed: ${receipt.reason}</span>`;
   return html`<${Bubble} text=${text} faded=${receipt?.kind !== "message_delivered"}>

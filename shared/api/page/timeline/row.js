@@ -9,6 +9,7 @@ import { Call } from "./call.js";
 import { Bubble, Message } from "./message.js";
 import { passedSummary } from "./passed.js";
 import { pathsInMarkdown } from "./paths.js";
+import { SubagentRow } from "./subagent.js";
 import { TurnChanges } from "./turn.js";
 /** @import { Children, Line, Turns } from "../types.js" */
 /** @import { Row } from "./grouping.js" */
@@ -42,15 +43,11 @@ function LongLine({ line }) {
 const marker = (text) => html`<p class="marker"><span>${text}</span></p>`;
 
 /** @type {(props: Props) => Children} */
-function draw({ row: { event, parts, rows, passed, turn }, surroundings }) {
+function draw({ row: { event, parts, rows, subagent, turn }, surroundings }) {
   if (turn) return html`<${TurnChanges} session=${surroundings.id} turn=${turn} undo=${surroundings.undo} />`;
-  if (rows && passed) return html`<${Fold} class="call group" summary=${passedSummary(rows)} content=${() => drawRows(rows, surroundings)} />`;
-  if (rows) {
-    const calls = rows.flatMap((inner) => inner.rows ?? inner).filter((inner) => "call" in inner.event).length;
-    const summary = html`<span class="call-icon">${icon("bot")}</span>
-      <span class="one-line"><b>Subagent</b> <span class="muted">${plural(calls, "tool call")} · ${event.subagent}</span></span>`;
-    return html`<${Fold} class="call group subagent" summary=${summary} content=${() => drawRows(rows, surroundings)} />`;
-  }
+  const inner = (/** @type {Row[]} */ some) => drawRows(some, surroundings);
+  if (subagent) return html`<${SubagentRow} subagent=${subagent} rows=${rows} draw=${inner} />`;
+  if (rows) return html`<${Fold} class="call group" summary=${passedSummary(rows, surroundings.current)} content=${() => inner(rows)} />`;
   switch (event.kind) {
     case "prompt":
       return html`<${Bubble} text=${event.text}><span>${timeOfDay(event.at)}</span><//>`;
@@ -69,12 +66,13 @@ function draw({ row: { event, parts, rows, passed, turn }, surroundings }) {
       return marker(`${agentName(event.agent)} ${event.seq > 1 ? "resumed" : "started"} · ${dateAndTime(event.at)}`);
     case "session_end": {
       const counts = surroundings.ending?.seq === event.seq ? ` · ${surroundings.ending.counts}` : "";
-      return marker(`Ended${event.exit_code ? ` (exit ${event.exit_code})` : ""} · ${dateAndTime(event.at)}${counts}`);
+      const how = event.update?.stopped ? "Stopped" : event.exit_code ? `Ended (exit ${event.exit_code})` : "Ended";
+      return marker(`${how} · ${dateAndTime(event.at)}${counts}`);
     }
     case "model":
       return marker(`Model: ${event.model}`);
     default:
-      return "call" in event && html`<${Call} parts=${parts} folders=${surroundings} />`;
+      return "call" in event && html`<${Call} parts=${parts} folders=${surroundings} current=${surroundings.current} />`;
   }
 }
 
@@ -85,12 +83,12 @@ function OneRow(props) {
   // Events never change, so a row is redrawn only when it gains an event.
   return useMemo(
     () => html`<div class=${`row is-${kind}`} data-seq=${event.seq}>${draw(props)}</div>`,
-    [parts.length, rows, ["turn", "message", "session_end"].includes(kind) && props.surroundings],
+    [parts.length, rows, kind === "call" && props.surroundings.current, ["turn", "message", "session_end"].includes(kind) && props.surroundings],
   );
 }
 
 /** @param {Row} row */
-const keyOf = ({ event, rows, passed, turn }) => (turn ? `turn ${turn.turn}` : rows && !passed ? event.subagent : event.seq);
+const keyOf = ({ event, subagent, turn }) => (turn ? `turn ${turn.turn}` : subagent ? `subagent ${event.subagent}` : event.seq);
 
 /** @type {(rows: Row[], surroundings: Surroundings) => Children} */
 export const drawRows = (rows, surroundings) =>

@@ -13,6 +13,8 @@ import { useScroll } from "./scroll.js";
 /** @import { Feed } from "../session/feed.js" */
 /** @import { LogEvent, Session, Turns } from "../types.js" */
 
+const LOSING_EVENTS = "Events are not being recorded: the disk is full, or live's folder cannot be written.";
+
 /**
  * What is still being written: a reply or, where a terminal is recorded, its last lines.
  * @param {{text: string, events: LogEvent[]}} props
@@ -43,11 +45,12 @@ export function Timeline({ feed, turns }) {
   // The address, and so `feed.id`, may hold only the start of the id.
   const { id = "", cwd = "", project } = page?.session ?? {};
   const [sent, held] = [page?.sent ?? [], page?.held ?? undefined];
+  const working = page?.session.subagents ?? [];
   const rows = useMemo(() => {
     const ending = current && page ? endingOf(page.session, feed.events) : undefined;
     const surroundings = { id, cwd, root: project ?? cwd, current, sent, held, undo: turns?.undo, ending };
-    return drawRows(toRows(feed.events, turns?.turns ?? []), surroundings);
-  }, [feed.events, turns, current, sent.join(), held]);
+    return drawRows(toRows(feed.events, turns?.turns ?? [], current ? working : []), surroundings);
+  }, [feed.events, turns, current, sent.join(), held, working.join()]);
   // Sending a message leads back to the end.
   const unsent = useCell(outbox).findLast((message) => message.session === id)?.id;
   useEffect(() => {
@@ -60,6 +63,7 @@ export function Timeline({ feed, turns }) {
         ${feed.hasOlder && html`<button type="button" class="quiet small earlier" onClick=${loadOlder}>Show earlier</button>`}
         ${rows}
         ${current && page?.streaming && html`<${Unfinished} text=${page.streaming} events=${feed.events} />`}
+        ${page?.session.losing_events && html`<p class="row notice alert" role="alert">${icon("triangle-exclamation-point")}${LOSING_EVENTS}</p>`}
         <${Unsent} session=${id} events=${feed.events} />
         ${current && reachable && page?.session.state === "working" && html`<div class="row working-dots" aria-hidden="true"><i /><i /><i /></div>`}
       </div>
