@@ -43,7 +43,7 @@ pub fn start(app: &Arc<App>, api: &Arc<Api<App>>, listener: TcpListener) -> Resu
 fn serve(app: &App, api: &Api<App>, mut request: Request) {
     let Ok(head) = head_of(&request) else { return respond(request, live_api::malformed_request()) };
     let mut exchange = api.exchange(head);
-    let response = run(app, &mut exchange, &mut request);
+    let response = run(app, &mut exchange, |max_bytes| read_body(&mut request, max_bytes));
     respond(request, response);
 }
 
@@ -55,15 +55,21 @@ fn head_of(request: &Request) -> Result<Parts> {
     Ok(head.body(())?.into_parts().0)
 }
 
-fn run(app: &App, exchange: &mut Exchange<App>, request: &mut Request) -> Response {
+/// Steps an exchange to its response, on this thread.
+pub fn run(
+    app: &App,
+    exchange: &mut Exchange<App>,
+    mut read_body: impl FnMut(usize) -> io::Result<Vec<u8>>,
+) -> Response {
     let mut subscription = None;
     loop {
         match exchange.step() {
-            Step::ReadBody { max_bytes } => exchange.set_body(read_body(request, max_bytes)),
+            Step::ReadBody { max_bytes } => exchange.set_body(read_body(max_bytes)),
             Step::Wait { session, timeout } => match &mut subscription {
                 None => subscription = Some(app.changes.subscribe(session.as_deref())),
                 Some(subscription) => subscription.wait(timeout),
             },
+            Step::Relay => unreachable!("a machine serves every route itself"),
             Step::Respond(response) => return response,
         }
     }

@@ -59,7 +59,7 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
     reaper::start(&app)?;
     notify::start(&app)?;
     route::keep_open(home.clone());
-    let api = Arc::new(Api::new(Arc::clone(&app))?);
+    let api = Arc::new(Api::new(Arc::clone(&app), live_api::routes::of_machine())?);
     http::start(&app, &api, listener)?;
 
     let (mut needed_at, mut checked_at) = (Instant::now(), Instant::now());

@@ -6,12 +6,18 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use live_model::access::{Access, Role};
+use live_model::person::Person;
 use live_os::home::Home;
 use live_os::sync::locked;
 use live_os::{doorbell, env};
 
 /// A watcher is dropped this long after its last request. The page sends one every 10 s.
 const WATCHER_TIMEOUT: Duration = Duration::from_secs(25);
+
+/// Through a hub the owner goes by the name of their membership.
+pub fn person(caller: &Access) -> Person {
+    caller.person(if caller.is_through_hub() { caller.name.clone() } else { env::owner_name() })
+}
 
 pub struct Presence {
     home: Home,
@@ -47,7 +53,7 @@ impl Presence {
 
     fn update(&self, caller: &Access, session: &str, change: impl FnOnce(&mut Watcher)) {
         let before = self.watching(session);
-        let name = || caller.person(env::owner_name()).name;
+        let name = || person(caller).name;
         let new = || Watcher { name: name(), until: Instant::now(), on_screen_until: None };
         change(locked(&self.sessions).entry(session.into()).or_default().entry(caller.id.clone()).or_insert_with(new));
         if self.watching(session) != before {

@@ -8,7 +8,7 @@ use http::header::CACHE_CONTROL;
 use live_model::refusal::Refusal;
 use serde_json::Value;
 
-use crate::backend::Backend;
+use crate::backend::Server;
 use crate::context::Context;
 use crate::reply::{self, Response, Step};
 
@@ -79,7 +79,7 @@ static BASE: LazyLock<String> = LazyLock::new(|| {
     format!("/page/{:x}/", hasher.finish())
 });
 
-pub fn serve(context: &Context<impl Backend>) -> Result<Step> {
+pub fn serve(context: &Context<impl Server>) -> Result<Step> {
     let path = context.head.uri.path();
     let cached = |response| reply::with_header(response, CACHE_CONTROL, "max-age=31536000, immutable");
     let found = match path.strip_prefix(&*BASE) {

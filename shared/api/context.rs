@@ -12,7 +12,7 @@ use live_model::refusal::Refusal;
 use live_model::session::Session;
 use serde::de::DeserializeOwned;
 
-use crate::backend::{Backend, Snapshot};
+use crate::backend::{Server, Snapshot};
 use crate::limits::Limits;
 use crate::reply::Step;
 
@@ -24,7 +24,7 @@ pub type Params = Vec<(String, String)>;
 
 pub struct Context<B> {
     pub backend: Arc<B>,
-    pub limits: Arc<Limits>,
+    pub(crate) limits: Arc<Limits>,
     pub head: Parts,
     pub body: Vec<u8>,
     pub params: Params,
@@ -37,8 +37,8 @@ pub struct Context<B> {
     received_at: Instant,
 }
 
-impl<B: Backend> Context<B> {
-    pub fn new(backend: Arc<B>, limits: Arc<Limits>, head: Parts) -> Self {
+impl<B: Server> Context<B> {
+    pub(crate) fn new(backend: Arc<B>, limits: Arc<Limits>, head: Parts) -> Self {
         let (body, params, access, session) = Default::default();
         Self { backend, limits, head, body, params, access, session, is_first_step: true, received_at: Instant::now() }
     }
@@ -53,6 +53,15 @@ impl<B: Backend> Context<B> {
 
     pub fn is_owner(&self) -> bool {
         self.access.as_ref().is_some_and(|access| access.role == Role::Owner)
+    }
+
+    pub fn sees_secrets(&self) -> bool {
+        self.access.as_ref().is_some_and(Access::sees_secrets)
+    }
+
+    /// Runs several reads against one state of the log.
+    pub fn read<T>(&self, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T> {
+        self.backend.read(self.caller()?, read)
     }
 
     /// The one session that the caller sees, if the caller is a guest.
@@ -104,7 +113,7 @@ impl<B: Backend> Context<B> {
         has_news: impl FnOnce(&dyn Snapshot) -> Result<bool>,
     ) -> Result<Option<Step>> {
         let mut timeout = self.wait()?.saturating_sub(self.received_at.elapsed());
-        if timeout.is_zero() || self.backend.read(has_news)? {
+        if timeout.is_zero() || self.read(has_news)? {
             return Ok(None);
         }
         if let Some(expires_at) = self.caller()?.expires_at {

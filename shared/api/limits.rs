@@ -20,7 +20,9 @@ pub struct Limits(Mutex<Counts>);
 #[derive(Default)]
 struct Counts {
     /// Requests in progress, by the id of their access.
-    in_progress: HashMap<String, (Role, usize)>,
+    in_progress: HashMap<String, usize>,
+    /// How many of them are guests'.
+    of_guests: usize,
     /// When the current window began, and the wrong secrets since then.
     failures: Option<(Instant, u32)>,
     was_used: bool,
@@ -30,6 +32,7 @@ struct Counts {
 pub struct Permit {
     limits: Arc<Limits>,
     access: String,
+    is_guest: bool,
 }
 
 impl Limits {
@@ -38,16 +41,16 @@ impl Limits {
     }
 
     pub fn permit(self: &Arc<Self>, access: &Access) -> Result<Permit> {
-        let in_progress = &mut self.counts().in_progress;
-        let own = in_progress.get(&access.id).map_or(0, |(_, count)| *count);
-        let guests: usize = in_progress.values().filter(|(role, _)| *role != Role::Owner).map(|(_, count)| count).sum();
-        let has_room = match access.role {
-            Role::Owner => own < MAX_PER_OWNER_TOKEN,
-            _ => own < MAX_PER_GUEST && guests < MAX_FOR_ALL_GUESTS,
+        let (mut counts, is_guest) = (self.counts(), access.role != Role::Owner);
+        let own = counts.in_progress.get(&access.id).copied().unwrap_or(0);
+        let has_room = match is_guest {
+            false => own < MAX_PER_OWNER_TOKEN,
+            true => own < MAX_PER_GUEST && counts.of_guests < MAX_FOR_ALL_GUESTS,
         };
         ensure!(has_room, Refusal::TooMany("too many requests are waiting; try again shortly".into()));
-        in_progress.insert(access.id.clone(), (access.role, own + 1));
-        Ok(Permit { limits: Arc::clone(self), access: access.id.clone() })
+        counts.in_progress.insert(access.id.clone(), own + 1);
+        counts.of_guests += usize::from(is_guest);
+        Ok(Permit { limits: Arc::clone(self), access: access.id.clone(), is_guest })
     }
 
     /// Counts a wrong token or code, and gives its refusal. A right one is never limited.
@@ -72,9 +75,9 @@ impl Drop for Permit {
     fn drop(&mut self) {
         let mut counts = self.limits.counts();
         counts.was_used = true;
-        counts.in_progress.retain(|access, (_, count)| {
-            *count -= usize::from(*access == self.access);
-            *count > 0
-        });
+        counts.of_guests -= usize::from(self.is_guest);
+        if let Some((access, count)) = counts.in_progress.remove_entry(&self.access).filter(|(_, count)| *count > 1) {
+            counts.in_progress.insert(access, count - 1);
+        }
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use live_model::refusal::Refusal;
 
-use crate::backend::Backend;
+use crate::backend::Server;
 use crate::context::Context;
 use crate::reply::{Response, Step};
 
@@ -31,7 +31,7 @@ struct Attempt {
 }
 
 /// The key of a request that may change something.
-pub fn key(context: &Context<impl Backend>) -> Result<Option<&str>> {
+pub fn key(context: &Context<impl Server>) -> Result<Option<&str>> {
     let key = context.header("Idempotency-Key").filter(|_| !context.head.method.is_safe());
     ensure!(
         key.is_none_or(|key| (1..=MAX_KEY_BYTES).contains(&key.len())),
@@ -42,7 +42,7 @@ pub fn key(context: &Context<impl Backend>) -> Result<Option<&str>> {
 
 impl Replays {
     /// Runs `handler`, unless it has succeeded for this caller and key. A failure is not kept, so its retry runs.
-    pub fn run_once<B: Backend>(&self, context: &Context<B>, handler: fn(&Context<B>) -> Result<Step>) -> Result<Step> {
+    pub fn run_once<B: Server>(&self, context: &Context<B>, handler: fn(&Context<B>) -> Result<Step>) -> Result<Step> {
         let (Some(caller), Some(key)) = (&context.access, key(context)?) else { return handler(context) };
         let mut hasher = DefaultHasher::new();
         (&context.head.method, &context.head.uri, &context.body).hash(&mut hasher);

@@ -13,7 +13,7 @@ use live_model::refusal::Refusal;
 use serde::Serialize;
 use serde_json::json;
 
-const JSON: &str = "application/json";
+pub const JSON: &str = "application/json";
 /// A smaller body gains nothing from compression.
 const MIN_GZIP_BYTES: usize = 256;
 
@@ -43,6 +43,8 @@ pub enum Step {
     /// The first time, subscribe to those changes and step again at once, or a change in between would be missed.
     /// `session` stays the same for one request, and a step that comes too early is harmless.
     Wait { session: Option<String>, timeout: Duration },
+    /// On a hub: have the machine serve this request, and give its response to `Exchange::finish`.
+    Relay,
     /// Send this. The request is finished.
     Respond(Response),
 }

@@ -1,4 +1,4 @@
-//! What a caller is shown. The owner sees the log as it is, and a guest sees it masked.
+//! What a caller is shown. The owner sees the log as it is, and guests and hubs see it masked.
 
 use anyhow::Result;
 use live_model::access::{Access, Role};
@@ -9,17 +9,8 @@ use live_model::session::STREAMING;
 use live_model::session::Session;
 use serde::Serialize;
 
-use crate::backend::Backend;
+use crate::backend::Server;
 use crate::context::Context;
-
-#[derive(Serialize)]
-pub struct Shown {
-    #[serde(flatten)]
-    pub event: Event,
-    /// Part of the event is hidden from this caller, who therefore cannot answer it.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub masked: bool,
-}
 
 /// A session, with what the caller may do with it.
 #[derive(Serialize)]
@@ -31,7 +22,7 @@ pub struct Offered {
 }
 
 impl Offered {
-    pub fn new(context: &Context<impl Backend>, session: Session) -> Self {
+    pub fn new(context: &Context<impl Server>, session: Session) -> Self {
         Self { can_start: context.is_owner() && context.backend.can_start_in(&session), session }
     }
 }
@@ -45,10 +36,12 @@ pub struct Titled<T> {
 }
 
 impl<T> Titled<T> {
-    /// Titles are not masked, so this is for the owner only.
-    pub fn all(history: &dyn History, items: Vec<T>, session_of: fn(&T) -> Option<&str>) -> Vec<Self> {
-        let title = |item: &T| Some(history.session(session_of(item)?).ok()?.title);
-        items.into_iter().map(|item| Self { session_title: title(&item), item }).collect()
+    pub fn all(context: &Context<impl Server>, items: Vec<T>, session_of: fn(&T) -> Option<&str>) -> Result<Vec<Self>> {
+        let caller = context.caller()?;
+        context.read(|log| {
+            let title = |item: &T| Some(View::of(caller, log.history(), session_of(item)?).ok()?.session().ok()?.title);
+            Ok(items.into_iter().map(|item| Self { session_title: title(&item), item }).collect())
+        })
     }
 }
 
@@ -56,34 +49,43 @@ impl<T> Titled<T> {
 pub struct View<'a> {
     history: &'a dyn History,
     session: String,
-    /// `None` for the owner.
+    is_guest: bool,
+    /// `None` if there is nothing to hide from this caller.
     masker: Option<Masker<'a>>,
     handoff: handoff::Filter,
 }
 
 impl<'a> View<'a> {
     pub fn of(caller: &Access, history: &'a dyn History, session: &str) -> Result<Self> {
-        let masker = (caller.role != Role::Owner).then(|| Masker::of(history, session)).transpose()?;
-        Ok(Self { history, session: session.into(), masker, handoff: handoff::Filter::default() })
+        let masker =
+            (!caller.sees_secrets() && !history.is_masked()).then(|| Masker::of(history, session)).transpose()?;
+        Ok(Self {
+            history,
+            session: session.into(),
+            is_guest: caller.role != Role::Owner,
+            masker,
+            handoff: handoff::Filter::default(),
+        })
     }
 
     /// Terminal rows must come in order, since a secret can span several.
-    pub fn event(&mut self, mut event: Event) -> Result<Shown> {
-        let Some(masker) = &mut self.masker else { return Ok(Shown { event, masked: false }) };
+    pub fn event(&mut self, mut event: Event) -> Result<Event> {
+        let Some(masker) = &mut self.masker else { return Ok(event) };
         // Before the comparison, because a hidden update does not make the event itself masked.
         event.content.hide_private_update();
         let mut shown = event.clone();
         self.handoff.hide(&mut shown.content.body);
-        let shown = masker.event(&shown)?;
-        Ok(Shown { masked: shown != event, event: shown })
+        let mut shown = masker.event(&shown)?;
+        shown.content.masked = shown != event;
+        Ok(shown)
     }
 
-    pub fn events(&mut self, events: Vec<Event>) -> Result<Vec<Shown>> {
+    pub fn events(&mut self, events: Vec<Event>) -> Result<Vec<Event>> {
         events.into_iter().map(|event| self.event(event)).collect()
     }
 
     /// A range of the log, which may start in the middle of a secret or briefing that spans terminal rows.
-    pub fn range(&mut self, events: Vec<Event>) -> Result<Vec<Shown>> {
+    pub fn range(&mut self, events: Vec<Event>) -> Result<Vec<Event>> {
         let is_row = |event: &Event| matches!(event.content.body, Body::Output { .. });
         if let Some(masker) = self.masker.as_mut().filter(|_| events.iter().any(is_row)) {
             masker.start_at(&events[0])?;
@@ -93,15 +95,12 @@ impl<'a> View<'a> {
     }
 
     pub fn session(&self) -> Result<Session> {
-        let session = self.history.session(&self.session)?;
+        let mut session = self.history.session(&self.session)?;
+        if self.is_guest {
+            (session.worktree, session.branch) = (None, None);
+        }
         let Some(masker) = &self.masker else { return Ok(session) };
-        let mut shown = Session {
-            worktree: None,
-            branch: None,
-            handoff_from: None,
-            handoff_to: Vec::new(),
-            ..masker.session(&session)?
-        };
+        let mut shown = Session { handoff_from: None, handoff_to: Vec::new(), ..masker.session(&session)? };
         if let Some(title) = handoff::title(self.history, masker, &session, &shown.command)? {
             shown.title = title;
         }

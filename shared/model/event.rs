@@ -53,6 +53,9 @@ pub struct Content {
     /// Changes to the session that take effect after this event. Only the store sets it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub update: Option<Box<Update>>,
+    /// Part of the event is hidden from this reader. It is never set in a machine's log.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub masked: bool,
 }
 
 impl Content {
@@ -441,6 +444,7 @@ impl NewEvent {
                 passed: None,
                 asked: None,
                 update: None,
+                masked: false,
             },
         }
     }

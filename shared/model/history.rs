@@ -6,6 +6,11 @@ use crate::event::{Event, Page};
 use crate::session::Session;
 
 pub trait History {
+    /// Whether it was masked before it was stored, as a hub's copy is.
+    fn is_masked(&self) -> bool {
+        false
+    }
+
     fn session(&self, id: &str) -> Result<Session>;
 
     /// One page of events, oldest first. It is empty only when there are none in that direction.

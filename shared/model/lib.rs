@@ -11,6 +11,7 @@ pub mod event;
 pub mod field;
 pub mod form;
 pub mod history;
+pub mod hub;
 pub mod json;
 pub mod mask;
 pub mod message;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Millis;
+use crate::hub::Origin;
 use crate::need::Need;
 use crate::trust::Trust;
 
@@ -99,6 +100,9 @@ pub struct Session {
     /// Grows whenever the checkpoints record a change to the files, or an undo.
     #[serde(default)]
     pub checkpoint: u64,
+    /// Set on a hub only.
+    #[serde(flatten)]
+    pub origin: Option<Origin>,
     #[serde(skip)]
     pub agent_pid: Option<i32>,
 }

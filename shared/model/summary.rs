@@ -173,6 +173,7 @@ impl Summary {
             trust: self.attributes.trust,
             passed: self.attributes.passed,
             asked: self.attributes.asked,
+            origin: None,
             agent_pid: None,
         }
     }

@@ -6,14 +6,10 @@ use anyhow::{Result, ensure};
 use rusqlite::{Params, params};
 
 use super::{Access, AccessKind, CODE_LIFETIME, NewShare, Refusal, Role, Store, Tx, json_column};
+use live_model::access::MAX_NAME_CHARS;
 use live_model::clock::{self, Millis};
 use live_model::{secret, text};
 use live_os::env;
-
-const MAX_NAME_CHARS: usize = 64;
-const MAX_SHARE_SECONDS: u64 = 10 * 366 * 24 * 3600;
-/// Answers are recorded under these names when no person gave them.
-const RESERVED_NAMES: &[&str] = &["terminal", "rule", "live"];
 
 struct Grant<'a> {
     kind: AccessKind,
@@ -84,6 +80,7 @@ impl Store {
                 push: row.get(8)?,
                 made_by: row.get(9)?,
                 address: row.get(10)?,
+                member: None,
             })
         })
     }
@@ -138,25 +135,8 @@ impl Store {
         address: &str,
         made_by: Option<&str>,
     ) -> Result<(Access, String)> {
-        let invalid = |fault: &str| Refusal::Invalid(fault.into());
-        let name = &text::one_line(&share.name, usize::MAX)[..];
-        ensure!(share.role != Role::Owner, invalid("a guest's role is viewer or commenter"));
-        // The name goes in brackets before each message that the agent reads.
-        let plain = text::visible(name) == name && !name.contains(['[', ']']);
-        ensure!(
-            plain && (1..=MAX_NAME_CHARS).contains(&name.chars().count()),
-            invalid(&format!("a guest's name has 1 to {MAX_NAME_CHARS} visible characters, and no square brackets"))
-        );
-        let owner = env::owner_name();
-        ensure!(
-            !RESERVED_NAMES.iter().chain([&owner.as_str()]).any(|taken| taken.eq_ignore_ascii_case(name)),
-            invalid(&format!("a guest named {name} would be mistaken for you or for live; choose another name"))
-        );
-        ensure!(
-            share.expires_in.is_none_or(|seconds| (1..=MAX_SHARE_SECONDS).contains(&seconds)),
-            invalid("a share expires after one second to ten years")
-        );
-        let lifetime = share.expires_in.map(Duration::from_secs);
+        let (name, lifetime) = share.checked(&env::owner_name())?;
+        let name = name.as_str();
         self.write(|tx| {
             if let Some(maker) = made_by {
                 ensure!(tx.access(maker)?.is_some(), Refusal::TooLate("this access has ended".into()));

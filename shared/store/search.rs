@@ -6,15 +6,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rusqlite::params;
 
-use super::{Refusal, Session, State, Store, events, json_column};
+use super::{Session, State, Store, events, json_column};
 use live_model::event::Content;
-use live_model::search::{Hit, searchable};
-use live_model::text;
+use live_model::search::{Hit, Words, normalise, searchable};
 
-const MAX_QUERY_BYTES: usize = 1000;
 /// One row of the index covers about this much text.
 const RANGE_BYTES: usize = 16 * 1024;
 /// One transaction indexes about this much, which takes some milliseconds.
@@ -22,13 +20,11 @@ const STEP_BYTES: usize = 256 * 1024;
 /// Indexed in place of an event longer than `STEP_BYTES`, so that every search scans its range.
 /// Indexing such an event would hold the lock until gates time out. Normalised text never contains this marker.
 const UNINDEXED: &str = "\x01\x01\x01";
-const EXCERPT_CHARS: usize = 100;
 
-/// A query: words that one event, or a title, must all hold, in any case. It has no operators.
-/// It sees text unmasked, so it must not be run for a guest.
+/// A search in progress. It sees text unmasked, so it must not be run for a guest.
 pub struct Search<'a> {
     store: &'a Store,
-    words: Vec<String>,
+    words: Words,
     /// The last key of each range that may match, by its first key. `None` if no word has a trigram.
     candidates: Option<BTreeMap<i64, i64>>,
     /// How far the index reached when the candidates were found, by session number.
@@ -44,16 +40,11 @@ struct IndexRange {
 
 impl Store {
     pub fn search(&self, query: &str) -> Result<Search<'_>> {
-        ensure!(
-            query.len() <= MAX_QUERY_BYTES,
-            Refusal::TooLarge(format!("a search holds at most {MAX_QUERY_BYTES} bytes"))
-        );
-        let words: Vec<String> = normalise(query).split_whitespace().map(str::to_owned).collect();
-        ensure!(!words.is_empty(), Refusal::Invalid("there is nothing to search for".into()));
+        let words = Words::parse(query)?;
         if let Err(error) = self.with_short_timeout(Self::update_index) {
             self.home.log(format_args!("searching with an index that is behind: {error:#}"));
         }
-        let trigrams: BTreeSet<String> = words.iter().flat_map(|word| quoted_trigrams(word)).collect();
+        let trigrams: BTreeSet<String> = words.each().flat_map(quoted_trigrams).collect();
         self.snapshot(|_| {
             let sql = "SELECT first, last FROM search_index JOIN search_ranges ON last = search_index.rowid
                 WHERE search_index MATCH ?1";
@@ -140,26 +131,12 @@ impl Search<'_> {
             ranges.extend((indexed < session.last_seq).then_some((events::id(number, indexed + 1), end)));
         }
         for (first, last) in ranges {
-            if let Some(hit) = self.store.scan(first, last, |seq, text| self.hit(Some(seq), text))? {
+            if let Some(hit) = self.store.scan(first, last, |seq, text| self.words.hit(Some(seq), text))? {
                 return Ok(Some(hit));
             }
         }
-        Ok(self.hit(None, &session.title))
+        Ok(self.words.hit(None, &session.title))
     }
-
-    fn hit(&self, seq: Option<i64>, text: &str) -> Option<Hit> {
-        let normalised = normalise(text);
-        let offsets: Option<Vec<usize>> = self.words.iter().map(|word| normalised.find(word)).collect();
-        let skipped = normalised[..offsets?[0]].chars().count().saturating_sub(EXCERPT_CHARS / 3);
-        let rest = &text[text.char_indices().nth(skipped)?.0..];
-        let mark = if skipped > 0 { "…" } else { "" };
-        Some(Hit { seq, excerpt: format!("{mark}{}", text::one_line(rest, EXCERPT_CHARS)) })
-    }
-}
-
-/// Lower case, with spaces for control characters. Each character stays one, so character offsets stay valid.
-fn normalise(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { ' ' } else { c.to_lowercase().next().unwrap_or(c) }).collect()
 }
 
 fn quoted_trigrams(word: &str) -> Vec<String> {

@@ -12,6 +12,7 @@ use live_session::server::Address;
 
 use crate::app::App;
 use crate::notify::{channels, push, vapid};
+use crate::presence;
 
 /// A device's "last used" is updated no more often than this, since each update is a write.
 const USED_AT_PRECISION: Millis = 10 * 60 * 1000;
@@ -33,15 +34,15 @@ impl Accounts for App {
     }
 
     fn is_valid(&self, caller: &Access) -> Result<bool> {
-        Ok(self.store()?.access(&caller.id)?.is_some())
+        Ok(caller.is_through_hub() || self.store()?.access(&caller.id)?.is_some())
     }
 
     fn person(&self, caller: &Access) -> Person {
-        caller.person(env::owner_name())
+        presence::person(caller)
     }
 
-    fn owner_name(&self, _: &Access) -> String {
-        env::owner_name()
+    fn owner_name(&self, _: &Access) -> Result<String> {
+        Ok(env::owner_name())
     }
 
     fn secret_digest(&self, hint: &str) -> Result<Option<Vec<u8>>> {
@@ -56,7 +57,7 @@ impl Accounts for App {
         Ok(self.store()?.discard_code(code)?.is_some())
     }
 
-    fn issue_pass(&self, caller: &Access) -> Result<String> {
+    fn issue_pass(&self, caller: &Access, _: &str) -> Result<String> {
         self.passes.issue(&*self.store()?, &caller.id)
     }
 

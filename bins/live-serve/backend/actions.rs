@@ -10,7 +10,7 @@ use live_model::decision::Decision;
 use live_model::event::{Event, PermissionAnswer};
 use live_model::message::Message;
 use live_model::order::Order;
-use live_model::rule::Scope;
+use live_model::rule::{Scope, StoredRule};
 use live_model::session::Session;
 use live_model::trust::Trust;
 
@@ -59,6 +59,10 @@ impl Actions for App {
 
     fn set_session_trust(&self, caller: &Access, session: &str, level: Trust, scope: Scope) -> Result<()> {
         self.store()?.set_session_trust(session, level, scope, &self.person(caller))
+    }
+
+    fn rules(&self) -> Result<Vec<StoredRule>> {
+        self.store()?.rules()
     }
 
     fn remove_rule(&self, _: &Access, id_prefix: &str) -> Result<()> {

@@ -22,14 +22,6 @@ impl Machine for App {
     type Screen = Screen;
     type WorktreeReport = worktree::Report;
 
-    fn can_start(&self) -> bool {
-        !self.folders.is_empty()
-    }
-
-    fn can_start_in(&self, session: &Session) -> bool {
-        self.can_start() && start::folder_of(self, session).is_ok()
-    }
-
     fn start_options(&self) -> Result<StartOptions> {
         start::options(self)
     }

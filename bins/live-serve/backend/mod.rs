@@ -9,12 +9,25 @@ mod models;
 mod sessions;
 mod start;
 
-use live_api::Backend;
+use anyhow::Result;
+use live_api::{Backend, Server};
+use live_model::access::Access;
+use live_model::session::Session;
 use live_session::server::Route;
 
 use crate::app::App;
 
-impl Backend for App {
+impl Backend for App {}
+
+impl Server for App {
+    fn can_start(&self, _: &Access) -> Result<bool> {
+        Ok(!self.folders.is_empty())
+    }
+
+    fn can_start_in(&self, session: &Session) -> bool {
+        !self.folders.is_empty() && start::folder_of(self, session).is_ok()
+    }
+
     fn public_origin(&self) -> Option<String> {
         Route::recorded(&self.home).map(|route| route.url)
     }

@@ -8,7 +8,6 @@ use live_api::backend::{SessionQuery, Sessions, Snapshot};
 use live_model::access::Access;
 use live_model::event::Event;
 use live_model::history::History;
-use live_model::rule::StoredRule;
 use live_model::search::Hit;
 use live_model::session::Session;
 use live_session::keeper;
@@ -18,16 +17,12 @@ use crate::app::App;
 use crate::changes;
 
 impl Sessions for App {
-    fn read<T>(&self, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T> {
+    fn read<T>(&self, _: &Access, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T> {
         self.store()?.snapshot(|store| read(&LocalSnapshot { app: self, store }))
     }
 
     fn list_sessions(&self, _: &Access, query: &SessionQuery) -> Result<Vec<(Session, Option<Hit>)>> {
         self.store()?.list_sessions(query.archived, query.before.as_deref(), query.search.as_deref(), query.limit)
-    }
-
-    fn watching(&self, session: &str) -> BTreeSet<String> {
-        self.presence.watching(session)
     }
 
     fn note_reading(&self, caller: &Access, session: &str, wait: Duration) {
@@ -73,8 +68,8 @@ impl Snapshot for LocalSnapshot<'_> {
         keeper::hold_reason(self.store, session)
     }
 
-    fn rules(&self, _: &Access) -> Result<Vec<StoredRule>> {
-        self.store.rules()
+    fn watching(&self, session: &str) -> Result<BTreeSet<String>> {
+        Ok(self.app.presence.watching(session))
     }
 
     fn session_version(&self, session: &str) -> Result<u64> {

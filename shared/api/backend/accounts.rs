@@ -16,7 +16,7 @@ pub trait Accounts {
     fn person(&self, caller: &Access) -> Person;
 
     /// The name of the person whose sessions the caller sees.
-    fn owner_name(&self, caller: &Access) -> String;
+    fn owner_name(&self, caller: &Access) -> Result<String>;
 
     /// The SHA-256 of the valid token or code whose digest starts with `hint`, which is in hex.
     fn secret_digest(&self, hint: &str) -> Result<Option<Vec<u8>>>;
@@ -28,7 +28,7 @@ pub trait Accounts {
     fn discard_code(&self, code: &str) -> Result<bool>;
 
     /// A stand-in for the caller's token, which is useless to a program that takes over the server's port.
-    fn issue_pass(&self, caller: &Access) -> Result<String>;
+    fn issue_pass(&self, caller: &Access, token: &str) -> Result<String>;
 
     /// The caller's devices, tokens and shares, oldest first.
     fn access_list(&self, caller: &Access) -> Result<Vec<Access>>;

@@ -8,7 +8,7 @@ use live_model::clock::Millis;
 use live_model::decision::Decision;
 use live_model::event::{Event, PermissionAnswer};
 use live_model::order::Order;
-use live_model::rule::Scope;
+use live_model::rule::{Scope, StoredRule};
 use live_model::session::Session;
 use live_model::trust::Trust;
 use serde::Deserialize;
@@ -37,6 +37,8 @@ pub trait Actions {
     fn delete_session(&self, caller: &Access, session: &str) -> Result<()>;
 
     fn set_session_trust(&self, caller: &Access, session: &str, level: Trust, scope: Scope) -> Result<()>;
+
+    fn rules(&self) -> Result<Vec<StoredRule>>;
 
     fn remove_rule(&self, caller: &Access, id_prefix: &str) -> Result<()>;
 }

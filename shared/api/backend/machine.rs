@@ -18,13 +18,6 @@ pub trait Machine {
     /// What a worktree holds, and what removing it would do.
     type WorktreeReport: Serialize;
 
-    fn can_start(&self) -> bool;
-
-    /// Whether the page may resume a session, or hand it off, in its folder.
-    fn can_start_in(&self, _session: &Session) -> bool {
-        self.can_start()
-    }
-
     fn start_options(&self) -> Result<StartOptions>;
 
     fn start_session(&self, caller: &Access, request: StartRequest) -> Result<Session>;

@@ -9,13 +9,29 @@ mod changes;
 mod machine;
 mod sessions;
 
+use anyhow::Result;
+use live_model::access::Access;
+use live_model::session::Session;
+
 pub use accounts::{Accounts, PushKeys, PushSubscription, ShareLink, TestOutcome, TestResult};
 pub use actions::{Actions, SessionChanges};
 pub use changes::Changes;
 pub use machine::{AgentOption, Machine, ModelList, StartOptions, StartRequest};
 pub use sessions::{SessionQuery, Sessions, Snapshot};
 
-pub trait Backend: Accounts + Sessions + Actions + Changes + Machine {
+/// The server of the machine that runs the agents.
+pub trait Backend: Server + Actions + Changes + Machine {}
+
+/// What a machine's server and a hub both have: people, and sessions to read.
+pub trait Server: Accounts + Sessions {
+    const IS_HUB: bool = false;
+
+    /// Whether the caller has anywhere to start a session.
+    fn can_start(&self, caller: &Access) -> Result<bool>;
+
+    /// Whether the page may resume a session, or hand it off, in its folder.
+    fn can_start_in(&self, session: &Session) -> bool;
+
     /// The origin by which other devices reach the server, such as `https://example.com`. Loopback is always accepted.
     fn public_origin(&self) -> Option<String>;
 

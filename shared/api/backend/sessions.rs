@@ -7,20 +7,16 @@ use anyhow::Result;
 use live_model::access::Access;
 use live_model::event::Event;
 use live_model::history::History;
-use live_model::rule::StoredRule;
 use live_model::search::Hit;
 use live_model::session::Session;
 
 pub trait Sessions {
-    /// Runs several reads against one state of the log.
-    fn read<T>(&self, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T>;
+    /// Runs several reads against one state of the log. On a hub it holds only the sessions that `caller` may see.
+    fn read<T>(&self, caller: &Access, read: impl FnOnce(&dyn Snapshot) -> Result<T>) -> Result<T>;
 
     /// An owner's sessions, each with the place where the search matched. Those that wait for a person come
     /// first, then the others that run, and then the rest, the last to end first.
     fn list_sessions(&self, caller: &Access, query: &SessionQuery) -> Result<Vec<(Session, Option<Hit>)>>;
-
-    /// The names of those who are watching a session.
-    fn watching(&self, session: &str) -> BTreeSet<String>;
 
     /// Notes that the caller is reading a session, in a long poll that lasts up to `wait`.
     fn note_reading(&self, caller: &Access, session: &str, wait: Duration);
@@ -49,7 +45,8 @@ pub trait Snapshot {
     /// Why the oldest waiting message has not reached the agent. It is a fixed sentence, so it is not masked.
     fn hold_reason(&self, session: &str) -> Result<Option<String>>;
 
-    fn rules(&self, caller: &Access) -> Result<Vec<StoredRule>>;
+    /// The names of those who are watching a session.
+    fn watching(&self, session: &str) -> Result<BTreeSet<String>>;
 
     /// A number below 2^53 that changes with anything that a session's viewers see. It must not reveal masked text.
     fn session_version(&self, session: &str) -> Result<u64>;

@@ -20,14 +20,14 @@ pub fn turns(context: &Context<impl Backend>) -> Result<Step> {
     let mut turns = context.backend.turns(context.session()?)?;
     if !context.is_owner() {
         (turns.root, turns.undo) = (None, None);
-        mask_for_guest(context, turns.unavailable.iter_mut())?;
     }
+    mask_texts(context, turns.unavailable.iter_mut())?;
     reply::json(turns)
 }
 
 pub fn diff(context: &Context<impl Backend>) -> Result<Step> {
     let mut diff = context.backend.diff(context.session()?, context.query("turn")?)?;
-    if !context.is_owner() {
+    if !context.sees_secrets() {
         let hidden = diff.files.extract_if(.., |file| holds_credentials(file));
         diff.left_out.extend(hidden.map(|file| PathNote::new(file.path, CREDENTIALS)));
     }
@@ -36,7 +36,7 @@ pub fn diff(context: &Context<impl Backend>) -> Result<Step> {
     diff.files.truncate(MAX_LISTED_FILES);
     diff.left_out.truncate(MAX_LISTED_FILES);
     let paths = diff.files.iter_mut().flat_map(|file| file.from.iter_mut().chain([&mut file.path]));
-    mask_for_guest(context, paths.chain(diff.left_out.iter_mut().map(|note| &mut note.path)))?;
+    mask_texts(context, paths.chain(diff.left_out.iter_mut().map(|note| &mut note.path)))?;
     reply::json(json!({
         "files": diff.files, "added": added, "removed": removed, "more": more,
         "left_out": diff.left_out, "warnings": diff.warnings,
@@ -52,16 +52,22 @@ pub fn file_diff(context: &Context<impl Backend>) -> Result<Step> {
     let FileVersions { file, mut old, mut new } =
         context.backend.file_versions(context.session()?, context.query("turn")?, &path)?;
     ensure!(
-        context.is_owner() || !holds_credentials(&file),
+        context.sees_secrets() || !holds_credentials(&file),
         Refusal::Forbidden(format!("{path} is hidden: {CREDENTIALS}"))
     );
     // Whole texts are masked, since a hunk can begin in the middle of a key.
-    let masked = mask_for_guest(context, [&mut old, &mut new])?;
+    let masked = mask_texts(context, [&mut old, &mut new])?;
     reply::json(json!({ "diff": text::hunks(&old, &new, radius), "lines": new.lines().count(), "masked": masked }))
 }
 
 pub fn file(context: &Context<impl Backend>) -> Result<Step> {
-    reply::json(context.backend.project_file(context.session()?, &path(context)?)?)
+    let path = path(context)?;
+    let file = context.backend.project_file(context.session()?, &path)?;
+    ensure!(
+        context.sees_secrets() || !mask::is_secret_file(&path) && !mask::is_secret_file(&file.path),
+        Refusal::Forbidden(format!("{path} is hidden: {CREDENTIALS}"))
+    );
+    reply::json(file)
 }
 
 pub fn preview_undo(context: &Context<impl Backend>) -> Result<Step> {
@@ -86,14 +92,11 @@ fn holds_credentials(file: &ChangedFile) -> bool {
 }
 
 /// Returns whether anything was hidden.
-fn mask_for_guest<'a>(
-    context: &Context<impl Backend>,
-    texts: impl IntoIterator<Item = &'a mut String>,
-) -> Result<bool> {
-    if context.is_owner() {
+fn mask_texts<'a>(context: &Context<impl Backend>, texts: impl IntoIterator<Item = &'a mut String>) -> Result<bool> {
+    if context.sees_secrets() {
         return Ok(false);
     }
-    context.backend.read(|log| {
+    context.read(|log| {
         let (masker, mut has_masked) = (Masker::of(log.history(), &context.session()?.id)?, false);
         for text in texts {
             let masked = masker.text(text);

@@ -6,12 +6,12 @@ use live_model::event::Page;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::backend::{Backend, Snapshot};
+use crate::backend::{Server, Snapshot};
 use crate::context::Context;
 use crate::reply::{self, Step};
 use crate::view::{Offered, View};
 
-pub fn page(context: &Context<impl Backend>) -> Result<Step> {
+pub fn page(context: &Context<impl Server>) -> Result<Step> {
     let (backend, caller, id) = (&context.backend, context.caller()?, &context.session()?.id);
     let page = match (context.query("before")?, context.query("last")?) {
         (None, None) => Page::After(context.query("after")?.unwrap_or(0)),
@@ -32,7 +32,7 @@ pub fn page(context: &Context<impl Backend>) -> Result<Step> {
             return Ok(wait);
         }
     }
-    backend.read(|log| {
+    context.read(|log| {
         let requests = if wants_requests { log.open_requests_of(id)? } else { Vec::new() };
         let mut view = View::of(caller, log.history(), id)?;
         reply::json(json!({
@@ -43,13 +43,13 @@ pub fn page(context: &Context<impl Backend>) -> Result<Step> {
             "sent": log.sent_message_ids(id)?,
             "held": log.hold_reason(id)?,
             "streaming": view.streaming()?,
-            "watching": backend.watching(id),
+            "watching": log.watching(id)?,
             "now": clock::now(),
         }))
     })
 }
 
-pub fn changes(context: &Context<impl Backend>) -> Result<Step> {
+pub fn changes(context: &Context<impl Server>) -> Result<Step> {
     let (caller, known) = (context.caller()?, context.query::<u64>("after")?);
     let version = |log: &dyn Snapshot| match context.guest_session() {
         Some(session) => log.session_version(session),
@@ -57,11 +57,11 @@ pub fn changes(context: &Context<impl Backend>) -> Result<Step> {
     };
     match context.wait_unless(context.guest_session(), |log| Ok(Some(version(log)?) != known))? {
         Some(wait) => Ok(wait),
-        None => reply::json(json!({ "version": context.backend.read(version)? })),
+        None => reply::json(json!({ "version": context.read(version)? })),
     }
 }
 
-pub fn presence(context: &Context<impl Backend>) -> Result<Step> {
+pub fn presence(context: &Context<impl Server>) -> Result<Step> {
     #[derive(Deserialize)]
     struct Presence {
         visible: bool,

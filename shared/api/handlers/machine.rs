@@ -7,8 +7,10 @@ use live_model::refusal::Refusal;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::sessions::respond_with;
 use crate::backend::{Backend, StartRequest};
 use crate::context::Context;
+use crate::relayed;
 use crate::replays;
 use crate::reply::{self, Step};
 
@@ -27,11 +29,11 @@ pub fn start(context: &Context<impl Backend>) -> Result<Step> {
         request.prompt.as_ref().is_none_or(|prompt| prompt.len() <= MAX_MESSAGE_BYTES),
         Refusal::TooLarge(format!("a prompt holds at most {MAX_MESSAGE_BYTES} bytes"))
     );
-    reply::json(json!({ "session": context.backend.start_session(context.caller()?, request)? }))
+    respond_with(context, &context.backend.start_session(context.caller()?, request)?)
 }
 
 pub fn resume(context: &Context<impl Backend>) -> Result<Step> {
-    reply::json(json!({ "session": context.backend.resume_session(context.session()?)? }))
+    respond_with(context, &context.backend.resume_session(context.session()?)?)
 }
 
 pub fn worktree(context: &Context<impl Backend>) -> Result<Step> {
@@ -61,7 +63,10 @@ pub fn screen(context: &Context<impl Backend>) -> Result<Step> {
     let screen = context.backend.screen(&context.session()?.id, context.query("after")?, context.wait()?)?;
     // The access may have ended during the wait.
     context.recheck_access()?;
-    reply::json(screen)
+    match context.sees_secrets() {
+        true => reply::json(screen),
+        false => reply::json(relayed::mask_screen(context, json!(screen))?),
+    }
 }
 
 pub fn keys(context: &Context<impl Backend>) -> Result<Step> {

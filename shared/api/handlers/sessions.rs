@@ -4,12 +4,13 @@ use anyhow::Result;
 use live_model::access::Access;
 use live_model::event::Page;
 use live_model::history::History;
+use live_model::hub::Allow;
 use live_model::search::{Hit, searchable};
 use live_model::session::Session;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::backend::{Backend, SessionQuery};
+use crate::backend::{Backend, Server, SessionChanges, SessionQuery};
 use crate::context::Context;
 use crate::reply::{self, Step};
 use crate::view::{Offered, View};
@@ -25,10 +26,10 @@ struct Listed {
     hit: Option<Hit>,
 }
 
-pub fn list(context: &Context<impl Backend>) -> Result<Step> {
+pub fn list(context: &Context<impl Server>) -> Result<Step> {
     let (caller, search) = (context.caller()?, context.query::<String>("q")?.filter(|words| !words.trim().is_empty()));
     if let Some(id) = context.guest_session() {
-        let found = context.backend.read(|log| search_as_guest(caller, log.history(), id, search.as_deref()))?;
+        let found = context.read(|log| search_as_guest(caller, log.history(), id, search.as_deref()))?;
         return reply::json(json!({ "sessions": Vec::from_iter(found), "more": false }));
     }
     let archived = context.query::<u8>("archived")?.is_some_and(|archived| archived > 0);
@@ -55,14 +56,23 @@ fn search_as_guest(guest: &Access, history: &dyn History, id: &str, search: Opti
         let events = history.events(id, Page::After(seq))?;
         let Some(last) = events.last() else { return Ok(None) };
         seq = last.seq;
-        found = view.events(events)?.into_iter().any(|shown| matches(&searchable(shown.event.content.body)));
+        found = view.events(events)?.into_iter().any(|shown| matches(&searchable(shown.content.body)));
     }
     Ok(Some(session))
 }
 
 pub fn change(context: &Context<impl Backend>) -> Result<Step> {
-    let session = context.backend.change_session(context.caller()?, &context.session()?.id, context.json()?)?;
-    reply::json(json!({ "session": session }))
+    let (caller, changes): (_, SessionChanges) = (context.caller()?, context.json()?);
+    if changes.title.is_some() || changes.archived.is_some() {
+        caller.require(Allow::Answer)?;
+    }
+    respond_with(context, &context.backend.change_session(caller, &context.session()?.id, changes)?)
+}
+
+/// Responds with a session as the caller may see it.
+pub fn respond_with(context: &Context<impl Server>, session: &Session) -> Result<Step> {
+    let shown = context.read(|log| View::of(context.caller()?, log.history(), &session.id)?.session())?;
+    reply::json(json!({ "session": shown }))
 }
 
 pub fn delete(context: &Context<impl Backend>) -> Result<Step> {

@@ -18,7 +18,7 @@ pub fn extend(context: &Context<impl Backend>) -> Result<Step> {
         seconds: Option<u64>,
     }
     let Extension { seconds } = if context.body.is_empty() { Extension::default() } else { context.json()? };
-    let request = context.backend.read(|log| log.history().find_request(context.param("request")?))?;
+    let request = context.read(|log| log.history().find_request(context.param("request")?))?;
     let time = seconds.map_or(EXTENSION, Duration::from_secs);
     reply::json(json!({ "expires_at": context.backend.extend(context.caller()?, &request, time)? }))
 }
