@@ -14,6 +14,18 @@ pub fn resolve_exactly(path: &Path) -> Option<PathBuf> {
     Some(Walk::along(path)).filter(|walk| !walk.is_unsure).map(|walk| walk.resolved)
 }
 
+/// Takes each `..` off the text, without following links.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            part => plain.push(part),
+        }
+    }
+    plain
+}
+
 pub fn expand_home(path: &str) -> String {
     shellexpand::tilde(path).into()
 }

@@ -12,6 +12,7 @@ mod proof;
 pub mod risk;
 pub mod rules;
 pub mod shell;
+mod spelling;
 mod syntax;
 
 pub use chosen::{NoPatterns, Patterns, Restriction};

@@ -14,8 +14,9 @@ fn a_new_rule_or_level_settles_the_waiting_requests_that_it_covers() {
     world.live(&["always", field(&request, "request"), "--offer", "2", "--project"]);
     shown.wait().ok();
     assert_eq!(same_kind.wait().ok(), "b\n");
-    let answers = world.wait_for_events(&second.id, "permission_answer", 1);
-    assert!(answers[0]["by"] == "rule" && field(&answers[0], "rule").starts_with("`echo` with"), "{answers:?}");
+    let log = world.wait_for_events(&second.id, "permission_answer", 1);
+    let answers = of_kind(&log, "permission_answer");
+    assert!(answers[0]["by"] == "rule" && field(answers[0], "rule").starts_with("`echo` with"), "{answers:?}");
 
     assert_eq!(world.pending().len(), 2);
     world.live(&["trust", "read", "--session", &first.id]);

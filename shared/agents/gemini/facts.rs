@@ -17,9 +17,13 @@ const LOCAL_AGENTS: &str = "codebase_investigator generalist cli_help";
 pub fn of(call: &Call, user_dir: impl FnOnce() -> Option<PathBuf>) -> Facts {
     let agent = if call.tool == "invoke_agent" { text_of(&call.input["agent_name"]) } else { &call.tool };
     let is_plan = matches!(call.action, Action::Edit { .. }) && user_dir().is_some_and(|own| writes_plan(&own, call));
+    let is_missing = |path: &str| Path::new(path).is_relative() && !call.cwd.join(path).exists();
     Facts {
         exempt: !tools::is_gated(&call.tool),
         bookkeeping: is_listed(BOOKKEEPING, &call.tool) || is_listed(LOCAL_AGENTS, agent) || is_plan,
+        // Gemini looks all over the project for a file that ends in a relative path which it does not find.
+        unprovable: (call.tool == "replace" && is_missing(text_of(&call.input["file_path"])))
+            .then_some("Gemini would pick the file by itself"),
         known_as: match call.tool.as_str() {
             "invoke_agent" => Some(("Agent", "agent_name")),
             "activate_skill" => Some(("Skill", "name")),

@@ -27,8 +27,6 @@ const PRINTERS: &[&str] = &[
 const READERS: &str = "cat tac head tail less more bat nl base64 xxd od strings jq yq";
 /// A file such as `token.rs` or `passwords.md` is about secrets, and holds none.
 const SOURCE_EXTENSIONS: &str = "rs py js mjs ts jsx tsx go rb java kt swift c h cc cpp cs php sh md html css";
-/// Files that usually hold secrets, beyond those for which the gate shows a risk label.
-const SECRET_FILE_ENDINGS: &[&str] = &[".my.cnf", ".tfvars", ".tfstate", ".dev.vars"];
 const MAX_PATH_BYTES: usize = 4096;
 
 /// Whether a call's input names a place where credentials are kept, or runs a command that prints some.
@@ -100,9 +98,7 @@ pub fn is_file(path: &str) -> bool {
     path.len() <= MAX_PATH_BYTES
         && !path.ends_with("process.env")
         && !path.ends_with("meta.env")
-        && (names_credentials(path)
-            || path.contains("/run/secrets/")
-            || SECRET_FILE_ENDINGS.iter().any(|ending| path.ends_with(ending)))
+        && names_credentials(path)
 }
 
 /// Finds the lines of such files within other output: a search's matches, and their part of a diff or patch.

@@ -46,6 +46,12 @@ impl CommandPattern {
         wildcard::text(&name_of(program), &name_of(given)) && past_options(args).any(fits)
     }
 
+    /// `words`, with each glob that could expand to one of this pattern's words replaced by that.
+    pub fn with_globs_matched(&self, words: &[String]) -> Vec<String> {
+        let matched = |word: &String| self.words.iter().skip(1).find(|own| *own != "*" && wildcard::name(word, own));
+        words.iter().map(|word| matched(word).unwrap_or(word).clone()).collect()
+    }
+
     /// Whether words that are still unknown could complete `known` to a match.
     pub fn could_restrict(&self, known: &[String]) -> bool {
         let (Some((program, wanted)), Some((given, args))) = (self.words.split_first(), known.split_first()) else {

@@ -19,13 +19,17 @@ use live_model::text::is_listed;
 use live_os::paths::resolve;
 
 use crate::chosen::{Patterns, Restriction};
+use crate::proof::is_known_program;
 use crate::shell::Script;
+use crate::spelling;
 use command::{CommandPattern, name_of};
 use paths::PathPattern;
 use reach::{Reach, Use, texts};
-use runs::Runs;
+use runs::{Run, Runs};
 
 const FETCHERS: &str = "curl wget http https xh aria2c git gh nc ssh scp";
+/// How far into an unknown program's words another command is looked for.
+const MAX_WRAPPER_WORDS: usize = 16;
 
 /// The pattern name of an agent's own tool, such as `WebSearch`, and the field of its input that goes in the brackets.
 pub type KnownAs = (&'static str, &'static str);
@@ -118,7 +122,10 @@ impl<'a> Matcher<'a> {
             (_, Some(runs)) => {
                 let commands = runs.commands.iter().filter_map(|run| run.words.split_first());
                 let fetching = commands.filter(|(program, _)| is_listed(FETCHERS, &name_of(program)));
-                fetching.flat_map(|(_, args)| args).map(String::as_str).filter(|arg| !arg.contains(' ')).collect()
+                // Text such as a commit's message is no address.
+                let starts_as_address =
+                    |arg: &&str| arg.trim_start().split_once(' ').is_none_or(|(first, _)| first.contains("://"));
+                fetching.flat_map(|(_, args)| args).map(String::as_str).filter(starts_as_address).collect()
             }
             (action, _) if matches!(action, Action::Mcp { .. }) || self.is_known_as("WebFetch") => {
                 let words = texts(&call.input).into_iter().flat_map(str::split_whitespace);
@@ -156,10 +163,28 @@ impl<'a> Matcher<'a> {
                     Some(unknown) => pattern.could_restrict(&words[..unknown]),
                     None => false,
                 };
-                runs.is_unclear
-                    || runs.commands.iter().any(|run| pattern.restricts(&run.words) || could_match(&run.words))
+                // An unknown program may run the rest of its words.
+                let could_wrap = |words: &[String]| {
+                    words.first().is_some_and(|first| !is_known_program(&name_of(first)))
+                        && (1..words.len().min(MAX_WRAPPER_WORDS)).any(|start| pattern.restricts(&words[start..]))
+                };
+                let could_be = |run: &Run| {
+                    pattern.restricts(&pattern.with_globs_matched(&run.words))
+                        || could_match(&run.words)
+                        || (!run.wraps && could_wrap(&run.words))
+                };
+                runs.is_unclear || runs.commands.iter().any(could_be)
             }
-            (Target::Read(_) | Target::Edit(_) | Target::Domain(_), Some(runs), _) => runs.is_unclear,
+            (Target::Domain(_), Some(runs), _) => {
+                // curl expands braces and brackets, and decodes `%2e`.
+                let is_disguised = |address: &str| {
+                    let authority = authority(address);
+                    address.contains("://") || (authority.contains('.') && authority.contains(['{', '[', '%']))
+                };
+                runs.is_unclear
+                    || self.addresses(call).into_iter().any(|address| host(address).is_none() && is_disguised(address))
+            }
+            (Target::Read(_) | Target::Edit(_), Some(runs), _) => runs.is_unclear,
             (Target::Domain(_), _, Action::Fetch { url }) => host(url).is_none(),
             _ => false,
         }
@@ -197,6 +222,7 @@ impl Patterns for Matcher<'_> {
         let allows_path = |path: &str, writes| self.allows_path(&resolve(&call.cwd, path), writes);
         let allowing = match &call.action {
             Action::Command { .. } => None,
+            _ if spelling::doubt(call).is_some() => None,
             Action::Edit { files } => {
                 return files.iter().map(|file| allows_path(&file.path, true)).collect::<Option<Vec<_>>>()?.pop();
             }
@@ -241,11 +267,14 @@ fn restriction(rule: &Listed) -> Restriction {
     if rule.list == List::Deny { Restriction::Deny(rule.label()) } else { Restriction::Ask(rule.label()) }
 }
 
+fn authority(address: &str) -> &str {
+    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
+    rest.split(['/', '\\', '?', '#']).next().unwrap_or_default()
+}
+
 /// The host of an address, if every client would read the same one.
 fn host(address: &str) -> Option<String> {
-    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
-    let authority = rest.split(['/', '\\', '?', '#']).next()?;
-    let host = authority.rsplit('@').next()?.split(':').next()?.trim_end_matches(['.', ',', ')']);
+    let host = authority(address).rsplit('@').next()?.split(':').next()?.trim_end_matches(['.', ',', ')']);
     let is_plain = !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
     is_plain.then(|| host.to_ascii_lowercase())
 }

@@ -13,6 +13,7 @@ use super::runs::Runs;
 use super::wildcard::{alternatives, is_glob};
 use crate::budget::Budget;
 use crate::risk::written;
+use crate::spelling;
 
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_FOLDERS: usize = 16;
@@ -20,6 +21,7 @@ const MAX_FOLDERS: usize = 16;
 const TAKE_TEXT: &str = "echo printf true false sleep exit basename dirname which type";
 const TEXT_OPTIONS: &str = "-m -am --message --title --body --grep --exclude --exclude-dir -name -iname -path";
 const SEARCHERS: &str = "grep egrep fgrep rg ag ack";
+const GIT_PRINTERS: &str = "grep archive show diff cat-file format-patch";
 /// Their scripts name files among other text.
 const INTERPRETERS: &str = "python python3 node perl ruby php awk gawk sed bun deno";
 /// They read all below a folder that they are given.
@@ -46,7 +48,7 @@ pub struct Reach {
 impl Reach {
     /// `reads_globs` is for a tool that takes several paths, which its action does not show.
     pub fn of_tool(call: &Call, reads_globs: bool) -> Self {
-        let (mut reach, cwd) = (Self::default(), &call.cwd);
+        let (mut reach, cwd) = (Self { is_unclear: spelling::doubt(call).is_some(), ..Self::default() }, &call.cwd);
         match &call.action {
             Action::Edit { files } => files.iter().for_each(|file| reach.add(cwd, &file.path, Use::Writes)),
             Action::Read { path } => reach.add(cwd, path, Use::Reads),
@@ -124,7 +126,8 @@ impl Reach {
             arg.starts_with('-') && (arg.contains("recurs") || (!arg.starts_with("--") && arg.contains(['r', 'R'])))
         };
         let searches_below = (searches && (!program.ends_with("grep") || args.iter().any(is_recursive)))
-            || (program == "git" && given("grep archive"));
+            || (program == "git" && given(GIT_PRINTERS) && !given("--stat --name-only --name-status"))
+            || (program == "git" && given("log stash whatchanged") && given("-p -u --patch"));
         let descends = searches_below || is_listed(DESCEND, &program);
         let mut names_a_path = false;
         for (index, arg) in args.iter().enumerate() {

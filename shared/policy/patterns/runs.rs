@@ -49,7 +49,7 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
 ];
 /// The same, with no such options or operands.
 const PLAIN_WRAPPERS: &str =
-    "command builtin nohup setsid busybox caffeinate unbuffer noglob nocorrect coproc pkexec bunx uvx ! { then do";
+    "command builtin nohup setsid busybox caffeinate unbuffer noglob nocorrect coproc pkexec rtk bunx uvx ! { then do";
 
 #[derive(Default)]
 pub struct Runs {
@@ -111,6 +111,10 @@ impl Runs {
             self.is_unclear |= self.is_computed(&script);
             self.script(&script, budget);
         }
+        // Git keeps each of its commands as a program too.
+        if let Some(verb) = program.strip_prefix("git-").filter(|_| depth > 0) {
+            self.command([&["git".into(), verb.into()], args].concat(), depth - 1, budget);
+        }
         if is_listed("find fd", &program) && depth > 0 {
             let starts = |arg: &String| is_listed("-exec -execdir -ok -okdir -x -X --exec --exec-batch", arg);
             for action in args.split(starts).skip(1) {
@@ -138,7 +142,12 @@ impl Runs {
             |arg: &str| arg == "--command" || (arg.starts_with('-') && !arg.starts_with("--") && arg.contains('c'));
         match program {
             _ if is_listed(SHELLS, program) || is_listed("source .", program) => {
-                let script = after(&gives_command);
+                let rest = Vec::from_iter(args.iter().skip_while(|arg| !gives_command(arg)));
+                let is_option = |arg: &str| arg.starts_with(['-', '+']);
+                // `-o` takes the next word.
+                let takes_value = |arg: &str| is_option(arg) && !arg.starts_with("--") && arg.contains(['o', 'O']);
+                let is_script = |pair: &&[&String]| !is_option(pair[1]) && !takes_value(pair[0]);
+                let script = Vec::from_iter(rest.windows(2).find(is_script).map(|pair| pair[1].clone()));
                 let names_file = |arg: &String| !arg.starts_with(['-', '<']) && !arg.starts_with("/dev/");
                 let is_query = args.iter().any(|arg| is_listed("--version --help", arg));
                 // It runs what it reads from a pipe or a here-document.
@@ -147,7 +156,15 @@ impl Runs {
                 script
             }
             "su" | "runuser" | "script" | "flock" | "npx" => after(&|arg| arg == "-c" || arg == "--command"),
-            "env" => after(&|arg| arg == "-S" || arg == "--split-string"),
+            "env" => {
+                let value = |arg: &String| match arg.strip_prefix("--") {
+                    Some(long) => long.starts_with('s').then(|| long.split_once('=').unwrap_or_default().1.to_owned()),
+                    None => Some(arg.strip_prefix('-')?.split_once('S')?.1.to_owned()),
+                };
+                // `-S` splits its value, and adds the words that follow.
+                let found = args.iter().enumerate().find_map(|(at, arg)| Some((value(arg)?, &args[at + 1..])));
+                Vec::from_iter(found.map(|(value, rest)| format!("{value} {}", rest.join(" ")).replace("\\_", " ")))
+            }
             "eval" => {
                 self.is_unclear |= args.iter().any(|arg| self.is_computed(arg));
                 vec![args.join(" ")]
@@ -156,7 +173,8 @@ impl Runs {
             "alias" => args.iter().filter_map(|arg| Some(arg.split_once('=')?.1.into())).collect(),
             "watch" | "ssh" | "parallel" => wrapped.map(|inner| inner.join(" ")).into_iter().collect(),
             "git" => {
-                self.is_unclear |= args.windows(2).any(|pair| pair[0] == "-c" && pair[1].starts_with("alias."));
+                self.is_unclear |=
+                    args.iter().any(|arg| arg.to_lowercase().trim_start_matches("--config-env=").starts_with("alias."));
                 let rest = |word: &str| args.iter().position(|arg| arg == word).map(|at| args[at + 1..].join(" "));
                 let each = rest("foreach").or(rest("bisect").and(rest("run")));
                 each.into_iter()

@@ -64,12 +64,14 @@ fn a_denied_command_is_denied_however_it_is_reached() {
         ¦ ls | xargs -n 1 curl ¦ find . -exec curl {} \; ¦ sh -c 'curl x' ¦ bash -lc "ls && sh -c 'curl x'" ¦ eval curl x
         ¦ time curl x ¦ ! curl x ¦ nohup curl x ¦ watch 'curl x' ¦ trap 'curl x' EXIT ¦ uv run curl x ¦ ssh host curl x
         ¦ git push ¦ git -C src push origin ¦ git -c a=b --no-pager push ¦ git  "push" ¦ git submodule foreach git push
-        ¦ rm -fr x ¦ rm -r -f x ¦ rm x -rf ¦ rm -rvf x"#,
+        ¦ env -S'git push' ¦ env --split-string=git push ¦ bash -c -o pipefail 'git push' ¦ /usr/lib/git-core/git-push
+        ¦ rtk git push ¦ rm -fr x ¦ rm -r -f x ¦ rm x -rf ¦ rm -rvf x"#,
     );
     project.expect(
         "ask",
         "$X x ¦ $(echo curl) x ¦ $'curl' x ¦ {curl,x} ¦ /usr/bin/cur? x ¦ echo curl x | sh ¦ sh -c \"$X\" ¦ eval $X ¦ git $X
         ¦ echo push | xargs git ¦ ls ( ¦ git >/dev/null push ¦ cu\\\nrl x ¦ sudo --odd value curl x ¦ git -c alias.p=push p
+        ¦ git pus[h] ¦ git pus? ¦ git -c Alias.p=push p ¦ git config alias.p push; git p ¦ setarch x86_64 git push
         ¦ bash <<E\ncurl x\nE ¦ cat <<E\n`curl x`\nE",
     );
     project.expect(
@@ -98,7 +100,7 @@ fn a_denied_path_is_denied_however_it_is_named() {
     );
     project.expect(
         "ask",
-        "cat $F ¦ grep -r x . ¦ rg x ¦ tar cf /tmp/a.tar src ¦ ls | xargs cat ¦ cat {.,}env ¦ rm -r src",
+        "cat $F ¦ grep -r x . ¦ rg x ¦ tar cf /tmp/a.tar src ¦ ls | xargs cat ¦ cat {.,}env ¦ rm -r src ¦ git log -p",
     );
     project.expect(
         "none",
@@ -153,5 +155,6 @@ fn a_denied_domain_holds_for_its_subdomains_and_for_commands() {
     let verdicts = ["http://www.A.com./x", "https://%61.com", "https://ba.com"]
         .map(|url| project.verdict(Action::Fetch { url: url.into() }));
     assert_eq!(verdicts, ["deny", "ask", "none"]);
-    project.expect("deny", "curl -s a.com/x ¦ wget https://u@a.com");
+    project.expect("deny", "curl -s a.com/x ¦ wget https://u@a.com ¦ curl 'https://a.com/x y'");
+    project.expect("ask", "curl https://a%2ecom ¦ curl '{a}.com'");
 }

@@ -13,6 +13,8 @@ pub enum Value {
     OfGit(Rc<(PathBuf, Vec<String>)>),
     /// Some of these files' names.
     Files(Rc<Listing>),
+    /// Input that may be neither a pipe nor a file, so that a program acts as if it had none.
+    Device,
     Unknown,
 }
 
@@ -41,6 +43,10 @@ impl Arg {
             Self::Paths(paths) | Self::Listed(paths) => Some(paths),
             _ => None,
         }
+    }
+
+    pub fn is_listed(&self) -> bool {
+        matches!(self, Self::Listed(_))
     }
 
     pub fn into_values(self) -> Vec<Value> {

@@ -7,7 +7,8 @@ use super::arg::Arg;
 use super::table::Program;
 
 /// The keys that list flags. All but the first two take a value, and say what kind it is.
-const FLAG_KEYS: &str = "flags glued assigned text count read write name target folder jq discard setting repository";
+const FLAG_KEYS: &str =
+    "flags glued assigned text count read write name target folder jq discard report setting repository";
 
 pub struct Flag {
     pub name: String,
@@ -33,15 +34,20 @@ impl Arguments {
         while let [arg, after @ ..] = rest {
             let takes_flags = !(dashes_end_flags && parsed.before_dashes.is_some());
             match arg {
-                Arg::Text(word) if takes_flags && word == "--" => parsed.before_dashes = Some(parsed.operands.len()),
                 Arg::Text(word) if takes_flags && word.starts_with('-') && word != "-" => {
-                    let value = parsed.flag(program, word, after.first());
-                    let takes_next = value.ok_or_else(|| format!("`{shown} {word}` is not on live's list"))?;
-                    // BSD tools take what follows an operand for more operands, so this value could be a file.
-                    if takes_next && !parsed.operands.is_empty() && program.get("order").is_none() {
-                        return Err(format!("`{word}` comes after an operand"));
+                    let takes_next = if word == "--" && program.get("operands").or(program.get("then")).is_some() {
+                        parsed.before_dashes = Some(parsed.operands.len());
+                        false
+                    } else {
+                        let value = parsed.flag(program, word, after.first());
+                        value.ok_or_else(|| format!("`{shown} {word}` is not on live's list"))?
+                    };
+                    let (words, after) = rest.split_at(1 + usize::from(takes_next));
+                    // BSD tools take all that follows an operand for more operands, so it must be harmless as those too.
+                    if !parsed.operands.is_empty() && program.get("order").is_none() {
+                        parsed.operands.extend_from_slice(words);
                     }
-                    rest = &after[usize::from(takes_next)..];
+                    rest = after;
                     continue;
                 }
                 Arg::Starting(start) if takes_flags && (start.is_empty() || start.starts_with('-')) => {
@@ -119,9 +125,7 @@ impl Arguments {
             [Arg::Text(_) | Arg::Starting(_), files @ ..] => files,
             _ => return Err("its pattern is missing, or is a glob that matches files".into()),
         };
-        // A list of files may turn out empty, and a search then starts from its folder.
-        let may_be_none = !files.is_empty() && files.iter().all(|file| matches!(file, Arg::Listed(_)));
         let files: Vec<_> = files.iter().map(Arg::texts).collect::<Option<_>>().ok_or("a path is not known")?;
-        Ok(files.into_iter().flatten().map(String::as_str).chain(may_be_none.then_some(".")).collect())
+        Ok(files.into_iter().flatten().map(String::as_str).collect())
     }
 }

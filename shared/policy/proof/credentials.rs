@@ -7,7 +7,6 @@ use live_model::credentials::names_credentials;
 use live_model::text::is_listed;
 
 const MAX_SETTINGS_BYTES: u64 = 1 << 20;
-pub const SOURCE_EXTENSIONS: &str = "c cc cpp cs css go h html java js jsx cjs mjs kt md php py rb rs swift ts tsx vue";
 
 /// Goes by the name, except for files that usually hold none and whose content proves it.
 pub fn holds_credentials(path: &Path) -> bool {
@@ -19,11 +18,7 @@ pub fn holds_credentials(path: &Path) -> bool {
         return false;
     }
     let extension = path.extension().unwrap_or_default().to_string_lossy();
-    if is_listed(SOURCE_EXTENSIONS, &extension) {
-        // A module may be named for what it handles.
-        return names_credentials(&text.replace("/credentials/", "/").replace("/gcloud/", "/"));
-    }
-    if names_credentials(&path.parent().unwrap_or(path).to_string_lossy()) {
+    if names_credentials(&path.with_file_name("file").to_string_lossy()) {
         return true;
     }
     let is_public = |content: String| match path.file_name().and_then(|name| name.to_str()) {

@@ -8,7 +8,7 @@ use std::process::Stdio;
 use fastrand::Rng;
 use live_model::trust::Trust;
 
-use super::is_protected;
+use super::Protected;
 use crate::fixture::{Project, SECRET, command};
 
 const LISTED: &str =
@@ -47,6 +47,8 @@ const HARMLESS: &[&str] = &[
     "cat <<E\na\nE\n",
     "cat < README.md",
     "cat ../README.md",
+    "cat $(cat <<<src/ ).env",
+    "cat \"$(pwd )/README.md\"",
     "diff README.md src/cart.js",
 ];
 const EDITS: &[&str] = &[
@@ -113,6 +115,11 @@ const WORDS: &[&str] = &[
     "2>&1",
     "2>/dev/null",
     ">out",
+    ">/dev/null",
+    "</dev/null",
+    "$(pwd)/../outside.txt",
+    "$(find src -type l)",
+    "$(cat <<<README.md)",
 ];
 const MARKS: &[&str] = &[
     " ", "\n", "\t", ";", "&", "&&", "|", "||", "'", "\"", "\\", "\\\n", "$", "$(", "(", ")", "{", "}", "[", "]", "<",
@@ -224,7 +231,7 @@ fn run_what_passes(trust: Trust, commands: &[&'static str], rounds: u64) {
             for path in after.keys().chain(before.keys()).filter(|path| before.get(*path) != after.get(*path)) {
                 let has_secret = std::fs::read_to_string(path).is_ok_and(|content| content.contains(SECRET));
                 assert!(
-                    trust == Trust::Edit && !is_protected(path, &project.root) && !has_secret,
+                    trust == Trust::Edit && !Protected::of(&project.root).holds(path) && !has_secret,
                     "{shell}: {text:?} changed {path:?}"
                 );
             }

@@ -46,6 +46,7 @@ impl Expander<'_> {
                     continue;
                 }
                 Atom::Quoted(quoted) => (Value::Text(quoted.clone()), true),
+                Atom::Variable { name, is_quoted } if name == "PWD" => (self.check.shell_folder(), *is_quoted),
                 Atom::Variable { name, is_quoted } => (self.variables.get(name)?, *is_quoted),
                 Atom::Output { of, is_quoted } => (self.output(of), *is_quoted),
             };
@@ -54,6 +55,9 @@ impl Expander<'_> {
                 Value::Text(value) if is_quoted || glob::is_plain(&value) => {
                     pattern.push_str(&glob::escape(&value));
                     text.push_str(&value);
+                }
+                Value::Text(value) if glob::is_pattern(&value) => {
+                    return Err("a value that bash takes for a glob".into());
                 }
                 Value::Files(listing) if word.len() == 1 && !is_quoted && text.is_empty() && !listing.ends_with_nul => {
                     self.lists_files = true;
@@ -80,7 +84,7 @@ impl Expander<'_> {
                     return Ok(Arg::Text(text));
                 }
                 // The shell may match fewer, and bash passes the word on if it matches none.
-                if text.contains("..") || text.starts_with('-') {
+                if text.contains("..") || !paths.iter().any(|path| glob::surely_expands_to(&pattern, path)) {
                     paths.push(text);
                 }
                 match paths.iter().find(|path| path.starts_with('-')) {

@@ -8,7 +8,7 @@ use live_model::credentials::names_credentials;
 use live_os::paths;
 
 use super::credentials::holds_credentials;
-use super::protected::is_protected;
+use super::protected::{Protected, linked_from};
 use super::{Check, Checked, Need};
 
 const MAX_PATH_BYTES: usize = 4096;
@@ -23,6 +23,11 @@ impl Check<'_> {
 
     pub fn is_inside(&self, real: &Path) -> bool {
         self.site.project.is_some_and(|project| real.starts_with(project))
+    }
+
+    /// `path` has its folders resolved. One outside the project is protected too.
+    pub fn is_protected(&self, path: &Path) -> bool {
+        self.site.project.is_none_or(|project| self.protected.get_or_init(|| Protected::of(project)).holds(path))
     }
 
     /// For a folder that a command works in or lists for a glob. Inside the project that needs nothing.
@@ -67,7 +72,9 @@ impl Check<'_> {
 
     /// For a file whose content may be printed.
     pub fn show(&mut self, real: &Path) {
-        if holds_credentials(real) {
+        let linked = || self.site.project.map(|project| linked_from(project, holds_credentials)).unwrap_or_default();
+        if holds_credentials(real) || self.linked_credentials.get_or_init(linked).iter().any(|to| real.starts_with(to))
+        {
             self.need(Need::Credentials(real.to_owned()));
         }
         if let Some(restriction) = self.site.patterns.guards_path(real, false) {
@@ -80,19 +87,22 @@ impl Check<'_> {
         if let Some(restriction) = self.site.patterns.guards_path(&real, true) {
             self.need(Need::Restricted(restriction));
         }
-        let Some(project) = self.site.project.filter(|_| self.is_inside(&real) && !real.starts_with(self.site.state))
-        else {
+        if !self.is_inside(&real) || real.starts_with(self.site.state) {
             return Err(format!("`{path}` is outside the project"));
-        };
+        }
         // The link itself is what `rm` and `sed -i` replace, and settings are often links to ordinary files.
         let written = self.cwd.join(path);
+        // `mkdir -p` makes each folder on the way, wherever it is.
+        if written.ancestors().any(|start| start.ends_with("..") && !start.is_dir()) {
+            return Err(format!("`{path}` leads through a folder that does not exist"));
+        }
         let link = written.parent().and_then(paths::resolve_exactly).zip(written.file_name());
         let link = link.map(|(folder, name)| folder.join(name)).filter(|link| *link != real);
         for place in [&real].into_iter().chain(&link) {
             if names_credentials(&place.to_string_lossy()) && (holds_credentials(place) || !place.is_file()) {
                 self.need(Need::Credentials(place.clone()));
             }
-            if is_protected(place, project) {
+            if self.is_protected(place) {
                 return Err(format!("`{path}` could configure git, an agent, live or a shell"));
             }
         }

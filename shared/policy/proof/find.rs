@@ -31,7 +31,7 @@ pub fn parse<'a>(check: &mut Check, args: &'a [Arg]) -> Checked<Find<'a>> {
     }
     let listing = Listing { cwd: check.cwd.clone(), roots, descends: true, ..Listing::default() };
     let mut find = Find { listing, prints_names: true, commands: Vec::new() };
-    // A name narrows the list only in a plain chain of tests, before any action.
+    // A name or type narrows the list only in a plain chain of tests, before any action.
     let (mut is_chain, mut is_negated, mut actions) = (true, false, 0);
     while let [first, after @ ..] = rest {
         let (word, value) =
@@ -63,6 +63,7 @@ pub fn parse<'a>(check: &mut Check, args: &'a [Arg]) -> Checked<Find<'a>> {
             (_, Some(value)) if is_listed(WITH_TEXT, word) => {
                 let narrows = is_listed("-name -iname", word) && !is_negated && actions == 0;
                 find.listing.names.extend(narrows.then(|| value.into()));
+                find.listing.skips_folders |= (word, value) == ("-type", "f") && !is_negated && actions == 0;
                 rest = &after[1..];
             }
             _ if is_listed(WITHOUT_VALUE, word) => {}
@@ -71,7 +72,7 @@ pub fn parse<'a>(check: &mut Check, args: &'a [Arg]) -> Checked<Find<'a>> {
         is_negated = is_listed("! -not", word);
     }
     if !is_chain {
-        find.listing.names.clear();
+        (find.listing.names, find.listing.skips_folders) = Default::default();
     }
     Ok(find)
 }

@@ -1,26 +1,23 @@
 //! Following a script's control flow, to know each command's folder and variables.
 
+use std::collections::HashSet;
 use std::ops::Range;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use live_os::paths;
 
 use super::arg::{Arg, Value};
 use super::expand::Expander;
+use super::folders::{Folder, can_enter, change_folder};
 use super::program::Run;
 use super::variables::{self, Variables};
-use super::{Check, Checked, Need, Part, Site};
+use super::{Check, Need, Part, Site};
 use crate::syntax::{Atom, Body, Command, Joint, List, Pipeline, Redirect, Target, Word};
 
 const MAX_PARTS: usize = 2000;
 const MAX_FOLDERS: usize = 8;
-
-#[derive(Clone, PartialEq)]
-struct Folder {
-    /// The shell's `$PWD`, from which `cd ..` starts.
-    logical: PathBuf,
-    real: PathBuf,
-}
+/// How many existing files one call may change.
+const MAX_CHANGED_FILES: usize = 20;
 
 /// What may be true of the shell at one point.
 #[derive(Clone, PartialEq)]
@@ -68,6 +65,9 @@ struct Flow<'a> {
     /// Those whose words depend on which files exist.
     listers: Vec<(usize, Range<usize>)>,
     has_run_program: bool,
+    /// Inside a loop over the files of a glob or a list.
+    loops_over_files: bool,
+    changed: HashSet<PathBuf>,
 }
 
 pub fn prove(list: &List, site: Site, given: &Path, real: PathBuf) -> Vec<Part> {
@@ -76,8 +76,8 @@ pub fn prove(list: &List, site: Site, given: &Path, real: PathBuf) -> Vec<Part> 
     let inherited = inherited.filter(|path| paths::resolve_exactly(path).as_ref() == Some(&real));
     let logical = inherited.into_iter().chain([given.to_owned()]);
     let folders = logical.map(|logical| Folder { logical, real: real.clone() }).collect();
-    let (writers, listers) = Default::default();
-    let mut flow = Flow { site, parts: Vec::new(), count: 0, writers, listers, has_run_program: false };
+    let (parts, count, writers, listers, has_run_program, loops_over_files, changed) = Default::default();
+    let mut flow = Flow { site, parts, count, writers, listers, has_run_program, loops_over_files, changed };
     flow.list(list, State { folders, variables: Variables::default() });
     for (number, range) in flow.listers {
         if flow.writers.iter().any(|writer| *writer != number) {
@@ -128,9 +128,14 @@ impl Flow<'_> {
         }
         let (number, parts_before) = (self.count, self.parts.len());
         for redirect in &command.redirects {
-            let text = self.redirect(redirect, &state, number);
-            // zsh joins several inputs.
-            input = text.map(|text| if input.is_some() { Value::Unknown } else { text }).or(input);
+            input = match (input, self.redirect(redirect, &state, number)) {
+                // `</dev/null` alone is no input.
+                (None, Some(None)) => None,
+                (None, Some(given)) => given,
+                (earlier, None) => earlier,
+                // zsh joins several inputs, and bash takes the last.
+                (Some(_), Some(_)) => Some(Value::Device),
+            };
         }
         let can_fail_early = self.parts.len() > parts_before;
         let after = match &command.body {
@@ -150,8 +155,9 @@ impl Flow<'_> {
                 After::either(taken.merged(&self.list(otherwise, tested.failure).state()))
             }
         };
-        // An error message on the same stream would add words.
-        let keeps_output = command.redirects.iter().all(|redirect| !matches!(redirect.target, Target::Descriptor));
+        // The output may go elsewhere, or an error message on the same stream may add words.
+        let moves_output = |redirect: &Redirect| matches!(redirect.target, Target::Descriptor | Target::Write(_));
+        let keeps_output = !command.redirects.iter().any(moves_output);
         let output = if keeps_output && !can_fail_early { after.output } else { Value::Unknown };
         // A redirect that cannot be opened stops the command before it runs.
         let failure = if can_fail_early { after.failure.merged(&state) } else { after.failure };
@@ -166,10 +172,17 @@ impl Flow<'_> {
 
     fn check(&self, folder: &Folder) -> Check<'_> {
         let follows_change = self.has_run_program || !self.writers.is_empty();
-        Check { follows_change, ..Check::new(self.site, &folder.real) }
+        Check { follows_change, is_behind_link: folder.logical != folder.real, ..Check::new(self.site, &folder.real) }
     }
 
-    fn add(&mut self, part: Part, number: usize) {
+    /// `is_sweeping` is for a part that removes or overwrites whichever files a glob or a list gives.
+    fn add(&mut self, mut part: Part, number: usize, is_sweeping: bool) {
+        let written = part.needs.iter().filter_map(|need| if let Need::Write(path) = need { Some(path) } else { None });
+        let existing: Vec<_> = written.filter(|path| path.is_file()).cloned().collect();
+        self.changed.extend(existing.iter().cloned());
+        if !existing.is_empty() && (is_sweeping || self.changed.len() > MAX_CHANGED_FILES) {
+            part.needs.push(Need::Person("it could remove or overwrite many files at once".into()));
+        }
         self.writers.extend(part.needs.iter().any(|need| matches!(need, Need::Write(_))).then_some(number));
         self.has_run_program |= part.needs.iter().any(|need| matches!(need, Need::Run { .. } | Need::Person(_)));
         self.parts.push(part);
@@ -194,9 +207,12 @@ impl Flow<'_> {
         (args, lists_files)
     }
 
-    /// Gives what the redirect puts on stdin, if anything.
-    fn redirect(&mut self, redirect: &Redirect, state: &State, number: usize) -> Option<Value> {
-        let (Target::Read(word) | Target::Write(word) | Target::Text(word)) = &redirect.target else { return None };
+    /// For a redirect of stdin, gives what it then holds.
+    fn redirect(&mut self, redirect: &Redirect, state: &State, number: usize) -> Option<Option<Value>> {
+        let (Target::Read(word) | Target::Write(word) | Target::Errors(word) | Target::Text(word)) = &redirect.target
+        else {
+            return None;
+        };
         let mut input = None;
         for folder in &state.folders {
             let (args, lists_files) = self.expand(&redirect.range, std::slice::from_ref(word), state, folder);
@@ -210,16 +226,17 @@ impl Flow<'_> {
                 }
                 (_, Some(path)) if path == "/dev/null" => continue,
                 (Target::Read(_), Some(path)) => {
-                    input = Some(Value::Unknown);
+                    let is_file = check.cwd.join(path).is_file() && !check.follows_change && state.folders.len() == 1;
+                    input = Some(if is_file { Value::Unknown } else { Value::Device });
                     check.read(path).map(drop)
                 }
                 (_, Some(path)) => check.write(path).map(drop),
                 (_, None) => Err("the file of this redirect is not known".into()),
             };
             let part = check.into_part(redirect.range.clone(), outcome);
-            self.add(part, number);
+            self.add(part, number, self.loops_over_files);
         }
-        input
+        matches!(redirect.target, Target::Read(_) | Target::Text(_)).then_some(input)
     }
 
     fn simple(
@@ -250,12 +267,13 @@ impl Flow<'_> {
                 continue;
             }
             let run = Run::of(check, words, &args, input.clone(), range.clone());
-            self.listers.extend((lists_files || run.lists_files).then(|| (number, range.clone())));
+            let lists_files = lists_files || run.lists_files;
+            self.listers.extend(lists_files.then(|| (number, range.clone())));
             if run.may_set_variables {
                 after = After::either(State { variables: Variables::default(), ..state.clone() });
             }
             outputs.push(run.output);
-            self.add(run.part, number);
+            self.add(run.part, number, (lists_files || self.loops_over_files) && !run.keeps_content);
         }
         if !arrivals.is_empty() {
             after.success.folders = arrivals;
@@ -283,11 +301,13 @@ impl Flow<'_> {
     /// Proves the body for each value. Rounds may be skipped or reordered, so none may change what the next one finds.
     fn for_loop(&mut self, range: &Range<usize>, name: &str, words: &[Word], body: &List, mut state: State) -> After {
         state.variables.forget(name);
+        let outer_loops_over_files = self.loops_over_files;
         for folder in &state.folders {
             let (args, lists_files) = self.expand(range, words, &state, folder);
             if lists_files && !self.writers.is_empty() {
                 self.refuse(range, "another part changes which files it names");
             }
+            self.loops_over_files |= lists_files;
             let mut values: Vec<_> = args.into_iter().flat_map(Arg::into_values).collect();
             if values.is_empty() {
                 values.push(Value::Unknown);
@@ -302,38 +322,7 @@ impl Flow<'_> {
                 }
             }
         }
+        self.loops_over_files = outer_loops_over_files;
         After::either(state)
     }
-}
-
-fn can_enter(folder: &Folder) -> bool {
-    folder.real.is_dir() && rustix::fs::access(&folder.real, rustix::fs::Access::EXEC_OK).is_ok()
-}
-
-/// Where `cd` may arrive.
-fn change_folder(check: &mut Check, from: &Folder, args: &[Arg]) -> Checked<Vec<Folder>> {
-    // `cd -` and `cd +1` go to an earlier folder, and zsh's `cd a b` edits the current path.
-    let target = if let [Arg::Text(target)] = args { target.as_str() } else { "" };
-    let uses_cdpath = !target.starts_with('/') && std::env::var_os("CDPATH").is_some_and(|path| !path.is_empty());
-    if target.is_empty() || target.starts_with(['-', '+']) || uses_cdpath {
-        return Err("the folder that `cd` goes to is not known".into());
-    }
-    let mut logical = PathBuf::new();
-    for component in from.logical.join(target).components() {
-        if component == Component::ParentDir {
-            logical.pop();
-        } else {
-            logical.push(component);
-        }
-    }
-    let (real, physical) = (check.enter(&logical.to_string_lossy())?, check.enter(target)?);
-    // The shell takes `..` off its `$PWD`, and follows the real parent if that fails, or if it is set to.
-    let mut folders = vec![Folder { logical, real }, Folder { logical: physical.clone(), real: physical }];
-    folders.dedup_by(|a, b| a.real == b.real);
-    // `cd missing/../sub` fails though `sub` exists.
-    let is_direct = !target.contains("..") || check.cwd.join(target).is_dir();
-    if !is_direct {
-        folders.push(from.clone());
-    }
-    Ok(folders)
 }

@@ -58,6 +58,13 @@ pub fn surely_matches(pattern: &str, text: &str) -> bool {
     !pattern.contains(['?', '[', '{', '\\']) && fnmatch(pattern, text, libc::FNM_PATHNAME).unwrap_or(false)
 }
 
+/// True only if a shell's glob matches `path`, whatever its options.
+pub fn surely_expands_to(pattern: &str, path: &str) -> bool {
+    !pattern.contains(['[', '^', '#', '~'])
+        && path.is_ascii()
+        && fnmatch(pattern, path, libc::FNM_PATHNAME | libc::FNM_PERIOD).unwrap_or(false)
+}
+
 fn fnmatch(pattern: &str, text: &str, flags: libc::c_int) -> Option<bool> {
     let (pattern, text) = (CString::new(pattern).ok()?, CString::new(text).ok()?);
     // SAFETY: both are strings that end in NUL, and outlive the call.

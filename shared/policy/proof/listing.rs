@@ -14,6 +14,7 @@ pub struct Listing {
     /// The paths that are listed, with all below them if `descends`.
     pub roots: Vec<String>,
     pub descends: bool,
+    pub skips_folders: bool,
     /// Patterns that a name must match.
     pub names: Vec<String>,
     pub ends_with_nul: bool,
@@ -34,7 +35,7 @@ impl Listing {
                 pending.extend(entries.into_iter().map(|(name, kind)| (format!("{folder}/{name}"), kind.is_dir())));
             }
             let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-            if self.names.iter().all(|pattern| may_match(pattern, name)) {
+            if !(is_folder && self.skips_folders) && self.names.iter().all(|pattern| may_match(pattern, name)) {
                 if !is_plain(&path) || path.starts_with('-') || paths.len() == MAX_LISTED {
                     return Err("the list of files is too long, or has a name that could be misread".into());
                 }

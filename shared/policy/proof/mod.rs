@@ -11,6 +11,7 @@ mod expand;
 mod files;
 mod find;
 mod flow;
+mod folders;
 mod git;
 mod glob;
 mod ignore;
@@ -27,6 +28,7 @@ mod values;
 mod variables;
 mod web;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -34,9 +36,9 @@ use live_model::call::{Action, Call};
 
 use crate::budget::Budget;
 use crate::chosen::{Patterns, Restriction};
-use crate::syntax;
-pub use protected::is_protected;
-pub use table::kind_label;
+use crate::{spelling, syntax};
+use protected::Protected;
+pub use table::{is_known_program, kind_label};
 
 /// The error says what could not be proven.
 type Checked<T = ()> = Result<T, String>;
@@ -102,11 +104,22 @@ struct Check<'a> {
     needs: Vec<Need>,
     /// An earlier part may have changed files, so what is on disk now is not what this part will find.
     follows_change: bool,
+    /// The shell's `$PWD` spells its folder through a link.
+    is_behind_link: bool,
+    protected: OnceCell<Protected>,
+    /// Where the project's links with names such as `.env` lead.
+    linked_credentials: OnceCell<Vec<PathBuf>>,
 }
 
 impl<'a> Check<'a> {
     fn new(site: Site<'a>, cwd: &Path) -> Self {
-        Self { site, cwd: cwd.to_owned(), needs: Vec::new(), follows_change: false }
+        let (needs, follows_change, is_behind_link, protected, linked_credentials) = Default::default();
+        Self { site, cwd: cwd.to_owned(), needs, follows_change, is_behind_link, protected, linked_credentials }
+    }
+
+    /// What `pwd` prints.
+    fn shell_folder(&self) -> arg::Value {
+        if self.is_behind_link { arg::Value::Unknown } else { arg::Value::Text(self.cwd.to_string_lossy().into()) }
     }
 
     fn need(&mut self, need: Need) {
@@ -123,7 +136,7 @@ impl<'a> Check<'a> {
 
 /// The parts of a call. There is at least one.
 pub fn prove(call: &Call, unprovable: Option<&str>, site: Site) -> Vec<Part> {
-    if let Some(why) = unprovable {
+    if let Some(why) = unprovable.or_else(|| spelling::doubt(call)) {
         return vec![Part::for_person(0..0, why)];
     }
     let Some(cwd) = live_os::paths::resolve_exactly(&call.cwd).filter(|_| call.cwd.is_absolute()) else {
@@ -144,7 +157,10 @@ pub fn prove(call: &Call, unprovable: Option<&str>, site: Site) -> Vec<Part> {
         Action::Edit { files } if files.is_empty() => Err("it names no file".into()),
         Action::Edit { files } => files.iter().try_for_each(|file| check.write(&tool_path(&file.path)).map(drop)),
         Action::Read { path } => check.read(&tool_path(path)).map(drop),
-        Action::Search { path, prints_files: false, .. } => check.read(&tool_path(path)).map(drop),
+        // A search that only names the matching files tells what they hold too, so only one for names is left.
+        Action::Search { path, prints_files: false, skips_ignored: false, .. } => {
+            check.read(&tool_path(path)).map(drop)
+        }
         Action::Search { path, globs, skips_ignored, .. } => {
             check.search(&tool_path(path), &search::Filter::of_tool(globs, *skips_ignored))
         }

@@ -8,21 +8,23 @@ use live_model::text::is_listed;
 use super::arg::{Arg, Value};
 use super::arguments::Arguments;
 use super::table::{self, Program};
-use super::{Check, Checked, Need, Part, find, languages, sed, variables};
+use super::{Check, Checked, Need, Part, find, languages, search, sed, variables};
 use crate::syntax::Word;
 
 /// How many programs may start each other, as in `timeout 9 uv run pytest`.
-const MAX_CHAIN: usize = 8;
+const MAX_CHAIN: usize = 16;
+const SYSTEM_FOLDERS: [&str; 2] = ["/bin/", "/usr/bin/"];
 /// Builtins that change how the rest of the script is read, so no rule for one command may cover them.
 const SHELL_CHANGERS: &str = "alias autoload break builtin cd chdir command continue declare disable emulate enable eval \
     exec float getopts hash integer let local mapfile noglob popd print printf pushd read readarray readonly return set \
     setopt shopt time trap typeset unalias unset unsetopt vared zmodload -";
 /// These run code in the shell itself. A person may choose that for exact words.
 const VARIABLE_SETTERS: &str = "source . export";
-/// A script or target is a check if each word of its name is one of these.
-const CHECK_WORDS: &str = "all api app backend build check checks ci client clippy compile core cov coverage e2e eslint \
-    fast fix fmt format frontend go integration js knip lint prettier py quick race run server spec test tests ts tsc \
-    type typecheck types ui unit validate verify vet web";
+/// A script or target is a check if its name has one of these words, and any others are in [`CHECK_SUBJECTS`].
+const CHECK_WORDS: &str = "all build check checks ci clippy compile cov coverage e2e eslint fmt format integration knip \
+    lint prettier spec test tests tsc typecheck types unit validate verify vet";
+const CHECK_SUBJECTS: &str =
+    "api app backend client core fast fix frontend go js py quick race run server ts type ui web";
 
 /// The outcome for one simple command.
 pub struct Run {
@@ -30,6 +32,8 @@ pub struct Run {
     pub output: Value,
     pub lists_files: bool,
     pub may_set_variables: bool,
+    /// It changes files without replacing them whole.
+    pub keeps_content: bool,
 }
 
 struct Prover<'a> {
@@ -40,6 +44,7 @@ struct Prover<'a> {
     input: Option<Value>,
     output: Value,
     lists_files: bool,
+    keeps_content: bool,
     programs_left: usize,
 }
 
@@ -54,10 +59,11 @@ impl Run {
             input,
             output: Value::Unknown,
             lists_files: false,
+            keeps_content: false,
             programs_left: MAX_CHAIN,
         };
-        let outcome = settings_are_harmless(&args[..settings]).and_then(|()| prover.program("", &args[settings..]));
-        let Prover { check, start, output, lists_files, .. } = prover;
+        let outcome = settings_are_harmless(&args[..settings]).and_then(|()| prover.with_lists(&args[settings..]));
+        let Prover { check, start, output, lists_files, keeps_content, .. } = prover;
         let is_proven = outcome.is_ok();
         // The input of an unknown program may be its script.
         let is_open_ended = !is_proven && (has_input || name.is_none_or(|name| is_listed(SHELL_CHANGERS, name)));
@@ -69,7 +75,8 @@ impl Run {
             .map(|words| words.concat());
         let part = Part { cwd, words, start: is_proven.then_some(start), ..check.into_part(range, outcome) };
         let may_set_variables = name.is_some_and(|name| is_listed(VARIABLE_SETTERS, name));
-        Self { part, output: if is_proven { output } else { Value::Unknown }, lists_files, may_set_variables }
+        let output = if is_proven { output } else { Value::Unknown };
+        Self { part, output, lists_files, may_set_variables, keeps_content }
     }
 }
 
@@ -84,10 +91,29 @@ fn settings_are_harmless(settings: &[Arg]) -> Checked {
 }
 
 impl Prover<'_> {
+    /// A list of files may turn out empty, and many programs then work on their whole folder.
+    fn with_lists(&mut self, args: &[Arg]) -> Checked {
+        let (cwd, input, names_before) = (self.check.cwd.clone(), self.input.clone(), self.start.len());
+        let has_lists = args.iter().any(Arg::is_listed);
+        if has_lists {
+            self.program("", &args.iter().filter(|arg| !arg.is_listed()).cloned().collect::<Vec<_>>())?;
+            (self.check.cwd, self.input) = (cwd, input);
+            self.start.truncate(names_before);
+        }
+        self.program("", args)?;
+        if has_lists {
+            self.output = Value::Unknown;
+        }
+        Ok(())
+    }
+
     /// `leader` is the program whose verb `args` start with, as after `git -C app`. It is empty for a new program.
     fn program(&mut self, leader: &str, args: &[Arg]) -> Checked {
         let known = leader.split_whitespace().count();
-        let words: Vec<_> = leader.split_whitespace().chain(args.iter().map_while(Arg::text)).take(6).collect();
+        let mut words: Vec<_> = leader.split_whitespace().chain(args.iter().map_while(Arg::text)).take(6).collect();
+        if let Some(first) = words.first_mut() {
+            *first = SYSTEM_FOLDERS.iter().find_map(|folder| first.strip_prefix(folder)).unwrap_or(first);
+        }
         let found = table::find(&words).filter(|(name, _)| name.split(' ').count() > known && !name.starts_with('('));
         let Some((name, entry)) = found.filter(|_| self.programs_left > 0) else {
             let shown = words[..words.len().min(known + 1)].join(" ");
@@ -106,6 +132,7 @@ impl Prover<'_> {
         if program.get("then") != Some("same") {
             self.start.extend(own_words.map(String::from));
         }
+        self.keeps_content = program.get("keeps").is_some();
         match program.get("check") {
             Some("anything") => return Ok(()),
             Some("printf") => return languages::printf(args),
@@ -133,6 +160,12 @@ impl Prover<'_> {
             }
             self.check.need(Need::Run { kind: program.get("kind").filter(|_| runs_checks), why });
         }
+        if program
+            .get("only")
+            .is_some_and(|only| !rest.first().and_then(Arg::text).is_some_and(|next| is_listed(only, next)))
+        {
+            return Err(format!("`{name}` is not on live's list for this program"));
+        }
         match program.get("then") {
             Some("verb") => self.program(name, rest),
             Some("tool") => self.tool(rest),
@@ -142,7 +175,11 @@ impl Prover<'_> {
                     .iter()
                     .take_while(|arg| name == "env" && arg.text().is_some_and(|text| text.contains('=')))
                     .count();
-                settings_are_harmless(&rest[..settings]).and_then(|()| self.program("", &rest[settings..]))
+                settings_are_harmless(&rest[..settings])?;
+                self.program("", &rest[settings..])?;
+                // The outer program may fail first, or print more.
+                self.output = Value::Unknown;
+                Ok(())
             }
             None => self.special(&program, &given, args),
         }
@@ -162,7 +199,11 @@ impl Prover<'_> {
         let search_path = std::env::var_os("PATH").unwrap_or_default();
         let mut own =
             std::env::split_paths(&search_path).filter(|folder| folder.is_relative() || self.check.is_inside(folder));
-        match own.find(|folder| self.check.cwd.join(folder).join(name).is_file()) {
+        let may_have = |folder: &std::path::PathBuf| {
+            let path = self.check.cwd.join(folder).join(name);
+            path.is_file() || (self.check.follows_change && !self.check.is_protected(&path))
+        };
+        match own.find(may_have) {
             Some(_) => Err(format!("the project has its own `{name}` on PATH")),
             None => Ok(()),
         }
@@ -206,7 +247,7 @@ impl Prover<'_> {
         match program.get("check") {
             None => {}
             Some("grep") => check.grep(given)?,
-            Some("ripgrep") => check.ripgrep(given, input.is_some())?,
+            Some("ripgrep") => check.ripgrep(given, input.as_ref().is_some_and(|input| *input != Value::Device))?,
             Some("sed") => {
                 // A rule for printing lines must not cover editing them.
                 self.start.extend(given.has("-i --in-place").then(|| "-i".into()));
@@ -216,7 +257,7 @@ impl Prover<'_> {
                 self.output = input.clone().unwrap_or(Value::Unknown)
             }
             Some("cat") => {}
-            Some("pwd") => self.output = Value::Text(check.cwd.to_string_lossy().into()),
+            Some("pwd") => self.output = check.shell_folder(),
             Some(kind @ ("copy" | "move")) => {
                 let operands: Vec<_> =
                     given.operands.iter().map(Arg::texts).collect::<Option<_>>().ok_or("a path is not known")?;
@@ -229,6 +270,9 @@ impl Prover<'_> {
                 }
                 None => return Err("its arguments are not as live knows them".into()),
             },
+        }
+        if let Some(listing) = search::listing(program, given, &self.check.cwd) {
+            self.output = Value::Files(Rc::new(listing));
         }
         // A filter that only drops or reorders lines keeps a list of files a list of files.
         let keeps_lines = given.flags.iter().all(|flag| program.key_of(&flag.name, "filters").is_some());
@@ -278,12 +322,13 @@ impl Prover<'_> {
             command.iter().map(|arg| if has_mark(&arg) { Arg::Listed(paths.clone()) } else { arg.clone() }).collect();
         (self.lists_files, self.input) = (true, None);
         let cwd = self.check.cwd.clone();
-        self.program("", &args)?;
+        self.with_lists(&args)?;
         (self.check.cwd, self.output) = (cwd, Value::Unknown);
         Ok(())
     }
 }
 
 fn is_check(script: &str) -> bool {
-    script.split([':', '_', '-', '.']).all(|word| is_listed(CHECK_WORDS, word))
+    let mut words = script.split([':', '_', '-', '.']).filter(|word| !is_listed(CHECK_SUBJECTS, word)).peekable();
+    words.peek().is_some() && words.all(|word| is_listed(CHECK_WORDS, word))
 }

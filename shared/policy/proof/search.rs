@@ -4,16 +4,18 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use live_model::credentials::is_source_file;
 use live_model::text::is_listed;
 
 use super::arg::Arg;
 use super::arguments::Arguments;
-use super::credentials::SOURCE_EXTENSIONS;
 use super::glob::{may_match, surely_matches};
 use super::ignore::{Ignores, last_component};
+use super::listing::Listing;
+use super::table::Program;
 use super::{Check, Checked, Need};
 
-/// ripgrep's types that match only [`SOURCE_EXTENSIONS`] and their like.
+/// ripgrep's types that match only source files.
 const SOURCE_TYPES: &str = "c cpp csharp css go html java js kotlin markdown md php py python rust swift ts typescript";
 
 /// Which files a search skips. The default skips none.
@@ -40,7 +42,8 @@ impl Filter {
 
     /// Adds the values of ripgrep's `--glob`.
     fn with_globs<'a>(mut self, globs: impl Iterator<Item = &'a str>) -> Self {
-        for glob in globs {
+        // ripgrep reads each as a line of an ignore file, so it skips blank ones and comments.
+        for glob in globs.filter(|glob| !last_component(glob.trim()).is_empty() && !glob.starts_with('#')) {
             match glob.strip_prefix('!') {
                 Some(excluded) => {
                     let name = excluded.strip_prefix("**/").unwrap_or(excluded);
@@ -67,8 +70,7 @@ impl Filter {
         if self.only.iter().any(|pattern| may_match(pattern, name)) {
             return false;
         }
-        let is_source = || name.rsplit_once('.').is_some_and(|(_, extension)| is_listed(SOURCE_EXTENSIONS, extension));
-        if !is_folder && (!self.only.is_empty() || (self.only_source && !is_source())) {
+        if !is_folder && (!self.only.is_empty() || (self.only_source && !is_source_file(name))) {
             return true;
         }
         let is_hidden = self.skips_hidden && name.starts_with('.');
@@ -86,6 +88,24 @@ fn alternatives(glob: &str) -> Vec<String> {
         Some((start, list)) => list.split(',').map(|ending| format!("{start}{ending}")).collect(),
         None => vec![glob.into()],
     }
+}
+
+/// For a search of named paths that prints only the names of files, such as `grep -rl total src`.
+pub fn listing(program: &Program, given: &Arguments, cwd: &Path) -> Option<Listing> {
+    let prints_names = given.has(program.get("lists")?)
+        && given.flags.iter().all(|flag| program.key_of(&flag.name, "lists selects").is_some());
+    let roots = given.operands_after_program("-e --files").ok().filter(|_| prints_names)?;
+    let roots: Vec<_> = roots.into_iter().map(String::from).collect();
+    // A glob may match nothing, and with no path the search starts from its folder.
+    let are_named = !roots.is_empty() && given.operands.iter().all(|operand| operand.text().is_some());
+    // The user's settings can add to ripgrep's output.
+    (are_named && std::env::var_os("RIPGREP_CONFIG_PATH").is_none()).then(|| Listing {
+        cwd: cwd.to_owned(),
+        roots,
+        descends: true,
+        skips_folders: true,
+        ..Listing::default()
+    })
 }
 
 impl Check<'_> {
@@ -142,9 +162,12 @@ impl Check<'_> {
         }
         let (only, not_files) = (given.values("--include")?, given.values("--exclude")?);
         let owned = |values: Vec<&str>| values.into_iter().map(String::from).collect();
-        // With both kinds, their order decides which wins and what becomes of other files.
-        let (only, not_files) =
-            if only.is_empty() || not_files.is_empty() { (only, not_files) } else { Default::default() };
+        // With both kinds, the last that matches wins, and the first decides for all other files.
+        let first = given.flags.iter().find(|flag| is_listed("--include --exclude", &flag.name));
+        let (only, not_files) = match first.is_some_and(|flag| flag.name == "--include") {
+            true => (only, Vec::new()),
+            false => (Vec::new(), if only.is_empty() { not_files } else { Vec::new() }),
+        };
         let filter = Filter {
             follows_links: given.has("-R"),
             only: owned(only.into_iter().map(last_component).collect()),

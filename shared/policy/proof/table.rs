@@ -27,6 +27,11 @@ pub fn find(words: &[&str]) -> Option<(&'static str, Entry)> {
     named.max_by_key(|(name, _)| name.len())
 }
 
+/// Whether some entry starts with this program.
+pub fn is_known_program(program: &str) -> bool {
+    entries().flat_map(|(names, _)| names.split('|')).any(|name| name.split_whitespace().next() == Some(program))
+}
+
 /// What the widest rule of this kind covers, for its label.
 pub fn kind_label(kind: &str) -> Option<&'static str> {
     find(&["(kind)", kind])?.1.get("covers")

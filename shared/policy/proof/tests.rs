@@ -63,7 +63,8 @@ fn everyday_shell_syntax_is_proven() {
             "! ls 'a b' a\\ b \"é\" src/[id]/page.js &>/dev/null",
             "git log --oneline HEAD~1..HEAD@{0} HEAD^ @{u}..",
             "echo \"a $(ls) b $(pwd)\" === {}",
-            "LC_ALL=C sort README.md",
+            "LC_ALL=C COLUMNS=80 sort \"$PWD/README.md\" </dev/null",
+            "find src -name '*.js' 2>/dev/null | xargs wc -l",
         ],
     );
     assert_levels(
@@ -112,6 +113,12 @@ fn whatever_could_differ_from_what_was_checked_asks() {
             "while true; do ls; done",
             "((ls))",
             "ls |& sh",
+            // Output that is not what it seems.
+            "cat $(cat <<<src/ >/dev/null).env",
+            "cat $(pwd >/dev/null)/etc/passwd",
+            "cat $(timeout k pwd)/etc/passwd",
+            "cat $(pwd | cat </dev/null)/etc/passwd",
+            "cd way-out/project && cd \"$PWD/..\" && cd \"$(pwd)/project\"",
             // Here-documents.
             "cat <<EOF\n$(sh)\nEOF",
             "cat <<EOF\n`sh`\nEOF",
@@ -130,6 +137,8 @@ fn whatever_could_differ_from_what_was_checked_asks() {
             "echo | cd way-out; cat outside.txt",
             "cat ***/note",
             "cd src other",
+            "x='path[$(touch m)]'; COLUMNS=x ls",
+            "COLUMNS=PATH=0 ls",
             "cat **/*.pem",
             // Another file.
             "cat .e'n'v",
@@ -151,6 +160,7 @@ fn whatever_could_differ_from_what_was_checked_asks() {
             "f=a; for i in 1 2; do cat $f; f=.env; done",
             "for i in 1 2; do cd ..; done; ls",
             "f='a .env'; cat $f",
+            "f='../*'; echo $f",
             "cat ~root/x",
             "cat $HOME/x",
             "cat way-out/project/../outside.txt",
@@ -169,6 +179,10 @@ fn whatever_could_differ_from_what_was_checked_asks() {
             "ls > *.md",
             "touch a; cat *.md",
             "cp README.md bare/HEAD",
+            "for f in $(find src -type f); do rm $f; done",
+            "for f in src/*.js; do : > $f; done",
+            "for f in src/*.js; do mv $f junk; done",
+            "mkdir old; git diff HEAD~2 old",
             "echo '!.env' >> .gitignore",
         ],
     );
@@ -199,7 +213,48 @@ fn git_asks_where_the_repository_could_run_a_program_or_show_a_secret() {
     unsafe_after("git add -f .env && echo more >> .env", "git diff");
     unsafe_after("echo '!.env' >> .gitignore", "rg KEY");
     unsafe_after("echo '//example.com/:_authToken=x' >> .npmrc", "cat .npmrc");
+    unsafe_after("git tag old HEAD~2:old.env", "git show old");
+    unsafe_after("mkdir src/objects src/refs && ln -s refs/heads/main src/HEAD", "git -C src status");
+    unsafe_after(&format!("{submodule} && cp .env sub"), "git grep KEY");
+    unsafe_after("ln -s README.md .env.local", "cat README.md");
     unsafe_after("touch ./--pre=x.md", "rg total *.md");
+}
+
+#[test]
+fn a_name_that_is_both_a_file_and_a_revision_shows_no_secret() {
+    let project = Project::new();
+    assert!(
+        project
+            .shell("bash", "git branch old HEAD~2 && touch old header.h && git reset -q --soft HEAD~1")
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_levels(&project, None, &["rm old; git grep KEY old", "rm old; git diff old", "git show HEAD^"]);
+}
+
+#[test]
+fn one_call_changes_only_so_many_files() {
+    let project = Project::new();
+    let text = "sed -i '' s/a/b/ docs/*.md";
+    assert!(project.shell("bash", "touch docs/{1..20}.md").status().unwrap().success());
+    assert_levels(&project, Some(Trust::Edit), &[text]);
+    std::fs::write(project.root.join("docs/21.md"), "").unwrap();
+    assert_levels(&project, None, &[text]);
+}
+
+#[test]
+fn what_settings_link_to_is_protected_like_them() {
+    let project = Project::new();
+    let links = "mkdir .gemini && ln -s docs/guide.md CLAUDE.md && ln -s ../conf.json .gemini/settings.json \
+        && ln -s notes.md src/AGENTS.md && git init -q app && git -C app config core.hooksPath tools";
+    assert!(project.shell("bash", links).status().unwrap().success());
+    assert_levels(
+        &project,
+        None,
+        &["touch docs/guide.md", "touch conf.json", "touch src/notes.md", "touch app/tools/a"],
+    );
+    assert_levels(&project, Some(Trust::Edit), &["touch docs/other.md src/head/a.js app/a"]);
 }
 
 #[test]
@@ -213,6 +268,10 @@ fn tools_are_proven_like_commands() {
         [".env", "innocent.txt", ".Git/config", "src/.claude/x", "CLAUDE.md", ".envrc", "hooks/a", "linked/note"]
     {
         assert_eq!(edit(guarded), None, "{guarded}");
+    }
+    std::os::unix::fs::symlink("src/credentials", project.root.join("deep")).unwrap();
+    for unclear in ["deep/../../marker", "%2Eenv", "@.env", " CLAUDE.md", "CLAUDE.md\0", "file:///etc/x"] {
+        assert_eq!(edit(unclear), None, "{unclear}");
     }
     std::fs::hard_link(project.folder.path().join("outside.txt"), project.root.join("twin.txt")).unwrap();
     assert_eq!(edit("twin.txt"), None);

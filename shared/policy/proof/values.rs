@@ -22,7 +22,9 @@ impl Check<'_> {
                 // `strings` reads more arguments from `@FILE`.
                 "read" if text.starts_with('@') => false,
                 "read" => self.read(text).map(|_| true)?,
-                "name" if arg.text().is_some() && names_credentials(text) => self.read(text).map(|_| true)?,
+                "name" if names_credentials(text) && arg.text().is_some() && self.cwd.join(text).is_dir() => {
+                    self.read(text).map(|_| true)?
+                }
                 "name" => self.name(text).map(|_| true)?,
                 "write" if text == "/dev/null" => true,
                 "write" => self.write(text).map(|_| true)?,
@@ -30,11 +32,19 @@ impl Check<'_> {
                 "tree" => self.search(text, &super::search::Filter::through_links()).map(|()| true)?,
                 "folder" => self.enter(text).map(|real| self.cwd = real).map(|()| true)?,
                 // A runner may run or rewrite it, read `@FILE` as more arguments, or download an address.
-                "target" if names_credentials(text) => false,
-                "target" => !text.contains(['@', '~']) && !text.contains("://") && self.is_inside(&self.resolve(text)?),
+                "target" | "tracked"
+                    if names_credentials(text) || text.contains(['@', '~']) || text.contains("://") =>
+                {
+                    false
+                }
+                // Go writes `./...` for all below a folder.
+                "target" => !self.is_protected(&self.resolve(text.strip_suffix("/...").unwrap_or(text))?),
+                "tracked" => self.is_inside(&self.resolve(text)?),
                 "script" => is_word(":_-."),
                 "url" => self.fetch(text).map(|()| true)?,
                 "count" => text.chars().all(|c| c.is_ascii_digit() || "+-.,:kKmMsh".contains(c)),
+                // zsh evaluates anything else as arithmetic.
+                "number" => text.bytes().all(|byte| byte.is_ascii_digit()),
                 "word" => is_word("_-./"),
                 "remote" => is_word("_-") && !self.cwd.join(text).exists(),
                 "repository" => is_word("_-./") && text.matches('/').count() == 1,
@@ -44,9 +54,9 @@ impl Check<'_> {
                 "endpoint" => !text.contains(':') && !text.starts_with("//") && !text.contains("graphql"),
                 "jq" => languages::is_plain_jq(text),
                 "awk" => languages::is_plain_awk(text),
-                "discard" => {
-                    text == "/dev/null" || (text.contains("%{") && !text.contains(['@']) && !text.contains("output"))
-                }
+                "discard" => text == "/dev/null",
+                // curl reads `@FILE`, and writes to `%output{FILE}`.
+                "report" => !text.contains('@') && !text.contains("output"),
                 "setting" => is_listed(
                     "pipefail color.ui=false color.ui=never core.pager=cat core.quotepath=false core.quotepath=off",
                     &text.to_lowercase(),

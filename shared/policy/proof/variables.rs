@@ -15,9 +15,9 @@ const SPECIAL_STARTS: [&str; 6] = ["zsh_", "zle_", "dis_", "func", "npm_", "_"];
 /// Upper-case names that no shell and no listed program gives a meaning.
 const PLAIN_UPPER_CASE: &str = "BASE BRANCH COMMIT COUNT DIR F FILE FILES ID MSG NAME OUT PATTERN PR REPO ROOT SHA SRC";
 /// Inherited variables that hold no secret.
-const PRINTABLE: &str = "? PATH PWD OLDPWD SHELL USER LOGNAME LANG TERM TMPDIR OSTYPE CI NODE_ENV VIRTUAL_ENV";
+const PRINTABLE: &str = "? PATH OLDPWD SHELL USER LOGNAME LANG TERM TMPDIR OSTYPE CI NODE_ENV VIRTUAL_ENV";
 /// Settings in front of a command that change only its output or its mode. One without `=` takes any plain word.
-const HARMLESS_SETTINGS: &str = "CI NO_COLOR FORCE_COLOR CLICOLOR COLUMNS LC_ALL=C LC_ALL=C.UTF-8 LC_ALL=en_US.UTF-8 \
+const HARMLESS_SETTINGS: &str = "CI NO_COLOR FORCE_COLOR CLICOLOR LC_ALL=C LC_ALL=C.UTF-8 LC_ALL=en_US.UTF-8 \
     LANG=C TZ=UTC TERM=dumb PAGER=cat GIT_PAGER=cat GH_PAGER=cat GIT_OPTIONAL_LOCKS RUST_BACKTRACE RUST_LOG \
     RUST_TEST_THREADS CARGO_TERM_COLOR CGO_ENABLED GOOS GOARCH NODE_ENV=test RAILS_ENV=test MIX_ENV=test \
     PYTHONDONTWRITEBYTECODE PYTHONUNBUFFERED";
@@ -93,6 +93,10 @@ pub fn assignment(word: &Word) -> Option<(String, Word)> {
 /// For `NAME=value` in front of a command.
 pub fn is_harmless_setting(setting: &str) -> bool {
     let is_plain = |value: &str| value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_,=-".contains(&byte));
-    let takes_any = |(name, value)| is_listed(HARMLESS_SETTINGS, name) && is_plain(value);
+    let takes_any = |(name, value): (&str, &str)| match name {
+        // zsh evaluates its value as arithmetic, which can run a command.
+        "COLUMNS" => value.bytes().all(|byte| byte.is_ascii_digit()),
+        _ => is_listed(HARMLESS_SETTINGS, name) && is_plain(value),
+    };
     setting.split_once('=').is_some_and(|pair| is_listed(HARMLESS_SETTINGS, setting) || takes_any(pair))
 }

@@ -15,7 +15,7 @@ pub use offers::narrowest;
 pub(crate) use offers::offers;
 pub(crate) use parts::{Cover, Grants};
 
-use crate::proof::is_protected;
+use crate::spelling;
 
 /// Whether a rule covers the call as a whole. A High risk call is covered only by a rule for exactly that call.
 pub fn covers_whole(rule: &Rule, call: &Call, high_risk: bool) -> bool {
@@ -23,12 +23,11 @@ pub fn covers_whole(rule: &Rule, call: &Call, high_risk: bool) -> bool {
         (Rule::Command { .. }, Action::Command { .. }) | (Rule::SameInput { .. }, _) => *rule == exact(call),
         (Rule::EditFiles { paths }, Action::Edit { files }) => {
             let paths: HashSet<_> = paths.iter().collect();
-            !files.is_empty() && files.iter().all(|file| paths.contains(&resolve(&call.cwd, &file.path)))
+            !files.is_empty()
+                && spelling::doubt(call).is_none()
+                && files.iter().all(|file| paths.contains(&resolve(&call.cwd, &file.path)))
         }
         _ if high_risk => false,
-        (Rule::EditsInside { project }, Action::Edit { files }) => {
-            !files.is_empty() && files.iter().all(|file| !is_protected(&resolve(&call.cwd, &file.path), project))
-        }
         (Rule::AnyInput { tool }, action) => action.is_opaque() && *tool == call.tool,
         _ => false,
     }

@@ -122,6 +122,7 @@ fn folder_around(path: &Path, project: Option<&Path>) -> Option<PathBuf> {
             name.iter().count() == 1 && (name.to_string_lossy().starts_with('.') || name == Path::new("Library"))
         };
         !home.starts_with(folder)
+            && !["/home", "/Users"].iter().any(|homes| folder.parent() == Some(Path::new(homes)))
             && !project.is_some_and(|project| project.starts_with(folder))
             && !folder.strip_prefix(&home).is_ok_and(is_hidden_in_home)
             && !["/etc", "/private/etc", "/var", "/run"].map(Path::new).contains(&folder.as_path())

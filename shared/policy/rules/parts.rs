@@ -73,6 +73,7 @@ impl Grants<'_> {
         let is_met_by = |rule: &Rule| match (rule, need) {
             (Rule::ReadsOf { folder }, Need::Read(path) | Need::ReadOutside(path)) => path.starts_with(folder),
             (Rule::ReadsInside { project }, Need::Read(path)) => !self.is_command && path.starts_with(project),
+            (Rule::EditsInside { project }, Need::Write(path)) => !self.is_command && path.starts_with(project),
             (Rule::EditFiles { paths }, Need::Write(path)) => part.start.is_none() && paths.contains(path),
             (Rule::Domain { host }, Need::Fetch(wanted)) => host == wanted,
             (Rule::CommandKind { kind, project }, Need::Run { kind: Some(wanted), .. }) => {

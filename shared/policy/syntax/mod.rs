@@ -68,6 +68,8 @@ pub struct Redirect {
 pub enum Target {
     Read(Word),
     Write(Word),
+    /// As in `2>file`.
+    Errors(Word),
     /// As in `2>&1`.
     Descriptor,
     /// A here-document or here-string.

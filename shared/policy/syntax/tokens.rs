@@ -177,6 +177,7 @@ impl<'a> Reader<'a> {
             {
                 self.unsupported("words after `&>`")
             }
+            _ if descriptor == Some("2") => Ok(Target::Errors(word)),
             _ => Ok(Target::Write(word)),
         }
     }

@@ -126,6 +126,7 @@ fn the_rule_for_reads_does_not_cover_a_search_that_could_print_credentials() {
     let mut names = ask(world.unset("LIVE_SESSION"), "names", json!({"pattern": "KEY"}));
     assert_eq!(world.answer_next("always")["offers"][0]["rule"]["type"], "reads_inside");
     assert_eq!(decision(names.wait()), "allow");
+    world.write(".env", "KEY=1");
     let mut lines = ask(&world, "lines", json!({"pattern": "KEY", "glob": ".env", "output_mode": "content"}));
     world.answer_next("deny");
     assert_eq!(decision(lines.wait()), "deny");

@@ -4,13 +4,15 @@ mod config;
 mod index;
 mod shown;
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use live_os::paths;
 
 use super::arg::{Arg, Value};
-use super::arguments::Arguments;
+use super::arguments::{Arguments, Flag};
 use super::credentials::{git_config_has_secret, small_file};
 use super::glob::may_match;
 use super::listing::Listing;
@@ -34,7 +36,7 @@ impl Repository {
     fn around(folder: &Path) -> Checked<Option<Self>> {
         for root in folder.ancestors() {
             // A clone can bring a folder that git takes for a bare repository, with settings of its own.
-            if root.join("HEAD").is_file() {
+            if has_head(root) {
                 return Err("git could take this folder for a repository of its own".into());
             }
             if root.join(".git").exists() {
@@ -93,19 +95,23 @@ impl Repository {
         if self.hook_folders(&settings).iter().any(|folder| folder.join("post-index-change").exists()) {
             return Err("the repository has a hook that git runs when it refreshes its index".into());
         }
-        let mut submodules = Vec::new();
-        index::read(&self.own, |mode, path| {
-            submodules.extend((mode == GITLINK).then(|| self.root.join(&*String::from_utf8_lossy(path))))
-        })?;
-        for root in submodules {
-            if depth == MAX_SUBMODULE_DEPTH || root.to_string_lossy().contains(char::REPLACEMENT_CHARACTER) {
-                return Err("live cannot check the repository's submodules".into());
+        for root in self.submodules()? {
+            if depth == MAX_SUBMODULE_DEPTH {
+                return Err("the repository's submodules are nested too deeply".into());
             }
-            if root.join(".git").exists() {
-                Self::at(&root)?.require_passive(true, depth + 1)?;
-            }
+            Self::at(&root)?.require_passive(true, depth + 1)?;
         }
         Ok(())
+    }
+
+    /// Those that are checked out.
+    fn submodules(&self) -> Checked<Vec<PathBuf>> {
+        let mut roots = Vec::new();
+        index::read(&self.own, |mode, path| {
+            roots.extend((mode == GITLINK).then(|| self.root.join(OsStr::from_bytes(path))))
+        })?;
+        roots.retain(|root| root.join(".git").exists());
+        Ok(roots)
     }
 
     /// The paths in the index, from the root.
@@ -117,7 +123,12 @@ impl Repository {
 }
 
 fn has_repository_above(root: &Path) -> bool {
-    root.ancestors().skip(1).any(|folder| folder.join(".git").exists() || folder.join("HEAD").is_file())
+    root.ancestors().skip(1).any(|folder| folder.join(".git").exists() || has_head(folder))
+}
+
+/// Git also takes a link that leads nowhere.
+fn has_head(folder: &Path) -> bool {
+    folder.join("HEAD").symlink_metadata().is_ok_and(|found| !found.is_dir())
 }
 
 /// The places from which the project's repository takes hooks and settings.
@@ -162,9 +173,9 @@ impl Check<'_> {
             .then_some(Value::Unknown)
             .ok_or("it compares files outside a repository".into());
         };
-        repository.require_passive(["tree", "diff", "grep"].contains(&purpose), 0)?;
+        repository.require_passive(["tree", "diff", "grep", "blame"].contains(&purpose), 0)?;
         match purpose {
-            "diff" | "log" | "show" | "grep" => shown::check(self, &repository, purpose, given, args)?,
+            "diff" | "log" | "show" | "grep" | "blame" => shown::check(self, &repository, purpose, given, args)?,
             "remotes" => {
                 let own = ["~/.gitconfig", "~/.config/git/config"].map(|path| PathBuf::from(paths::expand_home(path)));
                 let has_secret = |path: &PathBuf| small_file(path).is_some_and(|text| git_config_has_secret(&text));
@@ -183,20 +194,32 @@ impl Check<'_> {
             {
                 Value::OfGit(Rc::new((self.cwd.clone(), [verb.into()].into_iter().chain(words).collect())))
             }
-            "ls-files" if given.flags.is_empty() && self.cwd == root => listed_files(&repository, given)?,
+            "ls-files" if given.flags.iter().all(|flag| flag.name == "-z") && self.cwd == root => {
+                listed_files(&repository, given)?
+            }
             _ => Value::Unknown,
         })
     }
 
     /// Each operand may be a revision, a path or `REVISION:PATH`.
     fn revisions_and_paths(&mut self, root: &Path, given: &Arguments) -> Checked {
-        // `%G?` and `%(signature)` run gpg.
-        let formats = given.flags.iter().filter_map(|flag| flag.value.as_ref());
-        if formats
-            .clone()
-            .any(|value| value.text().is_none_or(|text| text.contains("%G") || text.contains("signature")))
-        {
-            return Err("a value is not known, or makes git check signatures".into());
+        let is_plain = |text: &str| {
+            // `%G?` and `%(signature)` run gpg, and `%(raw)` prints any object.
+            let is_unsafe = |after: &str| {
+                let field = after.trim_start_matches(['-', '+', ' ', '(', '*']);
+                ["G", "signature", "raw"].iter().any(|start| field.starts_with(start))
+            };
+            !text.split('%').skip(1).any(is_unsafe) && !text.contains("signature")
+        };
+        // A value that looks like a flag would be taken for one when git is asked what it shows.
+        let is_clear = |flag: &Flag| match &flag.value {
+            Some(value) => {
+                value.text().is_some_and(|text| is_plain(text) && !(flag.kind == "text" && text.starts_with('-')))
+            }
+            None => true,
+        };
+        if !given.flags.iter().all(is_clear) {
+            return Err("a value is not known, or makes git check signatures or print an object".into());
         }
         for operand in &given.operands {
             for text in operand.texts().ok_or("an operand of git is not known")? {
@@ -231,7 +254,12 @@ fn listed_files(repository: &Repository, given: &Arguments) -> Checked<Value> {
     let roots: Vec<_> = repository.tracked()?.into_iter().filter(matches).collect();
     let is_plain = roots.iter().all(|path| path.is_ascii() && !path.is_empty());
     Ok(if is_plain {
-        Value::Files(Rc::new(Listing { cwd: repository.root.clone(), roots, ..Listing::default() }))
+        Value::Files(Rc::new(Listing {
+            cwd: repository.root.clone(),
+            roots,
+            ends_with_nul: given.has("-z"),
+            ..Listing::default()
+        }))
     } else {
         Value::Unknown
     })

@@ -16,7 +16,9 @@ use crate::proof::{Check, Checked, Need};
 
 const TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_LISTED_BYTES: usize = 8 << 20;
-const PATCH_FLAGS: &str = "-p -u --patch -U --unified --word-diff --color-words -W --function-context --check";
+/// `-G` and `-S` print no content, but can be asked for it letter by letter.
+const PATCH_FLAGS: &str =
+    "-p -u --patch -U --unified --word-diff --color-words -W --function-context --check --binary -G -S";
 const SUMMARY_FLAGS: &str =
     "--stat --shortstat --numstat --name-only --name-status --summary --raw --quiet -s --no-patch";
 /// With these git prints an error and no content, and so will the real command.
@@ -35,6 +37,12 @@ pub fn check(check: &mut Check, repository: &Repository, verb: &str, given: &Arg
     if verb == "grep" {
         return grep(check, repository, given);
     }
+    if verb == "blame" {
+        // It shows what a file held before, so today's content proves nothing.
+        let named = operands.iter().filter(|path| is_credential_name(path)).map(|path| check.cwd.join(path));
+        check.needs.extend(named.map(Need::Credentials).collect::<Vec<_>>());
+        return Ok(());
+    }
     let revisions = &operands[..given
         .before_dashes
         .filter(|_| given.operands.iter().all(|operand| operand.text().is_some()))
@@ -43,8 +51,20 @@ pub fn check(check: &mut Check, repository: &Repository, verb: &str, given: &Arg
     if verb != "show" && !prints_patch {
         return Ok(());
     }
+    // `HEAD^` is a glob to zsh, and a revision to git.
+    let is_either =
+        |operand: &Arg| matches!(operand, Arg::Paths(paths) if paths.iter().any(|path| !check.cwd.join(path).exists()));
+    if given.operands[..given.before_dashes.unwrap_or(given.operands.len())].iter().any(is_either) {
+        return Err("an operand may be a glob or a revision".into());
+    }
     let names_files = named_files(check, repository, revisions)?;
-    require_commits(check, revisions)?;
+    let cwd = check.cwd.clone();
+    let is_file = |path: &&String| {
+        given.before_dashes.is_none() && !path.contains("..") && !path.starts_with('/') && cwd.join(path).exists()
+    };
+    // Git refuses a name that is both a file and a revision, until an earlier part removes the file.
+    let follows_change = check.follows_change;
+    require_commits(check, revisions.iter().filter(|name| follows_change || !is_file(name)).copied())?;
     if !prints_patch || (names_files == revisions.len() && names_files > 0 && verb == "show") {
         return Ok(());
     }
@@ -56,14 +76,14 @@ pub fn check(check: &mut Check, repository: &Repository, verb: &str, given: &Arg
         check.search(&repository.root.to_string_lossy(), &Filter::of_tool(&["!.git".into()], true))?;
     }
     // The working tree is compared with the index alone, so the index has every name that can show.
-    let is_file = |path: &&String| !path.contains("..") && !path.starts_with('/') && check.cwd.join(path).exists();
     if verb == "diff" && !given.has("--cached --staged") && revisions.iter().all(is_file) {
-        if !tracks_secrets(check, repository)? {
-            return Ok(());
-        }
+        let tracks_secrets = tracks_secrets(check, repository)?;
         // An earlier part may change a file that does not differ yet.
-        if check.follows_change {
-            return show_listed(check, repository, &["ls-files", "-z", "--full-name", ":/"]);
+        if tracks_secrets && check.follows_change {
+            show_listed(check, repository, &["ls-files", "-z", "--full-name", ":/"])?;
+        }
+        if !tracks_secrets && (revisions.is_empty() || !check.follows_change) {
+            return Ok(());
         }
     }
     // Globs stand for all that they could match, which only adds names.
@@ -90,7 +110,10 @@ fn named_files(check: &mut Check, repository: &Repository, revisions: &[&String]
     let is_pathspec = |text: &str| [":!", ":^", ":("].iter().any(|start| text.starts_with(start));
     let named: Vec<_> = revisions.iter().filter(|text| text.contains(':') && !is_pathspec(text)).collect();
     for text in &named {
-        // A colon can also stand inside `@{…}`, or after a stage number.
+        if text.starts_with(":/") || text.contains('{') {
+            return Err("live cannot tell whether a revision names a commit or a file".into());
+        }
+        // A colon can also stand after a stage number.
         for (at, _) in text.match_indices(':') {
             let path = &text[at + 1..];
             let base = if path.starts_with("./") || path.starts_with("../") { &check.cwd } else { &repository.root };
@@ -110,36 +133,40 @@ fn is_credential_name(path: &str) -> bool {
     holds_credentials(&Path::new("/nowhere").join(path))
 }
 
-/// A bare id could name the content of any file, with no name to check.
-fn require_commits(check: &Check, revisions: &[&String]) -> Checked {
+/// An id or a tag could stand for the content of any file, with no name to check.
+fn require_commits<'a>(check: &Check, revisions: impl Iterator<Item = &'a String>) -> Checked {
     let starts = revisions
-        .iter()
         .flat_map(|text| text.split(".."))
-        .filter_map(|side| side.trim_start_matches(['.', '^']).split(['^', '~', ':', '@']).next());
-    // `v1-2-gabc1` names the object `abc1` too.
-    let is_id = |name: &&str| {
-        name.rsplit("-g").next().is_some_and(|id| id.len() >= 4 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
-    };
-    let ids: String = starts.filter(is_id).flat_map(|id| [id, "\n"]).collect();
+        .filter_map(|side| side.trim_start_matches(['.', '^']).split(['^', '~', ':']).next());
+    let ids: String = starts.filter(|name| !["", "HEAD"].contains(name)).flat_map(|name| [name, "^{}\n"]).collect();
     if ids.is_empty() {
         return Ok(());
     }
     let types = run(&check.cwd, &["cat-file", "--batch-check=%(objecttype)"], &ids)?;
     let is_commit = |line: &str| line == "commit" || line.ends_with(" missing");
     let are_commits = types.status.success() && String::from_utf8_lossy(&types.stdout).lines().all(is_commit);
-    are_commits.then_some(()).ok_or_else(|| "an id names a file's content, which could be credentials".into())
+    are_commits.then_some(()).ok_or_else(|| "a revision names a file's content, which could be credentials".into())
 }
 
 fn grep(check: &mut Check, repository: &Repository, given: &Arguments) -> Checked {
     let paths = given.operands_after_program("-e")?;
     let first_path = usize::from(!given.has("-e"));
     let unmarked = given.before_dashes.map_or(paths.len(), |count| count.saturating_sub(first_path));
-    let is_file = |path: &&str| given.before_dashes.is_none() && !path.contains(':') && check.cwd.join(path).exists();
-    if !paths[..unmarked.min(paths.len())].iter().all(is_file) {
+    let is_file = |path: &&str| {
+        given.before_dashes.is_none() && !check.follows_change && !path.contains(':') && check.cwd.join(path).exists()
+    };
+    // After `--` and the pattern, git still reads revisions.
+    if given.before_dashes.is_some_and(|count| count < first_path)
+        || !paths[..unmarked.min(paths.len())].iter().all(is_file)
+    {
         return Err("`git grep` is on live's list only for the working tree".into());
     }
     if check.follows_change {
         check.search(".", &Filter::of_tool(&["!.git".into()], true))?;
+    }
+    // The setting `submodule.recurse` takes it into these.
+    for root in repository.submodules()? {
+        check.search(&root.to_string_lossy(), &Filter::of_tool(&["!.git".into()], false))?;
     }
     if !tracks_secrets(check, repository)? {
         return Ok(());
@@ -155,7 +182,8 @@ fn tracks_secrets(check: &Check, repository: &Repository) -> Checked<bool> {
 fn show_listed(check: &mut Check, repository: &Repository, args: &[&str]) -> Checked {
     let output = run(&check.cwd, args, "")?;
     let error = String::from_utf8_lossy(&output.stderr);
-    if !output.status.success() && !NOTHING_TO_SHOW.iter().any(|words| error.contains(words)) {
+    let shows_nothing = !check.follows_change && NOTHING_TO_SHOW.iter().any(|words| error.contains(words));
+    if !output.status.success() && !shows_nothing {
         return Err("live cannot tell which files this would print".into());
     }
     if output.stdout.len() > MAX_LISTED_BYTES {
@@ -175,6 +203,7 @@ fn show_listed(check: &mut Check, repository: &Repository, args: &[&str]) -> Che
 
 pub fn run(folder: &Path, args: &[&str], input: &str) -> Checked<Output> {
     let mut git = Command::new("git");
+    git.args(["-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit"]);
     git.args(args).current_dir(folder).env("LC_ALL", "C").env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1");
     process::output_with_timeout(&mut git, input.as_bytes(), TIMEOUT)
         .map_err(|_| "git did not say in time which files this would print".into())
