@@ -9,7 +9,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 BUILT := $(TARGET)/$(patsubst dev,debug,$(PROFILE))
 WITH_TOOLS := PATH="$$PATH:/usr/sbin:$(AGENTS_DIR)/bin"
 
-.PHONY: help build run install dist tools lint test test-rust test-browser test-extra test-install soak bench
+.PHONY: help build run install dist tools lint test test-rust test-browser test-webkit test-extra test-install soak bench
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -44,6 +44,11 @@ test-rust: tools ## Run the Rust tests, or those whose name holds ONLY
 test-browser: tools ## Run the page's tests in headless Chromium
 	cargo build --locked --test live
 	$(WITH_TOOLS) node --test --test-concurrency=2 tests/browser/*.test.js
+
+test-webkit: tools ## Run the page's main flows in WebKit, on Linux
+	scripts/install-test-tools webkit
+	cargo build --locked --test live
+	$(WITH_TOOLS) xvfb-run --auto-servernum node --test tests/browser/webkit/*.test.js
 
 test-extra: tools ## Test against Ollama, Qwen Code and Goose; needs micromamba
 	scripts/install-test-tools extra

@@ -1,11 +1,8 @@
 // Time-outs in the page, the test of notifications, and what the service worker does with a push.
 import assert from "node:assert/strict";
 import http from "node:http";
-import { atBothSizes, button, card, checkView, DESK, gone, pageTest, see } from "./support/browser.js";
+import { atBothSizes, button, card, checkView, DESK, gone, pageTest, see, shot } from "./support/browser.js";
 import { Session, until } from "./support/world.js";
-
-const shot = (page, name) =>
-  process.env.SHOTS && page.screenshot({ path: `${process.env.SHOTS}/${name}-${page.viewportSize().width}.png` });
 
 /** A session that takes prompts, as drop-in hooks start one. `ask` plays Claude Code's hook. */
 async function agentSession(world) {

@@ -25,6 +25,7 @@ pageTest("the first load is under 150 KB, in one round of requests", PHONE, asyn
   const preloaded = await page.locator("link[rel=modulepreload]").evaluateAll((tags) => tags.map(({ href }) => href));
   const modules = files.map(({ name }) => name).filter((name) => name.endsWith(".js"));
   assert.deepEqual(modules.sort(), preloaded.sort());
+  assert.doesNotMatch(modules.join(), /file-diff|terminal|highlight/, "these load when they are opened");
 });
 
 pageTest("every module is served, and so are the libraries' licences", PHONE, async ({ open }) => {

@@ -44,7 +44,7 @@ async function answerEachWay(world, model, page) {
   await model.reached(String.raw`\"Which colour?\"=\"Blue\"`);
   await reply(page, "All finished.");
   assert.equal(world.read("denied"), undefined);
-  assert.deepEqual(await page.locator(".call-state").allTextContents(), [
+  assert.deepEqual(await page.locator(".call-state > :first-child").allTextContents(), [
     "Allowed by owner",
     "Always allowed by owner",
     "Passed",

@@ -83,7 +83,7 @@ pageTest("unsent messages of two tabs go out once and in order, after a huge dra
     await tab.locator(".bubble", { hasText: text }).waitFor();
   }
   await first.context().unrouteAll();
-  await see(first, "Delivered");
+  await see(first, "Shown");
   await Promise.all([first, second].map((tab) => gone(tab.getByText("Sending…"))));
   assert.deepEqual(
     (await session.events("message")).map(({ text }) => text),

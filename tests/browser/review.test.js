@@ -52,7 +52,7 @@ atBothSizes("Always shows its rule and offers a wider one, which can be removed"
   const sheet = await review(page, "npm test");
   await button(sheet, "Always allow for this session").waitFor();
   await sheet.getByText("covers the command npm test -- parser").click();
-  await sheet.getByRole("radio", { name: /start with npm test/ }).check();
+  await sheet.getByRole("radio", { name: /npm test with its usual options/ }).check();
   await sheet.getByRole("radio", { name: "This project" }).check();
   await checkView(page);
   await button(sheet, "Always allow for this project").click();
@@ -64,7 +64,7 @@ atBothSizes("Always shows its rule and offers a wider one, which can be removed"
 
   await page.goto(new URL("/#settings", page.url()).href);
   const rules = page.getByRole("region", { name: "Rules" });
-  await see(rules, "start with npm test");
+  await see(rules, "npm test with its usual options");
   await checkView(page);
   await button(rules, "Remove").click();
   await see(rules, "No rules");

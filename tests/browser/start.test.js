@@ -2,26 +2,15 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { setUpAgents } from "./support/agents.js";
-import { button, card, checkView, DESK, gone, link, pageTest, PHONE, reply } from "./support/browser.js";
+import { act, button, card, checkView, DESK, gone, link, pageTest, PHONE, reply } from "./support/browser.js";
 import { see, sendMessage, status } from "./support/browser.js";
 import { until } from "./support/world.js";
 
-async function startDaemon(world) {
-  const daemon = world.spawn(["live", "daemon", "--dir", world.project]);
-  await until("the daemon to listen", () => daemon.output.includes("http://"));
-}
-
 const choose = (page, name, label) => page.getByRole("combobox", { name }).selectOption({ label });
-
-async function act(page, action) {
-  await button(page, "Session actions").click();
-  await button(page, action).click();
-  return page.getByRole("dialog");
-}
 
 pageTest("a phone starts Claude Code, resumes it and hands its work to Codex", PHONE, async ({ world, open }) => {
   const model = await setUpAgents(world, "claude", "codex");
-  await startDaemon(world);
+  await world.daemon();
   const page = await open();
   await link(page, "New session").click();
   await choose(page, "Agent", "Claude Code");
@@ -78,7 +67,7 @@ pageTest("a shell starts in a folder of the daemon's, and in no other", DESK, as
   await link(page, "New session").click();
   await see(page, "live daemon --dir");
 
-  await startDaemon(world);
+  await world.daemon();
   await choose(page, "Agent", "Shell");
   await gone(page.getByRole("checkbox", { name: "Plan mode" }));
   await choose(page, "Folder", "Another folder in these…");

@@ -3,15 +3,13 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { setUpAgents } from "./support/agents.js";
 import { atBothSizes, button, card, checkView, gone, link, reply, see } from "./support/browser.js";
-import { until } from "./support/world.js";
 
 atBothSizes("Claude Code starts in a worktree, is listed under its project, and its work is shown before removal", async ({ world, open }) => {
   await setUpAgents(world, "claude");
   await world.must(["sh", "-c", "git init -qb main && git -c user.name=a -c user.email=a@example.com commit -qm one --allow-empty"]);
   await world.session({ title: "Tidy the docs" });
   world.spawn(["live", "--worktree=faster search", "--title", "Speed up search", "--", "cat"]);
-  const daemon = world.spawn(["live", "daemon", "--dir", world.project]);
-  await until("the daemon to listen", () => daemon.output.includes("http://"));
+  await world.daemon();
   const page = await open();
   await link(page, "New session").click();
   await page.getByRole("checkbox", { name: "Own worktree" }).check();

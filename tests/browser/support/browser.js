@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
+import { isInSight } from "./sight.js";
 import { TIMEOUT_MS, until, which, World } from "./world.js";
 
 /** One is dark and one light, so that every check of contrast covers both themes. */
@@ -82,6 +83,23 @@ export async function review(page, text) {
   await page.getByRole("dialog").waitFor();
   return page.getByRole("dialog");
 }
+
+/** Picks from the session's menu, and gives the sheet that opens. */
+export async function act(page, action) {
+  await button(page, "Session actions").click();
+  await button(page, action).click();
+  return page.getByRole("dialog");
+}
+
+/** The start form's button moves when its models arrive, and would ignore a tap just then. */
+export const modelsListed = (form) => form.getByRole("combobox", { name: "Model" }).getByRole("option").nth(1).waitFor({ state: "attached" });
+
+/** Saves a picture, if `SHOTS` names a folder. */
+export const shot = (page, name) =>
+  process.env.SHOTS && page.screenshot({ path: `${process.env.SHOTS}/${name}-${page.viewportSize().width}.png` });
+
+/** Waits until all of an element is in the visible part of the screen, with nothing over it. */
+export const inSight = (locator) => until(`${locator} to be in sight`, () => locator.evaluate(isInSight));
 
 export async function sendMessage(page, text) {
   await page.getByRole("textbox", { name: "Message" }).fill(text);

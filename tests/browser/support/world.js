@@ -92,6 +92,12 @@ export class World {
     return child;
   }
 
+  /** Lets the page start sessions in this folder. */
+  async daemon(folder = this.project) {
+    const daemon = this.spawn(["live", "daemon", "--dir", folder]);
+    await until("the daemon to listen", () => daemon.output.includes("http://"));
+  }
+
   /** A session that stays until it is stopped, for events that the test makes up. */
   async session({ title, cwd = this.project } = {}) {
     const named = title ? ["--title", title] : [];
@@ -167,7 +173,7 @@ export class Session {
    * Asks the real gate as Claude Code's hook would, and waits until the request is open.
    * `reply` is what the gate then tells the agent.
    */
-  async ask(tool, input, { cwd = this.cwd } = {}) {
+  async ask(tool, input, { cwd = this.cwd, env } = {}) {
     const call = randomUUID();
     const dialog = ["AskUserQuestion", "ExitPlanMode"].includes(tool);
     const payload = {
@@ -177,7 +183,7 @@ export class Session {
       tool_use_id: call,
       cwd,
     };
-    const options = { ...this.inside, input: JSON.stringify(payload) };
+    const options = { cwd: this.cwd, env: { ...this.inside.env, ...env }, input: JSON.stringify(payload) };
     const gate = this.world.run(["live-gate", "claude"], options);
     const isOurs = (event) => event.request && event.call === call;
     const { request } = await until("the request", async () => (await this.world.json("log", this.id)).find(isOurs));

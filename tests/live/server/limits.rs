@@ -64,8 +64,8 @@ fn a_guest_who_opens_too_many_polls_is_refused_and_the_owner_is_not() {
 fn a_long_list_of_sessions_comes_in_pages() {
     let world = World::new();
     let sql = r#"WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 120)
-        INSERT INTO sessions (id, title, agent, command, cwd, gating, started_at, updated_at, ended_at)
-        SELECT 's' || i, iif(i % 2, 'odd', 'even'), 'sh', '[]', '/', '"off"', i, i, i FROM n"#;
+        INSERT INTO sessions (id, title, agent, command, cwd, started_at, updated_at, ended_at)
+        SELECT 's' || i, iif(i % 2, 'odd', 'even'), 'sh', '[]', '/', i, i, i FROM n"#;
     drop(world.store());
     world.sql().execute(sql, []).unwrap();
     let owner = world.owner();

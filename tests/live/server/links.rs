@@ -23,6 +23,17 @@ fn make_rule(world: &World, session: &str, guest: &Client) {
     assert_eq!(world.store().rules().unwrap().len(), 1);
 }
 
+/// The front would start the server again before the port could be taken. A signal does not stop every thread at
+/// once: the one that waits for the server's lock could still get it, and would then keep it while it is stopped.
+fn freeze_front(world: &World) {
+    const EACH_THREAD: &str = if cfg!(target_os = "linux") { "-L" } else { "-ww" };
+    world.signal_named("live-front", rustix::process::Signal::STOP);
+    for id in world.processes_named("live-front") {
+        let states = || world.run(&["ps", EACH_THREAD, "-o", "state=", "-p", &id.to_string()]).ok();
+        wait_until("the front to stop", || states().lines().all(|state| state.starts_with('T')));
+    }
+}
+
 /// Kills the server, and answers on its port as a stranger would. Gives all that the stranger receives.
 fn take_port(world: &World, url: &str) -> Arc<Mutex<String>> {
     kill_server(world);
@@ -99,7 +110,7 @@ fn join_keeps_its_link_out_of_the_process_list() {
     let link = field(&shared, "link");
     world.run_with_input(&["live", "join"], format!("{link}\nfrom a pipe\n")).ok();
     assert_eq!(world.wait_for_event(&session, "message", "from a pipe")["from"], "guest");
-    world.run_with_input(&["live", "join"], "").refused("LIVE_LINK");
+    World::new().run_with_input(&["live", "join"], "").refused("LIVE_LINK");
 
     let terminal = Tmux::bare(&world);
     terminal.run("live join");
@@ -123,8 +134,7 @@ fn a_stranger_on_the_port_gets_no_secret_and_what_used_that_port_is_revoked() {
     let old_pass = owner.with_token(Some(field(&owner.post("/api/pass", json!({})), "pass")));
     world.live(&["phone", "--url", "https://proxy.example"]);
 
-    // The front would start the server again before the port could be taken.
-    world.signal_named("live-front", rustix::process::Signal::STOP);
+    freeze_front(&world);
     let received = take_port(&world, &owner.url);
     wait_until("the watcher's challenge", || received.lock().unwrap().contains("/api/proof"));
     for link in [field(&shared, "link"), code.trim()] {
@@ -149,8 +159,7 @@ fn a_phone_on_wifi_stays_paired_when_the_port_is_taken() {
     let owner = world.owner();
     let route = world.try_live(&["phone", "--listen", "127.0.0.1", "--json"]).json().remove(0);
     let paired = owner.post("/api/sign-in", json!({ "code": from_fragment(field(&route, "link"), "code") }));
-    // The front would start the server again before the port could be taken.
-    world.signal_named("live-front", rustix::process::Signal::STOP);
+    freeze_front(&world);
     take_port(&world, &owner.url);
     let moved = world.owner();
     world.signal_named("live-front", rustix::process::Signal::CONT);

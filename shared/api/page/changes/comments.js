@@ -31,10 +31,14 @@ const key = (/** @type {string} */ session, id = "") => `comment.${session}.${id
 /** @param {DiffLine} line */
 const quoteOf = ({ text }) => text.slice(1, 1 + MAX_QUOTE_CHARS).toWellFormed();
 
-/** In the order of the files and their lines. @type {(session: string) => Comment[]} */
+/** By file and line, a removed line before its replacement. @type {(a: Comment, b: Comment) => number} */
+const inReadingOrder = (a, b) =>
+  a.path.localeCompare(b.path) || a.line - b.line || Number(b.removed) - Number(a.removed) || a.id.localeCompare(b.id);
+
+/** @type {(session: string) => Comment[]} */
 export const useComments = (session) =>
   useMemo(
-    () => draftsFrom(key(session)).sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line || a.id.localeCompare(b.id)),
+    () => draftsFrom(key(session)).sort(inReadingOrder),
     [session, useCell(draftChanges)],
   );
 

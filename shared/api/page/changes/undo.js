@@ -2,7 +2,7 @@
 import { ApiError, api } from "../core/api.js";
 import { useVersioned } from "../core/fresh.js";
 import { html, useMemo, useState } from "../core/view.js";
-import { plural, randomId } from "../text/format.js";
+import { capitalised, plural, randomId } from "../text/format.js";
 import { visible } from "../text/visible.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { useMore } from "../ui/more.js";
@@ -65,7 +65,7 @@ export function Undo({ session, choice, onClose }) {
   }
   const { title, lead } = wording(choice, choice.turn ?? plan?.turn);
   const footer = html`${plan && html`<p class="muted">${plan.note}</p>`}
-    <div class="sentence">${problem(plan?.refusal ?? (unplanned || error))}</div>
+    ${problem(capitalised(plan?.refusal ?? (unplanned || error)))}
     <div class="buttons">
       <button type="button" onClick=${onClose}>Cancel</button>
       <${SteadyButton} class="primary" unready=${busy || !plan || Boolean(plan.refusal)} onClick=${() => run(undo)}>

@@ -73,7 +73,9 @@ export function listen(accessId) {
     };
     // Plain HTTP away from loopback has no Web Locks, so there each tab polls for itself.
     if (!navigator.locks) return void run();
-    navigator.locks.request(name, steal ? { steal } : { signal }, run).catch(() => signal.aborted || lead(false));
+    // Another tab has taken over. WebKit also refuses while the page unloads, where asking again at once would hang the tab.
+    const queueAgain = () => setTimeout(() => signal.aborted || lead(false));
+    navigator.locks.request(name, steal ? { steal } : { signal }, run).catch(queueAgain);
   }
 
   const stopped = new AbortController();

@@ -1,6 +1,7 @@
 // The review sheet of a tool call.
 import { html, useState } from "../core/view.js";
 import { SCOPES, scopesOf } from "../session/levels.js";
+import { capitalised } from "../text/format.js";
 import { visible } from "../text/visible.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, typed } from "../ui/fields.js";
@@ -26,7 +27,7 @@ function RuleChoice({ asked, always, onChange }) {
   const choices = () => html`<fieldset>
       <legend>Rule, from narrowest to widest</legend>
       ${asked.offers.map(
-        ({ label }, offer) => html`<${Choice} type="radio" name="offer" label=${html`<span class="sentence">${ruleText(label)}</span>`}
+        ({ label }, offer) => html`<${Choice} type="radio" name="offer" label=${ruleText(capitalised(label))}
           hint=${hint(offer)} checked=${always.offer === offer} onChange=${() => onChange({ ...always, offer })} />`,
       )}
     </fieldset>
@@ -76,7 +77,7 @@ export function Review({ asked, onClose }) {
 
   return html`<${Sheet} wide title=${`Review ${asked.tool}`} beside=${html`<${Urgency} asked=${asked} />`}
     footer=${footer} onClose=${onClose} onKeyDown=${shortcuts(unread ? readOn : allow, deny)}>
-    ${risks.length > 0 && html`<ul class="risks" aria-label="Why it is High risk">${risks.map((risk) => html`<li class="sentence">${visible(risk)}</li>`)}</ul>`}
+    ${risks.length > 0 && html`<ul class="risks" aria-label="Why it is High risk">${risks.map((risk) => html`<li>${visible(capitalised(risk))}</li>`)}</ul>`}
     <${Asker} asked=${asked} /><${Losses} ...${asked} />
     <p class="muted">
       In <code>${visible(asked.cwd)}</code>

@@ -50,6 +50,12 @@ export function Keyboard({ id, screen, field }) {
   const press = (bytes) => type(takeText() + bytes);
   /** @param {{currentTarget: HTMLTextAreaElement, isComposing?: boolean}} event */
   function onInput({ currentTarget: input, isComposing }) {
+    // The keyboard's Backspace shortens its word, though that has gone out already.
+    if (isComposing && early.current.startsWith(input.value)) {
+      const erased = [...early.current.slice(input.value.length)];
+      type(erased.map(() => namedKey("Backspace", screen)).join(""));
+      early.current = input.value;
+    }
     if (isComposing && !control && !input.value.includes("\n")) return;
     const text = takeText();
     type(control ? withControl(text) : text);

@@ -51,8 +51,12 @@ export function Terminal({ session }) {
   const cursor = useRef(/** @type {HTMLElement | null} */ (null));
   // The observer runs at once, and again when a phone's keyboard takes part of the screen.
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(() => cursor.current?.scrollIntoView({ block: "nearest", inline: "nearest" }));
     const view = cursor.current?.closest(".terminal");
+    const observer = new ResizeObserver(() => {
+      // From the left edge, or the start of each line would stay cut off after a long one.
+      view?.scrollTo({ left: 0 });
+      cursor.current?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    });
     if (view) observer.observe(view);
     return () => observer.disconnect();
   }, [screen?.cursor.join()]);

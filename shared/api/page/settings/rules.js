@@ -4,7 +4,7 @@ import { useNow } from "../core/clock.js";
 import { useFresh } from "../core/fresh.js";
 import { html } from "../core/view.js";
 import { ruleText } from "../requests/labels.js";
-import { baseName, dateAndTime, lastUse } from "../text/format.js";
+import { baseName, capitalised, dateAndTime, lastUse } from "../text/format.js";
 import { attempt, problem } from "../ui/attempt.js";
 import { Section } from "../ui/section.js";
 import { SteadyButton } from "../ui/steady.js";
@@ -14,7 +14,7 @@ import { SteadyButton } from "../ui/steady.js";
 const row = ({ id, label, session, session_title, project, by, at, used_at }, now) =>
   html`<li key=${id}>
     <div class="entry">
-      <span class="sentence" id=${`rule-${id}`}>${ruleText(label)}</span>
+      <span id=${`rule-${id}`}>${ruleText(capitalised(label))}</span>
       <small class="one-line" title=${project}>
         ${project ? `Project ${baseName(project)}` : session ? html`Session <a href=${`/s/${session}`}>${session_title}</a>` : "Everywhere"} · ${by}
       </small>
