@@ -205,8 +205,22 @@ fn a_resume_carries_on(session: &mut Session) {
     assert_eq!((session.world.ls().len(), &session.summary()["gated"]), (1, &Value::Bool(true)));
 }
 
+/// A message from `live` has no script, so the scripted model answers it by saying its last word again.
+pub fn without_replies_to_live(mut log: Vec<Value>) -> Vec<Value> {
+    let (mut last_reply, mut may_repeat) = (Value::Null, false);
+    log.retain(|event| {
+        may_repeat |= event["kind"] == "message" && event["from"] == "live";
+        if event["kind"] != "reply" {
+            return true;
+        }
+        let is_repeat = std::mem::replace(&mut last_reply, event["text"].clone()) == event["text"];
+        !(is_repeat && std::mem::take(&mut may_repeat))
+    });
+    log
+}
+
 fn nothing_is_doubled(session: &Session) {
-    let log = session.log();
+    let log = without_replies_to_live(session.log());
     for word in ["planned", "written", "queued", "switched", "resumed"] {
         assert_eq!(texts(&log, "reply").iter().filter(|reply| reply.contains(word)).count(), 1, "{word}");
     }

@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use crate::support::{Finished, Running, World, assert_golden_text, wait_until};
+use crate::support::{Finished, Running, World, assert_golden_text, json_lines, wait_until};
+
+/// The folder in which the captures were made.
+const CAPTURED_PROJECT: &str = "/home/user/project";
 
 /// Compares events with a golden file, without the fields that differ from run to run.
 #[track_caller]
@@ -32,9 +35,10 @@ impl Replay {
         Self { session, agent, _launcher: launcher, world }
     }
 
-    /// Runs `live-hook` or `live-gate` on a payload, and allows what it asks about.
+    /// Runs `live-hook` or `live-gate` on a payload as if it came from this project, and allows what it asks about.
     pub fn hook(&self, program: &str, payload: &str) -> Finished {
         let Self { world, session, agent, .. } = self;
+        let payload = payload.replace(CAPTURED_PROJECT, world.project.to_str().unwrap());
         let payload = std::fs::File::open(world.write("payload", payload)).unwrap();
         let mut running = Running::start(world.command(program).arg(agent).env("LIVE_SESSION", session).stdin(payload));
         wait_until("the hook to end", || {
@@ -45,6 +49,7 @@ impl Replay {
     }
 
     pub fn log(&self) -> Vec<Value> {
-        self.world.log(&self.session)
+        let log = self.world.live(&["log", &self.session, "--json"]);
+        json_lines(&log.replace(self.world.project.to_str().unwrap(), CAPTURED_PROJECT))
     }
 }

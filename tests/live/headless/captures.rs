@@ -94,7 +94,12 @@ fn opencode() {
 
 #[test]
 fn claude() {
-    let world = replaying("claude", &steps_of("claude/stream-json", &[0..25, 30..44, 46..62]));
+    let mut steps = steps_of("claude/stream-json", &[0..25, 30..44, 46..62]);
+    let world = replaying("claude", &[]);
+    for step in steps.iter_mut().filter(|step| step["message"]["cwd"].is_string()) {
+        step["message"]["cwd"] = json!(world.project);
+    }
+    play(&world, &steps);
     let (_launcher, session) = connect(&world, &["--headless", "--agent-rules", "claude"]);
     take_turns(&world, &session, &[&["allow", "deny"], &["interrupt"], &[]]);
     assert_golden("claude/stream-json", &world, &session);
