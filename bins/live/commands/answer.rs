@@ -181,7 +181,10 @@ fn decide(store: &Store, requests: &[String], decision: impl Fn(&Body) -> Result
 fn confirm(headline: &str, answer: &PermissionAnswer, scope: Scope) {
     match &answer.answers[..] {
         [] => program::say(format_args!("{}: {headline}", answer.answer.past_tense())),
-        answers => program::say(format_args!("answered: {}", answers.join("; "))),
+        answers => {
+            let given = Vec::from_iter(answers.iter().map(String::as_str).filter(|text| !text.is_empty()));
+            program::say(format_args!("answered: {}", given.join("; ")))
+        }
     }
     if let Some(reason) = &answer.reason {
         program::say(format_args!("reason: {reason}"));

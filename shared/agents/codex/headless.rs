@@ -34,7 +34,7 @@ impl Harness for Codex {
             plan: Support::Yes("native"),
             resume: Support::Yes(""),
             handoff: Support::Yes(""),
-            gaps: &["hosted web search is recorded, but no hook can gate it", "forms from MCP servers are declined"],
+            gaps: &["hosted web search is recorded, but no hook can gate it"],
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::tools::{SOME_SUBAGENT, ToolUse};
+use super::tools::{INVOKE_AGENT, SOME_SUBAGENT, ToolUse};
 use crate::{SessionLog, open_calls};
 use live_model::event::{Body, NewEvent, Outcome};
 use live_model::subagent;
@@ -33,9 +33,9 @@ pub fn dialog_closed(id: &str) -> Change {
     Change::forget(format!("{DIALOGS}{id}"))
 }
 
-/// Opens a call. A subagent's first call shows that it has started.
+/// Opens a call. A subagent's first call shows that it has started, along with any that it cannot be told from.
 pub fn call_opened(log: SessionLog, opened: &ToolUse) -> Vec<Change> {
-    let invoked = opened.subagent.iter().flat_map(|id| calls(log).into_iter().find(|open| open.id == *id));
+    let invoked = opened.subagent.iter().flat_map(|_| calls(log)).filter(|open| open.tool == INVOKE_AGENT);
     let start = invoked.map(|invoked| invoked.subagent_start().into());
     start.chain([open_calls::OpenCall::new(&opened.call(), opened).save()]).collect()
 }

@@ -26,6 +26,9 @@ pub fn active(dialog: &Dialog, status: &Status) -> Vec<Listed> {
         (Stage::Together, _) if dialog.sight.unread => &[("Space", "read them all to answer"), ("Esc", "back")],
         (Stage::Together, _) => &[("y", &allow_all), ("n", &deny_all), ("Esc", "back")],
         (_, Body::Plan { .. }) => &[("y", "approve"), ("n", "send back")],
+        (_, Body::Question { .. }) if dialog.form.current().is_some_and(|question| question.options.is_empty()) => {
+            &[("t", "type an answer"), ("n", "decline")]
+        }
         (_, Body::Question { .. }) if multiple => {
             &[("1-9", "tick"), ("Enter", "done"), ("t", "type an answer"), ("n", "decline")]
         }

@@ -1,6 +1,6 @@
 // Requests and their answers, in words.
 import { capitalised } from "../text/format.js";
-/** @import { Answer, Asked } from "../types.js" */
+/** @import { Answer, Asked, Question } from "../types.js" */
 
 /**
  * @param {Asked | undefined} asked
@@ -28,8 +28,11 @@ export function verdict(asked, { answer, by }) {
   return `${what} ${by === "terminal" ? "in the terminal" : by === "rule" ? "by a rule" : `by ${by}`}`;
 }
 
+/** A form's first field comes after the form's own message. @param {Question | undefined} first */
+const questionOf = (first) => (first?.field ? first.question.replace(/\n.*$/, "") : first?.question);
+
 /** @param {Asked} asked */
 export function gist(asked) {
   if (asked.kind === "permission_request") return asked.summary;
-  return asked.kind === "plan" ? "A plan" : (asked.questions[0]?.question ?? "A question");
+  return asked.kind === "plan" ? "A plan" : (questionOf(asked.questions[0]) ?? "A question");
 }

@@ -12,7 +12,7 @@ const MAX_MARKS = 500;
  */
 function pathTo(rows, seq) {
   for (const row of rows) {
-    const inner = pathTo(row.rows ?? [], seq);
+    const inner = pathTo([...(row.subagent?.launch ? [row.subagent.launch] : []), ...(row.rows ?? [])], seq);
     if (inner.length > 0 || row.parts.some((part) => part.seq === seq)) return [row, ...inner];
   }
   return [];
@@ -63,7 +63,7 @@ function reveal(view, path) {
 export function Match({ feed, seq, query }) {
   useEffect(() => {
     const view = document.querySelector(".timeline .scroller");
-    const [path, words] = [pathTo(toRows(feed.events, []), seq), query.split(/\s+/).filter(Boolean)];
+    const words = query.split(/\s+/).filter(Boolean);
     if (!view) return;
     const stop = new AbortController();
     let leads = true;
@@ -73,7 +73,7 @@ export function Match({ feed, seq, query }) {
     const show = () => {
       if (leads) {
         row?.removeAttribute("aria-current");
-        row = reveal(view, path);
+        row = reveal(view, pathTo(toRows(feed.events, [], []), seq));
         row?.setAttribute("aria-current", "true");
       }
       if (!row) return;

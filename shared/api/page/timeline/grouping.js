@@ -135,7 +135,9 @@ export function toRows(events, turns, working) {
     if (turn) top.push({ event, parts: [], turn });
     const own = subagents.get(event.subagent ?? "");
     if (own && !own.subagent.running && event === (own.subagent.end ?? own.subagent.last)) top.push(own);
-    if (event.kind === "session_end") for (const call of open) call.parts.push(event);
+    if (event.kind === "session_end" || event.kind === "subagent_end") {
+      for (const call of open) if (!event.subagent || call.event.subagent === event.subagent) call.parts.push(event);
+    }
     const name = thread(event);
     let row = name ? threads.get(name) : undefined;
     if (!row && NO_ROW.includes(event.kind)) continue;
@@ -166,9 +168,10 @@ export function callParts(parts) {
     asked,
     answer,
     refused: answer && !["allow", "always"].includes(answer.answer),
-    result: parts.find((part) => part.kind === "tool_result"),
+    // A call that was given up may still end.
+    result: parts.findLast((part) => part.kind === "tool_result"),
     diffs: parts.filter((part) => part.kind === "file_diff"),
     pictures: parts.filter((part) => part.kind === "picture"),
-    sessionEnd: parts.find((part) => part.kind === "session_end"),
+    callerEnd: parts.find((part) => part.kind === "session_end" || part.kind === "subagent_end"),
   };
 }

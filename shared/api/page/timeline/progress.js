@@ -32,7 +32,7 @@ export function Ended({ word, tone, at, since = at }) {
  * @param {ReturnType<typeof callParts>} parts
  * @param {boolean} current whether the loaded events reach the end of the log, so that no result lies beyond them
  */
-export function progress({ call, asked, answer, refused, result, sessionEnd }, current) {
+export function progress({ call, asked, answer, refused, result, callerEnd }, current) {
   const since = (answer ?? call)?.at;
   const isAllAnswer = refused || (asked && (asked.kind !== "permission_request" || asked.tool === SCRIPT_TOOL));
   if (asked && !answer) return html`<span class="waiting">Waiting for an answer</span>`;
@@ -40,7 +40,7 @@ export function progress({ call, asked, answer, refused, result, sessionEnd }, c
   if (result && !result.unfinished) {
     return html`<${Ended} word=${result.ok ? "Done" : "Failed"} tone=${result.ok ? "" : "bad"} at=${result.at} since=${since} />`;
   }
-  const cut = result ?? sessionEnd;
+  const cut = result ?? callerEnd;
   if (cut) return call && html`<${Ended} word="Never finished" tone="waiting" at=${cut.at} />`;
   return call && current && html`<${Running} since=${since} />`;
 }

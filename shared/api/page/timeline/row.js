@@ -66,7 +66,7 @@ function draw({ row: { event, parts, rows, subagent, turn }, surroundings }) {
       return marker(`${agentName(event.agent)} ${event.seq > 1 ? "resumed" : "started"} · ${dateAndTime(event.at)}`);
     case "session_end": {
       const counts = surroundings.ending?.seq === event.seq ? ` · ${surroundings.ending.counts}` : "";
-      const how = event.update?.stopped ? "Stopped" : event.exit_code ? `Ended (exit ${event.exit_code})` : "Ended";
+      const how = event.exit_code && !event.update?.stopped ? `Ended (exit ${event.exit_code})` : "Ended";
       return marker(`${how} · ${dateAndTime(event.at)}${counts}`);
     }
     case "model":

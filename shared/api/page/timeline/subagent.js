@@ -1,6 +1,7 @@
 // A subagent as one row: its task, state, calls and report.
 import { html } from "../core/view.js";
 import { plural } from "../text/format.js";
+import { Markdown } from "../text/markdown.js";
 import { visible } from "../text/visible.js";
 import { Fold } from "../ui/fold.js";
 import { icon } from "../ui/icon.js";
@@ -10,7 +11,7 @@ import { Ended, Running } from "./progress.js";
 /** @import { Row, Subagent } from "./grouping.js" */
 
 const OUTCOMES = { done: "Done", failed: "Failed", stopped: "Stopped" };
-const GLANCE_CHARS = 400;
+const GLANCE_CHARS = 1000;
 
 /** @param {{subagent: Subagent, rows: Row[], draw: (rows: Row[]) => Children}} props */
 export function SubagentRow({ subagent: { task, start, end, running, launch }, rows, draw }) {
@@ -25,7 +26,7 @@ export function SubagentRow({ subagent: { task, start, end, running, launch }, r
     <span class="call-text">
       <span class="one-line"><b>Subagent</b> ${visible(task ?? "")} <span class="muted">${visible(kind)}</span></span>
       <span class="call-state">
-        <span>${plural(calls.length, "tool call")}${!start && (end || running) && " or more"}</span>
+        ${calls.length > 0 && html`<span>${plural(calls.length, "tool call")}${!start && (end || running) && " or more"}</span>`}
         ${waits ? html`<span class="waiting">Waiting for an answer</span>` : running && html`<${Running} since=${start?.at} />`}
         ${end && html`<${Ended} word=${OUTCOMES[end.outcome]} tone=${failed ? "bad" : ""} at=${end.at} since=${start?.at} />`}
       </span>
@@ -34,6 +35,6 @@ export function SubagentRow({ subagent: { task, start, end, running, launch }, r
     ${report && html`<section class="report" aria-label="Report"><small>Report</small>${draw([report])}</section>`}`;
   return html`<${Fold} class="call group subagent" summary=${summary} content=${content} />
     ${latest && html`<p class="call-more glance preview"><span class="one-line">${visible(`${latest.tool} ${latest.summary}`)}</span></p>`}
-    ${report?.event.kind === "reply" && html`<p class="call-more glance said"><span class="clamped">${report.event.text.slice(0, GLANCE_CHARS)}</span></p>`}
+    ${report?.event.kind === "reply" && html`<div class="call-more glance report-start" inert><${Markdown} text=${report.event.text.slice(0, GLANCE_CHARS)} /></div>`}
     ${end?.reason && html`<p class="call-more said"><span>${visible(end.reason)}</span></p>`}`;
 }
