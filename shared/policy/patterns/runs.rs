@@ -44,12 +44,14 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
     ("pnpm dlx", "", 0),
     ("yarn exec", "", 0),
     ("poetry run", "", 0),
+    ("pipenv run", "", 0),
+    ("python -m", "", 0),
+    ("python3 -m", "", 0),
     ("bundle exec", "", 0),
     ("mise exec", "", 0),
 ];
 /// The same, with no such options or operands.
-const PLAIN_WRAPPERS: &str =
-    "command builtin nohup setsid busybox caffeinate unbuffer noglob nocorrect coproc pkexec rtk bunx uvx ! { then do";
+const PLAIN_WRAPPERS: &str = "command builtin nohup setsid busybox caffeinate unbuffer noglob nocorrect coproc pkexec rtk corepack bunx uvx ! { then do";
 
 #[derive(Default)]
 pub struct Runs {

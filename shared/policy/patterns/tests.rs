@@ -65,7 +65,7 @@ fn a_denied_command_is_denied_however_it_is_reached() {
         ¦ time curl x ¦ ! curl x ¦ nohup curl x ¦ watch 'curl x' ¦ trap 'curl x' EXIT ¦ uv run curl x ¦ ssh host curl x
         ¦ git push ¦ git -C src push origin ¦ git -c a=b --no-pager push ¦ git  "push" ¦ git submodule foreach git push
         ¦ env -S'git push' ¦ env --split-string=git push ¦ bash -c -o pipefail 'git push' ¦ /usr/lib/git-core/git-push
-        ¦ rtk git push ¦ rm -fr x ¦ rm -r -f x ¦ rm x -rf ¦ rm -rvf x"#,
+        ¦ pipenv run curl ¦ corepack curl ¦ python3 -m curl ¦ rtk git push ¦ rm -fr x ¦ rm -r -f x ¦ rm x -rf ¦ rm -rvf x"#,
     );
     project.expect(
         "ask",

@@ -42,6 +42,7 @@ impl Arguments {
                         let value = parsed.flag(program, word, after.first());
                         value.ok_or_else(|| format!("`{shown} {word}` is not on live's list"))?
                     };
+                    parsed.require_clear(program, shown, word)?;
                     let (words, after) = rest.split_at(1 + usize::from(takes_next));
                     // BSD tools take all that follows an operand for more operands, so it must be harmless as those too.
                     if !parsed.operands.is_empty() && program.get("order").is_none() {
@@ -63,6 +64,22 @@ impl Arguments {
             rest = after;
         }
         Ok(parsed)
+    }
+
+    /// A runner may take the last flag for a switch where the table gives it a value, or the other way round.
+    fn require_clear(&self, program: &Program, shown: &str, word: &str) -> Checked {
+        let is_runner = program.get("kind") == Some("checks") || program.get("tool").is_some();
+        let has_flag_as_value = self.flags.last().is_some_and(|flag| match &flag.value {
+            Some(Arg::Text(value)) => value.starts_with('-'),
+            Some(Arg::Starting(start)) => start.is_empty() || start.starts_with('-'),
+            _ => false,
+        });
+        let is_too_early =
+            self.operands.is_empty() && program.get("early").is_some_and(|early| !is_listed(early, word));
+        if is_too_early || (is_runner && has_flag_as_value) {
+            return Err(format!("`{shown}` could read `{word}` in another way"));
+        }
+        Ok(())
     }
 
     /// Adds the flags in one word, and says whether the last took `next` as its value.

@@ -13,12 +13,20 @@ use super::{Check, Checked, Need};
 
 const MAX_PATH_BYTES: usize = 4096;
 
+/// As in `new/../file`, where nothing can be looked up until `new` is made.
+fn leaves_missing_folder(path: &Path) -> bool {
+    path.ancestors().any(|start| start.ends_with("..") && !start.is_dir())
+}
+
 impl Check<'_> {
     pub fn resolve(&self, path: &str) -> Checked<PathBuf> {
         if path.len() > MAX_PATH_BYTES || self.site.budget.is_spent() {
             return Err("it is too long or tangled to prove".into());
         }
-        paths::resolve_exactly(&self.cwd.join(path)).ok_or_else(|| format!("where `{path}` leads is not known"))
+        let written = self.cwd.join(path);
+        let real =
+            paths::resolve_exactly(&written).filter(|_| !(self.follows_change && leaves_missing_folder(&written)));
+        real.ok_or_else(|| format!("where `{path}` leads is not known"))
     }
 
     pub fn is_inside(&self, real: &Path) -> bool {
@@ -93,7 +101,7 @@ impl Check<'_> {
         // The link itself is what `rm` and `sed -i` replace, and settings are often links to ordinary files.
         let written = self.cwd.join(path);
         // `mkdir -p` makes each folder on the way, wherever it is.
-        if written.ancestors().any(|start| start.ends_with("..") && !start.is_dir()) {
+        if leaves_missing_folder(&written) {
             return Err(format!("`{path}` leads through a folder that does not exist"));
         }
         let link = written.parent().and_then(paths::resolve_exactly).zip(written.file_name());
@@ -114,6 +122,16 @@ impl Check<'_> {
         }
         self.need(Need::Write(real.clone()));
         Ok(real)
+    }
+
+    /// For a file that is removed, or replaced by a new one. Later paths through a link would then lead elsewhere.
+    pub fn replace(&mut self, path: &str) -> Checked<PathBuf> {
+        let real = self.write(path)?;
+        if self.cwd.join(path).components().as_path().is_symlink() {
+            Err(format!("`{path}` is a link"))
+        } else {
+            Ok(real)
+        }
     }
 
     /// The entries of a folder. One that cannot be listed has none for the command either.
@@ -145,9 +163,9 @@ impl Check<'_> {
             }
             // An earlier part may make the target a folder.
             if self.follows_change || self.cwd.join(target).is_dir() {
-                self.write(&format!("{target}/{}", written.file_name().unwrap_or_default().to_string_lossy()))?;
+                self.replace(&format!("{target}/{}", written.file_name().unwrap_or_default().to_string_lossy()))?;
             }
         }
-        if self.cwd.join(target).is_dir() && !self.follows_change { Ok(()) } else { self.write(target).map(drop) }
+        if self.cwd.join(target).is_dir() && !self.follows_change { Ok(()) } else { self.replace(target).map(drop) }
     }
 }

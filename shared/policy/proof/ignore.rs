@@ -20,6 +20,8 @@ impl Ignores {
         let mut ignores = Self::default();
         let folders: Vec<_> = folder.ancestors().skip(1).collect();
         folders.into_iter().rev().for_each(|folder| ignores.enter(folder, |name| folder.join(name).exists()));
+        // ripgrep before version 15 matches these against the wrong path.
+        ignores.hiding.retain(|(_, pattern)| !pattern.trim_start_matches("**/").trim_end_matches('/').contains('/'));
         ignores
     }
 

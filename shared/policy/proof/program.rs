@@ -160,11 +160,16 @@ impl Prover<'_> {
             }
             self.check.need(Need::Run { kind: program.get("kind").filter(|_| runs_checks), why });
         }
-        if program
-            .get("only")
-            .is_some_and(|only| !rest.first().and_then(Arg::text).is_some_and(|next| is_listed(only, next)))
+        let next = rest.first().and_then(Arg::text).unwrap_or_default();
+        // A launcher downloads any other name, which may be a stranger's package.
+        let is_installed = |folder: &str| {
+            let mut places = self.check.cwd.ancestors().filter(|place| self.check.is_inside(place));
+            places.any(|place| place.join(folder).join(next).is_file())
+        };
+        if program.get("only").is_some_and(|only| !is_listed(only, next))
+            && !program.get("installed").is_some_and(is_installed)
         {
-            return Err(format!("`{name}` is not on live's list for this program"));
+            return Err(format!("`{name} {next}` is not on live's list"));
         }
         match program.get("then") {
             Some("verb") => self.program(name, rest),

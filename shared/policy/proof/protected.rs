@@ -9,11 +9,11 @@ use live_os::paths::resolve;
 
 use super::git;
 
-const PLAIN_HIDDEN: &str = ".browserslistrc .changeset .clang-format .clang-tidy .coveragerc .dockerignore .editorconfig \
+const PLAIN_HIDDEN: &str = ".browserslistrc .changeset .clang-format .clang-tidy .dockerignore .editorconfig \
     .env.example .env.sample .env.template .eslintignore .flake8 .gitkeep .keep .npmignore .nvmrc .prettierignore \
     .rustfmt.toml .storybook .vitepress .well-known";
-const PLAIN_HIDDEN_STARTS: [&str; 6] =
-    [".eslintrc", ".prettierrc", ".babelrc", ".golangci.", ".rubocop", ".markdownlint"];
+const PLAIN_HIDDEN_STARTS: &str = ".babelrc .codecov. .coverage .eslintrc .golangci. .goreleaser. .markdownlint .mocharc \
+    .oxlintrc .prettierrc .rubocop .stylelintrc .swcrc .yamllint";
 /// In `.github`. Its other entries include agents' hooks and instructions.
 const PLAIN_FOR_GITHUB: &str = "workflows actions issue_template pull_request_template.md dependabot.yml codeowners \
     contributing.md security.md code_of_conduct.md";
@@ -85,7 +85,8 @@ fn has_settings_name(path: &Path, project: &Path) -> bool {
         // A folder with this file can pass for a repository, with settings of its own.
         "head" => index + 1 == names.len() && !path.is_dir(),
         name if name.starts_with('.') => {
-            !is_listed(PLAIN_HIDDEN, name) && !PLAIN_HIDDEN_STARTS.iter().any(|start| name.starts_with(start))
+            !is_listed(PLAIN_HIDDEN, name)
+                && !PLAIN_HIDDEN_STARTS.split_whitespace().any(|start| name.starts_with(start))
         }
         // A glob would turn a name with a dash into a flag.
         name => name.starts_with('-') || name.starts_with("lefthook") || is_listed(VISIBLE, name),

@@ -98,10 +98,13 @@ pub fn listing(program: &Program, given: &Arguments, cwd: &Path) -> Option<Listi
     let roots: Vec<_> = roots.into_iter().map(String::from).collect();
     // A glob may match nothing, and with no path the search starts from its folder.
     let are_named = !roots.is_empty() && given.operands.iter().all(|operand| operand.text().is_some());
+    let included = given.values("--include").ok().filter(|patterns| patterns.len() == 1 && !given.has("--exclude"));
+    let names = included.into_iter().flatten().map(|pattern| last_component(pattern).into()).collect();
     // The user's settings can add to ripgrep's output.
     (are_named && std::env::var_os("RIPGREP_CONFIG_PATH").is_none()).then(|| Listing {
         cwd: cwd.to_owned(),
         roots,
+        names,
         descends: true,
         skips_folders: true,
         ..Listing::default()

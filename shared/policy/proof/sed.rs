@@ -9,7 +9,7 @@ pub fn prove(check: &mut Check, given: &Arguments, args: &[Arg]) -> Checked {
     let in_place = given.has("-i --in-place");
     // GNU sed reads `-i ''` as a flag and an empty script, and BSD sed as a flag with an empty value.
     let bare_flag = args.iter().position(|arg| arg.text() == Some("-i"));
-    let is_bsd = bare_flag.is_some_and(|index| args.get(index + 1).and_then(Arg::text) == Some(""));
+    let is_bsd = in_place && bare_flag.is_some_and(|index| args.get(index + 1).and_then(Arg::text) == Some(""));
     if is_bsd && operands.first().is_some_and(|first| first.text() == Some("")) {
         operands.remove(0);
     }
@@ -22,8 +22,9 @@ pub fn prove(check: &mut Check, given: &Arguments, args: &[Arg]) -> Checked {
     // On macOS a bare `-i` takes the next word as a suffix, which makes the first file the script.
     let is_unclear = cfg!(target_os = "macos") && in_place && !is_bsd;
     // Elsewhere `-i ''` makes the script a file, which is harmless unless it exists.
-    let names_file =
-        is_bsd && !cfg!(target_os = "macos") && scripts.iter().any(|script| check.cwd.join(script).exists());
+    let may_be_file =
+        |script: &&str| check.cwd.join(script).exists() || (check.follows_change && script.contains(".."));
+    let names_file = is_bsd && !cfg!(target_os = "macos") && scripts.iter().any(may_be_file);
     if !languages::is_plain_sed(&scripts.join("\n"))
         || is_unclear
         || names_file
@@ -34,7 +35,7 @@ pub fn prove(check: &mut Check, given: &Arguments, args: &[Arg]) -> Checked {
     for file in &files {
         check.read(file)?;
         if in_place {
-            check.write(file)?;
+            check.replace(file)?;
         }
     }
     Ok(())

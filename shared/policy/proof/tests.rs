@@ -183,6 +183,8 @@ fn whatever_could_differ_from_what_was_checked_asks() {
             "for f in src/*.js; do : > $f; done",
             "for f in src/*.js; do mv $f junk; done",
             "mkdir old; git diff HEAD~2 old",
+            "mkdir a && sed -n -i '' a/../../outside.txt README.md",
+            "mkdir a && sed '' a/../.env -- -i ''",
             "echo '!.env' >> .gitignore",
         ],
     );
@@ -198,6 +200,8 @@ fn git_asks_where_the_repository_could_run_a_program_or_show_a_secret() {
     };
     let submodule = "git init -q sub && git -C sub commit -q --allow-empty -m x && git add sub 2>/dev/null";
     unsafe_after("git config core.fsmonitor ./x", "git status");
+    unsafe_after("git config lfs.extension.x.clean ./x", "git status");
+    unsafe_after("mkdir src/prod && cp .env src/prod/key.pem && echo src/prod/key.pem >> .gitignore", "rg KEY src");
     unsafe_after("git config diff.a.textconv ./x", "git show");
     unsafe_after("git config include.path ../x", "git log");
     unsafe_after("echo '[user] name = a\n[core]pager = ./x' >> .git/config", "git log");
@@ -231,6 +235,28 @@ fn a_name_that_is_both_a_file_and_a_revision_shows_no_secret() {
             .success()
     );
     assert_levels(&project, None, &["rm old; git grep KEY old", "rm old; git diff old", "git show HEAD^"]);
+}
+
+#[test]
+fn git_shows_no_secret_under_a_new_name_or_after_an_earlier_part_adds_it() {
+    let project = Project::new();
+    let renames = "seq 20 | cat - .env > a.env && git add a.env && git commit -qm a && git mv a.env a.txt \
+        && seq 20 > a.txt && git commit -qam b && cp .env new.env";
+    assert!(project.shell("bash", renames).status().unwrap().success());
+    assert_levels(&project, None, &["git show -M", "git show --diff-filter=R", "git log -p -1 --follow a.txt"]);
+    let rules = project.question(command("git add . && git commit -m x"), Trust::Edit, &[]).offers;
+    assert!(project.passes(command("git add -A && git status"), Trust::Edit, &rules));
+    for text in ["git add -N . && git diff", "git add -A && git ls-files | xargs cat"] {
+        assert!(!project.passes(command(text), Trust::Edit, &rules), "{text}");
+    }
+}
+
+#[test]
+fn a_link_is_never_replaced_unasked() {
+    let project = Project::new();
+    std::os::unix::fs::symlink("src/credentials/load.js", project.root.join("short")).unwrap();
+    assert_levels(&project, Some(Trust::Edit), &["echo a >> short"]);
+    assert_levels(&project, None, &["rm short", "mv README.md short", "sed -i '' s/a/b/ short"]);
 }
 
 #[test]

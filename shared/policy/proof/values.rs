@@ -28,7 +28,11 @@ impl Check<'_> {
                 "name" => self.name(text).map(|_| true)?,
                 "write" if text == "/dev/null" => true,
                 "write" => self.write(text).map(|_| true)?,
-                "remove" => arg.text().is_some() && self.write(text).map(|_| true)?,
+                "remove" => arg.text().is_some() && self.replace(text).map(|_| true)?,
+                // A folder would take files with it that were not checked.
+                "moved" => {
+                    !self.cwd.join(text).is_dir() && self.read(text).and_then(|_| self.replace(text)).map(|_| true)?
+                }
                 "tree" => self.search(text, &super::search::Filter::through_links()).map(|()| true)?,
                 "folder" => self.enter(text).map(|real| self.cwd = real).map(|()| true)?,
                 // A runner may run or rewrite it, read `@FILE` as more arguments, or download an address.

@@ -4,7 +4,7 @@ use live_model::text::is_listed;
 
 /// Sections that no reading command takes a program or a path from.
 const PASSIVE_SECTIONS: &str = "advice alias author branch checkout color column commit committer credential difftool \
-    fetch gc gh gitflow github githubpullrequests gitlens gitup grep gui http init lfs maintenance merge mergetool pack \
+    fetch gc gh gitflow github githubpullrequests gitlens gitup grep gui http init maintenance merge mergetool pack \
     pull push rebase receive rerere sequence ssh tag url user worktree";
 const PASSIVE_KEYS: &str = "core.repositoryformatversion core.filemode core.logallrefupdates core.ignorecase \
     core.precomposeunicode core.symlinks core.autocrlf core.eol core.safecrlf core.hookspath core.sparsecheckout \
@@ -13,7 +13,8 @@ const PASSIVE_KEYS: &str = "core.repositoryformatversion core.filemode core.loga
     extensions.relativeworktrees feature.manyfiles index.version index.skiphash gpg.format gpg.allowedsignersfile \
     remote.url remote.fetch remote.push remote.pushurl remote.pushdefault remote.gh-resolved remote.tagopt remote.prune \
     remote.mirror submodule.url submodule.active submodule.branch submodule.recurse diff.algorithm diff.renames \
-    diff.renamelimit diff.colormoved diff.mnemonicprefix log.date log.decorate status.showuntrackedfiles";
+    diff.renamelimit diff.colormoved diff.mnemonicprefix lfs.repositoryformatversion lfs.url lfs.access lfs.locksverify lfs.fetchinclude lfs.fetchexclude \
+    log.date log.decorate status.showuntrackedfiles";
 const PASSIVE_SETTINGS: [(&str, &str); 7] = [
     ("core.bare", "false"),
     ("core.fsmonitor", "false"),

@@ -163,6 +163,10 @@ impl Check<'_> {
         }
         self.name(&root.to_string_lossy())?;
         self.revisions_and_paths(&root, given)?;
+        // The command cannot start there.
+        if !self.cwd.is_dir() && !self.follows_change {
+            return Ok(Value::Unknown);
+        }
         let Some(repository) = repository else {
             // Outside a repository, `git diff a b` compares any two files or folders.
             return (verb != "diff"
@@ -194,7 +198,9 @@ impl Check<'_> {
             {
                 Value::OfGit(Rc::new((self.cwd.clone(), [verb.into()].into_iter().chain(words).collect())))
             }
-            "ls-files" if given.flags.iter().all(|flag| flag.name == "-z") && self.cwd == root => {
+            "ls-files"
+                if given.flags.iter().all(|flag| flag.name == "-z") && self.cwd == root && !self.follows_change =>
+            {
                 listed_files(&repository, given)?
             }
             _ => Value::Unknown,
@@ -241,8 +247,11 @@ pub fn answer(folder: &Path, args: &[String]) -> Option<String> {
 
 /// At most what `git ls-files` prints in the root.
 fn listed_files(repository: &Repository, given: &Arguments) -> Checked<Value> {
-    let is_simple =
-        |spec: &&str| !spec.starts_with([':', '/']) && !spec.split('/').any(|part| part == "." || part == "..");
+    let is_simple = |spec: &&str| {
+        !spec.starts_with([':', '/'])
+            && !spec.contains("//")
+            && !spec.split('/').any(|part| part == "." || part == "..")
+    };
     let Some(specs) = given.operands.iter().map(|operand| operand.text().filter(is_simple)).collect::<Option<Vec<_>>>()
     else {
         return Ok(Value::Unknown);

@@ -68,11 +68,11 @@ pub fn check(check: &mut Check, repository: &Repository, verb: &str, given: &Arg
     if !prints_patch || (names_files == revisions.len() && names_files > 0 && verb == "show") {
         return Ok(());
     }
-    if names_files > 0 {
+    if names_files > 0 || given.has("-s --no-patch") {
         return Err("live cannot tell which files this would print".into());
     }
     // An earlier `git add` could stage any file that is not ignored.
-    if check.follows_change && given.operands.len() + usize::from(given.has("--cached --staged")) > 0 {
+    if check.follows_change {
         check.search(&repository.root.to_string_lossy(), &Filter::of_tool(&["!.git".into()], true))?;
     }
     // The working tree is compared with the index alone, so the index has every name that can show.
@@ -90,13 +90,13 @@ pub fn check(check: &mut Check, repository: &Repository, verb: &str, given: &Arg
     let words: Vec<_> = args.iter().flat_map(|arg| arg.texts().unwrap_or_default()).map(String::as_str).collect();
     let (options, paths) = words.split_at(words.iter().position(|word| *word == "--").unwrap_or(words.len()));
     let is_dropped = |word: &&str| {
-        ["--graph", "--check", "--name-status", "--quiet", "-s", "--no-patch", "--exit-code", "--oneline"]
-            .contains(word)
+        ["--graph", "--check", "--name-only", "--quiet", "--exit-code", "--oneline"].contains(word)
             || word.starts_with("--format")
             || word.starts_with("--pretty")
             || word.starts_with("--relative")
     };
-    let fixed = [verb, "--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-textconv", "--format="];
+    // This form gives both names of a renamed file.
+    let fixed = [verb, "--name-status", "-z", "--no-ext-diff", "--no-textconv", "--format="];
     let probe: Vec<_> = fixed
         .into_iter()
         .chain(options.iter().copied().filter(|word| !is_dropped(word)))
