@@ -120,3 +120,22 @@ fn the_owner_answers_once_then_tidies_the_session() {
     owner.send("DELETE", &asking.path(""), Value::Null).ok();
     owner.send("GET", &asking.path("/events"), Value::Null).refused(404, "no session");
 }
+
+#[test]
+fn a_repeated_key_gets_the_first_reply_and_no_other_request_may_use_it() {
+    let world = World::new();
+    let (scene, owner, other) = (world.scene("shared"), world.owner(), world.owner());
+    let path = format!("/api/sessions/{}/shares", scene.id);
+    let share = |client: &Client, key: &str, role: &str| {
+        let body = format!(r#"{{"name": "reviewer", "role": "{role}"}}"#);
+        client.try_send("POST", &path, &[("Idempotency-Key", key)], body.as_bytes()).unwrap()
+    };
+    let replies = std::thread::scope(|scope| {
+        [(); 8].map(|()| scope.spawn(|| share(&owner, "one", "viewer").text())).map(|sent| sent.join().unwrap())
+    });
+    assert!(replies.iter().all(|reply| *reply == replies[0] && reply.contains("#token=")), "{replies:#?}");
+    share(&owner, "one", "commenter").refused(400, "another request");
+    share(&owner, &"k".repeat(65), "viewer").refused(400, "1 to 64");
+    assert_eq!(list(&owner.get("/api/access"), "shares").len(), 1);
+    assert_ne!(share(&other, "one", "viewer").text(), replies[0], "a key belongs to its token");
+}
