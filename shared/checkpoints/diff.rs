@@ -50,7 +50,11 @@ impl Comparison {
         let mut comparison = Self::default();
         comparison.diff.left_out = left_out.into_values().cloned().collect();
         comparison.diff.warnings = warnings.into_iter().collect();
-        let net = net_changes(&repository, &steps)?;
+        let mut net = net_changes(&repository, &steps)?;
+        if turn.is_none() {
+            let standing = standing_paths(history, &steps);
+            net.retain(|change| standing.contains(change.path.as_str()));
+        }
         if !net.is_empty() {
             let tree = |side: fn(&Change) -> Option<&Entry>| {
                 repository.store_tree(net.iter().filter_map(|change| Some((change.path.as_str(), side(change)?))))
@@ -119,6 +123,13 @@ impl Comparison {
         };
         Ok(FileVersions { file: file.clone(), old: text(&change.old)?, new: text(&change.new)? })
     }
+}
+
+/// The files that still hold a change of the agent's. Whatever differs in the others is the person's own.
+fn standing_paths<'a>(history: &History, steps: &[&'a Step]) -> BTreeSet<&'a str> {
+    let (reversed, own) = (history.reversed(), steps.iter().filter(|step| step.undo.is_none()));
+    let changes = own.flat_map(|step| step.changes.iter().map(|change| (step.id.as_str(), change.path.as_str())));
+    changes.filter(|change| !reversed.contains(change)).map(|(_, path)| path).collect()
 }
 
 /// Joins each file's changes into one. What the person did between two steps goes into its old side too.

@@ -80,6 +80,10 @@ fn confirm_and_undo(store: &Store, session: &Session, choice: UndoChoice, yes: b
     for file in preview.files.iter().filter(|file| restored.len() < preview.files.len() && !restored.contains(file)) {
         program::say(format_args!("left {} alone: it was edited meanwhile", shown(&file.path)));
     }
+    if restored.is_empty() {
+        program::say("no file was changed");
+        return Ok(true);
+    }
     let (count, id) = (files(restored.len()), text::short_id(&session.id));
     let hint = if is_redo { String::new() } else { format!("; `live undo {id} --redo` takes this back") };
     program::say(format_args!("put back {count}{hint}"));

@@ -100,7 +100,7 @@ fn look(store: &Store, session: &Session, held_since: &mut Option<Instant>) -> R
         }
         (State::Ended, _) => Ok(undelivered(store, session)?.unwrap_or(Outcome::Ended)),
         // A message on its way clears every need but a dialog.
-        (_, Some(need)) if !has_messages || need == Need::Dialog => Ok(Outcome::Blocked(need.label().into())),
+        (_, Some(need)) if !has_messages || need == Need::Dialog => Ok(Outcome::Blocked(explain(session, need))),
         (State::Working | State::Blocked, _) => Ok(Outcome::StillWorking),
         (State::Idle, _) if has_messages => {
             let passes = [Hold::Starting, Hold::Working, Hold::Unconfirmed].map(Hold::reason);
@@ -117,6 +117,24 @@ fn look(store: &Store, session: &Session, held_since: &mut Option<Instant>) -> R
             None if is_turn_due(store, session)? => Outcome::StillWorking,
             None => Outcome::Idle,
         }),
+    }
+}
+
+/// What a session needs, and the command that helps.
+fn explain(session: &Session, need: Need) -> String {
+    let id = text::short_id(&session.id);
+    let cause = match need {
+        Need::TimedOut => "a tool call timed out with no answer",
+        Need::Dialog => "its terminal shows a dialog",
+        Need::SignIn => "the agent must be signed in",
+        Need::RateLimit => "the agent has hit a rate limit",
+        Need::FailedTurn => "the turn failed",
+        Need::Crash => "the agent has crashed",
+    };
+    match need {
+        Need::Dialog if session.detached => format!("{cause}; `live attach {id}` brings it here"),
+        _ if need.can_retry() && session.takes_prompts => format!("{cause}; `live retry {id}` tries again"),
+        _ => cause.into(),
     }
 }
 

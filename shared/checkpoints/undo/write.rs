@@ -25,6 +25,7 @@ use crate::repository::{Blobs, Repository};
 const TEMPORARY: &str = ".live-undo.tmp";
 /// The most files that the agent is told by name.
 const NAMED_FILES: usize = 50;
+const PATH_CHARS: usize = 300;
 
 /// Carries out the journal's pending undo, if it has one in this repository, whose lock the caller holds.
 pub fn finish_pending(store: &Store, journal: &Journal, repository: &Repository) -> Result<Option<Step>> {
@@ -119,21 +120,24 @@ fn announce(store: &Store, session: &str, step: &Step, undo: &Undo) -> Result<()
     if undo.files.is_empty() {
         return Ok(());
     }
-    let count = if undo.files.len() == 1 { "1 file".into() } else { format!("{} files", undo.files.len()) };
+    let files = match &undo.files[..] {
+        [only] => text::one_line(&only.path, PATH_CHARS),
+        several => format!("{} files", several.len()),
+    };
     let (notice, lead) = match undo.choice.undo {
         Some(_) => (
-            format!("The undo of turn {} was taken back: {count} changed again", step.turn),
+            format!("The undo of turn {} was taken back: {files} changed again", step.turn),
             "The user took back an undo, so your earlier changes to these files are in place again.",
         ),
         None => (
-            format!("Undone: {count} put back as before turn {}", step.turn),
+            format!("Undone: {files} put back as before turn {}", step.turn),
             "The user undid your earlier changes to these files. Do not make them again unless you are asked to.",
         ),
     };
     let mut told = format!("[live] {lead} Read a file again before you edit it.\n");
     for file in undo.files.iter().take(NAMED_FILES) {
         let action = if file.action == Restoration::Delete { "deleted" } else { "restored" };
-        told += &format!("- {action}: {}\n", text::one_line(&file.path, 300));
+        told += &format!("- {action}: {}\n", text::one_line(&file.path, PATH_CHARS));
     }
     told.extend(
         undo.files.len().checked_sub(NAMED_FILES).filter(|more| *more > 0).map(|more| format!("- and {more} more\n")),

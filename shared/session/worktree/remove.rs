@@ -122,6 +122,17 @@ pub fn remove(store: &Store, session: &Session, accepted: Option<&str>) -> Resul
     Ok(done)
 }
 
+/// An agent locks its own worktree in its process's name, and leaves the lock behind when it is stopped.
+fn lift_stale_lock(project: &Project, folder: &str) -> Result<()> {
+    let Ok(reason) = std::fs::read_to_string(project.git_dir().join("locked")) else { return Ok(()) };
+    let holder = reason.split_once("(pid ").and_then(|(_, rest)| rest.split([' ', ')']).next()?.parse().ok());
+    ensure!(
+        holder.is_some_and(|id| live_os::process::describe(id).is_none()),
+        Refusal::Invalid(format!("the worktree is locked; `git worktree unlock {folder}` lifts that"))
+    );
+    Git(project.main()).run(&["worktree", "unlock", folder]).map(drop)
+}
+
 fn remove_checkout(store: &Store, project: &Project, accepted: Option<&str>) -> Result<String> {
     if let Some(user) = user_of(store, &project.root)? {
         bail!(Refusal::TooLate(format!("session {} is still running in that worktree", text::short_id(&user.id))));
@@ -136,6 +147,7 @@ fn remove_checkout(store: &Store, project: &Project, accepted: Option<&str>) -> 
     {
         bail!(Refusal::Invalid(format!("first remove the {nested}, which is inside this one")));
     }
+    lift_stale_lock(project, &found.folder)?;
     let mut kept = found.branch.filter(|_| found.unmerged > 0);
     if kept.is_none() && found.unmerged > 0 {
         let git = Git(&project.root);

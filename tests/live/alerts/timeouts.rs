@@ -102,6 +102,7 @@ fn calls_that_time_out_together_are_all_reported_in_one_notification() {
         "{notice}"
     );
     assert!(world.live(&["ls"]).contains("timed out"));
+    assert!(world.try_live(&["wait", session]).stderr.contains("timed out with no answer; `live retry"));
 
     let owner = world.owner();
     assert_eq!(owner.get("/api/pending")["needs"][0]["id"], **session);

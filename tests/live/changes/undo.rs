@@ -29,6 +29,30 @@ fn the_persons_edits_between_turns_are_not_the_agents_and_outlast_undo() {
 }
 
 #[test]
+fn a_file_that_is_wholly_undone_leaves_the_diff_whatever_the_person_did_to_it() {
+    let world = project("seq 9 > a; echo 1 > b");
+    let worker = Worker::start(&world);
+    worker.turn("sed -i.old s/1/one/ a; rm a.old; echo 2 > b");
+    worker.turn("echo agent >> a");
+    sh(&world, "sed -i.old s/one/mine/ a; rm a.old");
+    undo(&world, &worker.id, &[]).ok();
+    world.wait_for_event(&worker.id, "notice", "Undone: a put back");
+    sh(&world, "sed -i.old s/mine/one/ a; rm a.old; git checkout -q b");
+    undo(&world, &worker.id, &[]).ok();
+    assert_eq!(changed(&world, &worker.id, &[]), [""; 0]);
+    assert_eq!(changed(&world, &worker.id, &["--turn", "1"]), ["changed a", "changed b"]);
+}
+
+#[test]
+fn an_undo_of_what_the_person_has_put_back_says_so() {
+    let world = project("echo 1 > a");
+    let session = record(&world, "echo 2 > a");
+    sh(&world, "git checkout -q a");
+    assert!(undo(&world, &session, &[]).stderr.ends_with("no file was changed\n"));
+    assert_eq!(changed(&world, &session, &[]), [""; 0]);
+}
+
+#[test]
 fn a_collision_is_named_and_changes_nothing() {
     for edit in ["echo mine > a", "rm a", "echo mine >> new", "echo mine > gone", "mkdir gone; touch gone/mine"] {
         let world = project("echo 1 > a; echo 2 > b; echo 3 > gone");

@@ -54,8 +54,21 @@ fn gemini_runs_in_our_worktree() {
 }
 
 #[test]
-fn claude_is_followed_into_the_worktree_of_its_flag() {
-    works_in_its_worktree(&Run::start_with(&CLAUDE, "live claude --worktree own", commit), "made");
+fn claude_is_followed_into_the_worktree_of_its_flag_and_its_lock_does_not_outlast_it() {
+    let run = Run::start_with(&CLAUDE, "live claude --worktree own", commit);
+    works_in_its_worktree(&run, "made");
+    let (world, own) = (&run.world, folder(&run.world.summary(&run.session)));
+    world.live(&["stop", &run.session]);
+    std::fs::remove_file(own.join("made")).unwrap();
+    let (lock, remove) = (".git/worktrees/own/locked", ["worktrees", "remove", &run.session, "--yes"]);
+    let claudes = world.read(lock).unwrap();
+    for held in ["on a stick".into(), format!("claude session own (pid {} start 1)", std::process::id())] {
+        world.write(lock, held);
+        world.try_live(&remove).refused("git worktree unlock");
+    }
+    world.write(lock, claudes);
+    world.live(&remove);
+    assert!(!own.exists());
 }
 
 #[test]
