@@ -57,7 +57,7 @@ test-extra: tools ## Test against Ollama, Qwen Code and Goose; needs micromamba
 soak: ## Run the long fuzz and fault suites, with 10,000 gated calls
 	scripts/soak $(PROFILE)
 
-bench: tools ## Measure speed and memory on a release build, or the figures whose name holds ONLY
+bench: tools ## Measure speed and memory on a release build, or the figures whose name starts with ONLY
 	$(WITH_TOOLS) cargo bench --locked --bench figures -- $(ONLY)
 
 test-install: tools ## Try each way of installing, outside the checkout

@@ -13,7 +13,7 @@ fn ours(world: &World) -> Vec<i32> {
     all.filter(|found| found.name.starts_with("live") || found.name.starts_with("tmux")).map(|found| found.id).collect()
 }
 
-fn number_after(path: impl AsRef<std::path::Path>, label: &str) -> f64 {
+pub fn number_after(path: impl AsRef<std::path::Path>, label: &str) -> f64 {
     let content = fs::read_to_string(path).unwrap_or_default();
     content.lines().find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse().ok()).unwrap_or(0.0)
 }

@@ -13,7 +13,7 @@ use crate::{interleaved, report_ratio, start_session, timed};
 
 const ROUNDS: usize = 400;
 /// Lets the processes that one measurement woke go back to sleep before the next.
-const SETTLE: Duration = Duration::from_millis(10);
+pub const SETTLE: Duration = Duration::from_millis(10);
 
 pub fn start(world: &World, program: &Path, args: &[&str], session: &str, input: &str) -> Child {
     let mut command = world.quick_command(program);
@@ -24,7 +24,7 @@ pub fn start(world: &World, program: &Path, args: &[&str], session: &str, input:
     child
 }
 
-fn finish(mut child: Child) {
+pub fn finish(mut child: Child) {
     assert!(child.wait().unwrap().success());
 }
 

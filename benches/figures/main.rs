@@ -6,6 +6,7 @@ mod support;
 mod asks;
 mod checkpoints;
 mod footprint;
+mod hub;
 mod latency;
 mod scale;
 mod terminal;
@@ -16,19 +17,21 @@ use support::{Running, World};
 
 fn main() {
     let only = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
-    let groups: [(&str, fn()); 10] = [
+    let groups: [(&str, fn()); 12] = [
         ("asks", asks::measure),
         ("latency", latency::measure),
         ("first-screen", terminal::first_screen),
         ("throughput", terminal::throughput),
         ("history", scale::history),
         ("crowd", scale::crowd),
+        ("hub-latency", hub::latency),
+        ("hub-crowd", hub::crowd),
         ("checkpoints", checkpoints::measure),
         ("size", footprint::size),
         ("idle", footprint::idle),
         ("growth", footprint::growth),
     ];
-    groups.iter().filter(|(name, _)| name.contains(&only)).for_each(|(_, measure)| measure());
+    groups.iter().filter(|(name, _)| name.starts_with(&only)).for_each(|(_, measure)| measure());
 }
 
 fn timed(work: impl FnOnce()) -> Duration {

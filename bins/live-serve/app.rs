@@ -9,6 +9,7 @@ use live_session::server::Server;
 use crate::catalog::Catalog;
 use crate::changes::Changes;
 use crate::closed_pushes::ClosedPushes;
+use crate::hub_line::HubLine;
 use crate::passes::Passes;
 use crate::pool::{Pool, PooledStore};
 use crate::presence::Presence;
@@ -23,14 +24,15 @@ pub struct App {
     pub presence: Presence,
     pub passes: Passes,
     pub closed_pushes: ClosedPushes,
+    pub hub: HubLine,
     pool: Pool,
 }
 
 impl App {
     pub fn new(home: &Home, server: Server, folders: Vec<PathBuf>) -> Self {
-        let (catalog, changes, passes, closed_pushes) = Default::default();
+        let (catalog, changes, passes, closed_pushes, hub) = Default::default();
         let (presence, pool) = (Presence::new(home), Pool::new(home));
-        Self { home: home.clone(), server, folders, catalog, changes, presence, passes, closed_pushes, pool }
+        Self { home: home.clone(), server, folders, catalog, changes, presence, passes, closed_pushes, hub, pool }
     }
 
     /// A connection to the log, which goes back to the pool when it is dropped.

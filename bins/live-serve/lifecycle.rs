@@ -22,7 +22,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::app::App;
-use crate::{http, notify, pool, reaper, route};
+use crate::{http, hub, notify, pool, reaper, route};
 
 /// How long a server that was started on demand stays with no running session, viewer or phone route.
 const LINGER: Duration = Duration::from_secs(10 * 60);
@@ -56,17 +56,20 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
     let signal = catch_signals(&bell)?;
     let store = pool::open(home)?;
     let app = Arc::new(App::new(home, server, folders));
+    app.hub.refresh(home);
     reaper::start(&app)?;
     notify::start(&app)?;
     route::keep_open(home.clone());
     let api = Arc::new(Api::new(Arc::clone(&app), live_api::routes::of_machine())?);
     http::start(&app, &api, listener)?;
+    hub::start(&app, &api);
 
     let (mut needed_at, mut checked_at) = (Instant::now(), Instant::now());
     while signal.load(Ordering::Relaxed) == 0 && lock_inode() == first_inode {
         if let Err(error) = app.changes.check(&store, &app.presence) {
             home.log(format_args!("the server cannot read the log: {error:#}"));
         }
+        app.hub.refresh(home);
         if live_os::announcement::is_waiting(home) {
             app.changes.wake();
         }
@@ -99,6 +102,7 @@ fn configured_linger() -> Result<Option<Duration>> {
 
 fn is_needed(app: &App, store: &Store) -> bool {
     app.server.daemon
+        || app.hub.membership().is_some()
         || Route::resumable(&app.home).or_else(|| Route::working(&app.home)).is_some()
         || store.running_sessions().is_ok_and(|sessions| !sessions.is_empty())
 }

@@ -6,6 +6,8 @@ mod catalog;
 mod changes;
 mod closed_pushes;
 mod http;
+mod hub;
+mod hub_line;
 mod lifecycle;
 mod notify;
 mod passes;

@@ -3,10 +3,12 @@
 use std::io::Write;
 use std::path::Path;
 
-use anstyle::Style;
-use anyhow::Result;
+use anstyle::{Ansi256Color, Style};
+use anyhow::{Context, Result};
 use live_model::text;
 use live_os::env;
+use qrcode::render::unicode::Dense1x2;
+use qrcode::{EcLevel, QrCode};
 use rustix::event::{PollFd, PollFlags};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
@@ -23,6 +25,15 @@ pub fn json(value: &impl Serialize) -> Result<()> {
 /// Prints what `render` made, without its colours for a pipe or `NO_COLOR`.
 pub fn styled(rendered: &str) -> Result<()> {
     Ok(anstream::stdout().write_all(rendered.as_bytes())?)
+}
+
+/// Draws the light cells, so that the code also scans on a dark terminal with no colours.
+pub fn qr_code(link: &str) -> Result<String> {
+    let code =
+        QrCode::with_error_correction_level(link, EcLevel::L).ok().context("the link is too long for a QR code")?;
+    let drawn = code.render().dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build();
+    let paper = Style::new().fg_color(Some(Ansi256Color(231).into())).bg_color(Some(Ansi256Color(16).into()));
+    Ok(drawn.lines().map(|line| format!("{paper}{line}{paper:#}\n")).collect())
 }
 
 /// The width of the terminal, if stdout is one.

@@ -117,3 +117,9 @@ pub fn transcriber(agent: &str, args: &[String]) -> Box<dyn Transcriber> {
         _ => Box::new(Verbatim),
     }
 }
+
+/// Each agent's name in the log, with the label that the page shows for it.
+pub fn labels() -> Vec<(&'static str, &'static str)> {
+    let known = ALL.iter().map(|agent| agent.profile()).filter(|profile| !profile.commands.is_empty());
+    known.map(|profile| (profile.name, profile.label)).collect()
+}

@@ -57,9 +57,9 @@ pub struct Access {
     pub made_by: Option<String>,
     /// The origin that its holder was given.
     pub address: Option<String>,
-    /// On a hub: the id of the member who holds it, or who made the share.
+    /// On a hub: the member who holds it, or who made the share.
     #[serde(skip)]
-    pub member: Option<String>,
+    pub member: Option<Person>,
 }
 
 impl Access {

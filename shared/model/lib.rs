@@ -17,6 +17,7 @@ pub mod mask;
 pub mod message;
 pub mod need;
 pub mod order;
+pub mod origin;
 pub mod pattern;
 pub mod person;
 pub mod picture;

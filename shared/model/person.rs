@@ -26,6 +26,11 @@ impl Person {
         Self { id: "live".into(), name: name.into() }
     }
 
+    /// A hub's member or guest. The prefix keeps a hub from naming anyone whom this machine knows.
+    pub fn through_hub(id: &str, name: &str) -> Self {
+        Self { id: format!("hub-{id}"), name: name.into() }
+    }
+
     pub fn is_owner(&self) -> bool {
         self.id == OWNER
     }

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::access::Role;
 use crate::clock::Millis;
-use crate::hub::Origin;
 use crate::need::Need;
+use crate::origin::Origin;
 use crate::trust::Trust;
 
 /// The note that holds the reply so far. Viewers see it until the whole `reply` is stored.
@@ -137,6 +138,21 @@ impl Session {
     /// The project whose rules and level hold. All worktrees of a repository share it.
     pub fn main_project(&self) -> Option<&str> {
         self.worktree.as_ref().map(|worktree| worktree.main.as_str()).or(self.project.as_deref())
+    }
+
+    /// Whether it needs a person and has no open request. After its end, only until the owner has seen that.
+    pub fn is_in_need(&self) -> bool {
+        self.needs.is_some()
+            && match self.state {
+                State::Blocked => false,
+                State::Ended => self.seen_seq < self.last_seq && !self.archived,
+                _ => true,
+            }
+    }
+
+    /// On a hub, the role in it of the person who asks.
+    pub fn hub_role(&self) -> Option<Role> {
+        self.origin.as_ref().map(|origin| origin.role)
     }
 
     pub fn is_planning(&self) -> bool {

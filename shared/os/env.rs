@@ -31,6 +31,12 @@ pub fn flag(name: &str) -> Option<bool> {
     text(name).map(|value| !matches!(value.to_lowercase().as_str(), "0" | "false" | "no" | "off"))
 }
 
+/// Reads a length of time such as `2h`, for an option.
+pub fn parse_seconds(time: &str) -> Result<u64> {
+    let span: jiff::Span = time.parse().context("give it as 30m, 2h or 7d")?;
+    Ok(span.to_duration(&jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC))?.as_secs().try_into()?)
+}
+
 pub fn session() -> Option<String> {
     text(SESSION)
 }

@@ -8,6 +8,7 @@ use super::{CONVERSATION, Hit, Session, State, Store};
 
 /// A session that has crashed needs a person only while it is among this many that ended last.
 const RECENT_SESSIONS: i64 = 50;
+const STAMP: &str = "concat_ws('.', last_seq, updated_at, seen_seq, archived)";
 
 impl Store {
     /// Newest first.
@@ -86,6 +87,16 @@ impl Store {
         matching.take(limit).collect()
     }
 
+    /// Each session's id, with a text that differs after any change to a session that has ended.
+    pub fn session_stamps(&self) -> Result<Vec<(String, String)>> {
+        self.all(&format!("SELECT id, {STAMP} FROM sessions ORDER BY number DESC"), [], |row| row.try_into())
+    }
+
+    /// `None` if there is no such session.
+    pub fn session_stamp(&self, id: &str) -> Result<Option<String>> {
+        self.one(&format!("SELECT {STAMP} FROM sessions WHERE id = ?1"), [id], |row| row.get(0))
+    }
+
     /// Sessions are numbered in the order in which they first start. With no sessions it is 0.
     pub fn newest_session_number(&self) -> Result<i64> {
         Ok(self.one("SELECT coalesce(max(number), 0) FROM sessions", [], |row| row.get(0))?.unwrap_or(0))
@@ -107,14 +118,7 @@ impl Store {
                 SELECT number FROM sessions WHERE archived = 0 ORDER BY ended_at DESC LIMIT ?1))",
             [RECENT_SESSIONS],
         )?;
-        sessions.retain(|session| {
-            session.needs.is_some()
-                && match session.state {
-                    State::Blocked => false,
-                    State::Ended => session.seen_seq < session.last_seq && !session.archived,
-                    _ => true,
-                }
-        });
+        sessions.retain(Session::is_in_need);
         Ok(sessions)
     }
 }

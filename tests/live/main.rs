@@ -20,6 +20,7 @@ mod gate;
 mod gemini;
 mod headless;
 mod help;
+mod hub;
 mod install;
 mod join;
 mod learning;

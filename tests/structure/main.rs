@@ -56,10 +56,12 @@ fn shared_holds_only_crates() {
 
 /// Every executable is in one package, so Cargo cannot keep the async runtime out of the others.
 #[test]
-fn only_the_front_uses_the_async_runtime() {
-    let is_async = |name: &str| name.starts_with("tokio") || name.starts_with("hyper_") || name == "hyper";
+fn only_the_front_and_the_hub_use_the_async_runtime() {
+    let is_async =
+        |name: &str| name.starts_with("tokio") || name.starts_with("hyper_") || ["hyper", "postgres"].contains(&name);
     let users = crates().into_iter().filter(|parsed| parsed.external_crates().any(is_async));
-    assert_eq!(Vec::from_iter(users.map(|parsed| parsed.root().to_owned())), [Path::new("bins/live-front/main.rs")]);
+    let expected = ["bins/live-front/main.rs", "bins/live-hub/main.rs"].map(PathBuf::from);
+    assert_eq!(BTreeSet::from_iter(users.map(|parsed| parsed.root().to_owned())), expected.into());
 }
 
 #[test]

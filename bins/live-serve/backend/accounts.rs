@@ -11,7 +11,7 @@ use live_os::env;
 use live_session::server::Address;
 
 use crate::app::App;
-use crate::notify::{channels, push, vapid};
+use crate::notify::{channels, push};
 use crate::presence;
 
 /// A device's "last used" is updated no more often than this, since each update is a write.
@@ -80,12 +80,12 @@ impl Accounts for App {
     }
 
     fn push_key(&self) -> Result<String> {
-        Ok(vapid::Key::of(&self.home)?.public())
+        Ok(push::key(&self.home)?.public())
     }
 
     fn set_push_subscription(&self, caller: &Access, subscription: Option<PushSubscription>) -> Result<()> {
         let Some(subscription) = subscription else { return self.store()?.unsubscribe_from_push(&caller.id) };
-        push::builder(&subscription).map_err(|error| Refusal::Invalid(format!("{error:#}")))?;
+        live_push::builder(&subscription).map_err(|error| Refusal::Invalid(format!("{error:#}")))?;
         self.store()?.subscribe_to_push(&caller.id, &subscription)
     }
 }

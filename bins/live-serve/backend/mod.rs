@@ -33,8 +33,7 @@ impl Server for App {
     }
 
     fn agent_labels(&self) -> Vec<(&str, &str)> {
-        let known = live_agents::ALL.iter().map(|agent| agent.profile()).filter(|profile| !profile.commands.is_empty());
-        known.map(|profile| (profile.name, profile.label)).collect()
+        live_agents::labels()
     }
 
     fn log_failure(&self, message: &str) {

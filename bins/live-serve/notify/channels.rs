@@ -5,6 +5,7 @@ use std::thread::JoinHandle;
 
 use anyhow::{Result, anyhow};
 use live_api::backend::{PushSubscription, TestOutcome, TestResult};
+use live_link::Membership;
 use live_model::text;
 use live_os::channels::{Channels, Service, Webhook};
 use live_os::config::Config;
@@ -12,7 +13,7 @@ use live_store::Store;
 use live_terminal::Terminal;
 
 use super::notice::Notice;
-use super::{command, desktop, push, webhook, wording};
+use super::{command, desktop, hub, push, webhook, wording};
 use crate::app::App;
 
 /// A terminal refuses while its command stays inside an escape sequence.
@@ -28,6 +29,7 @@ enum Channel {
     Push(PushSubscription),
     Webhook(Service, Webhook),
     Command(String),
+    Hub,
 }
 
 /// What it takes to remove a notification that has been delivered.
@@ -35,6 +37,7 @@ enum Receipt {
     Desktop(u32),
     Push(PushSubscription),
     Ntfy(Webhook),
+    Hub,
 }
 
 /// A notification that is on its way, or has arrived.
@@ -55,6 +58,7 @@ fn channels(app: &App) -> (Vec<Channel>, Vec<anyhow::Error>) {
     channels.extend(subscriptions.into_iter().map(Channel::Push));
     channels.extend(chosen.webhooks.into_iter().map(|(service, webhook)| Channel::Webhook(service, webhook)));
     channels.extend(script.map(Channel::Command));
+    channels.extend(app.hub.membership().map(|_| Channel::Hub));
     (channels, faults)
 }
 
@@ -73,7 +77,7 @@ pub fn replace(app: &Arc<App>, earlier: Vec<Sent>, notice: Notice) -> Sent {
         }
         sent.remove(app, move |receipt| match receipt {
             Receipt::Desktop(_) => true,
-            Receipt::Push(_) => false,
+            Receipt::Push(_) | Receipt::Hub => false,
             Receipt::Ntfy(_) => !has_same_tag,
         });
     }
@@ -109,6 +113,7 @@ fn deliver(app: &App, channel: Channel, notice: &Notice) -> Result<Option<Receip
             (service == Service::Ntfy).then_some(Receipt::Ntfy(hook))
         }
         Channel::Command(script) => command::run(&script, notice).map(|()| None)?,
+        Channel::Hub => hub::send(app, notice)?.then_some(Receipt::Hub),
     })
 }
 
@@ -126,6 +131,7 @@ impl Sent {
     pub fn earlier(store: &Store, tag: &str) -> Result<Self> {
         let ntfy = Channels::load(store.home()).ok().and_then(|mut chosen| chosen.webhooks.remove(&Service::Ntfy));
         let receipts = store.push_subscriptions()?.into_iter().map(Receipt::Push).chain(ntfy.map(Receipt::Ntfy));
+        let receipts = receipts.chain(Membership::path(store.home()).exists().then_some(Receipt::Hub));
         let deliveries = receipts.map(|receipt| std::thread::spawn(|| Some(receipt))).collect();
         Ok(Self { tag: tag.into(), deliveries })
     }
@@ -144,6 +150,7 @@ impl Sent {
                 Some(Receipt::Desktop(id)) => desktop::close(id),
                 Some(Receipt::Push(subscription)) => _ = push::close(&app, &subscription, &tag),
                 Some(Receipt::Ntfy(hook)) => _ = webhook::delete_from_ntfy(&hook, &tag),
+                Some(Receipt::Hub) => hub::close(&app, &tag),
                 None => {}
             });
         }
@@ -157,9 +164,10 @@ pub fn test(app: &App, only: Option<&str>) -> Result<Vec<TestResult>> {
     let test_one = |channel: Channel| {
         let (name, place) = match &channel {
             Channel::Desk { terminal, desktop } => return test_desk(app, &notice, *terminal, *desktop, &wanted),
-            Channel::Push(subscription) => ("push".into(), push::service_host(subscription)),
+            Channel::Push(subscription) => ("push".into(), live_push::service_host(subscription)),
             Channel::Webhook(service, hook) => (service.to_string(), hook.host()),
             Channel::Command(_) => ("command".into(), "the notify command".into()),
+            Channel::Hub => return if wanted("hub") { hub::test(app) } else { Vec::new() },
         };
         let delivered = wanted(&name).then(|| deliver(app, channel, &notice));
         Vec::from_iter(delivered.map(|delivered| result(&name, delivered.map(|_| Ok(format!("{place} accepted it"))))))

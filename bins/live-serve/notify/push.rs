@@ -1,47 +1,32 @@
-//! Web Push: delivery by RFC 8030, and encryption by RFC 8291.
+//! Web Push from this machine, to the devices that are paired with it.
 
+use std::sync::Mutex;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
+use anyhow::{Context, Result};
 use live_api::backend::PushSubscription;
-use live_os::endpoints::is_loopback;
+use live_os::home::{self, Home};
+use live_os::sync::locked;
+use live_push::TIME_TO_LIVE;
+use live_push::vapid::Key;
+use live_session::server::{Route, RouteKind};
 use serde_json::{Value, json};
-use ureq::http::{Request, Uri};
-use web_push_native::WebPushBuilder;
+use ureq::http::Request;
 
 use super::notice::Notice;
-use super::post::{self, Refused};
-use super::vapid::Key;
+use super::post;
 use crate::app::App;
 
-/// How long a service keeps a push for a phone that is out of reach, unless its request times out sooner.
-const TIME_TO_LIVE: Duration = Duration::from_secs(60 * 60);
-/// Where the `aes128gcm` header gives the record size.
-const RECORD_SIZE_AT: std::ops::Range<usize> = 16..20;
-const RECORD_SIZE: u32 = 4096;
-/// Apple's devices sound every push, and end a subscription whose pushes show nothing.
-const APPLE: &str = ".push.apple.com";
-
-/// Fails if the subscription is not one that a push could be sent to.
-pub fn builder(subscription: &PushSubscription) -> Result<WebPushBuilder> {
-    let endpoint: Uri = subscription.endpoint.parse().context("the endpoint is not a URL")?;
-    let secure =
-        endpoint.scheme_str() == Some("https") || (endpoint.scheme_str() == Some("http") && is_loopback(&endpoint));
-    ensure!(secure, "the endpoint is not an https URL");
-    let decode = |text: &str| BASE64.decode(text.trim_end_matches('=')).ok();
-    let public = decode(&subscription.keys.p256dh).and_then(|bytes| p256::PublicKey::from_sec1_bytes(&bytes).ok());
-    let auth = decode(&subscription.keys.auth).and_then(|bytes| <[u8; 16]>::try_from(bytes).ok());
-    let (public, auth) = (public.context("`p256dh` is not a P-256 key")?, auth.context("`auth` is not 16 bytes")?);
-    Ok(WebPushBuilder::new(endpoint, public, auth.into()))
+/// The key by which push services know this machine. It is generated on first use.
+pub fn key(home: &Home) -> Result<Key> {
+    static MAKING: Mutex<()> = Mutex::new(());
+    let (_making, path) = (locked(&MAKING), home.join("push.key"));
+    if !path.exists() {
+        home::replace_file(&path, &Key::generate())?;
+    }
+    Key::from_bytes(&std::fs::read(&path)?).with_context(|| format!("{} is damaged", path.display()))
 }
 
-pub fn service_host(subscription: &PushSubscription) -> String {
-    subscription.endpoint.parse::<Uri>().ok().and_then(|uri| uri.host().map(str::to_owned)).unwrap_or_default()
-}
-
-/// The request has no `Topic` header: Google delays such pushes by minutes after a burst of 20, and keeps only four.
-/// The service worker closes old notifications on the device.
 fn request(
     app: &App,
     subscription: &PushSubscription,
@@ -49,43 +34,40 @@ fn request(
     time_to_live: Duration,
 ) -> Result<Request<Vec<u8>>> {
     payload["closes"] = app.closed_pushes.tags().into();
-    let mut request = builder(subscription)?.with_valid_duration(time_to_live).build(payload.to_string())?;
-    // The crate gives the record's exact size, where RFC 8291 wants a greater one. The field is not signed.
-    request.body_mut()[RECORD_SIZE_AT].copy_from_slice(&RECORD_SIZE.to_be_bytes());
-    let authorization = Key::of(&app.home)?.authorization(&app.home, request.uri());
-    for (name, value) in [("Authorization", authorization.as_str()), ("Urgency", "high")] {
-        request.headers_mut().insert(name, value.parse()?);
-    }
-    Ok(request)
+    let route = Route::recorded(&app.home);
+    let named = route.filter(|route| matches!(route.kind, RouteKind::Tailscale | RouteKind::Cloudflared));
+    live_push::request(&key(&app.home)?, named.map(|route| route.url).as_deref(), subscription, &payload, time_to_live)
+}
+
+/// What the service worker reads.
+pub fn payload(notice: &Notice) -> Value {
+    let Notice { title, body, url, tag, session, request, count, buttons, .. } = notice;
+    json!({
+        "title": title, "body": body, "url": url, "tag": tag,
+        "session": session, "request": request, "count": count, "buttons": buttons,
+    })
 }
 
 pub fn send(app: &App, subscription: &PushSubscription, notice: &Notice) -> Result<()> {
-    let Notice { title, body, url, tag, session, request: id, count, buttons, .. } = notice;
-    let payload = json!({
-        "title": title, "body": body, "url": url, "tag": tag,
-        "session": session, "request": id, "count": count, "buttons": buttons,
-    });
-    let build = || time_to_live(notice).map(|left| request(app, subscription, payload.clone(), left)).transpose();
+    let build = || time_to_live(notice).map(|left| request(app, subscription, payload(notice), left)).transpose();
     let sent = post::with_retries(app, notice, build);
-    if matches!(sent.as_ref().map_err(|error| error.downcast_ref()), Err(Some(Refused { status: 404 | 410, .. }))) {
+    if live_push::has_ended(&sent) {
         app.store()?.remove_push_endpoint(&subscription.endpoint)?;
         return sent.context("the subscription has ended; open the page on that device to renew it");
     }
     sent
 }
 
-/// Has the device close a notification. Apple's do so at their next push, or when the page is opened.
+/// Has the device close a notification.
 pub fn close(app: &App, subscription: &PushSubscription, tag: &str) -> Result<()> {
-    if service_host(subscription).ends_with(APPLE) {
-        return Ok(());
+    match live_push::takes_closing(subscription) {
+        true => post::once(request(app, subscription, live_push::closing(tag), TIME_TO_LIVE)?),
+        false => Ok(()),
     }
-    // The other fields are for a service worker that has not been updated yet.
-    let payload = json!({ "settled": tag, "tag": tag, "title": "Settled", "body": "", "url": "/" });
-    post::once(request(app, subscription, payload, TIME_TO_LIVE)?)
 }
 
 /// `None` in a request's last second, since Apple refuses a time of 0.
-fn time_to_live(notice: &Notice) -> Option<Duration> {
+pub fn time_to_live(notice: &Notice) -> Option<Duration> {
     let left = notice.expires_at.map_or(TIME_TO_LIVE, post::time_until).min(TIME_TO_LIVE);
     (left.as_secs() > 0).then_some(left)
 }

@@ -61,7 +61,7 @@ fn first_to_time_out(store: &Store) -> Result<Event> {
 }
 
 fn duration(time: &str) -> Result<Duration> {
-    let time = Duration::from_secs(super::access::seconds(time)?);
+    let time = Duration::from_secs(live_os::env::parse_seconds(time)?);
     ensure!(!time.is_zero(), "give it as 90s, 30m or 2h");
     Ok(time)
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::*;
 
 /// A push service and the browser behind it.
-struct Phone {
+pub struct Phone {
     pushes: Receiver<(Vec<tiny_http::Header>, Vec<u8>)>,
     service: String,
     server_key: String,
@@ -36,14 +36,14 @@ fn the_phone_of_these_tests_decrypts_the_example_of_rfc_8291() {
     assert_eq!(decrypt(BASE64.decode(example).unwrap()), b"When I grow up, I want to be a watermelon");
 }
 
-fn subscription(endpoint: &str) -> Value {
+pub fn subscription(endpoint: &str) -> Value {
     let public = BASE64.encode(phone_key().public_key().to_encoded_point(false));
     json!({ "endpoint": endpoint, "expirationTime": null, "keys": { "p256dh": public, "auth": AUTH } })
 }
 
 impl Phone {
     /// Its service answers every push with `status`, and with 429 asks for a long pause.
-    fn subscribe(device: &Client, status: u16) -> Self {
+    pub fn subscribe(device: &Client, status: u16) -> Self {
         let (server, (sender, pushes)) = (tiny_http::Server::http("127.0.0.1:0").unwrap(), mpsc::channel());
         let service = format!("http://{}", server.server_addr());
         std::thread::spawn(move || {
@@ -65,7 +65,7 @@ impl Phone {
 
     /// Checks the next push as its service would, and decrypts it as its browser would.
     #[track_caller]
-    fn next(&self) -> Value {
+    pub fn next(&self) -> Value {
         let (headers, body) = self.pushes.recv_timeout(DEADLINE).unwrap();
         let header = |name| headers.iter().find(|header| header.field.equiv(name)).unwrap().value.as_str();
         assert_eq!([header("Content-Encoding"), header("Urgency")], ["aes128gcm", "high"]);

@@ -75,7 +75,9 @@ fn a_gated_agent_cannot_hand_out_access() {
     let mut world = World::new();
     let asking = ask(&world, "true");
     world.set("LIVE_SESSION", &asking.session);
-    let commands: [&[&str]; 6] = [
+    let commands: [&[&str]; 8] = [
+        &["hub", "token"],
+        &["hub", "allow", "all"],
         &["url"],
         &["open"],
         &["token"],

@@ -2,13 +2,10 @@
 
 use std::net::{IpAddr, SocketAddr, UdpSocket};
 
-use anstyle::{Ansi256Color, Style};
 use anyhow::{Context, Result, ensure};
 use live_os::program::say;
 use live_session::server::{self, Address, Route, RouteKind};
 use live_store::{AccessKind, Store};
-use qrcode::render::unicode::Dense1x2;
-use qrcode::{EcLevel, QrCode};
 use serde_json::json;
 
 use super::listing;
@@ -95,7 +92,7 @@ pub fn run(store: &Store, args: Args) -> Result<()> {
     say("`live phone --list` shows your devices, and `live phone --off` closes the route");
     say("scan this with your phone; it works once, for five minutes, and signs that device in as you");
     // Printed last, because the QR code fills a 24-row terminal.
-    output::styled(&format!("{link}\n{}", qr_code(&link)?))
+    output::styled(&format!("{link}\n{}", output::qr_code(&link)?))
 }
 
 fn describe(route: &Route) {
@@ -125,15 +122,6 @@ fn describe(route: &Route) {
             });
         }
     }
-}
-
-/// Draws the light cells, so that the code also scans on a dark terminal with no colours.
-fn qr_code(link: &str) -> Result<String> {
-    let code =
-        QrCode::with_error_correction_level(link, EcLevel::L).ok().context("the link is too long for a QR code")?;
-    let drawn = code.render().dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build();
-    let paper = Style::new().fg_color(Some(Ansi256Color(231).into())).bg_color(Some(Ansi256Color(16).into()));
-    Ok(drawn.lines().map(|line| format!("{paper}{line}{paper:#}\n")).collect())
 }
 
 /// Checked here, so that a mistake does not close the route that is open.

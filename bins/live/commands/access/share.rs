@@ -1,6 +1,6 @@
 //! `live share`: guests' links.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use live_os::program::say;
 use live_session::server::{self, Address};
 use live_store::{NewShare, Role, Store};
@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value = "guest")]
     name: String,
     /// End it after this long, such as 30m, 2h or 7d. By default it lasts until it is revoked
-    #[arg(long, value_name = "TIME", value_parser = seconds)]
+    #[arg(long, value_name = "TIME", value_parser = live_os::env::parse_seconds)]
     expires: Option<u64>,
     /// List the links of all sessions, or of this one
     #[arg(long)]
@@ -77,9 +77,4 @@ pub fn run(store: &Store, args: Args) -> Result<()> {
         say("it works on this machine only; run `live phone` first for a link that other devices can open");
     }
     output::styled(&format!("{link}\n"))
-}
-
-pub fn seconds(time: &str) -> Result<u64> {
-    let span: jiff::Span = time.parse().context("give it as 30m, 2h or 7d")?;
-    Ok(span.to_duration(&jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC))?.as_secs().try_into()?)
 }

@@ -13,13 +13,14 @@ use live_store::{Fault, Store};
 use super::Finding;
 use crate::{output, popup};
 
-const SIBLINGS: [&str; 8] = [
+const SIBLINGS: [&str; 9] = [
     "live-hook",
     "live-gate",
     "live-pty",
     "live-typer",
     "live-serve",
     "live-front",
+    "live-hub",
     "live-channel",
     "live-tail-rollout",
 ];

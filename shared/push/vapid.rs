@@ -1,13 +1,8 @@
-//! How this machine identifies itself to push services: VAPID, by RFC 8292.
+//! How a server identifies itself to push services: VAPID, by RFC 8292.
 
-use std::sync::Mutex;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 use live_model::clock;
-use live_os::home::{self, Home};
-use live_os::sync::locked;
-use live_session::server::{Route, RouteKind};
 use p256::ecdsa::signature::Signer;
 use p256::ecdsa::{Signature, SigningKey};
 use p256::elliptic_curve::rand_core::OsRng;
@@ -19,31 +14,28 @@ const SIGNATURE_SECONDS: i64 = 6 * 60 * 60;
 /// Apple's service refuses a contact whose host is local or made up.
 const NO_CONTACT: &str = "mailto:live@example.com";
 
-/// The key by which push services know this machine.
+/// The key by which push services know a server.
 pub struct Key(SigningKey);
 
 impl Key {
-    /// Generates the key on first use.
-    pub fn of(home: &Home) -> Result<Self> {
-        static MAKING: Mutex<()> = Mutex::new(());
-        let (_making, path) = (locked(&MAKING), home.join("push.key"));
-        if !path.exists() {
-            home::replace_file(&path, &SigningKey::random(&mut OsRng).to_bytes())?;
-        }
-        Ok(Self(
-            SigningKey::from_slice(&std::fs::read(&path)?).with_context(|| format!("{} is damaged", path.display()))?,
-        ))
+    /// The bytes of a new key, to be stored.
+    pub fn generate() -> Vec<u8> {
+        SigningKey::random(&mut OsRng).to_bytes().to_vec()
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Ok(Self(SigningKey::from_slice(bytes)?))
     }
 
     pub fn public(&self) -> String {
         BASE64.encode(self.0.verifying_key().to_encoded_point(false))
     }
 
-    /// The `Authorization` header of a push to `endpoint`.
-    pub fn authorization(&self, home: &Home, endpoint: &Uri) -> String {
+    /// The `Authorization` header of a push to `endpoint`. `contact` is the server's public address.
+    pub fn authorization(&self, contact: Option<&str>, endpoint: &Uri) -> String {
         // Equal claims give an equal signature (RFC 6979), so there is nothing to keep.
         let expiry = (clock::now() / 1000 / SIGNATURE_SECONDS + 2) * SIGNATURE_SECONDS;
-        let claims = json!({ "aud": origin(endpoint), "exp": expiry, "sub": contact(home) });
+        let claims = json!({ "aud": origin(endpoint), "exp": expiry, "sub": contact.unwrap_or(NO_CONTACT) });
         let signed = [r#"{"typ":"JWT","alg":"ES256"}"#, &claims.to_string()].map(|part| BASE64.encode(part)).join(".");
         let signature: Signature = self.0.sign(signed.as_bytes());
         format!("vapid t={signed}.{}, k={}", BASE64.encode(signature.to_bytes()), self.public())
@@ -55,10 +47,4 @@ pub fn origin(uri: &Uri) -> String {
     let (scheme, host) = (uri.scheme_str().unwrap_or_default(), uri.host().unwrap_or_default().to_lowercase());
     let port = uri.port_u16().filter(|port| !matches!((scheme, port), ("https", 443) | ("http", 80)));
     format!("{scheme}://{host}{}", port.map(|port| format!(":{port}")).unwrap_or_default())
-}
-
-fn contact(home: &Home) -> String {
-    let named =
-        Route::recorded(home).filter(|route| matches!(route.kind, RouteKind::Tailscale | RouteKind::Cloudflared));
-    named.map_or_else(|| NO_CONTACT.into(), |route| route.url)
 }
