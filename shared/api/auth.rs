@@ -45,10 +45,13 @@ fn without_port(host: &str) -> &str {
     host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name)
 }
 
-pub fn bearer(context: &Context<impl Server>) -> Result<&str> {
+pub fn bearer<S: Server>(context: &Context<S>) -> Result<&str> {
     let credentials = context.header("Authorization").and_then(|value| value.split_once(' '));
     let Some((_, bearer)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer")) else {
-        bail!(Refusal::Unauthenticated("not signed in; run `live open`".into()));
+        bail!(Refusal::Unauthenticated(format!(
+            "not signed in; run `live {}`",
+            if S::IS_HUB { "hub pair" } else { "open" }
+        )));
     };
     Ok(bearer.trim())
 }

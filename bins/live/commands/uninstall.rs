@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, ensure};
 use live_agents::Agent;
 use live_agents::drop_in::DropIn;
+use live_link::Membership;
 use live_model::text;
 use live_os::config::Config;
 use live_os::home::Home;
@@ -22,7 +23,7 @@ use crate::output;
 /// All that `live` makes in the state folder. `LIVE_HOME` may name a folder that holds more.
 const OWN_FILES: &str = "live.db live.db-wal live.db-shm live.log live.log.1 attachments announcements checkpoints \
     spool run sock models open versions.json installed-hooks.json server.json route.json certificate.json push.key \
-    server.lock server-change.lock front.lock schema.lock drop-in.lock wiring.lock";
+    hub-status.json server.lock server-change.lock front.lock schema.lock drop-in.lock wiring.lock";
 
 /// Remove the hooks, plugins and service, and stop the server
 #[derive(clap::Args)]
@@ -34,7 +35,7 @@ Examples:
   live uninstall
   live uninstall --purge        also delete the history, after asking")]
 pub struct Args {
-    /// Also delete every session, rule, token and paired device
+    /// Also delete every session, rule, token and paired device, and leave the hub
     #[arg(long)]
     purge: bool,
     /// Purge without asking
@@ -49,6 +50,7 @@ pub fn run(args: Args) -> Result<u8> {
     // A failed step does not stop the others.
     let mut steps = remove_wiring(&home);
     steps.push(Service::of_this_system().and_then(|service| service.remove()));
+    steps.extend(purge.then(|| leave_hub(&home)));
     steps.push(stop_server(&home));
     if purge && steps.last().is_some_and(Result::is_ok) {
         steps.push(delete_history(&home));
@@ -66,6 +68,11 @@ pub fn run(args: Args) -> Result<u8> {
         say(format_args!("kept {what} in {}", output::path(home.path())));
     }
     Ok(steps.iter().any(Result::is_err).into())
+}
+
+/// Otherwise the hub would keep its copies of the history.
+fn leave_hub(home: &Home) -> Result<Vec<String>> {
+    Membership::load(home)?.iter().map(|membership| super::hub::leave(home, membership)).collect()
 }
 
 fn own_files(home: &Home) -> impl Iterator<Item = PathBuf> {

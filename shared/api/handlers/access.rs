@@ -18,7 +18,7 @@ pub fn prove(context: &Context<impl Server>) -> Result<Step> {
     reply::json(json!({ "proof": challenge.prove(&digest)? }))
 }
 
-pub fn sign_in(context: &Context<impl Server>) -> Result<Step> {
+pub fn sign_in<S: Server>(context: &Context<S>) -> Result<Step> {
     #[derive(Deserialize)]
     struct SignIn {
         code: String,
@@ -32,7 +32,8 @@ pub fn sign_in(context: &Context<impl Server>) -> Result<Step> {
         true => backend.discard_code(&code)?.then(|| json!({})),
         false => backend.sign_in(&code, name.as_deref().unwrap_or("browser"))?.map(|token| json!({ "token": token })),
     };
-    let wrong = "this link has been used or has expired; run `live open` or `live phone` for a new one";
+    let remedy = if S::IS_HUB { "`live hub pair`" } else { "`live open` or `live phone`" };
+    let wrong = &format!("this link has been used or has expired; run {remedy} for a new one");
     reply::json(body.ok_or_else(|| context.limits.wrong_secret(wrong))?)
 }
 

@@ -167,16 +167,13 @@ pub fn include(store: &Store, mut membership: Membership, Folder { folder }: Fol
     apply(store.home(), &membership).and_then(|()| describe(store, &membership))
 }
 
-/// It works while the hub is away too, since it is how an owner shuts a hub out.
-pub fn leave(home: &Home, membership: &Membership) -> Result<()> {
+/// Gives what to tell the owner. It works while the hub is away too, since it is how an owner shuts a hub out.
+pub fn leave(home: &Home, membership: &Membership) -> Result<String> {
     Membership::forget(home)?;
-    match membership.call("DELETE", &format!("hub/machines/{}", membership.machine_id), &Value::Null) {
-        Ok(_) => {
-            say(format_args!("left {}, which has deleted its copies of this machine's sessions", membership.hub.url))
-        }
-        Err(error) => say(format_args!(
+    Ok(match membership.call("DELETE", &format!("hub/machines/{}", membership.machine_id), &Value::Null) {
+        Ok(_) => format!("left {}, which has deleted its copies of this machine's sessions", membership.hub.url),
+        Err(error) => format!(
             "left, but the hub was not told ({error:#}); if its Settings still list this machine, remove it there"
-        )),
-    }
-    Ok(())
+        ),
+    })
 }

@@ -9,6 +9,8 @@ use live_link::Membership;
 use live_os::home::Home;
 use live_session::gate::guard;
 
+pub use joining::leave;
+
 const EXAMPLES: &str = "Examples:
   live hub join LINK --name laptop --exclude ~/private
   live hub pair                    sign a phone or browser in, or join another machine
@@ -60,7 +62,7 @@ pub fn run(args: Args) -> Result<()> {
         Command::Allow(args) => joining::allow(home, membership(home)?, args),
         Command::Exclude(args) => joining::exclude(&store, membership(home)?, args),
         Command::Include(args) => joining::include(&store, membership(home)?, args),
-        Command::Leave => joining::leave(home, &membership(home)?),
+        Command::Leave => leave(home, &membership(home)?).map(live_os::program::say),
         Command::Pair(args) => people::pair(&membership(home)?, args),
         Command::Token(args) => people::token(&membership(home)?, args),
         Command::Share(args) => people::share(&store, &membership(home)?, args),
