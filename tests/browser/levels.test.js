@@ -66,7 +66,7 @@ atBothSizes("one tap takes the offered level, and what then passes is folded", a
   await button(page, "Trust level: Read").waitFor();
   assert.equal(await levelOf(world, session), "read");
   await world.live("stop", session.id);
-  await see(timeline, /Stopped.*2 calls passed, 3 asked/);
+  await see(timeline, /Ended.*2 calls passed, 3 asked/);
 
   await page.goto(new URL("/#settings", page.url()).href);
   assert.equal(await page.getByRole("combobox", { name: "Level for project" }).inputValue(), "read");
