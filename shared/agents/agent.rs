@@ -8,10 +8,12 @@ use serde_json::Value;
 
 use crate::allowlist::Allowlist;
 use crate::command_line::{Grammar, Parser};
+use crate::continuation::Continuation;
 use crate::drop_in::DropIn;
 use crate::probe::Probe;
 use live_capture::Imported;
 use live_model::call::Call;
+use live_model::conversation::Conversation;
 use live_session::capabilities::Capabilities;
 use live_session::gate::Facts;
 use live_session::headless;
@@ -81,6 +83,16 @@ pub trait Agent: Sync {
     /// `account` overrides the value of [`Agent::account_variable`].
     fn import(&self, _conversation: &str, _account: Option<&Path>) -> Result<Option<Imported>> {
         Ok(None)
+    }
+
+    /// The conversations that it has saved in `cwd`, newest first. `account` is as for [`Agent::import`].
+    fn conversations(&self, _cwd: &Path, _account: Option<&Path>) -> Result<Vec<Conversation>> {
+        Ok(Vec::new())
+    }
+
+    /// The conversation that these arguments carry on, if `live` can tell which before the agent starts.
+    fn continuation(&self, _args: &[String]) -> Option<Continuation> {
+        None
     }
 
     /// The gate that [`Agent::wire`] has put in place for `launch`, for `live doctor` to try.

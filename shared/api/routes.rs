@@ -13,7 +13,7 @@ use percent_encoding::percent_decode_str;
 use crate::assets;
 use crate::backend::{Backend, Server};
 use crate::context::{Context, Params};
-use crate::handlers::{access, changes, events, machine, requests, sessions, steering, timeouts, trust};
+use crate::handlers::{access, changes, events, keyboard, machine, requests, sessions, steering, timeouts, trust};
 use crate::reply::Step;
 
 const ANYONE: Option<Role> = None;
@@ -98,6 +98,12 @@ machine_routes! {
     "GET",    "/api/models",                                OWNER,     All,    0,              machine::agent_models;
     "GET",    "/api/sessions/{session}/models",             OWNER,     All,    0,              machine::session_models;
     "POST",   "/api/sessions/{session}/effort",             OWNER,     All,    JSON,           steering::effort;
+    "GET",    "/api/sessions/{session}/commands",           OWNER,     All,    0,              keyboard::commands;
+    "POST",   "/api/sessions/{session}/commands",           OWNER,     All,    JSON,           keyboard::run_command;
+    "POST",   "/api/sessions/{session}/plan",               OWNER,     All,    KIB,            keyboard::plan;
+    "GET",    "/api/sessions/{session}/files",              OWNER,     All,    0,              keyboard::files;
+    "GET",    "/api/conversations",                         OWNER,     All,    0,              keyboard::conversations;
+    "POST",   "/api/conversations/resume",                  OWNER,     All,    8 * KIB,        keyboard::pick_up;
     "GET",    "/api/sessions/{session}/trust",              OWNER,     Watch,  0,              trust::of_session;
     "POST",   "/api/sessions/{session}/trust",              OWNER,     All,    KIB,            trust::set_for_session;
     "GET",    "/api/trust",                                 OWNER,     All,    0,              trust::overview;

@@ -10,6 +10,7 @@ pub mod gemini;
 mod hook;
 pub mod hook_run;
 pub mod open_calls;
+pub mod saved;
 mod session_log;
 pub mod worktree;
 

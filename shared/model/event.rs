@@ -59,12 +59,10 @@ pub struct Content {
 }
 
 impl Content {
-    /// Removes the parts of `update` that are not for a guest or an export. A title may cut a secret so that
-    /// masking no longer finds it, and a handoff names another session.
+    /// Removes the parts of `update` that are not for a guest or an export.
     pub fn hide_private_update(&mut self) {
         if let Some(update) = &mut self.update {
-            (update.title, update.project, update.handoff_from) = (None, None, None);
-            (update.worktree, update.branch, update.cwd) = (None, None, None);
+            update.hide_private();
         }
     }
 }

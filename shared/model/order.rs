@@ -9,8 +9,20 @@ use crate::refusal::Refusal;
 #[serde(tag = "order", rename_all = "snake_case")]
 pub enum Order {
     Interrupt,
-    Model { name: String },
-    Effort { level: String },
+    Model {
+        name: String,
+    },
+    Effort {
+        level: String,
+    },
+    /// One of the agent's slash commands or skills, with its slash and arguments.
+    Command {
+        text: String,
+    },
+    /// Enters or leaves plan mode.
+    Plan {
+        on: bool,
+    },
     Stop,
 }
 

@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::access::Role;
 use crate::clock::Millis;
+use crate::meter::{ContextUse, Cost, Quota};
 use crate::need::Need;
 use crate::origin::Origin;
+use crate::task::Task;
 use crate::trust::Trust;
 
 /// The note that holds the reply so far. Viewers see it until the whole `reply` is stored.
@@ -83,6 +85,21 @@ pub struct Session {
     pub permission_mode: Option<String>,
     pub input_tokens: i64,
     pub output_tokens: i64,
+    /// Context, quotas and cost are as the agent last reported them.
+    #[serde(default)]
+    pub context: Option<ContextUse>,
+    #[serde(default)]
+    pub quotas: Vec<Quota>,
+    #[serde(default)]
+    pub cost: Option<Cost>,
+    /// The agent's own task list.
+    #[serde(default)]
+    pub tasks: Vec<Task>,
+    /// Whether it takes the orders to switch model, and to enter and leave plan mode.
+    #[serde(default)]
+    pub can_switch_model: bool,
+    #[serde(default)]
+    pub can_plan: bool,
     /// The session whose work this one took over, and those that took over from this one.
     pub handoff_from: Option<String>,
     pub handoff_to: Vec<String>,

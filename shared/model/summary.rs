@@ -46,6 +46,7 @@ impl Summary {
                 (self.attributes.detached, self.attributes.end_reason) = (false, None);
                 (self.attributes.cwd, self.attributes.stopped) = (None, false);
                 self.attributes.working = false;
+                (self.attributes.can_switch_model, self.attributes.can_plan) = (false, false);
                 self.attributes.wired_gating = if *gated { Gating::Every } else { Gating::Off };
                 self.attributes.gate_doubt = gated.then_some(GateDoubt::Unproven);
             }
@@ -159,6 +160,12 @@ impl Summary {
             permission_mode: self.attributes.permission_mode,
             input_tokens: self.input_tokens,
             output_tokens: self.output_tokens,
+            context: self.attributes.context,
+            quotas: self.attributes.quotas,
+            cost: self.attributes.cost,
+            tasks: self.attributes.tasks,
+            can_switch_model: self.attributes.can_switch_model && state != State::Ended,
+            can_plan: self.attributes.can_plan && state != State::Ended,
             handoff_from: self.attributes.handoff_from,
             updated_at: self.ended_at.unwrap_or(self.started_at),
             seen_seq: 0,

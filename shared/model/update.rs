@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::meter::{ContextUse, Cost, Quota};
 use crate::need::Need;
 use crate::session::{GateDoubt, Gating, Worktree, WorktreeStatus};
+use crate::task::Task;
 use crate::trust::Trust;
 
 /// Declares the attributes once, for both the struct of values and the struct of changes.
@@ -78,12 +80,34 @@ attributes! {
     /// Why `live` itself ended the session.
     end_reason: Option<String>,
     headless: bool,
+    /// Whether this run takes the orders to switch model, and to enter and leave plan mode.
+    can_switch_model: bool,
+    can_plan: bool,
+    context: Option<ContextUse>,
+    quotas: Vec<Quota>,
+    cost: Option<Cost>,
+    tasks: Vec<Task>,
     /// Grows whenever the checkpoints record a change to the files, or an undo.
     checkpoint: u64,
     trust: Trust,
     /// The tool calls that a level or rule allowed, and those that were left to a person.
     passed: i64,
     asked: i64,
+}
+
+impl Update {
+    /// The update that replaces the task list, if there is a list.
+    pub fn of_tasks(tasks: Option<Vec<Task>>) -> Option<Self> {
+        tasks.is_some().then(|| Self { tasks, ..Self::default() })
+    }
+
+    /// Removes what is not for a guest or an export. A title may cut a secret so that masking no longer finds it,
+    /// a handoff names another session, and quota and cost are about the owner's account.
+    pub fn hide_private(&mut self) {
+        (self.title, self.project, self.handoff_from) = (None, None, None);
+        (self.worktree, self.branch, self.cwd) = (None, None, None);
+        (self.quotas, self.cost, self.tasks) = (None, None, None);
+    }
 }
 
 /// Keeps a field that is `null` apart from one that is absent.

@@ -1,6 +1,7 @@
 //! A running session: its keeper, the gate that waits for answers, and headless runs.
 
 pub mod capabilities;
+pub mod file_names;
 pub mod gate;
 pub mod headless;
 pub mod interrupt;

@@ -10,6 +10,7 @@ use super::{CONVERSATION, FOR_NEXT_TURN, Gating, Store, Tx};
 use live_model::call::Call;
 use live_model::event::{Answer, Body, NewEvent, PermissionAnswer};
 use live_model::picture;
+use live_model::task::TaskEdit;
 use live_model::update::Update;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +34,7 @@ pub enum Change {
     /// For work that starts or stops with no `prompt` or `turn_end`, which otherwise set the state.
     Working(bool),
     PermissionMode(String),
+    Task(TaskEdit),
     Gating(Gating),
     /// The agent has shown that it runs the gate, so the session may show as gated.
     GateWorks,
@@ -136,6 +138,7 @@ impl Writer<'_> {
             }
             Change::Note { name, value } => {
                 if name == CONVERSATION {
+                    self.leave_conversation(value.as_deref())?;
                     self.attributes().resumable = value.is_some();
                 }
                 tx.set_note(session, name, value.as_deref())?;
@@ -143,6 +146,7 @@ impl Writer<'_> {
             Change::Update(update) => self.attributes().apply(update),
             Change::Working(working) => self.attributes().working = *working && !self.has_ended(),
             Change::PermissionMode(mode) => self.attributes().permission_mode = Some(mode.clone()),
+            Change::Task(edit) => edit.apply(&mut self.attributes().tasks),
             Change::Gating(gating) => self.attributes().wired_gating = *gating,
             Change::GateWorks => self.confirm_gate(),
             Change::Ran { call, .. } if tx.allow_of(session, call)?.is_some() => {}

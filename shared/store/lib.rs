@@ -5,6 +5,7 @@
 
 mod access;
 mod change;
+mod conversations;
 mod delete;
 mod events;
 mod fault;

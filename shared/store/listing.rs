@@ -4,7 +4,7 @@ use anyhow::Result;
 use live_model::clock::Millis;
 use rusqlite::params;
 
-use super::{CONVERSATION, Hit, Session, State, Store};
+use super::{Hit, Session, State, Store};
 
 /// A session that has crashed needs a person only while it is among this many that ended last.
 const RECENT_SESSIONS: i64 = 50;
@@ -28,11 +28,6 @@ impl Store {
 
     pub fn sessions_ended_before(&self, time: Millis) -> Result<Vec<Session>> {
         self.sessions_where("ended_at < ?1", [time])
-    }
-
-    /// The newest session that recorded this conversation of an agent.
-    pub fn session_of_conversation(&self, conversation: &str) -> Result<Option<Session>> {
-        self.session_with_note(CONVERSATION, conversation)
     }
 
     /// The newest session whose note `name` has this value.

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use rusqlite::params;
 
 use super::{Order, Refusal, Store, Tx, check_name, json_column};
+use live_model::slash::Invocation;
 use live_os::doorbell::Doorbell;
 
 /// Longer than a keeper needs to carry out any order.
@@ -17,7 +18,8 @@ impl Store {
         match order {
             Order::Model { name } => check_name(name, "a model name")?,
             Order::Effort { level } => check_name(level, "an effort")?,
-            Order::Interrupt | Order::Stop => {}
+            Order::Command { text } => drop(Invocation::parse(text)?),
+            Order::Interrupt | Order::Plan { .. } | Order::Stop => {}
         }
         let bell = Doorbell::for_session(&self.home, session)?;
         let id = self.write(|tx| {

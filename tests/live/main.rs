@@ -23,6 +23,7 @@ mod help;
 mod hub;
 mod install;
 mod join;
+mod keyboard;
 mod learning;
 mod limits;
 mod masking;

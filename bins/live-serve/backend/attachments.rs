@@ -5,12 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use live_model::refusal::Refusal;
-use live_model::text;
+use live_model::{picture, text};
 use live_os::home;
 
 use crate::app::App;
 
 const MAX_SESSION_BYTES: u64 = 500 << 20;
+/// A larger picture gets no thumbnail in the timeline, which would have to load all of it.
+const MAX_SHOWN_BYTES: usize = 8 << 20;
 const MAX_NAME_CHARS: usize = 80;
 
 pub fn add(app: &App, session: &str, name: &str, content: &[u8]) -> Result<PathBuf> {
@@ -22,8 +24,18 @@ pub fn add(app: &App, session: &str, name: &str, content: &[u8]) -> Result<PathB
         held + content.len() as u64 <= MAX_SESSION_BYTES,
         Refusal::TooLarge(format!("a session's attachments hold at most {} MiB", MAX_SESSION_BYTES >> 20))
     );
-    let path = folder.join(format!("{}-{}", text::short_id(&text::new_id()), file_name(name)));
+    let id = text::short_id(&text::new_id()).to_owned();
+    let path = folder.join(format!("{id}-{}", file_name(name)));
     home::replace_file(&path, content)?;
+    // The page then finds it among the session's pictures, by the same id. It costs only a thumbnail if this fails.
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase().replace("jpg", "jpeg");
+    let (pictures, picture) = (app.home.pictures_dir(session), format!("{id}.{extension}"));
+    if content.len() <= MAX_SHOWN_BYTES
+        && picture::media_type(&picture).is_some()
+        && home::private_dir(&pictures).is_ok()
+    {
+        let _ = fs::hard_link(&path, pictures.join(picture));
+    }
     Ok(path)
 }
 

@@ -1,20 +1,22 @@
 //! This machine's agents and terminals.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use live_agents::headless::Model;
 use live_api::backend::{Machine, ModelList, StartOptions, StartRequest};
 use live_model::access::Access;
+use live_model::conversation::Conversation;
 use live_model::pattern::Overview;
 use live_model::refusal::Refusal;
 use live_model::session::Session;
+use live_model::slash::SlashCommand;
 use live_model::trust::{Levels, Trust};
 use live_session::worktree;
 use live_terminal::{Screen, Terminal};
 
-use super::{attachments, models, start};
+use super::{attachments, conversations, models, start};
 use crate::app::App;
 
 impl Machine for App {
@@ -32,6 +34,22 @@ impl Machine for App {
 
     fn resume_session(&self, session: &Session) -> Result<Session> {
         start::resume(self, session)
+    }
+
+    fn conversations(&self, agent: &str, folder: &Path) -> Result<Vec<Conversation>> {
+        conversations::list(self, agent, folder)
+    }
+
+    fn pick_up(&self, agent: &str, folder: &Path, conversation: &str) -> Result<Session> {
+        conversations::pick_up(self, agent, folder, conversation)
+    }
+
+    fn commands(&self, session: &Session) -> Result<Vec<SlashCommand>> {
+        live_session::keeper::commands(&*self.store()?, &session.id)
+    }
+
+    fn project_files(&self, session: &Session, query: &str) -> Result<Vec<String>> {
+        live_session::file_names::matching(Path::new(&session.cwd), query)
     }
 
     fn inspect_worktree(&self, session: &Session) -> Result<Option<worktree::Report>> {

@@ -4,6 +4,7 @@ mod accounts;
 mod actions;
 mod attachments;
 mod changes;
+mod conversations;
 mod machine;
 mod models;
 mod sessions;

@@ -159,7 +159,7 @@ pub fn folder_of(app: &App, session: &Session) -> Result<PathBuf> {
 
 /// The folder with its symlinks resolved. Fails unless it is inside one that the daemon was given, or is
 /// the same folder in a worktree.
-fn allowed_folder(app: &App, folder: &Path) -> Result<PathBuf> {
+pub fn allowed_folder(app: &App, folder: &Path) -> Result<PathBuf> {
     let allowed = &app.folders;
     ensure!(
         !allowed.is_empty(),
@@ -178,7 +178,7 @@ fn allowed_folder(app: &App, folder: &Path) -> Result<PathBuf> {
 }
 
 /// Starts a launcher, and gives its session's id.
-fn launch(app: &App, folder: &Path, args: Vec<String>) -> Result<String> {
+pub fn launch(app: &App, folder: &Path, args: Vec<String>) -> Result<String> {
     let running = app.store()?.running_sessions()?.len();
     ensure!(running < MAX_RUNNING, Refusal::TooMany(format!("{MAX_RUNNING} sessions are running already")));
     let mut command = Command::new(program::sibling("live")?);

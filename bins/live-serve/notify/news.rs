@@ -125,6 +125,8 @@ impl Teller<'_> {
             if gate_failed || session.needs.is_some() { read_to } else { read_to.max(session.last_seq - WINDOW) };
         let mut events = self.store.news(&session.id, from)?;
         events.retain(|event| event.seq <= session.last_seq && clock::now() - event.at < MAX_AGE);
+        let imported_at = self.store.imported_at(&session.id)?;
+        events.retain(|event| event.at >= imported_at);
         // A session that has been resumed is read from its start.
         if read_to == 0 && !events.is_empty() {
             let starts = self.store.events_of_kind(&session.id, Page::After(from), Some("session_start"))?;

@@ -45,7 +45,9 @@ pub fn run(args: Args) -> Result<u8> {
         Outcome::Ended(status) => {
             // The end is then in the log, for whatever the person runs next.
             lock::wait_for_release(&home.keeper_lock(&session.id));
-            launch::worktree::offer_removal(&Store::open(&home)?, &session.id);
+            let store = Store::open(&home)?;
+            store.session(&session.id).iter().for_each(|ended| launch::resume::say_how(&store, ended));
+            launch::worktree::offer_removal(&store, &session.id);
             status.map(signals::exit_like).context("the session has ended")
         }
     }

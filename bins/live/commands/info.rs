@@ -66,6 +66,8 @@ pub fn run(args: Args) -> Result<()> {
         ("Events", Some(session.last_seq.to_string())),
         ("Tokens", (session.input_tokens != 0 || session.output_tokens != 0).then_some(tokens)),
     ];
+    facts.extend(render::progress::meter(&session).into_iter().map(|(name, value)| (name, Some(value))));
+    facts.push(("Tasks", render::progress::tasks(&session.tasks)));
     for event in store.open_requests_of(&session.id)? {
         let body = &event.content.body;
         facts.push((

@@ -72,11 +72,11 @@ pub fn run(args: Args) -> Result<()> {
 
 fn print(rows: Vec<(Option<String>, Model)>, as_json: bool) -> Result<()> {
     if as_json {
-        return rows.iter().try_for_each(|(agent, Model { id, label, efforts })| {
+        return rows.iter().try_for_each(|(agent, Model { id, label, efforts, .. })| {
             output::json(&json!({"agent": agent, "id": id, "label": label, "efforts": efforts}))
         });
     }
-    let cells = |(agent, Model { id, label, efforts }): (Option<String>, Model)| {
+    let cells = |(agent, Model { id, label, efforts, .. }): (Option<String>, Model)| {
         let name = (!label.eq_ignore_ascii_case(&id)).then_some(label);
         let efforts = (!efforts.is_empty()).then(|| format!("effort: {}", efforts.join(", ")));
         let notes = Vec::from_iter(name.into_iter().chain(efforts)).join("; ");

@@ -4,16 +4,19 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use live_agents::headless::EFFORT;
 use live_agents::{Agent, Support};
 use live_model::text;
 use live_os::config::Config;
-use live_os::{accounts, lock, program};
+use live_os::{accounts, program};
 use live_store::start::Choices;
-use live_store::{CONVERSATION, Order, Refusal, Session, State, Store};
+use live_store::{CONVERSATION, Refusal, Session, State, Store};
 
 use crate::launch::{self, Options, Resume};
+
+/// A shorter id can only be the prefix of a session's.
+const MIN_CONVERSATION_ID: usize = 20;
 
 /// Carry on a session, or a conversation begun without live
 #[derive(clap::Args)]
@@ -21,7 +24,7 @@ use crate::launch::{self, Options, Resume};
     after_help = "Examples:\n  live resume 9c41\n  live resume --headless 9c41\n  live resume 9c41 -- --add-dir ../docs"
 )]
 pub struct Args {
-    /// The session, a unique prefix of its id, or the id of a conversation in Claude Code or Codex. By default, this project's newest
+    /// The session, a unique prefix of its id, or the id of a conversation in the agent. By default, this project's newest
     id: Option<String>,
     /// Run with no terminal, steered from the page
     #[arg(long)]
@@ -59,7 +62,7 @@ pub fn run(args: Args) -> Result<u8> {
             None => crate::which::among(&store, None, "resumable", can_resume)?.id,
         };
         let mut options = match find(&store, &id) {
-            Ok(session) => reopen(&store, &session, &args)?,
+            Ok(session) => reopen(&store, &session, &id, &args)?,
             Err(error) if matches!(error.downcast_ref(), Some(Refusal::Unknown(_))) => {
                 pick_up(&store, &id, &args)?.with_context(|| format!("no session or conversation matches {id}"))?
             }
@@ -100,9 +103,11 @@ fn goes_headless(agent: Option<&dyn Agent>, args: &Args) -> Result<bool> {
     Ok(args.headless || !(args.detach || std::io::stdin().is_terminal()) || !matches!(support, Some(Support::Yes(_))))
 }
 
-fn reopen(store: &Store, session: &Session, args: &Args) -> Result<Options> {
+/// `named` is the id that found the session. It may be that of a conversation which the session has since left.
+fn reopen(store: &Store, session: &Session, named: &str, args: &Args) -> Result<Options> {
     let id = text::short_id(&session.id);
-    let conversation = store.note(&session.id, CONVERSATION)?.with_context(|| {
+    let named = store.has_recorded_conversation(&session.id, named)?.then(|| named.to_owned());
+    let conversation = named.or(store.note(&session.id, CONVERSATION)?).with_context(|| {
         format!("session {id} has no conversation to resume; `live --handoff {id} AGENT` carries its work on")
     })?;
     // The launcher makes a session's own worktree again.
@@ -113,16 +118,7 @@ fn reopen(store: &Store, session: &Session, args: &Args) -> Result<Options> {
     );
     let before = Choices::of(store, &session.id)?;
     let headless = goes_headless(live_agents::named(&session.agent), args)?;
-    match session.state {
-        State::Ended => {}
-        State::Idle if before.headless && !headless && store.queued_messages(&session.id)?.is_empty() => {
-            program::say(format_args!("taking session {id} over from its headless agent"));
-            store.order(&session.id, &Order::Stop)?;
-            lock::wait_for_release(&store.home().keeper_lock(&session.id));
-        }
-        _ if session.detached && !session.headless => bail!("session {id} is still running; use `live attach {id}`"),
-        _ => bail!("session {id} is still running; end it with `live stop {id}`, or use `live join {id}`"),
-    }
+    let resume = Resume::of_session(store, session, conversation, headless)?;
     // Terminal arguments may hold a first prompt, and terminal and headless modes take different arguments.
     let kept = if before.headless && headless { session.command.len() } else { 1 };
     if session.command.len() > kept && args.args.is_empty() {
@@ -134,16 +130,11 @@ fn reopen(store: &Store, session: &Session, args: &Args) -> Result<Options> {
         command: session.command.iter().take(kept).map(Into::into).collect(),
         headless,
         acp: headless && before.acp,
-        plan: session.permission_mode.as_deref().is_some_and(|mode| mode.starts_with("plan")),
+        plan: session.is_planning(),
         model: before.endpoint_model.or(session.model.clone().filter(|_| before.headless)),
         effort: store.note(&session.id, EFFORT)?.filter(|_| headless),
         account: before.account,
-        resume: Some(Resume {
-            session: Some(session.id.clone()),
-            conversation,
-            cwd: session.cwd.as_str().into(),
-            imported: Vec::new(),
-        }),
+        resume: Some(resume),
         ..Options::default()
     })
 }
@@ -151,18 +142,18 @@ fn reopen(store: &Store, session: &Session, args: &Args) -> Result<Options> {
 /// Looks for the conversation in each agent's usual home, and in its accounts.
 fn pick_up(store: &Store, id: &str, args: &Args) -> Result<Option<Options>> {
     // The id becomes part of a file's name, and an argument.
-    if uuid::Uuid::try_parse(id).is_err() {
+    if id.len() < MIN_CONVERSATION_ID
+        || id.starts_with('-')
+        || !id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+    {
         return Ok(None);
     }
     let (home, config) = (store.home(), Config::load(store.home())?);
     for &agent in live_agents::ALL {
         let name = agent.profile().name;
         for account in [None].into_iter().chain(accounts::names(home, &config, name).into_iter().map(Some)) {
-            let folder =
-                account.as_deref().map(|account| accounts::folder(home, &config, name, account)).transpose()?;
-            let Some(found) = agent.import(id, folder.as_deref())? else { continue };
-            ensure!(found.cwd.is_dir(), "the folder of that conversation is gone: {}", found.cwd.display());
-            let resume = Resume { session: None, conversation: id.into(), cwd: found.cwd, imported: found.changes };
+            let Some(resume) = launch::resume::import(store, agent, id, account.as_deref())? else { continue };
+            ensure!(resume.cwd.is_dir(), "the folder of that conversation is gone: {}", resume.cwd.display());
             let (command, headless) = (vec![agent.profile().commands[0].into()], goes_headless(Some(agent), args)?);
             return Ok(Some(Options { command, headless, account, resume: Some(resume), ..Options::default() }));
         }

@@ -4,6 +4,7 @@ use anstyle::Style;
 use live_model::event::{Body, PermissionRequest};
 use live_model::need::Need;
 use live_model::rule::Scope;
+use live_model::slash::SlashCommand;
 use live_model::text;
 use live_model::trust::Trust;
 use live_store::{Role, Session, State};
@@ -15,6 +16,8 @@ use super::source::Update;
 use crate::output;
 use crate::render::{self, BOLD, CYAN, DIM, Deadline, GREEN, PLAIN, RED, YELLOW, paint};
 
+/// Keeps a row within 80 columns.
+const COMMAND_DESCRIPTION_CHARS: usize = 54;
 const MARGIN: &str = "   ";
 /// A taller card may have scrolled out of a terminal of 24 rows.
 const ROWS_IN_SIGHT: usize = 20;
@@ -178,4 +181,23 @@ fn question(shown: &Shown) -> String {
     let Some(question) = all.get(done) else { return String::new() };
     let place = if all.len() > 1 { format!(" ({} of {})", done + 1, all.len()) } else { String::new() };
     paint(BOLD, &question.question) + &paint(DIM, &place) + &render::options(question)
+}
+
+pub fn tasks(session: &Session) -> String {
+    render::progress::tasks(&session.tasks).map(|list| note(DIM, &format!("tasks: {list}"))).unwrap_or_default()
+}
+
+pub fn info(session: &Session) -> String {
+    let named = [("Model", session.model.clone()), ("Mode", session.permission_mode.clone())];
+    let facts =
+        named.into_iter().filter_map(|(name, value)| Some((name, value?))).chain(render::progress::meter(session));
+    let rows = facts.map(|(name, value)| note(DIM, &format!("{name:8} {value}"))).collect::<String>() + &tasks(session);
+    if rows.is_empty() { note(DIM, "the agent has reported nothing yet") } else { rows }
+}
+
+pub fn commands(commands: &[SlashCommand]) -> String {
+    let row = |SlashCommand { name, description }: &SlashCommand| {
+        note(DIM, &format!("/{name:20} {}", text::one_line(description, COMMAND_DESCRIPTION_CHARS)))
+    };
+    if commands.is_empty() { note(DIM, "this agent takes no commands") } else { commands.iter().map(row).collect() }
 }

@@ -16,9 +16,19 @@ pub const HELP: &str = "   TEXT             a message for the agent (start it wi
    /extend, /retry  give the calls more time, or try again after a time-out
    /trust [LEVEL]   show or set the level; add project or everywhere
    /passed          list the calls that passed unasked
-   /interrupt       end the agent's turn (the owner only)
+   /info            show the model, what has been used, and the task list
    /quit            leave, as Ctrl-D does; the session goes on
+   For the owner:
+   /interrupt       end the agent's turn
+   /plan [on|off]   enter or leave plan mode
+   /model NAME      switch model
+   /commands        list the agent's own, such as /compact, which run here too
+   Tab              complete a /command or an @file
 ";
+
+/// These hide any of the agent's commands that have the same name.
+pub const NAMES: &str =
+    "allow always answer back commands deny extend help info interrupt list model passed plan quit retry show trust";
 
 /// The requests that a command names.
 #[derive(Debug, PartialEq)]
@@ -34,7 +44,11 @@ pub enum Command<'a> {
     Message(&'a str),
     Allow(Which),
     Deny(Which, &'a str),
-    Always { number: Option<usize>, offer: usize, scope: Scope },
+    Always {
+        number: Option<usize>,
+        offer: usize,
+        scope: Scope,
+    },
     Answer(Option<usize>, &'a str),
     Back(Option<usize>),
     Show(Option<usize>),
@@ -43,7 +57,14 @@ pub enum Command<'a> {
     Retry,
     Trust(Option<(Trust, Scope)>),
     Passed,
+    Info,
     Interrupt,
+    /// With `None`, the mode is toggled.
+    Plan(Option<bool>),
+    Model(&'a str),
+    Commands,
+    /// A line that may be one of the agent's commands.
+    Agent(&'a str),
     Help,
     Quit,
 }
@@ -79,11 +100,16 @@ pub fn parse(line: &str) -> Result<Command<'_>> {
         }
         "/passed" => Command::Passed,
         "/interrupt" => Command::Interrupt,
+        "/info" => Command::Info,
+        "/plan" => Command::Plan(take(rest, |word| ["off", "on"].contains(&word).then_some(word == "on"))),
+        "/model" if rest.is_empty() => bail!("give the model's name after /model; `live models` lists them"),
+        "/model" => return Ok(Command::Model(rest)),
+        "/commands" if rest.is_empty() => Command::Commands,
         "/help" => return Ok(Command::Help),
         "/quit" => Command::Quit,
         // A path such as `/etc/hosts` can start a message.
         _ if name.strip_prefix('/').is_some_and(|word| !word.contains('/')) => {
-            bail!("there is no command {name}; see /help")
+            return Ok(Command::Agent(line.trim()));
         }
         _ => {
             return Ok(Command::Message(
@@ -144,12 +170,15 @@ mod tests {
             ("/always 2 b project", Command::Always { number: Some(2), offer: 1, scope: Scope::Project }),
             ("/answer 2", Command::Answer(None, "2")),
             ("/trust edit everywhere", Command::Trust(Some((Trust::Edit, Scope::Everywhere)))),
+            ("/plan off", Command::Plan(Some(false))),
+            ("/compact keep the tests", Command::Agent("/compact keep the tests")),
             ("//help", Command::Message("/help")),
             ("/etc/hosts is wrong", Command::Message("/etc/hosts is wrong")),
         ] {
             assert_eq!(parse(line).unwrap(), command);
         }
-        for line in ["/allow but not in production", "/always b forever", "/trust all", "/trust read here", "/alow"] {
+        for line in ["/allow but not in production", "/always b forever", "/trust all", "/trust read here", "/plan it"]
+        {
             assert!(parse(line).is_err(), "{line}");
         }
     }

@@ -6,6 +6,7 @@ use anyhow::Result;
 use live_model::need::EXTENSION;
 use live_model::person::Person;
 use live_model::rule::Scope;
+use live_model::slash::SlashCommand;
 use live_model::trust::Trust;
 use live_os::doorbell::{Doorbell, HEARTBEAT};
 use live_os::env;
@@ -76,8 +77,17 @@ impl Source for Local {
         self.store().send(&self.session, Message { id: id.into(), from: Person::owner(&self.name), text: text.into() })
     }
 
-    fn interrupt(&self) -> Result<()> {
-        self.store().order(&self.session, &Order::Interrupt)
+    fn order(&self, order: &Order) -> Result<()> {
+        self.store().order(&self.session, order)
+    }
+
+    fn commands(&self) -> Result<Vec<SlashCommand>> {
+        live_session::keeper::commands(&self.store(), &self.session)
+    }
+
+    fn file_names(&self, query: &str) -> Result<Vec<String>> {
+        let cwd = self.store().session(&self.session)?.cwd;
+        live_session::file_names::matching(cwd.as_ref(), query)
     }
 
     fn extend(&self, request: &str) -> Result<()> {

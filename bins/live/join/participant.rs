@@ -1,14 +1,16 @@
 //! One person in a session: what they are shown, and what the lines that they type do.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use live_model::event::Body;
 use live_model::need::Need;
+use live_model::slash::Invocation;
 use live_model::text;
-use live_store::{Role, Session, State};
+use live_store::{Order, Role, Session, State};
 
 use super::answering::Answering;
 use super::badge::{Activity, Badge};
@@ -23,7 +25,7 @@ use crate::output;
 use crate::render::{DIM, GREEN, LateEvents, RED, Timeline, paint};
 
 pub struct Participant<'a> {
-    source: &'a dyn Source,
+    source: &'a Arc<dyn Source>,
     role: Role,
     session: Session,
     timeline: Timeline,
@@ -38,13 +40,13 @@ pub struct Participant<'a> {
 }
 
 impl<'a> Participant<'a> {
-    pub fn new(source: &'a dyn Source, interactive: bool, session: &Session) -> Self {
+    pub fn new(source: &'a Arc<dyn Source>, interactive: bool, session: &Session) -> Self {
         let role = if interactive { source.role() } else { Role::Viewer };
         let timeline = Timeline::new(session, false).fitting(output::columns());
         Self {
             source,
             role,
-            session: Session { needs: None, ..session.clone() },
+            session: Session { needs: None, tasks: Vec::new(), ..session.clone() },
             timeline: if role == Role::Viewer { timeline } else { timeline.hinting("/passed lists them") },
             requests: OpenRequests::default(),
             pager: Pager::default(),
@@ -59,7 +61,9 @@ impl<'a> Participant<'a> {
     pub fn run(mut self, first: Update, sender: SyncSender<Input>, inputs: &Receiver<Input>) -> Result<()> {
         let can_answer = self.role != Role::Viewer;
         output::styled(&(cards::welcome(&first, can_answer.then(|| self.source.name())) + &self.update(first)))?;
-        let mut prompt = (can_answer && !self.over).then(|| Prompt::start(self.badge(), sender)).transpose()?;
+        let mut prompt = (can_answer && !self.over)
+            .then(|| Prompt::start(Arc::clone(self.source), self.badge(), sender))
+            .transpose()?;
         while !self.over {
             let input = match inputs.recv_timeout(self.requests.until_reminder().unwrap_or(Duration::MAX)) {
                 Err(RecvTimeoutError::Timeout) => None,
@@ -103,7 +107,7 @@ impl<'a> Participant<'a> {
             if std::mem::take(&mut self.offline) { cards::note(GREEN, "back online") } else { String::new() };
         self.shown_seq = update.last_seq(self.shown_seq);
         let is_current = self.shown_seq >= update.session.last_seq;
-        let before = std::mem::replace(&mut self.session, update.session).needs;
+        let Session { needs: before, tasks, .. } = std::mem::replace(&mut self.session, update.session);
         self.over = self.session.state == State::Ended && is_current;
         update.requests.retain(|open| open.request.seq <= self.shown_seq);
         // Calls that pass meanwhile are no reason to list the open ones again.
@@ -119,6 +123,9 @@ impl<'a> Participant<'a> {
             rows += &if is_open { self.timeline.without_row(&event) } else { self.timeline.row(&event) };
         }
         let mut below = String::new();
+        if tasks != self.session.tasks {
+            below += &cards::tasks(&self.session);
+        }
         update.watching.retain(|name| name != self.source.name());
         if update.watching != self.others {
             self.others = update.watching;
@@ -153,7 +160,7 @@ impl<'a> Participant<'a> {
     }
 
     fn answering(&mut self, begun: Instant) -> Answering<'_> {
-        Answering { source: self.source, requests: &mut self.requests, begun }
+        Answering { source: &**self.source, requests: &mut self.requests, begun }
     }
 
     fn carry_out(&mut self, command: Command, begun: Instant) -> Result<String> {
@@ -187,7 +194,21 @@ impl<'a> Participant<'a> {
                 rows if rows.is_empty() => Ok(cards::note(DIM, "no call has passed unasked")),
                 rows => Ok(self.pager.start(&rows)),
             },
-            Command::Interrupt => self.source.interrupt().map(done),
+            Command::Info => Ok(cards::info(&self.session)),
+            Command::Interrupt => self.source.order(&Order::Interrupt).map(done),
+            Command::Plan(on) => {
+                let on = on.unwrap_or(!self.session.is_planning());
+                self.source.order(&Order::Plan { on })?;
+                Ok(cards::note(DIM, if on { "plan mode is on" } else { "plan mode is off" }))
+            }
+            Command::Model(name) => self.source.order(&Order::Model { name: name.into() }).map(done),
+            Command::Commands => Ok(self.pager.start(&cards::commands(&self.source.commands()?))),
+            Command::Agent(line) => {
+                let (command, is_owner) = (Invocation::parse(line)?, self.role == Role::Owner);
+                let is_known = is_owner && command.is_among(&self.source.commands()?);
+                ensure!(is_known, "there is no command /{}; see /help", command.name);
+                self.source.order(&Order::Command { text: line.into() }).map(done)
+            }
             Command::Help => Ok(paint(DIM, command::HELP)),
             Command::Quit => {
                 self.over = true;

@@ -18,7 +18,9 @@ use rustyline::{
 };
 
 use super::badge::Badge;
+use super::completion;
 use super::input::{Input, LEVEL_KEYS};
+use super::source::Source;
 use crate::output;
 use crate::render::{self, has_colours};
 
@@ -29,6 +31,7 @@ const CLOSING_TIMEOUT: Duration = Duration::from_secs(2);
 /// What the editor's thread shares with the main thread.
 #[derive(Clone)]
 struct Shared {
+    source: Arc<dyn Source>,
     line: Arc<Mutex<(Badge, Option<Instant>)>>,
     /// Once this is set, the editor acknowledges on it instead of drawing again, and stops.
     closing: Arc<OnceLock<Sender<()>>>,
@@ -72,6 +75,15 @@ impl rustyline::hint::Hinter for Shared {
 
 impl rustyline::completion::Completer for Shared {
     type Candidate = String;
+
+    fn complete(
+        &self,
+        line: &str,
+        cursor: usize,
+        _context: &rustyline::Context,
+    ) -> rustyline::Result<(usize, Vec<String>)> {
+        Ok(completion::complete(&*self.source, &line[..cursor]))
+    }
 }
 
 impl rustyline::validate::Validator for Shared {}
@@ -99,8 +111,8 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    pub fn start(badge: Badge, sender: SyncSender<Input>) -> Result<Self> {
-        let shared = Shared { line: Arc::new(Mutex::new((badge, None))), closing: Arc::default() };
+    pub fn start(source: Arc<dyn Source>, badge: Badge, sender: SyncSender<Input>) -> Result<Self> {
+        let shared = Shared { source, line: Arc::new(Mutex::new((badge, None))), closing: Arc::default() };
         let mut editor = Editor::with_history(Config::builder().auto_add_history(true).build(), MemHistory::new())?;
         editor.set_helper(Some(shared.clone()));
         for (key, scope) in LEVEL_KEYS {

@@ -6,10 +6,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use live_model::proof::Challenge;
 use live_model::rule::Scope;
+use live_model::slash::SlashCommand;
 use live_model::text;
 use live_model::trust::Trust;
 use live_os::sync::locked;
-use live_store::{Decision, Refusal, Role};
+use live_store::{Decision, Order, Refusal, Role};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
@@ -72,6 +74,12 @@ impl Remote {
 
     fn post(&self, path: &str, body: Value) -> Result<()> {
         self.server.call::<IgnoredAny>("POST", path, Some(body)).map(drop)
+    }
+
+    /// A list of the session's, from the route and the field of this name.
+    fn list<T: DeserializeOwned>(&self, name: &str, query: &str) -> Result<Vec<T>> {
+        let mut reply: Value = self.server.call("GET", &self.session_path(&format!("{name}{query}")), None)?;
+        Ok(serde_json::from_value(reply.get_mut(name).map(Value::take).unwrap_or_default())?)
     }
 
     fn session_path(&self, rest: &str) -> String {
@@ -203,8 +211,24 @@ impl Source for Remote {
         self.post(&self.session_path("messages"), json!({ "id": id, "text": text }))
     }
 
-    fn interrupt(&self) -> Result<()> {
-        self.post(&self.session_path("interrupt"), json!({}))
+    fn order(&self, order: &Order) -> Result<()> {
+        let (route, body) = match order {
+            Order::Interrupt => ("interrupt", json!({})),
+            Order::Model { name } => ("model", json!({ "name": name })),
+            Order::Effort { level } => ("effort", json!({ "level": level })),
+            Order::Command { text } => ("commands", json!({ "text": text })),
+            Order::Plan { on } => ("plan", json!({ "on": on })),
+            Order::Stop => ("stop", json!({})),
+        };
+        self.post(&self.session_path(route), body)
+    }
+
+    fn commands(&self) -> Result<Vec<SlashCommand>> {
+        self.list("commands", "")
+    }
+
+    fn file_names(&self, query: &str) -> Result<Vec<String>> {
+        self.list("files", &format!("?q={}", utf8_percent_encode(query, NON_ALPHANUMERIC)))
     }
 
     /// A code was traded for a device's token, which is stored nowhere and so is of no use afterwards.

@@ -3,8 +3,9 @@
 use anyhow::Result;
 use live_model::event::Event;
 use live_model::rule::Scope;
+use live_model::slash::SlashCommand;
 use live_model::trust::Trust;
-use live_store::{Decision, Refusal, Role, Session};
+use live_store::{Decision, Order, Refusal, Role, Session};
 use serde::Deserialize;
 
 /// How many events from before the join are shown.
@@ -65,7 +66,13 @@ pub trait Source: Send + Sync {
     /// A repeat of `id` is stored once.
     fn send(&self, id: &str, text: &str) -> Result<()>;
 
-    fn interrupt(&self) -> Result<()>;
+    /// Only the owner may give orders, or list commands and files.
+    fn order(&self, order: &Order) -> Result<()>;
+
+    fn commands(&self) -> Result<Vec<SlashCommand>>;
+
+    /// The paths in the session's folder that best match `query`.
+    fn file_names(&self, query: &str) -> Result<Vec<String>>;
 
     /// Gives this tool call, and the session's others, more time.
     fn extend(&self, request: &str) -> Result<()>;

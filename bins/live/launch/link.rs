@@ -31,9 +31,12 @@ impl Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        if std::io::stderr().is_terminal() {
-            let session = live_store::Store::open(&self.home).and_then(|store| store.session(&self.session));
-            session.ok().and_then(|session| session.counts()).into_iter().for_each(program::say);
+        if std::io::stderr().is_terminal()
+            && let Ok(store) = live_store::Store::open(&self.home)
+            && let Ok(session) = store.session(&self.session)
+        {
+            session.counts().into_iter().for_each(program::say);
+            super::resume::say_how(&store, &session);
         }
         if let Some(server) = server::running(&self.home).filter(|_| std::io::stderr().is_terminal()) {
             program::say(format_args!("recorded at {}", self.on(&server)));

@@ -1,7 +1,6 @@
-//! What a session carries on from: a conversation that it resumes, or work that is handed to it.
+//! Work that is handed to a session.
 
 use std::io::Write;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use live_agents::Launch;
@@ -10,27 +9,9 @@ use live_model::mask::Masker;
 use live_model::mask::handoff::{HANDED_FROM, HANDED_TO, INHERITED_TITLE};
 use live_model::text;
 use live_os::program;
-use live_store::{CONVERSATION, Change, Session, Store};
+use live_store::{Session, Store};
 
 use crate::briefing;
-
-#[derive(Clone)]
-pub struct Resume {
-    /// The entry to reopen. A conversation begun in the plain agent has none.
-    pub session: Option<String>,
-    pub conversation: String,
-    pub cwd: PathBuf,
-    /// The turns that the log does not have yet.
-    pub imported: Vec<Change>,
-}
-
-impl Resume {
-    pub fn changes(self) -> Vec<Change> {
-        let note = Change::note(CONVERSATION, self.conversation);
-        let idle = [note, Change::Working(false)];
-        self.imported.into_iter().chain(idle).collect()
-    }
-}
 
 pub struct Handoff {
     from: Session,

@@ -5,6 +5,7 @@ use live_agents::headless::{Conversation, Harness};
 use live_agents::startable;
 use live_agents::{Agent, Launch};
 use live_model::event::NewEvent;
+use live_model::update::Update;
 use live_os::config::Config;
 use live_os::program;
 use live_session::keeper::{Driver, Keeper};
@@ -24,6 +25,16 @@ impl Wired {
         Ok(match harness {
             Some(harness) => Self::Headless(harness.prepare(launch)?),
             None => Self::Terminal(agent.wire(launch)?),
+        })
+    }
+
+    /// The orders that a terminal's driver takes. A headless run knows its own only once it has opened.
+    pub fn controls(&self) -> Option<Update> {
+        let Self::Terminal(driver) = self else { return None };
+        Some(Update {
+            can_switch_model: Some(driver.can_switch_model()),
+            can_plan: Some(driver.can_plan()),
+            ..Update::default()
         })
     }
 

@@ -8,13 +8,18 @@ export interface Agent {
 
 export interface Engine {
   agent: { list(): Promise<Agent[]> };
+  clock: { sleep(ms: number): Promise<void> };
+  command: {
+    list(): Promise<{ name: string; description: string }[]>;
+    run(command: { command: string; args: string }): Promise<{ text?: string; context?: string[] }>;
+  };
   fs: { read(path: string): Promise<string> };
   process: {
     run(argv: string[], init: { stdin: string }): Promise<{ exitCode: number }>;
     spawn(request: { argv: string[]; input?: string }): AsyncIterable<{ stream: string; text: string }>;
   };
   prompt: { submit(prompt: { text: string; asUser: true; wait: boolean }): Promise<{ drop?: string }> };
-  session: { cwd(): Promise<string> };
+  session: { cwd(): Promise<string>; usage(): Promise<object> };
   state: { get(name: { plugin: string; key: string }): Promise<{ value?: string } | undefined> };
   tool: { call(call: { tool: string; task_id: string }): Promise<ToolResult> };
   turn: { abort(turn: { turnId: string }): Promise<void> };
@@ -27,10 +32,13 @@ export interface ToolResult {
 
 /** Each event's input and result. */
 export interface Events {
+  "classic.PostToolBatch": [{ agent_id?: string }, unknown];
   "prompt.submit": [{ text: string }, { drop?: string }];
   "session.append": [{ message: { content: { type: string; text?: string }[] } }, unknown];
+  "session.measure": [unknown, unknown];
   "session.start": [unknown, unknown];
   "session.stop": [unknown, unknown];
+  "state.set": [{ value: string }, unknown];
   "tool.check": [
     { tool: string; input: unknown; tool_use_id?: string; agentId?: string },
     { decision: "allow" | "ask" | "deny"; reason?: string },

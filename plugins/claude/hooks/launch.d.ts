@@ -6,5 +6,5 @@ export const gate: string[] | null;
 export const gatesEveryCall: boolean;
 /** The command line of `live-hook`. */
 export const hook: string[];
-/** The named pipe that carries the keeper's orders, and the file of the message in flight. Null when headless. */
-export const steering: { orders: string; message: string } | null;
+/** The named pipe that carries the keeper's orders, and the files of their message and command. Null when headless. */
+export const steering: { orders: string; message: string; command: string } | null;

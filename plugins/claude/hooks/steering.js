@@ -1,6 +1,7 @@
-// Carries out the keeper's orders, with no keystrokes: messages, and stopping the work.
+// Carries out the keeper's orders, with no keystrokes: messages, commands, and stopping the work.
 
-import { gate, gatesEveryCall, hook, steering } from "./launch.js";
+import { gate, gatesEveryCall, steering } from "./launch.js";
+import { toHook } from "./report.js";
 
 /**
  * @typedef {import("./claude").Engine} Engine
@@ -10,6 +11,8 @@ import { gate, gatesEveryCall, hook, steering } from "./launch.js";
 /** The tools whose work can outlive the turn that called them. */
 const OUTLIVE_A_TURN = ["Bash", "PowerShell", "Workflow"];
 const BUSY = ["pending", "running", "waiting"];
+/** Claude refuses a command at once, but answers one that it has taken only when that has ended. */
+const REFUSAL_MS = 300;
 
 /** @type {string | undefined} The main agent's running turn. */
 let turnId;
@@ -23,6 +26,8 @@ const runningCalls = new Set();
 const workflows = new Set();
 /** @type {Set<string>} The tasks that we stopped, and whose notification has not come yet. */
 const stoppedTasks = new Set();
+/** The list of commands that was last reported, as JSON. */
+let reportedCommands = "";
 
 /**
  * Tells `live-hook`, which records it.
@@ -31,7 +36,7 @@ const stoppedTasks = new Set();
  * @param {object} fields
  */
 async function report($, event, fields) {
-  await $.process.run(hook, { stdin: JSON.stringify({ hook_event_name: event, ...fields }) });
+  await $.process.run(...toHook(event, fields));
 }
 
 /**
@@ -66,6 +71,27 @@ async function submit($, file) {
     .submit({ text: message.text, asUser: true, wait: false })
     .catch((error) => ({ drop: String(error) }));
   await confirm($, message, drop);
+}
+
+/** @param {Engine} $ */
+async function reportCommands($) {
+  const commands = await $.command.list();
+  if (reportedCommands === (reportedCommands = JSON.stringify(commands))) return;
+  await report($, "PluginControls", { commands });
+}
+
+/**
+ * @param {Engine} $
+ * @param {string} file
+ */
+async function runCommand($, file) {
+  const running = $.command.run(JSON.parse(await $.fs.read(file)));
+  const refusal = await Promise.race([running, $.clock.sleep(REFUSAL_MS)]).then(() => "", String);
+  await report($, "PluginControls", { refusal });
+  if (refusal) return;
+  const { text, context } = await running.catch((error) => ({ text: String(error), context: [] }));
+  await report($, "PluginControls", { output: text || context?.join("\n"), usage: await $.session.usage() });
+  await reportCommands($);
 }
 
 /**
@@ -104,13 +130,14 @@ async function stopTasks($, tasks) {
 /**
  * Runs until the keeper closes the pipe. `cat` takes a tenth of the memory that an executable of ours would.
  * @param {Engine} $
- * @param {{ orders: string, message: string }} files
+ * @param {NonNullable<typeof steering>} files
  */
 async function obey($, files) {
   for await (const { stream, text } of $.process.spawn({ argv: ["cat", files.orders] })) {
     // An order is one letter, so a read cannot split it. None waits for another.
     for (const order of stream === "stdout" ? text : "") {
       if (order === "m") void submit($, files.message);
+      if (order === "c") void runCommand($, files.command);
       if (order === "s") void stop($);
     }
   }
@@ -123,8 +150,15 @@ export function registerSteering(on) {
 
   on("session.start", async ($, e, next) => {
     void obey($, files);
-    await report($, "PluginStart", {});
+    await report($, "PluginStart", { mode: (await $.state.get({ plugin: "engine", key: "mode" }))?.value });
+    void reportCommands($);
     return next(e);
+  });
+
+  on("state.set", { plugin: "engine", key: "mode" }, async ($, e, next) => {
+    const result = await next(e);
+    await report($, "PluginControls", { mode: e.value });
+    return result;
   });
 
   on("turn.start", async ($, e, next) => {
@@ -137,6 +171,8 @@ export function registerSteering(on) {
 
   on("turn.complete", ($, e, next) => {
     if (e.turnId === turnId) turnId = undefined;
+    // A turn can write a skill, and MCP servers bring their prompts late.
+    void reportCommands($);
     return next(e);
   });
 

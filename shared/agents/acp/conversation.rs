@@ -8,9 +8,10 @@ use super::opening::wants_sign_in;
 use super::state::Acp;
 use super::updates::record_usage;
 use crate::Launch;
-use crate::headless::{Asked, Conversation, Model, Peer, Planning, RpcError, Run, Verdict};
+use crate::headless::{Asked, Conversation, EFFORT, Model, Peer, Planning, RpcError, Run, Verdict};
 use live_model::event::Body;
 use live_model::json::text_of;
+use live_model::slash::{Invocation, SlashCommand};
 use live_store::{CONVERSATION, Change, Gating};
 
 impl Dialect {
@@ -20,8 +21,8 @@ impl Dialect {
 }
 
 impl Acp {
-    fn enter_modes(&mut self, run: &mut Run) -> Result<()> {
-        match (run.launch.plan, self.dialect.plan_mode) {
+    fn enter_modes(&mut self, run: &mut Run, plan: bool) -> Result<()> {
+        match (plan, self.dialect.plan_mode) {
             (true, Some(mode)) => {
                 // An approved plan may return the agent to the mode that it had before.
                 self.enter_asking_mode(&mut run.peer)?;
@@ -91,6 +92,19 @@ impl Acp {
         self.settings.set_model(peer, id)
     }
 
+    /// Moves to a new session with the same model, effort and mode.
+    fn clear(&mut self, run: &mut Run) -> Result<()> {
+        (run.launch.model, run.launch.effort) =
+            (self.model().map(Into::into), run.store.note(&run.launch.session, EFFORT)?);
+        self.enter_session(&mut run.peer, &run.launch, None, &Value::Null)?;
+        run.record_cleared();
+        // The mode comes first, so that a model which cannot be chosen leaves no session that does not ask.
+        self.enter_modes(run, run.planning() != Planning::Off)?;
+        let chosen = self.choose_model(&mut run.peer, &run.launch);
+        self.record_model(run);
+        chosen
+    }
+
     fn end_turn(&mut self, run: &mut Run, response: Value) -> Result<()> {
         run.end_text();
         self.close_calls(run);
@@ -138,7 +152,8 @@ impl Conversation for Acp {
                 chosen => chosen?,
             }
             self.record_model(run);
-            self.enter_modes(run)
+            self.record_commands(run, &Value::Null);
+            self.enter_modes(run, run.launch.plan)
         };
         open().context("acp")
     }
@@ -190,6 +205,23 @@ impl Conversation for Acp {
 
     fn set_effort(&mut self, run: &mut Run, level: &str) -> Result<()> {
         self.settings.set_effort(&mut run.peer, level)
+    }
+
+    fn run_command(&mut self, run: &mut Run, command: &Invocation) -> Result<bool> {
+        if command.name == SlashCommand::clear().name && !self.clears_itself {
+            return self.clear(run).map(|()| false);
+        }
+        self.prompt(run, &[command.line()]).map(|()| true)
+    }
+
+    /// An emulated plan mode holds only if the agent asks about every call.
+    fn can_plan(&self, launch: &Launch) -> bool {
+        super::must_ask(launch) || (self.dialect.plan_mode.is_some() && !launch.skip_permissions)
+    }
+
+    fn enter_plan(&mut self, run: &mut Run) -> Result<()> {
+        ensure!(self.can_plan(&run.launch), "this session is not gated, so plan mode would not hold");
+        self.enter_modes(run, true)
     }
 
     fn leave_plan(&mut self, run: &mut Run) -> Result<()> {

@@ -8,6 +8,7 @@ use crate::Launch;
 use crate::headless::{Run, Verdict};
 use live_model::call::Call;
 use live_model::event::Question;
+use live_model::slash::SlashCommand;
 use live_session::gate::Facts;
 
 pub struct Dialect {
@@ -52,6 +53,8 @@ pub struct Dialect {
     /// The notification by which a plugin of ours shows that it is loaded. The plugin asks about each command
     /// before the agent does.
     pub plugin_loaded: Option<&'static str>,
+    /// The commands that it runs but leaves out of its list.
+    pub unlisted_commands: Vec<SlashCommand>,
     /// How to sign in, for the message of an agent that is not.
     pub sign_in: Option<&'static str>,
 }
@@ -89,6 +92,7 @@ impl Dialect {
         provider: None,
         mcp_servers: Vec::new(),
         plugin_loaded: None,
+        unlisted_commands: Vec::new(),
         sign_in: None,
     };
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
+use super::settings::Settings;
 use super::state::Acp;
 use crate::Launch;
 use crate::headless::{Peer, RpcError, Run};
@@ -42,11 +43,23 @@ impl Acp {
 
     pub(super) fn open_session(&mut self, peer: &mut Peer, launch: &Launch) -> Result<()> {
         let capabilities = self.initialize(peer)?;
+        self.has_plugin = self.enter_session(peer, launch, launch.resume.as_deref(), &capabilities)?;
+        Ok(())
+    }
+
+    /// Starts a session, or loads the one in `resume`. Returns whether our plugin has reported meanwhile.
+    pub(super) fn enter_session(
+        &mut self,
+        peer: &mut Peer,
+        launch: &Launch,
+        resume: Option<&str>,
+        capabilities: &Value,
+    ) -> Result<bool> {
         let mut params = json!({"cwd": launch.cwd.to_string_lossy(), "mcpServers": self.dialect.mcp_servers});
-        let method = match &launch.resume {
+        let method = match resume {
             None => "session/new",
             Some(id) => {
-                params["sessionId"] = id.as_str().into();
+                params["sessionId"] = id.into();
                 let resumes = capabilities["sessionCapabilities"]["resume"].is_object();
                 ensure!(resumes || capabilities["loadSession"] == true, "{} cannot resume a session", peer.name());
                 if resumes { "session/resume" } else { "session/load" }
@@ -63,14 +76,17 @@ impl Acp {
                 );
                 message["id"] == id && message.get("method").is_none()
             },
-            |message| message["method"] == "session/update",
+            |message| {
+                message["method"] == "session/update"
+                    && message["params"]["update"]["sessionUpdate"] != "available_commands_update"
+            },
         )?;
         let opened = RpcError::check(response).map_err(|error| self.explain(peer, "cannot open a session", &error))?;
-        let session = launch.resume.as_deref().or(opened["sessionId"].as_str());
-        self.settings.session = session.context("the agent gave its session no id")?.into();
+        let session = resume.or(opened["sessionId"].as_str());
+        self.settings = Settings::of(session.context("the agent gave its session no id")?);
         self.settings.learn(&opened);
-        self.has_plugin = plugin_loaded.get();
-        self.dialect.provider.map_or(Ok(()), |provider| self.settings.keep_provider(peer, provider))
+        self.dialect.provider.map_or(Ok(()), |provider| self.settings.keep_provider(peer, provider))?;
+        Ok(plugin_loaded.get())
     }
 
     /// Without its plugin, an agent runs some calls unasked.

@@ -22,6 +22,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub fn of(session: &str) -> Self {
+        Self { session: session.into(), ..Self::default() }
+    }
+
     /// Updates the settings from a response or a notification.
     pub fn learn(&mut self, from: &Value) {
         let listed = items_of(&from["models"]["availableModels"]).iter();

@@ -5,11 +5,11 @@ use serde_json::Value;
 
 use super::calls::ToolCall;
 use super::state::Acp;
-use super::{Dialect, content};
+use super::{Dialect, content, progress};
 use crate::headless::Run;
 use live_model::call::{self, Call};
-use live_model::event::{Body, NewEvent};
-use live_model::json::{items_of, text_of};
+use live_model::event::Body;
+use live_model::json::text_of;
 
 impl Acp {
     pub(super) fn update(&mut self, run: &mut Run, update: &Value) -> Result<()> {
@@ -32,17 +32,9 @@ impl Acp {
                 run.stream_thinking(piece);
             }
             "tool_call" | "tool_call_update" => self.update_call(run, update),
-            "plan" => {
-                let steps = items_of(&update["entries"]).iter().map(|entry| {
-                    format!(
-                        "\n[{}] {}",
-                        if entry["status"] == "completed" { 'x' } else { ' ' },
-                        text_of(&entry["content"])
-                    )
-                });
-                run.end_text();
-                run.record(NewEvent::notice(format!("Tasks:{}", steps.collect::<String>())));
-            }
+            "plan" => progress::record_tasks(run, &update["entries"]),
+            "usage_update" => progress::record_meter(run, update),
+            "available_commands_update" => self.record_commands(run, &update["availableCommands"]),
             "config_option_update" | "current_mode_update" => {
                 self.settings.learn(update);
                 self.record_model(run);
@@ -103,6 +95,9 @@ impl Acp {
         known.pictures(&call.id).into_iter().for_each(|picture| run.record(picture));
         for (path, diff) in known.changes().into_iter().filter(|_| completed) {
             run.record(call::file_diff(&call.id, path, diff));
+        }
+        if completed {
+            progress::record_tasks_of(run, &call);
         }
         self.calls.remove(id);
         self.turn.finished.insert(id.into());

@@ -49,11 +49,20 @@ pub fn respond(peer: &mut Peer, request: &Value, response: Value) -> Result<()> 
     peer.send(&json!({"type": "control_response", "response": response}))
 }
 
-pub fn initialize(peer: &mut Peer) -> Result<Vec<Model>> {
-    let listed = control(peer, json!({"subtype": "initialize"}))?;
-    let models = items_of(&listed["models"]).iter().map(|model| Model {
+/// Claude answers with its models, commands and mode.
+pub fn initialize(peer: &mut Peer) -> Result<Value> {
+    control(peer, json!({"subtype": "initialize"}))
+}
+
+pub fn set_mode(peer: &mut Peer, mode: &str) -> Result<()> {
+    control(peer, json!({"subtype": "set_permission_mode", "mode": mode})).map(drop)
+}
+
+pub fn models(offered: &Value) -> Vec<Model> {
+    let models = items_of(&offered["models"]).iter().map(|model| Model {
+        resolved: model["resolvedModel"].as_str().map(Into::into),
         efforts: serde_json::from_value(model["supportedEffortLevels"].clone()).unwrap_or_default(),
         ..Model::new(text_of(&model["value"]), text_of(&model["displayName"]))
     });
-    Ok(models.collect())
+    models.collect()
 }

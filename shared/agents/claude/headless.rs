@@ -6,7 +6,7 @@
 use anyhow::Result;
 
 use super::args::Args;
-use super::control::{check_effort, initialize};
+use super::control::{check_effort, initialize, models};
 use super::stream::Stream;
 use super::{Claude, endpoint, plugin, wiring};
 use crate::headless::{Conversation, Harness, Model, Peer};
@@ -61,9 +61,7 @@ impl Harness for Claude {
         // In the first turn it stays in the conversation, and so outlasts a resume.
         let briefing = launch.briefing.take();
         wiring::configure(launch, |event, sees_every_call| event == GATE_EVENT && sees_every_call)?;
-        if launch.gating != Gating::Off {
-            plugin::install(launch, None)?;
-        }
+        plugin::install(launch, None)?;
         launch.briefing = briefing;
         launch.prepend(FLAGS.split_whitespace());
         Ok(Box::new(Stream::default()))
@@ -73,7 +71,7 @@ impl Harness for Claude {
         // Drop-in hooks would make a session of this run.
         launch
             .prepend(FLAGS.split_whitespace().chain([r#"--settings={"disableAllHooks":true}"#, "--strict-mcp-config"]));
-        initialize(&mut Peer::spawn(launch)?)
+        initialize(&mut Peer::spawn(launch)?).map(|offered| models(&offered))
     }
 
     fn use_endpoint(&self, launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {

@@ -11,30 +11,34 @@ use rustix::fs::{Mode, OFlags};
 use serde_json::{Value, json};
 
 use crate::Launch;
+use live_model::slash::Invocation;
 use live_os::{home, program};
 use live_store::Gating;
 
 const FOLDER: &str = "plugin";
 const ORDERS: &str = "orders";
 const MESSAGE: &str = "message.json";
+const COMMAND: &str = "command.json";
 
 const FILES: &[(&str, &str)] = &[
     (".claude-plugin/plugin.json", include_str!("../../../plugins/claude/.claude-plugin/plugin.json")),
     ("hooks/hooks.json", include_str!("../../../plugins/claude/hooks/hooks.json")),
     ("hooks/register.js", include_str!("../../../plugins/claude/hooks/register.js")),
     ("hooks/gate.js", include_str!("../../../plugins/claude/hooks/gate.js")),
+    ("hooks/meter.js", include_str!("../../../plugins/claude/hooks/meter.js")),
+    ("hooks/report.js", include_str!("../../../plugins/claude/hooks/report.js")),
     ("hooks/steering.js", include_str!("../../../plugins/claude/hooks/steering.js")),
     // Claude writes 1.3 MB of type declarations into a folder of this name at each start, unless it is a file.
     (".claude-plugin/types", ""),
 ];
 
-/// Writes the plugin into the launch's folder, and has Claude load it. Without `steering` it only gates.
+/// Writes the plugin into the launch's folder, and has Claude load it. Without `steering` it only gates and measures.
 pub fn install(launch: &mut Launch, steering: Option<&Steering>) -> Result<()> {
     let argv = |name: &str| -> Result<Value> { Ok(json!([program::sibling(name)?.to_string_lossy(), "claude"])) };
     let gate = (launch.gating != Gating::Off).then(|| argv("live-gate")).transpose()?;
     let files = steering.map(|steering| {
         let path = |name| steering.dir.join(name).to_string_lossy().into_owned();
-        json!({ "orders": path(ORDERS), "message": path(MESSAGE) })
+        json!({ "orders": path(ORDERS), "message": path(MESSAGE), "command": path(COMMAND) })
     });
     let constants = [
         ("gate", json!(gate)),
@@ -84,6 +88,12 @@ impl Steering {
     /// Has the plugin submit the posted message.
     pub fn submit(&mut self) -> Result<()> {
         self.order(b"m")
+    }
+
+    pub fn run(&mut self, command: &Invocation) -> Result<()> {
+        let order = json!({ "command": command.name, "args": command.arguments });
+        home::replace_file(&self.dir.join(COMMAND), order.to_string().as_bytes())?;
+        self.order(b"c")
     }
 
     pub fn stop(&mut self) -> Result<()> {

@@ -9,13 +9,14 @@ use serde_json::{Value, json};
 use super::approvals::{self, Approvals};
 use super::unfinished::Unfinished;
 use super::wiring::Wiring;
-use super::{late, orders, protocol, terminal};
+use super::{commands, late, orders, protocol, terminal};
 use crate::Launch;
 use crate::headless::{Asked, Conversation, Model, Peer, Planning, Run, Verdict};
 use live_capture::codex::{follow, rollout};
 use live_capture::{SessionLog, follower};
 use live_model::event::{Body, NewEvent};
 use live_model::json::{items_of, text_of};
+use live_model::slash::{Invocation, SlashCommand};
 use live_model::text;
 use live_store::{Change, Gating};
 
@@ -131,26 +132,11 @@ impl Thread {
         run.end_turn();
     }
 
-    fn mode(&self, run: &Run) -> Value {
-        protocol::mode(run.planning() != Planning::Off, &self.model, &self.effort)
-    }
-
-    /// A turn's input, marked so that the rollout's copy of it is not shown as a prompt.
-    fn input(&self, run: &Run, parts: &[String]) -> Value {
-        protocol::turn(&self.id, parts, Some(rollout::client_id(&run.launch.session, &text::new_id())))
-    }
-}
-
-impl Conversation for Thread {
-    fn open(&mut self, run: &mut Run) -> Result<()> {
-        protocol::shake_hands(&mut run.peer)?;
-        let account = run.peer.call("account/read", json!({}))?;
-        let signed_in = account["requiresOpenaiAuth"] != true || !account["account"].is_null();
-        ensure!(signed_in, "codex is not signed in: run `live codex login`, with the same --account if there is one");
-        self.prove_gate(run)?;
-        let mut options = self.options.take();
+    /// Starts a conversation, or resumes one.
+    fn open_thread(&mut self, run: &mut Run, resume: Option<String>) -> Result<()> {
+        let mut options = self.options.clone();
         let provider = options["modelProvider"].clone();
-        let opened = match &run.launch.resume {
+        let opened = match resume {
             Some(id) => {
                 (options["threadId"], options["excludeTurns"]) = (json!(id), json!(true));
                 run.peer.call("thread/resume", options)?
@@ -173,6 +159,41 @@ impl Conversation for Thread {
             .chain(now)
             .chain([mode])
             .for_each(|change| run.record(change));
+        Ok(())
+    }
+
+    /// Moves to a new conversation with the same model, effort and mode.
+    fn clear(&mut self, run: &mut Run) -> Result<()> {
+        let (left, effort, planning) = (self.id.clone(), self.effort.clone(), run.planning());
+        self.options["model"] = self.model.clone();
+        run.record_cleared();
+        run.set_planning(Planning::Off);
+        let opened = self.open_thread(run, None);
+        run.set_planning(planning);
+        self.effort = effort;
+        // A subscriber keeps a thread locked against a resume elsewhere.
+        opened.and_then(|()| run.peer.call("thread/unsubscribe", json!({"threadId": left}))).map(drop)
+    }
+
+    fn mode(&self, run: &Run) -> Value {
+        protocol::mode(run.planning() != Planning::Off, &self.model, &self.effort)
+    }
+
+    /// A turn's input, marked so that the rollout's copy of it is not shown as a prompt.
+    fn input(&self, run: &Run, parts: &[String]) -> Value {
+        protocol::turn(&self.id, parts, Some(rollout::client_id(&run.launch.session, &text::new_id())))
+    }
+}
+
+impl Conversation for Thread {
+    fn open(&mut self, run: &mut Run) -> Result<()> {
+        protocol::shake_hands(&mut run.peer)?;
+        let account = run.peer.call("account/read", json!({}))?;
+        let signed_in = account["requiresOpenaiAuth"] != true || !account["account"].is_null();
+        ensure!(signed_in, "codex is not signed in: run `live codex login`, with the same --account if there is one");
+        self.prove_gate(run)?;
+        self.open_thread(run, run.launch.resume.clone())?;
+        record_commands(run);
         self.models = list_models(&mut run.peer).unwrap_or_default();
         run.record_models(&self.models);
         run.launch.effort.clone().map_or(Ok(()), |level| self.set_effort(run, &level))?;
@@ -199,6 +220,7 @@ impl Conversation for Thread {
             "" => {}
             _ if message.get("id").is_some() => return self.approvals.ask(run, message.clone(), is_main),
             "serverRequest/resolved" => run.withdraw(|asked| asked.request["id"] == params["requestId"]),
+            commands::CHANGED => record_commands(run),
             "item/started" => {
                 self.approvals.started(&params["item"]);
                 self.calls.started(&params["item"]);
@@ -302,10 +324,37 @@ impl Conversation for Thread {
         Ok(())
     }
 
+    fn run_command(&mut self, run: &mut Run, command: &Invocation) -> Result<bool> {
+        if command.name == SlashCommand::clear().name {
+            return self.clear(run).map(|()| false);
+        }
+        // The mode otherwise goes with each prompt.
+        let settings = json!({"threadId": self.id, "collaborationMode": self.mode(run)});
+        run.peer.call("thread/settings/update", settings)?;
+        let client_id = Some(rollout::client_id(&run.launch.session, &text::new_id()));
+        commands::start(
+            |method, params| run.peer.call(method, params),
+            (&self.id, &run.launch.cwd),
+            command,
+            client_id,
+        )?;
+        Ok(true)
+    }
+
+    /// Only our hooks hold Codex to plan mode.
+    fn can_plan(&self, launch: &Launch) -> bool {
+        launch.plan || launch.gating == Gating::Every
+    }
+
     fn models(&mut self, peer: &mut Peer, _launch: &Launch) -> Result<Vec<Model>> {
         protocol::shake_hands(peer)?;
         list_models(peer)
     }
+}
+
+fn record_commands(run: &mut Run) {
+    let listed = commands::list(|method, params| run.peer.call(method, params), &run.launch.cwd);
+    run.record_commands(listed);
 }
 
 fn list_models(peer: &mut Peer) -> Result<Vec<Model>> {

@@ -1,16 +1,19 @@
 //! Steering the conversation that Codex's terminal shows, as a second client of its app server.
 
 use std::collections::HashMap;
+use std::path::Path;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::dialogs::Dialogs;
 use super::server::Server;
-use super::{orders, protocol};
+use super::{commands, orders, protocol, screen};
+use crate::interrupt::{TIMEOUT, wait_until};
 use live_capture::codex::{follow, rollout};
 use live_model::event::Body;
 use live_model::json::text_of;
+use live_model::slash::{self, COMMANDS, Invocation, SlashCommand};
 use live_session::keeper::{Context, Delivery};
 use live_store::{CONVERSATION, Change, Message, TOOL_HOST};
 
@@ -61,7 +64,7 @@ impl Steering {
             self.prompted.clone_from(&prompted);
         }
         if prompted != self.prompted {
-            self.current.clone_from(&prompted);
+            self.current = prompted.clone().or(self.current.take());
             self.prompted = prompted;
         }
         let mut heard = false;
@@ -87,6 +90,7 @@ impl Steering {
             protocol::QUESTIONS | protocol::COMMAND | protocol::ELICITATION => {
                 self.dialogs.ask(context, message, self.server.writer.clone())
             }
+            commands::CHANGED => self.record_commands(context),
             "serverRequest/resolved" => {
                 self.dialogs.resolved(&params["requestId"]);
                 Ok(())
@@ -117,16 +121,21 @@ impl Steering {
         if !is_main {
             return Ok(());
         }
-        self.current = Some(id.clone());
-        let mut changes = Vec::new();
+        let earlier = self.current.replace(id.clone());
+        let (noted, mut changes) = (context.note(CONVERSATION)?, Vec::new());
         if let Some(path) = thread["path"].as_str() {
             changes = follow::one(&context.store, &context.session, path, None)?;
             // A new conversation has no file until its first prompt, and cannot be resumed before.
-            if std::path::Path::new(path).exists() {
-                changes.extend(follow::conversation(&id, path));
+            if Path::new(path).exists() {
+                // First, so that the divider comes before its turns.
+                changes.splice(0..0, follow::conversation(&id, path));
+                changes.extend((noted.as_ref() != Some(&id)).then(Change::imported));
                 // A conversation that ended in a crash has a turn with no end.
                 changes.extend((thread["status"]["type"] == "idle").then_some(Change::Working(false)));
                 self.subscribe(&id)?;
+            } else if earlier.is_some_and(|earlier| earlier != id) && noted.is_some_and(|noted| noted != id) {
+                changes.extend(Change::conversation_cleared());
+                changes.push(Change::PermissionMode("default".into()));
             }
         }
         changes.extend(thread["model"].as_str().map(|model| Body::Model { model: model.into() }.into()));
@@ -135,11 +144,10 @@ impl Steering {
             || context.store.session(&context.session)?.permission_mode.is_some();
         changes.extend((!has_mode).then(|| Change::PermissionMode("default".into())));
         context.record(changes)?;
+        self.record_commands(context)?;
         let Some(Opening { plan, briefing, prompt }) = self.opening.take() else { return Ok(()) };
         if plan {
-            let mode = protocol::mode(true, &thread["model"], &thread["reasoningEffort"]);
-            self.server.call("thread/settings/update", json!({"threadId": id, "collaborationMode": mode}))?;
-            context.record(vec![Change::PermissionMode("plan".into())])?;
+            self.set_mode(context, thread, true)?;
         }
         if let Some(briefing) = briefing {
             self.server.call("thread/inject_items", protocol::briefing(&id, &briefing))?;
@@ -211,6 +219,35 @@ impl Steering {
             protocol::interrupt(&mut call, &json!(thread), "")?;
         }
         orders::stop_threads(call, &spared)
+    }
+
+    fn record_commands(&mut self, context: &Context) -> Result<()> {
+        let cwd = context.store.session(&context.session)?.cwd;
+        let listed = commands::list(|method, params| self.server.call(method, params), cwd.as_ref());
+        context.record(vec![Change::json_note(COMMANDS, &slash::offered(listed))])
+    }
+
+    pub fn run_command(&mut self, context: &Context, command: &Invocation) -> Result<()> {
+        let thread = self.thread()?;
+        if command.name == SlashCommand::clear().name {
+            screen::clear(&context.terminal()?)?;
+            let has_moved = || self.listen(context).map(|_| !self.is_current(&thread));
+            ensure!(wait_until(TIMEOUT, has_moved)?, "Codex did not start a new conversation");
+            return Ok(());
+        }
+        let cwd = context.store.session(&context.session)?.cwd;
+        commands::start(|method, params| self.server.call(method, params), (&thread, cwd.as_ref()), command, None)
+    }
+
+    pub fn switch_plan(&mut self, context: &Context, on: bool) -> Result<()> {
+        let read = self.server.call("thread/read", json!({"threadId": self.thread()?}))?;
+        self.set_mode(context, &read["thread"], on)
+    }
+
+    fn set_mode(&mut self, context: &Context, thread: &Value, plan: bool) -> Result<()> {
+        let mode = protocol::mode(plan, &thread["model"], &thread["reasoningEffort"]);
+        self.server.call("thread/settings/update", json!({"threadId": thread["id"], "collaborationMode": mode}))?;
+        context.record(vec![Change::PermissionMode(text_of(&mode["mode"]).into())])
     }
 
     pub fn switch_model(&mut self, context: &Context, name: &str) -> Result<()> {

@@ -31,7 +31,8 @@ fn is_empty(screen: &Screen) -> bool {
 }
 
 pub fn is_idle_and_empty(screen: &Screen) -> bool {
-    is_empty(screen) && !screen.lines_upwards().take(2 * PROMPT_LINES).any(|line| line.contains("(esc to cancel"))
+    let is_busy = |line: &str| line.contains("(esc to cancel") || line.contains("Resuming session...");
+    is_empty(screen) && !screen.lines_upwards().take(2 * PROMPT_LINES).any(is_busy)
 }
 
 pub fn is_cooling_down(screen: &Screen) -> bool {

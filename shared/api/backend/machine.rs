@@ -1,12 +1,14 @@
 //! What only the machine that runs the agents can do. These are all for the owner.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 use live_model::access::Access;
+use live_model::conversation::Conversation;
 use live_model::pattern::Overview;
 use live_model::session::Session;
+use live_model::slash::SlashCommand;
 use live_model::trust::{Levels, Trust};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +25,18 @@ pub trait Machine {
     fn start_session(&self, caller: &Access, request: StartRequest) -> Result<Session>;
 
     fn resume_session(&self, session: &Session) -> Result<Session>;
+
+    /// The conversations that an agent has saved in a folder, newest first.
+    fn conversations(&self, agent: &str, folder: &Path) -> Result<Vec<Conversation>>;
+
+    /// Carries one of them on. If a running session has it, that session is given.
+    fn pick_up(&self, agent: &str, folder: &Path, conversation: &str) -> Result<Session>;
+
+    /// The slash commands and skills that the session's agent runs now.
+    fn commands(&self, session: &Session) -> Result<Vec<SlashCommand>>;
+
+    /// The paths from the session's folder that best match `query`.
+    fn project_files(&self, session: &Session, query: &str) -> Result<Vec<String>>;
 
     /// `None` if the session has no worktree, or its folder is gone.
     fn inspect_worktree(&self, session: &Session) -> Result<Option<Self::WorktreeReport>>;

@@ -3,6 +3,7 @@
 pub mod access;
 pub mod changes;
 pub mod events;
+pub mod keyboard;
 pub mod machine;
 pub mod requests;
 pub mod sessions;

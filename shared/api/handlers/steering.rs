@@ -51,7 +51,7 @@ pub fn effort(context: &Context<impl Backend>) -> Result<Step> {
     order(context, &Order::Effort { level })
 }
 
-fn order(context: &Context<impl Backend>, order: &Order) -> Result<Step> {
+pub(super) fn order(context: &Context<impl Backend>, order: &Order) -> Result<Step> {
     context.backend.order(context.caller()?, &context.session()?.id, order)?;
     reply::done()
 }

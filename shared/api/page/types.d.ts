@@ -17,6 +17,27 @@ export type Need = "timed_out" | "dialog" | "sign_in" | "rate_limit" | "failed_t
 export type Trust = "ask" | "read" | "edit";
 export type Scope = "session" | "project" | "everywhere";
 
+export interface Task {
+  id: string;
+  text: string;
+  status: "pending" | "in_progress" | "completed";
+}
+
+export interface Quota {
+  name: string;
+  used_percent: number;
+  resets_at: number | null;
+}
+
+export interface Conversation {
+  id: string;
+  title: string;
+  updated_at: number;
+  account: string | null;
+  session: string | null;
+  is_running: boolean;
+}
+
 export interface Session {
   id: string;
   title: string;
@@ -51,6 +72,12 @@ export interface Session {
   permission_mode: string | null;
   input_tokens: number;
   output_tokens: number;
+  context: { tokens: number; window: number | null } | null;
+  quotas: Quota[];
+  cost: { amount: number; currency: string } | null;
+  tasks: Task[];
+  can_switch_model: boolean;
+  can_plan: boolean;
   handoff_from: string | null;
   handoff_to?: string[];
   resumable: boolean;

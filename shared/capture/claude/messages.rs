@@ -6,13 +6,11 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::tools;
-use crate::Imported;
 use crate::follower::{Follower, Stateless};
+use crate::{Imported, saved};
 use live_model::call;
-use live_model::clock::Millis;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{self, items_of, text_of};
-use live_store::Change;
 
 /// The thinking, replies, calls and results in one message.
 pub fn events(line: &Value, cwd: &Path) -> Vec<NewEvent> {
@@ -49,7 +47,7 @@ pub fn tokens(usage: &Value) -> (i64, i64) {
 }
 
 /// The prompt in a `user` line, unless Claude wrote that line itself.
-fn prompt(line: &Value) -> Option<String> {
+pub(super) fn prompt(line: &Value) -> Option<String> {
     if line["type"] != "user" || line["isMeta"] == true || line["isCompactSummary"] == true {
         return None;
     }
@@ -66,25 +64,16 @@ pub fn import(config_dir: &Path, conversation: &str) -> Result<Option<Imported>>
     let Some(path) = paths.find(|path| path.is_file()) else { return Ok(None) };
     // The follower would only leave a notice, and a file that cannot be opened should fail the import.
     std::fs::File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
-    let (mut cwd, mut in_turn) = (None::<PathBuf>, false);
-    let mut changes = Follower::<Stateless>::new(&path).read(|_, line, changes| {
+    let mut cwd = None::<PathBuf>;
+    let changes = Follower::<Stateless>::new(&path).read(|_, line, changes| {
         let line = json::parse(line.bytes)?;
         let Some(folder) = line["cwd"].as_str().filter(|_| line["isSidechain"] != true) else { return Ok(()) };
         let mut found = events(&line, cwd.get_or_insert_with(|| folder.into()));
-        if let Some(text) = prompt(&line) {
-            changes.extend(std::mem::replace(&mut in_turn, true).then(|| Body::TurnEnd.into()));
-            found.push(NewEvent::new(Body::Prompt { text }));
-        }
-        let at = timestamp(&line);
+        found.extend(prompt(&line).map(|text| NewEvent::new(Body::Prompt { text })));
+        let at = saved::timestamp(&line);
         changes.extend(found.into_iter().map(|event| NewEvent { at: at.unwrap_or(event.at), ..event }.into()));
         Ok(())
     });
-    // Drop the cursor: a resumed Claude sets its own.
-    changes.retain(|change| matches!(change, Change::Event(_)));
-    changes.extend(in_turn.then(|| Body::TurnEnd.into()));
-    Ok(cwd.map(|cwd| Imported { cwd, changes }))
-}
-
-pub fn timestamp(line: &Value) -> Option<Millis> {
-    text_of(&line["timestamp"]).parse().ok().map(jiff::Timestamp::as_millisecond)
+    // This drops the cursor: a resumed Claude sets its own.
+    Ok(cwd.map(|cwd| Imported { cwd, changes: saved::turns(changes) }))
 }

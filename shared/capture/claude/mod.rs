@@ -1,5 +1,7 @@
 //! Claude Code: its hook payloads, and its transcript.
 
+pub mod controls;
+pub mod conversations;
 pub mod delivery;
 pub mod messages;
 mod notebook;
@@ -9,6 +11,7 @@ pub mod record;
 pub mod replies;
 pub mod stopping;
 pub mod subagents;
+pub mod tasks;
 pub mod tools;
 pub mod transcript;
 

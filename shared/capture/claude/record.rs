@@ -8,11 +8,11 @@ use serde_json::json;
 use super::notes::{self, HOOKS_LOADED, INTERRUPTED, STOPPED_BY_LIVE};
 use super::payload;
 use super::transcript;
-use super::{claude_pid, config_dir, delivery, replies, stopping, subagents, tools};
+use super::{claude_pid, config_dir, controls, delivery, messages, replies, stopping, subagents, tasks, tools};
 use crate::hook::TRIPPED;
 use crate::open_calls::{self, OpenCall};
 use crate::worktree::{self, Cause};
-use crate::{Hook, Recording, follower};
+use crate::{Hook, Recording, follower, saved};
 use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, NewEvent, Outcome};
 use live_model::json::items_of;
@@ -40,7 +40,8 @@ pub fn record(hook: &Hook) -> Result<Recording> {
         // It starts no turn.
         "PreToolUse" if stopping::is_our_call(hook) => vec![payload::call(hook, hook.payload).event().into()],
         "SessionStart" => session_starts(hook),
-        "PluginStart" => vec![Change::note(notes::PLUGIN_LOADED, "")],
+        "PluginStart" => [controls::reported(hook), vec![Change::note(notes::PLUGIN_LOADED, "")]].concat(),
+        "PluginControls" => controls::reported(hook),
         "PluginMessage" => delivery::outcome(hook)?,
         "PluginCallStarts" => {
             let call = hook.text("tool_use_id").into();
@@ -109,16 +110,20 @@ fn location_notes(hook: &Hook) -> Vec<Change> {
 
 fn session_starts(hook: &Hook) -> Vec<Change> {
     let path = hook.text("transcript_path");
-    let mut changes = location_notes(hook);
+    let mut changes =
+        Vec::from_iter((hook.text("source") == "clear").then(Change::conversation_cleared).into_iter().flatten());
+    changes.extend(location_notes(hook));
     changes.extend(model(hook.text("model")));
     // After a compaction, `cwd` is wherever the agent's shell has gone.
     if matches!(hook.text("source"), "startup" | "resume" | "fork") {
         changes.extend(worktree::follow_start(hook));
     }
-    match hook.text("source") {
-        "clear" => changes.push(NewEvent::notice("The conversation was cleared").into()),
-        "resume" | "fork" => changes.push(transcript::skip_history(hook.log(), Path::new(path))),
-        _ => {}
+    if matches!(hook.text("source"), "resume" | "fork") {
+        // A fork within the session holds the turns that it has already.
+        if hook.text("source") == "resume" || hook.note(CONVERSATION).is_none() {
+            changes.extend(saved::earlier_turns(hook, |id| messages::import(&config_dir().ok()?, id).ok()?));
+        }
+        changes.push(transcript::skip_history(hook.log(), Path::new(path)));
     }
     changes
 }
@@ -172,6 +177,7 @@ fn call_ran(hook: &Hook, ok: bool, output: &str) -> Recording {
     changes.extend(Change::pictures(&call.id, call.subagent.as_deref(), response));
     changes.extend(subagents::launched(&call, response));
     changes.extend(model_and_mode(hook));
+    changes.extend(tasks::change(&call, response).filter(|_| ok));
     if ok && tools::moves(&call.tool) && call.subagent.is_none() {
         changes.extend(follow_transcript(hook));
         changes.extend(worktree::follow(hook.log(), &call.cwd, Cause::Call(&call.id)));

@@ -76,7 +76,7 @@ impl Transcript {
         let mut unplaced = 0;
         let mut changes = self.follower.read(|parser, line, changes| {
             let entry = json::parse(line.bytes)?;
-            let at = messages::timestamp(&entry).unwrap_or_else(clock::now);
+            let at = crate::saved::timestamp(&entry).unwrap_or_else(clock::now);
             if at < parser.since {
                 return Ok(());
             }

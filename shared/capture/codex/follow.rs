@@ -62,10 +62,9 @@ pub fn catch_up_except(store: &Store, session: &str, own: Option<&str>) -> Resul
     follower::record(store, session, each.collect::<Result<Vec<_>>>()?.concat())
 }
 
-/// Finds a conversation under Codex's `sessions/YEAR/MONTH/DAY` folders, and reads it.
+/// Finds a conversation under Codex's `sessions` folder, and reads it.
 pub fn import(sessions: &Path, thread: &str) -> Result<Option<Imported>> {
-    let inside = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut files = inside(sessions.into()).flat_map(inside).flat_map(inside).flat_map(inside);
+    let mut files = super::conversations::files(sessions);
     let ending = format!("-{thread}.jsonl");
     let Some(file) = files.find(|file| file.to_string_lossy().ends_with(&ending)) else { return Ok(None) };
     let path = file.to_string_lossy();

@@ -2,9 +2,11 @@
 
 pub mod author;
 pub mod calls;
+pub mod conversations;
 pub mod follow;
 mod legacy;
 pub mod patch;
+mod progress;
 pub mod record;
 pub mod rollout;
 pub mod tools;

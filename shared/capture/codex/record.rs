@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{CHANNEL, CHANNEL_SERVER, MESSAGES, calls, follow, tools};
+use super::{CHANNEL, CHANNEL_SERVER, MESSAGES, calls, follow, progress, tools};
 use crate::{Hook, Recording, worktree};
 use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, NewEvent};
@@ -32,7 +32,8 @@ pub fn catch_up(hook: &Hook) -> Vec<Change> {
         && matches!(hook.text("hook_event_name"), "SessionStart" | "UserPromptSubmit")
         && !follow::is_review(path)
     {
-        changes.extend(follow::conversation(hook.text("session_id"), path));
+        // First, so that a new conversation's divider comes before its events.
+        changes.splice(0..0, follow::conversation(hook.text("session_id"), path));
     }
     changes
 }
@@ -61,7 +62,8 @@ fn own_changes(hook: &Hook) -> Vec<Change> {
             let ran = (result.is_some() && !only_talks(hook, &call)).then(|| Change::ran(&call));
             // Only this hook has a picture whole: the rollout cuts a long result.
             let pictures = Change::pictures(id, subagent.as_deref(), response);
-            let mut changes = answered.into_iter().chain(result).chain(pictures).chain(ran).collect();
+            let mut changes =
+                answered.into_iter().chain(result).chain(pictures).chain(ran).chain(progress::tasks(&call)).collect();
             calls::close_finished(&mut changes);
             changes
         }

@@ -109,7 +109,7 @@ impl Rollout<'_> {
             }
             "turn_aborted" => end(ABORT, Some(NewEvent::notice("Interrupted"))),
             "thread_settings_applied" => self.settings(&event["thread_settings"]),
-            "token_count" => self.usage(&event["info"]).into_iter().collect(),
+            "token_count" => self.usage(&event["info"]).into_iter().chain([super::progress::meter(event)]).collect(),
             // A conversation in Codex's `legacy` history mode has these in place of items.
             "user_message" => vec![self.receipt(event).unwrap_or(Body::Prompt { text: said("message") }).into()],
             "patch_apply_end" => file_change(&said("call_id"), event).into_iter().map(Into::into).collect(),

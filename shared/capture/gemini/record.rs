@@ -9,12 +9,13 @@ use serde_json::{Value, json};
 use super::tools::{self, ASK_USER, ENTER_PLAN, EXIT_PLAN, INVOKE_AGENT, SOME_SUBAGENT, ToolUse};
 use super::transcript::{self, Progress};
 use super::turn::{self, Dialog, TURN};
-use super::{IN_SHELL, SESSION, STAMP};
+use super::{IN_SHELL, SESSION, STAMP, STARTED, conversations};
 use crate::hook::{TRIPPED, contains_typed};
 use crate::open_calls::{self, OpenCall, input_digest};
-use crate::{Hook, Recording};
+use crate::{Hook, Recording, saved};
 use live_model::event::{Answer, Body, NewEvent, Outcome};
-use live_model::{call, subagent, text};
+use live_model::update::Update;
+use live_model::{call, subagent, task, text};
 use live_os::lock::Lock;
 use live_os::{env, paths};
 use live_store::{CONVERSATION, Change, Store};
@@ -36,6 +37,9 @@ pub fn record(hook: &Hook) -> Result<Recording> {
         }
         "AfterTool" => Ok(run.after_tool()),
         _ if run.nested => Ok(Recording::default()),
+        "SessionStart" if hook.text("source") == "clear" => {
+            Ok([Change::conversation_cleared().into(), run.attach()].concat().into())
+        }
         "SessionStart" => Ok([run.attach(), crate::worktree::follow_start(hook)].concat().into()),
         "BeforeAgent" => Ok(run.before_agent()),
         "Notification" if hook.text("notification_type") == "ToolPermission" => Ok(vec![run.dialog().opened()].into()),
@@ -83,8 +87,10 @@ impl<'a> Run<'a> {
     fn attach(&self) -> Vec<Change> {
         let (hook, mut changes) = (self.hook, vec![Change::note(CONVERSATION, self.hook.text("session_id"))]);
         // The gate is in the same extension, or the same settings, as this hook.
-        changes.push(Change::GateWorks);
+        changes.extend([Change::GateWorks, Change::note(STARTED, "")]);
         let named = Path::new(hook.text("transcript_path"));
+        // The transcript is `tmp/PROJECT/chats/FILE` in Gemini's folder.
+        changes.extend(saved::earlier_turns(hook, |id| conversations::import(named.ancestors().nth(4)?, id)));
         changes.extend(transcript::attach(hook.log(), named, hook.text("timestamp")));
         changes
     }
@@ -236,6 +242,9 @@ impl<'a> Run<'a> {
         changes.extend(Change::pictures(id, call.subagent.as_deref(), &response["llmContent"]));
         match ended.tool.as_str() {
             INVOKE_AGENT => changes.extend(subagent_ends(&ended, ok && response["error"].is_null(), &output)),
+            "write_todos" if response["error"].is_null() && ended.subagent.is_none() => {
+                changes.extend(Update::of_tasks(task::list(&ended.input["todos"], "description")).map(Change::from));
+            }
             ENTER_PLAN => changes.push(Change::PermissionMode("plan".into())),
             EXIT_PLAN if plan_approved => changes.push(Change::PermissionMode("default".into())),
             _ => {}

@@ -18,11 +18,13 @@ use crate::open_calls::input_digest;
 use live_model::call;
 use live_model::event::{Answer, Body, NewEvent};
 use live_model::json::{self, items_of, text_of};
+use live_model::meter::ContextUse;
+use live_model::update::Update;
 use live_os::lock::Lock;
 use live_store::{Change, Store, TRANSCRIPT};
 
 /// The reply that Gemini itself writes for the model after Esc.
-const FILLER: &str = "[The previous response was interrupted before it completed.]";
+pub(super) const FILLER: &str = "[The previous response was interrupted before it completed.]";
 const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// What the parser carries from one line to the next.
@@ -133,6 +135,8 @@ impl Reader<'_> {
                 .filter_map(|kind| step["tokens"][kind].as_i64())
                 .fold(0, i64::saturating_add);
             self.add(Body::Usage { input_tokens, output_tokens }, format!("usage:{id}"));
+            let context = ContextUse::new(step["tokens"]["total"].as_i64(), None).map(Some);
+            self.changes.push(Update { context, ..Update::default() }.into());
         }
         self.progress.scheduled.clear();
         for call in items_of(&step["toolCalls"]) {

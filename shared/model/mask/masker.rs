@@ -78,6 +78,8 @@ impl<'a> Masker<'a> {
 
     pub fn session(&self, session: &Session) -> Result<Session> {
         let mut masked = json::all(session, &self.known)?;
+        // These are about the owner's account.
+        (masked.quotas, masked.cost) = (Vec::new(), None);
         redo_excerpt(&mut masked.title, &session.title, &session.command.join(" "), &masked.command.join(" "));
         for event in self.history.map_or(Ok(Vec::new()), |history| opening(history, &session.id))? {
             if let Body::Prompt { text } | Body::Message { text, .. } = &event.content.body

@@ -5,10 +5,12 @@ use serde_json::Value;
 
 use super::model::Model;
 use super::peer::Peer;
+use super::plan_state::Planning;
 use super::requests::{Asked, Verdict};
 use super::run::Run;
 use crate::capabilities::Capabilities;
 use crate::launch::Launch;
+use live_model::slash::Invocation;
 use live_os::endpoints::{Api, Endpoint};
 
 pub trait Harness: Sync {
@@ -100,7 +102,23 @@ pub trait Conversation {
         bail!("this agent has no effort setting")
     }
 
-    /// Leaves plan mode between turns, once a plan offered at a turn's end is approved.
+    /// Runs a command that it gave to [`Run::record_commands`], between turns. Returns whether that began a turn.
+    fn run_command(&mut self, _run: &mut Run, _command: &Invocation) -> Result<bool> {
+        bail!("this agent takes no commands")
+    }
+
+    /// Whether plan mode would hold in this run, if it were entered later.
+    fn can_plan(&self, _launch: &Launch) -> bool {
+        false
+    }
+
+    /// Enters plan mode between turns, and calls [`Run::set_planning`].
+    fn enter_plan(&mut self, run: &mut Run) -> Result<()> {
+        run.set_planning(Planning::Native);
+        Ok(())
+    }
+
+    /// Leaves plan mode between turns: on an order, or once a plan offered at a turn's end is approved.
     fn leave_plan(&mut self, _run: &mut Run) -> Result<()> {
         Ok(())
     }

@@ -11,6 +11,9 @@ pub const EFFORT: &str = "effort";
 pub struct Model {
     pub id: String,
     pub label: String,
+    /// The name that a session reports for it, where the id is an alias.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolved: Option<String>,
     /// The levels that `--effort` takes with this model, where the agent says.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub efforts: Vec<String>,
@@ -18,6 +21,6 @@ pub struct Model {
 
 impl Model {
     pub fn new(id: impl Into<String>, label: impl Into<String>) -> Self {
-        Self { id: id.into(), label: label.into(), efforts: Vec::new() }
+        Self { id: id.into(), label: label.into(), resolved: None, efforts: Vec::new() }
     }
 }

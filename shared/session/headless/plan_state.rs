@@ -34,6 +34,11 @@ impl PlanState {
         self.asked = true;
     }
 
+    /// What a command prints is no plan.
+    pub fn expects_none(&mut self) {
+        self.asked = true;
+    }
+
     /// What goes in front of each turn.
     pub fn instruction(&self) -> Option<String> {
         (self.mode == Planning::Emulated).then(|| INSTRUCTION.into())

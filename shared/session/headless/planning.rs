@@ -10,9 +10,11 @@ use super::run::Run;
 use crate::gate::Ask;
 use live_model::call::{self, Action, Call};
 use live_model::text;
-use live_store::Change;
+use live_store::{Change, FOR_NEXT_TURN};
 
 const APPROVAL: &str = "The plan is approved and plan mode is off. Carry the plan out.";
+/// An emulated plan mode is only an instruction in earlier turns, which the model would go on obeying.
+const LEFT: &str = "Plan mode is off. You may edit files and run commands again.";
 
 impl Run {
     pub fn planning(&self) -> Planning {
@@ -45,6 +47,19 @@ impl Run {
         conversation.leave_plan(self)?;
         self.set_planning(Planning::Off);
         self.follow_up(APPROVAL);
+        Ok(())
+    }
+
+    /// Carries out the owner's order to enter or leave plan mode.
+    pub(super) fn switch_plan(&mut self, conversation: &mut dyn Conversation, on: bool) -> Result<()> {
+        let reminder = (!on && self.planning() == Planning::Emulated).then(|| LEFT.into());
+        if on {
+            conversation.enter_plan(self)?;
+        } else {
+            conversation.leave_plan(self)?;
+            self.set_planning(Planning::Off);
+        }
+        self.record(Change::Note { name: format!("{FOR_NEXT_TURN}plan"), value: reminder });
         Ok(())
     }
 

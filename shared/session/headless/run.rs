@@ -12,6 +12,7 @@ use super::stream::Stream;
 use crate::launch::Launch;
 use live_model::call::Call;
 use live_model::event::{Body, NewEvent};
+use live_model::slash::{self, COMMANDS, SlashCommand};
 use live_model::text;
 use live_os::{checkpoint, program};
 use live_store::{Change, Gating, Store};
@@ -84,6 +85,16 @@ impl Run {
         if let (false, Ok(json)) = (models.is_empty(), serde_json::to_string(models)) {
             self.record(Change::note(MODELS, json));
         }
+    }
+
+    /// Remembers the commands that the owner can run.
+    pub fn record_commands(&mut self, commands: impl IntoIterator<Item = SlashCommand>) {
+        self.record(Change::json_note(COMMANDS, &slash::offered(commands)));
+    }
+
+    /// Marks the start of a new, empty conversation.
+    pub fn record_cleared(&mut self) {
+        self.unsaved.extend(Change::conversation_cleared());
     }
 
     /// Tells the user something, in the session and in the terminal.

@@ -12,6 +12,7 @@ use super::turns::{Job, Shared, Turns};
 use crate::interrupt;
 use crate::keeper::{Context, Delivery, Driver, Hold};
 use live_model::event::NewEvent;
+use live_model::slash::Invocation;
 use live_store::{Change, Message};
 
 struct Steering {
@@ -64,6 +65,15 @@ impl Driver for Steering {
     fn switch_model(&mut self, _context: &Context, name: &str) -> Result<()> {
         let name = name.to_owned();
         self.perform(move |turns| turns.conversation.switch_model(&mut turns.run, &name))
+    }
+
+    fn run_command(&mut self, _context: &Context, command: &Invocation) -> Result<()> {
+        let command = command.clone();
+        self.perform(move |turns| turns.run_command(&command))
+    }
+
+    fn switch_plan(&mut self, _context: &Context, on: bool) -> Result<()> {
+        self.perform(move |turns| turns.switch_plan(on))
     }
 
     fn set_effort(&mut self, _context: &Context, level: &str) -> Result<()> {

@@ -5,11 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::requests::{Kind, Verdict};
 use super::{Conversation, EFFORT, Planning, Run};
 use crate::keeper::Delivery;
+use live_model::event::Body;
+use live_model::slash::Invocation;
+use live_model::update::Update;
+use live_os::checkpoint;
 use live_store::{Change, Message, Need};
 
 /// An agent that has not ended its turn this long after an interrupt is taken to hang.
@@ -49,6 +53,8 @@ impl Turns {
         if opened.is_ok() && self.conversation.proves_gate() {
             self.run.record(Change::GateWorks);
         }
+        let can_plan = self.conversation.can_plan(&self.run.launch);
+        self.run.record(Update { can_switch_model: Some(true), can_plan: Some(can_plan), ..Update::default() });
         self.run.save();
         self.shared.open.store(opened.is_ok(), Ordering::Relaxed);
         opened
@@ -171,6 +177,31 @@ impl Turns {
         self.run.record(message.delivered());
         self.run.save();
         Ok(Delivery::Delivered)
+    }
+
+    /// An order between turns takes the place of an answer to the plan that the last turn offered.
+    fn require_idle(&mut self) -> Result<()> {
+        ensure!(self.is_idle() && self.run.follow_ups.is_empty(), "the agent is working; wait for it, or stop it");
+        self.run.withdraw_where(|kind, _| kind == Kind::OfferedPlan);
+        Ok(())
+    }
+
+    pub(super) fn run_command(&mut self, command: &Invocation) -> Result<()> {
+        self.require_idle()?;
+        self.run.save();
+        checkpoint::before_turn(&self.run.launch.home, &self.run.launch.session);
+        if self.conversation.run_command(&mut self.run, command)? {
+            self.run.record(Body::Prompt { text: command.line() });
+            self.last_activity = Some(Instant::now());
+            self.run.begin_turn();
+            self.run.plan.expects_none();
+        }
+        Ok(())
+    }
+
+    pub(super) fn switch_plan(&mut self, on: bool) -> Result<()> {
+        self.require_idle()?;
+        self.run.switch_plan(self.conversation.as_mut(), on)
     }
 
     pub(super) fn interrupt(&mut self) -> Result<()> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::hold::Hold;
+use live_model::slash::Invocation;
 use live_os::doorbell::Waker;
 use live_store::{Change, Message, Need, Store};
 use live_terminal::{Screen, Terminal};
@@ -100,6 +101,26 @@ pub trait Driver: Send {
 
     fn set_effort(&mut self, _context: &Context, _level: &str) -> Result<()> {
         bail!("only a headless session can change its effort")
+    }
+
+    /// Runs a command that is in the session's `COMMANDS` note. The agent has been idle a moment ago.
+    fn run_command(&mut self, _context: &Context, _command: &Invocation) -> Result<()> {
+        bail!("this session takes no commands")
+    }
+
+    /// Whether [`Driver::switch_model`] works in this run.
+    fn can_switch_model(&self) -> bool {
+        false
+    }
+
+    /// Whether [`Driver::switch_plan`] works in this run.
+    fn can_plan(&self) -> bool {
+        false
+    }
+
+    /// Enters or leaves plan mode. No turn was running a moment ago.
+    fn switch_plan(&mut self, _context: &Context, _on: bool) -> Result<()> {
+        bail!("this session has no plan mode")
     }
 
     /// Records what is left, after the agent has exited.

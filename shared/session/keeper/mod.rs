@@ -1,6 +1,7 @@
 //! A session's keeper: the process that lives exactly as long as the session. It holds the lock, follows the
 //! agent, delivers messages, carries out orders and cleans up.
 
+mod controls;
 mod courier;
 mod dialog_watch;
 mod driver;
@@ -19,6 +20,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 
+pub use controls::commands;
 pub use driver::{Context, Delivery, Driver, Unsteerable};
 pub use hold::{Hold, HoldRecorder, hold_reason};
 

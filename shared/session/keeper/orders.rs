@@ -4,6 +4,7 @@ use std::collections::{HashSet, VecDeque};
 
 use anyhow::{Result, ensure};
 
+use super::controls;
 use super::driver::{Context, Driver};
 use live_model::event::PermissionAnswer;
 use live_model::text;
@@ -41,6 +42,8 @@ impl Orders {
                     without_endpoint(context, &name).and_then(|name| driver.switch_model(context, name))
                 }
                 Order::Effort { level } => driver.set_effort(context, &level),
+                Order::Command { text } => controls::run_command(context, driver, &text),
+                Order::Plan { on } => controls::switch_plan(context, driver, on),
                 // The end of the session closes this order.
                 Order::Stop => {
                     stop();

@@ -1,0 +1,42 @@
+//! What an ACP agent says of its commands, its task list, and the context and money that it has used.
+
+use serde_json::Value;
+
+use super::state::Acp;
+use crate::headless::Run;
+use live_model::call::Call;
+use live_model::meter::{ContextUse, Cost};
+use live_model::slash::SlashCommand;
+use live_model::task;
+use live_model::update::Update;
+
+impl Acp {
+    /// Any agent can be cleared, by opening another session.
+    pub(super) fn record_commands(&mut self, run: &mut Run, listed: &Value) {
+        let clear = SlashCommand::clear();
+        self.clears_itself = SlashCommand::read_all(listed).any(|command| command.name == clear.name);
+        run.record_commands(
+            SlashCommand::read_all(listed).chain(self.dialect.unlisted_commands.clone()).chain([clear]),
+        );
+    }
+}
+
+/// `entries` is the whole list, from a `plan` update.
+pub fn record_tasks(run: &mut Run, entries: &Value) {
+    if let Some(update) = Update::of_tasks(task::list(entries, "content")) {
+        run.record(update);
+    }
+}
+
+/// Some agents send no `plan` update for the tool that writes their list.
+pub fn record_tasks_of(run: &mut Run, call: &Call) {
+    if call.action.is_opaque() {
+        record_tasks(run, &call.input["todos"]);
+    }
+}
+
+pub fn record_meter(run: &mut Run, usage: &Value) {
+    let context = ContextUse::new(usage["used"].as_i64(), usage["size"].as_i64()).map(Some);
+    let cost = usage["cost"]["currency"].as_str().map(|currency| Cost::new(usage["cost"]["amount"].as_f64(), currency));
+    run.record(Update { context, cost, ..Update::default() });
+}

@@ -1,0 +1,109 @@
+//! The conversations that OpenCode has saved. They are in a database of its own, so its command line is asked.
+
+use std::io::{BufReader, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::command_line::{Grammar, Parser};
+use crate::continuation::{Continuation, Wanted};
+use crate::{acp, interrupt};
+use live_capture::{Imported, saved};
+use live_model::call::{self, Call};
+use live_model::conversation::Conversation;
+use live_model::event::{Body, NewEvent};
+use live_model::json::{items_of, text_of};
+use live_model::summary;
+use live_os::{env, program};
+
+pub const DATA_HOME: &str = "XDG_DATA_HOME";
+const TIMEOUT: Duration = Duration::from_secs(60);
+const GRAMMAR: Grammar = Grammar {
+    short_names: &[('c', "continue"), ('m', "model"), ('s', "session")],
+    with_value: "agent hostname loglevel model port prompt session",
+    ..Grammar::of(Parser::Yargs)
+};
+
+pub fn continuation(args: &[String]) -> Option<Continuation> {
+    let line = GRAMMAR.parse(args);
+    // An operand is a subcommand, or another folder.
+    let flag = line.flag("continue session").filter(|_| line.operands.is_empty() && !line.has("fork"))?;
+    let wanted = match (flag.name.as_str(), &flag.value) {
+        ("continue", None) => Wanted::Newest,
+        ("session", Some(id)) if is_id(id) => Wanted::Id(id.clone()),
+        _ => return None,
+    };
+    Some(Continuation::new(wanted, flag.words.clone()))
+}
+
+fn is_id(word: &str) -> bool {
+    word.strip_prefix("ses_").is_some_and(|rest| rest.chars().all(|c| c.is_ascii_alphanumeric()))
+}
+
+/// Those that were begun in `cwd`, newest first.
+pub fn list(cwd: &Path, account: Option<&Path>) -> Result<Vec<Conversation>> {
+    let listed = ask(&["session", "list", "--format=json"], cwd, account)?;
+    let describe = |found: &Value| {
+        let (id, title) = (found["id"].as_str()?.into(), summary::title(text_of(&found["title"]))?);
+        Some(Conversation { id, title, updated_at: found["updated"].as_i64()?, ..Conversation::default() })
+    };
+    let here = items_of(&listed).iter().filter(|found| Path::new(text_of(&found["directory"])) == cwd);
+    Ok(here.filter_map(describe).take(saved::MAX_LISTED).collect())
+}
+
+pub fn import(conversation: &str, account: Option<&Path>) -> Result<Option<Imported>> {
+    if !is_id(conversation) {
+        return Ok(None);
+    }
+    let exported = ask(&["export", conversation], Path::new("/"), account)?;
+    let Some(cwd) = exported["info"]["directory"].as_str().map(PathBuf::from) else { return Ok(None) };
+    let of_message = |message: &Value| {
+        let (about, parts) = (&message["info"], items_of(&message["parts"]));
+        let at = about["time"]["created"].as_i64().unwrap_or_default();
+        let events = parts.iter().flat_map(|part| events(about["role"] == "user", part, &cwd));
+        Vec::from_iter(events.map(|event| NewEvent { at, ..event }.into()))
+    };
+    let changes = saved::turns(items_of(&exported["messages"]).iter().flat_map(of_message));
+    Ok(Some(Imported { cwd, changes }))
+}
+
+fn events(is_user: bool, part: &Value, cwd: &Path) -> Vec<NewEvent> {
+    let (text, state) = (text_of(&part["text"]).trim().to_owned(), &part["state"]);
+    match text_of(&part["type"]) {
+        "tool" => {
+            let (described, _) = acp::describe(text_of(&part["tool"]), &state["input"], cwd);
+            let call = Call { id: text_of(&part["callID"]).into(), ..described };
+            let output = state["error"].as_str().unwrap_or(text_of(&state["output"]));
+            vec![call.event(), call::result(&call.id, state["status"] == "completed", output)]
+        }
+        _ if text.is_empty() || part["synthetic"] == true => Vec::new(),
+        "text" if is_user => vec![NewEvent::new(Body::Prompt { text })],
+        "text" => vec![NewEvent::new(Body::Reply { text })],
+        "reasoning" => vec![NewEvent::new(Body::Thinking { text })],
+        _ => Vec::new(),
+    }
+}
+
+/// The JSON that OpenCode prints, or null if it has none. It is not started unless it has been used before.
+fn ask(args: &[&str], cwd: &Path, account: Option<&Path>) -> Result<Value> {
+    let data = account.map(PathBuf::from).or(env::text(DATA_HOME).map(Into::into));
+    let data = data.map_or_else(|| env::user_home().map(|home| home.join(".local/share")), Ok)?;
+    let Some(program) = program::find("opencode".as_ref()).ok().filter(|_| data.join("opencode").is_dir()) else {
+        return Ok(Value::Null);
+    };
+    // A file needs no thread to drain it, and the launcher must have none when it forks.
+    let mut output = tempfile::tempfile()?;
+    let mut command = Command::new(program);
+    // `--pure` keeps the project's plugins from running.
+    command.arg("--pure").args(args).current_dir(cwd).env("PWD", cwd).env(DATA_HOME, data);
+    command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(Stdio::null());
+    let mut child = command.spawn().context("cannot run opencode")?;
+    let has_ended = interrupt::wait_until(TIMEOUT, || Ok(child.try_wait()?.is_some()))?;
+    let _ = child.kill().and_then(|()| child.wait());
+    ensure!(has_ended, "`opencode {}` did not end within {} s", args[0], TIMEOUT.as_secs());
+    output.rewind()?;
+    Ok(serde_json::from_reader(BufReader::new(output)).unwrap_or_default())
+}

@@ -1,0 +1,83 @@
+//! What all agents' saved conversations have in common: finding their files, and copying their turns.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use serde_json::Value;
+
+use crate::{Hook, Imported};
+use live_model::clock::Millis;
+use live_model::conversation::Conversation;
+use live_model::event::{Body, NewEvent};
+use live_model::json::{self, text_of};
+use live_model::summary;
+use live_os::{env, lines};
+use live_store::Change;
+
+pub const MAX_LISTED: usize = 30;
+/// A conversation's first prompt is looked for in this many lines.
+const OPENING_LINES: usize = 200;
+
+/// The paths in a folder. One that cannot be read has none.
+pub fn inside(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// The newest conversations that `describe` finds in these transcripts.
+pub fn newest(
+    files: impl Iterator<Item = PathBuf>,
+    describe: impl Fn(&Path) -> Option<Conversation>,
+) -> Vec<Conversation> {
+    let dated = |path: PathBuf| {
+        let found =
+            path.metadata().ok().filter(|found| found.is_file() && path.extension() == Some("jsonl".as_ref()))?;
+        Some((found.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_millis() as Millis, path))
+    };
+    let mut files: Vec<_> = files.filter_map(dated).collect();
+    files.sort_unstable();
+    let described = |(updated_at, path): (Millis, PathBuf)| {
+        let found = describe(&path)?;
+        Some(Conversation { title: summary::title(&found.title)?, updated_at, ..found })
+    };
+    files.into_iter().rev().filter_map(described).take(MAX_LISTED).collect()
+}
+
+/// The first lines of a transcript.
+pub fn opening(path: &Path) -> impl Iterator<Item = Vec<u8>> {
+    let mut reader = File::open(path).ok().map(BufReader::new);
+    std::iter::from_fn(move || lines::read_line(reader.as_mut()?).ok()?).take(OPENING_LINES)
+}
+
+pub fn opening_json(path: &Path) -> impl Iterator<Item = Value> {
+    opening(path).filter_map(|line| json::parse(&line).ok())
+}
+
+pub fn timestamp(line: &Value) -> Option<Millis> {
+    text_of(&line["timestamp"]).parse().ok().map(jiff::Timestamp::as_millisecond)
+}
+
+/// Gives each turn its end, at the time of its last event. Changes that are not events are dropped.
+pub fn turns(changes: impl IntoIterator<Item = Change>) -> Vec<Change> {
+    let end = |at| Change::from(NewEvent { at, ..NewEvent::new(Body::TurnEnd) });
+    let (mut turns, mut last_in_turn) = (Vec::new(), None);
+    for change in changes {
+        let Change::Event(event) = change else { continue };
+        let is_prompt = matches!(event.content.body, Body::Prompt { .. });
+        turns.extend(last_in_turn.filter(|_| is_prompt).map(end));
+        last_in_turn = (is_prompt || last_in_turn.is_some()).then_some(event.at);
+        turns.push(event.into());
+    }
+    turns.extend(last_in_turn.map(end));
+    turns
+}
+
+/// The earlier turns of a conversation that has been chosen inside a launched agent, unless the session has them.
+pub fn earlier_turns(hook: &Hook, import: impl FnOnce(&str) -> Option<Imported>) -> Vec<Change> {
+    let id = hook.text("session_id");
+    let is_new = env::session().is_some_and(|launched| launched == hook.session)
+        && hook.store.is_some_and(|store| !store.has_recorded_conversation(hook.session, id).unwrap_or(true));
+    let found = is_new.then(|| import(id)).flatten();
+    found.map(|found| [found.changes, vec![Change::imported()]].concat()).unwrap_or_default()
+}
