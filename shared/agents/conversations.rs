@@ -9,6 +9,7 @@ use live_model::conversation::Conversation;
 use live_os::accounts;
 use live_os::config::Config;
 use live_os::home::Home;
+use live_session::launch::Purpose;
 use live_store::{State, Store};
 
 /// The folder of an agent's account, if one is named.
@@ -22,8 +23,8 @@ pub fn list(store: &Store, agent: &dyn Agent, cwd: &Path, account: Option<&str>)
     for conversation in &mut found {
         conversation.account = account.map(Into::into);
         let Some(session) = store.session_of_conversation(&conversation.id)? else { continue };
-        // To the agent, a headless session looks like a script.
-        conversation.is_scripted &= !session.headless;
+        // To the agent, a conversation that was begun headless looks like a script's for ever.
+        conversation.is_scripted &= agent.purpose(session.command.get(1..).unwrap_or_default()) == Purpose::OneShot;
         conversation.is_running = session.state != State::Ended;
         // The title of a session with several conversations is about its first.
         if !store.has_left_a_conversation(&session.id)? && session.takes_prompts {

@@ -27,6 +27,7 @@ const STYLES: &[File] = files![
     "styles/alerts.css",
     "styles/worktree.css",
     "styles/changes.css",
+    "styles/keyboard.css",
 ];
 
 /// All that `main.js` imports at the start, directly or not. The page preloads them, so its first load takes one round trip.
@@ -46,6 +47,7 @@ const FIRST_MODULES: &[File] = files![
     "requests/extend.js", "session/need.js", "core/drafts.js", "core/files.js", "core/retry.js",
     "session/attachments.js", "session/ended.js", "session/uploads.js", "ui/viewport.js", "settings/push.js",
     "worktree/marks.js",
+    "session/commands.js", "session/tasks.js", "session/used.js",
     "changes/sheets.js", "requests/offers.js", "requests/parts.js", "session/level-mark.js", "session/levels.js",
     "text/words.js", "timeline/passed.js", "timeline/paths.js", "timeline/turn.js", "ui/wide.js",
     "timeline/pictures.js", "timeline/progress.js", "timeline/subagent.js",
@@ -59,6 +61,7 @@ const LATER_MODULES: &[File] = files![
     "settings/rules.js", "settings/settings.js", "settings/share.js", "start/folder.js", "start/form.js",
     "start/start.js", "text/exact.js", "text/padding.js", "ui/sheet.js", "vendor/highlight.js",
     "session/match.js",
+    "session/meter.js", "session/suggestions.js", "start/conversations.js", "timeline/attached.js",
     "start/worktree.js", "worktree/offer.js",
     "changes/changes.js", "changes/comment-box.js", "changes/comments.js", "changes/file-diff.js", "changes/files.js",
     "changes/caveats.js", "changes/reported.js", "changes/rows.js", "changes/send.js", "changes/undo.js",

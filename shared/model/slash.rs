@@ -1,5 +1,7 @@
 //! An agent's slash commands and skills, which the owner can run as orders.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -43,17 +45,16 @@ impl SlashCommand {
     }
 }
 
-/// The commands to offer, by name. Of two with one name, the first is kept.
+/// The commands to offer, in the agent's order. Of two with one name, the first is kept.
 pub fn offered(commands: impl IntoIterator<Item = SlashCommand>) -> Vec<SlashCommand> {
     let is_offered = |SlashCommand { name, .. }: &SlashCommand| {
         name.starts_with(char::is_alphanumeric)
             && !name.contains(char::is_control)
             && !text::is_listed(OWN_ORDERS, name)
     };
-    let mut offered: Vec<_> = commands.into_iter().filter(is_offered).take(MAX_COMMANDS).collect();
-    offered.sort_by(|a, b| a.name.cmp(&b.name));
-    offered.dedup_by(|a, b| a.name == b.name);
-    offered
+    let mut names = HashSet::new();
+    let is_first = |command: &SlashCommand| names.insert(command.name.clone());
+    commands.into_iter().filter(is_offered).filter(is_first).take(MAX_COMMANDS).collect()
 }
 
 /// A command as the owner typed it.

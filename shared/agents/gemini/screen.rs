@@ -1,11 +1,15 @@
 //! Reading Gemini's screen, and typing into it.
 
+use std::cell::Cell;
+
 use anyhow::Result;
 
 use live_terminal::typing;
 use live_terminal::{Screen, Terminal};
 
 const PLACEHOLDERS: [&str; 2] = ["Type your message or", "Press 'Esc' for NORMAL mode."];
+/// While this shows there is no prompt, and keys are dropped.
+const RESUMING: &str = "Resuming session...";
 /// The prompt, its borders and the footer fit in this many lines.
 const PROMPT_LINES: usize = 6;
 
@@ -31,12 +35,15 @@ fn is_empty(screen: &Screen) -> bool {
 }
 
 pub fn is_idle_and_empty(screen: &Screen) -> bool {
-    let is_busy = |line: &str| line.contains("(esc to cancel") || line.contains("Resuming session...");
-    is_empty(screen) && !screen.lines_upwards().take(2 * PROMPT_LINES).any(is_busy)
+    is_empty(screen) && !is_near_prompt(screen, "(esc to cancel") && !is_near_prompt(screen, RESUMING)
+}
+
+fn is_near_prompt(screen: &Screen, text: &str) -> bool {
+    screen.lines_upwards().take(2 * PROMPT_LINES).any(|line| line.contains(text))
 }
 
 pub fn is_cooling_down(screen: &Screen) -> bool {
-    screen.lines_upwards().take(2 * PROMPT_LINES).any(|line| line.contains("Rate limit reached. Cooling down"))
+    is_near_prompt(screen, "Rate limit reached. Cooling down")
 }
 
 /// Whether Gemini is in plan mode, if the screen says.
@@ -64,12 +71,21 @@ pub fn was_cancelled(screen: &Screen) -> bool {
 
 /// Enters `text` in the prompt, or in the dialog's field, that `seen` shows. Returns whether it did.
 pub fn enter(terminal: &Terminal, seen: &Screen, text: &str) -> Result<bool> {
-    let before = dialog(seen);
-    typing::enter(terminal, seen, text, |screen| match (&before, dialog(screen)) {
+    let (before, met_resume, was_shown) = (dialog(seen), Cell::new(false), Cell::new(false));
+    let shows_text = |screen: &Screen| match (&before, dialog(screen)) {
         (Some(before), Some(now)) => *before != now,
+        (None, None) if is_near_prompt(screen, RESUMING) => {
+            met_resume.set(true);
+            false
+        }
         (None, None) => !is_empty(screen),
         _ => false,
-    })
+    };
+    let pasted = typing::enter(terminal, seen, text, |screen| {
+        was_shown.set(shows_text(screen));
+        was_shown.get()
+    })?;
+    Ok(pasted && (was_shown.get() || !met_resume.get()))
 }
 
 #[cfg(test)]

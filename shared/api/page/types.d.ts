@@ -29,6 +29,11 @@ export interface Quota {
   resets_at: number | null;
 }
 
+export interface SlashCommand {
+  name: string;
+  description: string;
+}
+
 export interface Conversation {
   id: string;
   title: string;
@@ -276,6 +281,8 @@ export interface Access {
 export interface Model {
   id: string;
   label: string;
+  /** The name that a session reports for it, where the id is an alias. */
+  resolved?: string;
   efforts?: string[];
 }
 

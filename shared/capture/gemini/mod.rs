@@ -17,7 +17,7 @@ pub const SESSION: &str = "GEMINI_CLI_LIVE_SESSION";
 pub const STAMP: &str = "GEMINI_CLI_LIVE_STAMP";
 /// Gemini sets this for the commands that it runs.
 pub const IN_SHELL: &str = "GEMINI_CLI_IN_SHELL";
-/// The note that is set once this run has fired a hook. Until then Gemini queues what is typed, and runs no command.
+/// The note with the time of this run's first hook. Until then Gemini queues what is typed, and runs no command.
 pub const STARTED: &str = "run:gemini.started";
 
 pub struct Gemini;

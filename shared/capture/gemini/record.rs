@@ -15,7 +15,7 @@ use crate::open_calls::{self, OpenCall, input_digest};
 use crate::{Hook, Recording, saved};
 use live_model::event::{Answer, Body, NewEvent, Outcome};
 use live_model::update::Update;
-use live_model::{call, subagent, task, text};
+use live_model::{call, clock, subagent, task, text};
 use live_os::lock::Lock;
 use live_os::{env, paths};
 use live_store::{CONVERSATION, Change, Store};
@@ -87,7 +87,8 @@ impl<'a> Run<'a> {
     fn attach(&self) -> Vec<Change> {
         let (hook, mut changes) = (self.hook, vec![Change::note(CONVERSATION, self.hook.text("session_id"))]);
         // The gate is in the same extension, or the same settings, as this hook.
-        changes.extend([Change::GateWorks, Change::note(STARTED, "")]);
+        changes.push(Change::GateWorks);
+        changes.extend(hook.note(STARTED).is_none().then(|| Change::note(STARTED, clock::now().to_string())));
         let named = Path::new(hook.text("transcript_path"));
         // The transcript is `tmp/PROJECT/chats/FILE` in Gemini's folder.
         changes.extend(saved::earlier_turns(hook, |id| conversations::import(named.ancestors().nth(4)?, id)));

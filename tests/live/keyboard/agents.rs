@@ -70,7 +70,7 @@ fn claude() {
 
 const CODEX: Subject = Subject {
     agent: Agent::Codex,
-    ready: " · ~",
+    ready: " default · ",
     prepare: |world| {
         write_skill(world, ".agents/skills");
         let config = world.home.join(".codex/config.toml");
@@ -155,6 +155,7 @@ fn gemini() {
     stage.turn("", "headless");
     stage.plan_mode_is_entered_and_left(None);
     stage.the_conversation_is_cleared();
+    stage.stop();
 
     let terminal = stage.in_terminal(&format!("live gemini --resume {id}"));
     stage.turn("", "terminal again");

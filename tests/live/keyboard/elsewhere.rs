@@ -6,7 +6,9 @@ use super::*;
 fn join_completes_and_runs_commands_and_shows_the_meter() {
     let mut world = World::new();
     let _model = world.set_up(Agent::Claude);
-    world.set("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1").write(".claude/commands/greet.md", GREETING);
+    world
+        .set("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1")
+        .write(".claude/commands/greet.md", format!("---\ndescription: Greets\n---\n{GREETING}"));
     world.write("src/parser.rs", "");
     let launcher = world.spawn(&["live", "--trust", "read", "--headless", "claude"]);
     launcher.wait_for_text("agent connected");

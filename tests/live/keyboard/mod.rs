@@ -108,3 +108,11 @@ impl Stage {
         self.world.wait_for_state(&self.session, "ended");
     }
 }
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("--- log ---\n{}", self.world.try_live(&["log", &self.session]).stdout);
+        }
+    }
+}

@@ -7,6 +7,7 @@ import { html, useEffect, useLayoutEffect, useState } from "../core/view.js";
 import { levelMark } from "../session/level-mark.js";
 import { dot, stateName, unreadMark } from "../session/marks.js";
 import { SessionMenu } from "../session/menu.js";
+import { taskMark } from "../session/tasks.js";
 import { agentName, ago, baseName } from "../text/format.js";
 import { problem } from "../ui/attempt.js";
 import { typed } from "../ui/fields.js";
@@ -32,7 +33,7 @@ function Project({ folder, sessions, q }) {
           <small>${stateName(session)}${session.detached && ", detached"} · ${agentName(session.agent)} · ${ago(session.updated_at, now)} ${branchMark(session)}</small>
           ${session.excerpt && session.excerpt !== session.title && html`<small class="excerpt">${session.excerpt}</small>`}
         </span>
-        ${levelMark(session)}${unreadMark(session)}
+        ${taskMark(session)}${levelMark(session)}${unreadMark(session)}
       </a>
       <${SessionMenu} session=${session} label=${`Actions for ${session.title}`} />
     </li>`,

@@ -1,4 +1,4 @@
-// The picker behind `/model`.
+// The model picker.
 import { api, explain } from "../core/api.js";
 import { html, useState } from "../core/view.js";
 import { problem, useAttempt } from "../ui/attempt.js";
@@ -9,16 +9,22 @@ import { toast } from "../ui/toasts.js";
 import { Effort, useCatalog } from "./catalog.js";
 /** @import { Session } from "../types.js" */
 
+/** Leaves out a suffix such as `[1m]`. @param {string | null} model */
+const plain = (model) => model?.replace(/\[.*\]$/, "");
+
 /** @param {{session: Session, onClose: () => void}} props */
 export function ModelPicker({ session, onClose }) {
   const base = `/sessions/${session.id}`;
   const { models, loading, error: unlisted } = useCatalog(`${base}/models`);
-  const [{ name, level }, setWanted] = useState({ name: session.model ?? "", level: "" });
+  // Several aliases can stand for one model, and the last is the most specific.
+  const inUse = models.find(({ id }) => id === session.model) ?? models.findLast(({ resolved }) => resolved && plain(resolved) === plain(session.model));
+  const current = inUse?.id ?? session.model ?? "";
+  const [{ name = current, level }, setWanted] = useState(/** @type {{name?: string, level: string}} */ ({ level: "" }));
   const setName = (/** @type {string} */ chosen) => setWanted({ name: chosen, level: "" });
   const { busy, error, run } = useAttempt();
   const choose = () =>
     run(async () => {
-      if (name !== session.model || !level) await api("POST", `${base}/model`, { name });
+      if (name !== current || !level) await api("POST", `${base}/model`, { name });
       if (level) await api("POST", `${base}/effort`, { level });
       toast(`Switching to ${name}${level && ` with ${level} effort`}`);
       onClose();
@@ -36,7 +42,7 @@ export function ModelPicker({ session, onClose }) {
     ${!unlisted && models.length === 0 && html`<p class="muted">${loading ? "Asking the agent…" : "This agent lists no models."}</p>`}
     <fieldset aria-label="Models">
       ${models.map(
-        ({ id, label }) => html`<${Choice} type="radio" name="model" label=${label} hint=${!label.toLowerCase().startsWith(id) && id}
+        ({ id, label }) => html`<${Choice} type="radio" name="model" label=${[label, id === current && html` <span class="chip">Current</span>`]} hint=${!label.toLowerCase().startsWith(id) && id}
           checked=${id === name} onChange=${() => setName(id)} />`,
       )}
     </fieldset>

@@ -19,6 +19,7 @@ import { SessionMenu } from "./menu.js";
 import { NeedCard } from "./need.js";
 import { usePresence, useSeen } from "./presence.js";
 import { Handoffs, StatusLine, Watchers } from "./status.js";
+import { Tasks } from "./tasks.js";
 
 const Changes = lazy(() => import("../changes/changes.js").then((module) => module.Changes));
 const Match = lazy(() => import("./match.js").then((module) => module.Match));
@@ -59,6 +60,7 @@ export function SessionView({ id, view }) {
       <${Watchers} names=${watching} /><${SessionLevel} session=${session} />
     </nav>
     ${isOwner() && html`<${Handoffs} session=${session} />`}
+    ${shown === "" && html`<${Tasks} tasks=${session.tasks} />`}
     ${shown === "" && html`<${Timeline} feed=${feed} turns=${turns.data} />`}
     ${shown === "" && matched && html`<${Match} feed=${feed} seq=${matched} query=${query.get("q") ?? ""} />`}
     ${shown === "changes" && html`<${Changes} session=${session} turns=${turns} turn=${Number(turn)} />`}

@@ -1,11 +1,20 @@
 import { useCell } from "../core/cell.js";
+import { useNow } from "../core/clock.js";
 import { useOnce } from "../core/fresh.js";
+import { isOwner } from "../core/identity.js";
 import { online } from "../core/updates.js";
-import { html } from "../core/view.js";
-import { agentName, capitalised, compact } from "../text/format.js";
+import { html, useState } from "../core/view.js";
+import { agentName, capitalised } from "../text/format.js";
+import { attempt } from "../ui/attempt.js";
 import { icon } from "../ui/icon.js";
+import { lazy } from "../ui/lazy.js";
+import { isPlanning, switchPlan } from "./commands.js";
 import { dot, stateName } from "./marks.js";
+import { headline } from "./used.js";
 /** @import { Session } from "../types.js" */
+
+const Meter = lazy(() => import("./meter.js").then((module) => module.Meter));
+const ModelPicker = lazy(() => import("./models.js").then((module) => module.ModelPicker));
 
 const GATING = { every: "Gated", agent_rules: "Agent's rules", off: "Not gated" };
 
@@ -14,17 +23,37 @@ const modeName = (mode) =>
   capitalised(mode.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase()).replace(/^\w+(?=$| \()/, "$& mode");
 
 /** @param {{session: Session}} props */
+function PlanSwitch({ session }) {
+  const [busy, setBusy] = useState(false);
+  const on = isPlanning(session);
+  function toggle() {
+    setBusy(true);
+    attempt(switchPlan(session).finally(() => setBusy(false)));
+  }
+  return html`<button type="button" aria-pressed=${on} disabled=${busy} title=${on ? "Leave plan mode" : "Enter plan mode"} onClick=${toggle}>
+    ${on ? modeName(session.permission_mode ?? "") : "Plan"}
+  </button>`;
+}
+
+/** @param {{session: Session}} props */
 export function StatusLine({ session }) {
-  const { model, gating, gated, permission_mode: mode, input_tokens: read, output_tokens: written } = session;
+  const { model, gating, gated, permission_mode: mode } = session;
+  const [sheet, setSheet] = useState(/** @type {unknown} */ (null));
+  const [picks, plans] = [isOwner() && session.can_switch_model, isOwner() && session.can_plan];
+  const used = headline(session, useNow(60_000));
+  const name = html`<span class="one-line">${model ?? "Model"}</span>`;
   return html`<ul class="status" aria-label="Status">
     <li>${dot(session)}${stateName(session)}</li>
     ${session.detached && html`<li title="It runs on with nobody at its terminal">Detached</li>`}
-    ${model && html`<li class="shrinks" title=${model}><span class="one-line">${model}</span></li>`}
-    <li class=${gated ? "" : "warning"}>${icon(gated ? "shield" : "shield-off")}${GATING[gating]}</li>
-    ${mode && mode !== "default" && html`<li class="mode shrinks"><span class="one-line">${modeName(mode)}</span></li>`}
-    ${read + written > 0 && html`<li title=${`${read} in, ${written} out`}>${compact(read + written)} tokens</li>`}
+    ${picks && html`<li class="shrinks"><button type="button" class="opens" title="Switch model" onClick=${() => setSheet(() => ModelPicker)}>${name}${icon("chevrons-up-down")}</button></li>`}
+    ${!picks && model && html`<li class="shrinks" title=${model}>${name}</li>`}
+    <li class=${gated ? "" : "warning"}>${icon(gated ? "shield" : "shield-off")}<span class=${gated && gating === "every" && plans && "spared"}>${GATING[gating]}</span></li>
+    ${mode && mode !== "default" && !(plans && isPlanning(session)) && html`<li class="mode shrinks"><span class="one-line">${modeName(mode)}</span></li>`}
+    ${plans && html`<li><${PlanSwitch} session=${session} /></li>`}
+    ${used && html`<li class=${used.warns ? "warning" : ""}><button type="button" title="Usage" onClick=${() => setSheet(() => Meter)}>${used.text}</button></li>`}
     ${useCell(online) ? html`<li class="connection">${icon("wifi")}<span>Connected</span></li>` : html`<li class="connection warning">${icon("wifi-off")}Offline</li>`}
-  </ul>`;
+  </ul>
+  ${sheet && html`<${sheet} session=${session} onClose=${() => setSheet(null)} />`}`;
 }
 
 /** @param {{names: string[]}} props */

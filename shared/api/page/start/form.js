@@ -115,5 +115,6 @@ export function useStartForm(source) {
     <div class="buttons">
       <${SteadyButton} type="submit" class="primary" disabled=${busy || !agent}>${busy ? "Starting…" : source ? "Hand off" : "Start session"}<//>
     </div>`;
-  return { fields, footer, submit };
+  const place = headless && agent !== AUTO && folder ? { agent, folder } : undefined;
+  return { fields, footer, submit, place };
 }

@@ -4,6 +4,7 @@ import { html } from "../core/view.js";
 import { Screen } from "../ui/screen.js";
 import { Empty } from "../ui/section.js";
 import { Sheet } from "../ui/sheet.js";
+import { Conversations } from "./conversations.js";
 import { useStartForm } from "./form.js";
 /** @import { Session } from "../types.js" */
 
@@ -12,7 +13,7 @@ const NO_FOLDERS = html`<${Empty} title="No folder is open to the page">
 <//>`;
 
 export function NewSession() {
-  const { fields, footer, submit } = useStartForm();
+  const { fields, footer, submit, place } = useStartForm();
   /** @param {Event} event */
   function send(event) {
     event.preventDefault();
@@ -21,6 +22,7 @@ export function NewSession() {
   return html`<${Screen} title="New session">
     <div class="scroller">
       <form class="column stack" onSubmit=${send}>${me.value?.can_start ? [fields, footer] : NO_FOLDERS}</form>
+      ${place && html`<div class="column conversations"><${Conversations} ...${place} /></div>`}
     </div>
   <//>`;
 }

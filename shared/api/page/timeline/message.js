@@ -8,9 +8,14 @@ import { discard, outbox } from "../session/outbox.js";
 import { timeOfDay } from "../text/format.js";
 import { attempt } from "../ui/attempt.js";
 import { CopyButton } from "../ui/copy.js";
+import { lazy } from "../ui/lazy.js";
 import { SteadyButton } from "../ui/steady.js";
 /** @import { Children, EventOf, LogEvent } from "../types.js" */
 /** @import { Surroundings } from "./row.js" */
+
+const AttachedPictures = lazy(() => import("./attached.js").then((module) => module.AttachedPictures));
+
+const ATTACHED_PICTURE = /^Attached: .*\/([0-9a-f]{8})-([\w.-]*\.(png|jpe?g|gif|webp))$/gim;
 
 /** @param {{text: string, faded?: boolean, children: Children}} props */
 export const Bubble = ({ text, faded, children }) =>
@@ -30,7 +35,9 @@ export function Message({ event, receipt, surroundings: { current, sent, held } 
   if (receipt?.kind === "message_delivered") state = html`<span>${receipt.shown ? "Shown in the terminal, not typed" : "Delivered"}</span>`;
   if (receipt?.kind === "message_withdrawn") state = html`<span>Withdrawn</span>`;
   if (receipt?.kind === "message_failed") state = html`<span class="bad">Failed: ${receipt.reason}</span>`;
-  return html`<${Bubble} text=${text} faded=${receipt?.kind !== "message_delivered"}>
+  const pictures = isOwner() ? [...text.matchAll(ATTACHED_PICTURE)] : [];
+  return html`${pictures.length > 0 && html`<div class="pictures attached"><${AttachedPictures} session=${session} found=${pictures} /></div>`}
+  <${Bubble} text=${text.replace(ATTACHED_PICTURE, "Attached: $2")} faded=${receipt?.kind !== "message_delivered"}>
     <span>${from}</span><span>${timeOfDay(at)}</span>${state}
   <//>`;
 }
