@@ -59,7 +59,8 @@ fn action(tool: &str, input: &Value, cwd: &Path) -> Action {
             let prints_files = input["output_mode"] == "content" && !cwd.join(&path).is_file();
             // Claude splits its filter at spaces, and at commas outside braces.
             let filters = text_of(&input["glob"]).split_whitespace();
-            let globs = filters.flat_map(|filter| filter.split(|c| c == ',' && !filter.contains('{')));
+            let globs = filters
+                .flat_map(|filter| filter.split(|c| c == ',' && !(filter.contains('{') && filter.contains('}'))));
             let globs = globs.filter(|glob| !glob.is_empty()).map(String::from).collect();
             let pattern = text_of(&input["pattern"]).into();
             Some(Action::Search { path, pattern, prints_files, globs, skips_ignored: true })

@@ -11,13 +11,11 @@ use super::expand::Expander;
 use super::folders::{Folder, can_enter, change_folder};
 use super::program::Run;
 use super::variables::{self, Variables};
-use super::{Check, Need, Part, Site};
+use super::{CHANGES_MANY_FILES, Check, MAX_CHANGED_FILES, Need, Part, Site};
 use crate::syntax::{Atom, Body, Command, Joint, List, Pipeline, Redirect, Target, Word};
 
 const MAX_PARTS: usize = 2000;
 const MAX_FOLDERS: usize = 8;
-/// How many existing files one call may change.
-const MAX_CHANGED_FILES: usize = 20;
 
 /// What may be true of the shell at one point.
 #[derive(Clone, PartialEq)]
@@ -181,7 +179,7 @@ impl Flow<'_> {
         let existing: Vec<_> = written.filter(|path| path.is_file()).cloned().collect();
         self.changed.extend(existing.iter().cloned());
         if !existing.is_empty() && (is_sweeping || self.changed.len() > MAX_CHANGED_FILES) {
-            part.needs.push(Need::Person("it could remove or overwrite many files at once".into()));
+            part.needs.push(Need::Person(CHANGES_MANY_FILES.into()));
         }
         self.writers.extend(part.needs.iter().any(|need| matches!(need, Need::Write(_))).then_some(number));
         self.has_run_program |= part.needs.iter().any(|need| matches!(need, Need::Run { .. } | Need::Person(_)));
@@ -221,7 +219,11 @@ impl Flow<'_> {
             let outcome = match (&redirect.target, text) {
                 (Target::Text(_), _) => {
                     let is_constant = matches!(word.as_slice(), [Atom::Quoted(_)]);
-                    input = Some(text.filter(|_| is_constant).map_or(Value::Unknown, |text| Value::Text(text.clone())));
+                    input = Some(match text.filter(|_| is_constant) {
+                        // bash puts `/dev/null` in place of an empty here-document.
+                        Some(text) if text.is_empty() => Value::Device,
+                        text => text.map_or(Value::Unknown, |text| Value::Text(text.clone())),
+                    });
                     continue;
                 }
                 (_, Some(path)) if path == "/dev/null" => continue,

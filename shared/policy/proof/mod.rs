@@ -40,6 +40,10 @@ use crate::{spelling, syntax};
 use protected::Protected;
 pub use table::{is_known_program, kind_label};
 
+/// How many existing files one call may change.
+const MAX_CHANGED_FILES: usize = 20;
+const CHANGES_MANY_FILES: &str = "it could remove or overwrite many files at once";
+
 /// The error says what could not be proven.
 type Checked<T = ()> = Result<T, String>;
 
@@ -155,7 +159,11 @@ pub fn prove(call: &Call, unprovable: Option<&str>, site: Site) -> Vec<Part> {
             };
         }
         Action::Edit { files } if files.is_empty() => Err("it names no file".into()),
-        Action::Edit { files } => files.iter().try_for_each(|file| check.write(&tool_path(&file.path)).map(drop)),
+        Action::Edit { files } => {
+            let written: Checked<Vec<_>> = files.iter().map(|file| check.write(&tool_path(&file.path))).collect();
+            let are_few = |paths: Vec<PathBuf>| paths.iter().filter(|path| path.is_file()).count() <= MAX_CHANGED_FILES;
+            written.and_then(|paths| are_few(paths).then_some(()).ok_or(CHANGES_MANY_FILES.into()))
+        }
         Action::Read { path } => check.read(&tool_path(path)).map(drop),
         // A search that only names the matching files tells what they hold too, so only one for names is left.
         Action::Search { path, prints_files: false, skips_ignored: false, .. } => {

@@ -256,7 +256,7 @@ impl Prover<'_> {
             Some("sed") => {
                 // A rule for printing lines must not cover editing them.
                 self.start.extend(given.has("-i --in-place").then(|| "-i".into()));
-                sed::prove(check, given, args)?;
+                self.keeps_content = sed::prove(check, given, args)?;
             }
             Some("cat") if args.is_empty() && matches!(input, Some(Value::Text(_))) => {
                 self.output = input.clone().unwrap_or(Value::Unknown)

@@ -83,7 +83,7 @@ fn has_settings_name(path: &Path, project: &Path) -> bool {
     names.iter().enumerate().any(|(index, name)| match name.as_str() {
         ".github" => !names.get(index + 1).is_some_and(|next| is_listed(PLAIN_FOR_GITHUB, next)),
         // A folder with this file can pass for a repository, with settings of its own.
-        "head" => index + 1 == names.len() && !path.is_dir(),
+        "head" => index + 1 == names.len(),
         name if name.starts_with('.') => {
             !is_listed(PLAIN_HIDDEN, name)
                 && !PLAIN_HIDDEN_STARTS.split_whitespace().any(|start| name.starts_with(start))

@@ -4,7 +4,8 @@ use super::arg::Arg;
 use super::arguments::Arguments;
 use super::{Check, Checked, languages};
 
-pub fn prove(check: &mut Check, given: &Arguments, args: &[Arg]) -> Checked {
+/// Says whether the script leaves the files some of their lines.
+pub fn prove(check: &mut Check, given: &Arguments, args: &[Arg]) -> Checked<bool> {
     let mut operands: Vec<_> = given.operands.iter().collect();
     let in_place = given.has("-i --in-place");
     // GNU sed reads `-i ''` as a flag and an empty script, and BSD sed as a flag with an empty value.
@@ -38,5 +39,10 @@ pub fn prove(check: &mut Check, given: &Arguments, args: &[Arg]) -> Checked {
             check.replace(file)?;
         }
     }
-    Ok(())
+    let drops_lines = |command: &str| {
+        command
+            .trim_start_matches(|c: char| c.is_ascii_digit() || "$,! ".contains(c))
+            .starts_with(['c', 'd', 'D', 'q', 'Q'])
+    };
+    Ok(!given.has("-n --quiet") && !scripts.iter().flat_map(|script| script.split([';', '\n', '{'])).any(drops_lines))
 }

@@ -125,6 +125,7 @@ fn whatever_could_differ_from_what_was_checked_asks() {
             "cat <<'EOF'\n EOF\necho '\nEOF\nid #'",
             "cat <<'EOF' .env\nx\nEOF",
             "echo \"$(cat <<'EOF'\nEOF)\"; sh; \"$(\nEOF\n)\"",
+            "rg -uu KEY <<'E'\nE",
             "cat <<E'O'F\nx\nEOF\nid",
             // zsh.
             "ls *(e:'sh':)",
@@ -267,6 +268,8 @@ fn one_call_changes_only_so_many_files() {
     assert_levels(&project, Some(Trust::Edit), &[text]);
     std::fs::write(project.root.join("docs/21.md"), "").unwrap();
     assert_levels(&project, None, &[text]);
+    let files = (1..=21).map(|number| FileEdit::new(format!("docs/{number}.md"))).collect();
+    assert!(level(&project, Action::Edit { files }).is_err());
 }
 
 #[test]
@@ -281,6 +284,7 @@ fn what_settings_link_to_is_protected_like_them() {
         &["touch docs/guide.md", "touch conf.json", "touch src/notes.md", "touch app/tools/a"],
     );
     assert_levels(&project, Some(Trust::Edit), &["touch docs/other.md src/head/a.js app/a"]);
+    assert_levels(&project, None, &["rmdir src/head"]);
 }
 
 #[test]

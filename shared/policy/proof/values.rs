@@ -44,6 +44,13 @@ impl Check<'_> {
                 // Go writes `./...` for all below a folder.
                 "target" => !self.is_protected(&self.resolve(text.strip_suffix("/...").unwrap_or(text))?),
                 "tracked" => self.is_inside(&self.resolve(text)?),
+                // unittest imports any dotted name, and calls it.
+                "module" => {
+                    let first = text.split(['.', '/']).next().unwrap_or_default();
+                    let is_own =
+                        [first.to_owned(), format!("{first}.py")].iter().any(|name| self.cwd.join(name).exists());
+                    text == "discover" || (is_own && self.value("target", arg).map(|()| true)?)
+                }
                 "script" => is_word(":_-."),
                 "url" => self.fetch(text).map(|()| true)?,
                 "count" => text.chars().all(|c| c.is_ascii_digit() || "+-.,:kKmMsh".contains(c)),

@@ -98,6 +98,16 @@ fn a_deny_holds_for_the_reads_of_headless_gemini() {
 }
 
 #[test]
+fn a_command_of_codex_is_judged_in_its_own_folder() {
+    let mut world = World::new();
+    let _model = world.set_up(Agent::Codex);
+    let script = r#"[[tool exec_command {"cmd": "ls", "workdir": ".."}]]"#;
+    let _live = world.spawn(&["live", "--headless", "--trust=read", "codex", script]);
+    let request = world.answer_next("deny");
+    assert!(field(&request["parts"][0], "why").contains("outside the project"), "{request}");
+}
+
+#[test]
 fn drop_in_hooks_follow_the_projects_level_and_file() {
     for (agent, prompt_flag) in [(Agent::Claude, "-p"), (Agent::Codex, "exec"), (Agent::Gemini, "-p")] {
         let mut world = World::new();

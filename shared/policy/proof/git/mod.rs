@@ -170,7 +170,7 @@ impl Check<'_> {
         let Some(repository) = repository else {
             // Outside a repository, `git diff a b` compares any two files or folders.
             return (verb != "diff"
-                || given.operands.len() < 2
+                || matches!(given.operands[..], [] | [Arg::Text(_)])
                 || given.operands.iter().all(|operand| {
                     operand.text().is_some_and(|path| !self.follows_change && !self.cwd.join(path).exists())
                 }))
@@ -229,7 +229,13 @@ impl Check<'_> {
         }
         for operand in &given.operands {
             for text in operand.texts().ok_or("an operand of git is not known")? {
-                if !self.resolve(text)?.starts_with(root) {
+                // Git goes by the text, and compares any two files once one of them seems to be outside.
+                let written = self.cwd.join(text);
+                let steps_out = |start: &Path| start.ends_with("..") && !paths::without_dots(start).starts_with(root);
+                if !self.resolve(text)?.starts_with(root)
+                    || !paths::without_dots(&written).starts_with(root)
+                    || written.ancestors().any(steps_out)
+                {
                     return Err(format!("`{text}` is outside the repository"));
                 }
             }

@@ -86,7 +86,10 @@ pub fn check(check: &mut Check, repository: &Repository, verb: &str, given: &Arg
             return Ok(());
         }
     }
-    // Globs stand for all that they could match, which only adds names.
+    // Globs stand for all that they could match, which only adds names unless commits are counted.
+    if given.has("-NUM -n --max-count --skip") && given.operands.iter().any(|operand| operand.text().is_none()) {
+        return Err("live cannot tell which commits this would print".into());
+    }
     let words: Vec<_> = args.iter().flat_map(|arg| arg.texts().unwrap_or_default()).map(String::as_str).collect();
     let (options, paths) = words.split_at(words.iter().position(|word| *word == "--").unwrap_or(words.len()));
     let is_dropped = |word: &&str| {
@@ -95,10 +98,12 @@ pub fn check(check: &mut Check, repository: &Repository, verb: &str, given: &Arg
             || word.starts_with("--pretty")
             || word.starts_with("--relative")
     };
+    let graph_order = ["--topo-order", "--parents"].into_iter().filter(|_| given.has("--graph"));
     // This form gives both names of a renamed file.
     let fixed = [verb, "--name-status", "-z", "--no-ext-diff", "--no-textconv", "--format="];
     let probe: Vec<_> = fixed
         .into_iter()
+        .chain(graph_order)
         .chain(options.iter().copied().filter(|word| !is_dropped(word)))
         .chain(paths.iter().copied())
         .collect();
@@ -110,7 +115,7 @@ fn named_files(check: &mut Check, repository: &Repository, revisions: &[&String]
     let is_pathspec = |text: &str| [":!", ":^", ":("].iter().any(|start| text.starts_with(start));
     let named: Vec<_> = revisions.iter().filter(|text| text.contains(':') && !is_pathspec(text)).collect();
     for text in &named {
-        if text.starts_with(":/") || text.contains('{') {
+        if text.starts_with(":/") || text.contains('{') || text.contains("..") {
             return Err("live cannot tell whether a revision names a commit or a file".into());
         }
         // A colon can also stand after a stage number.
