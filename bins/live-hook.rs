@@ -80,22 +80,33 @@ fn record(run: &HookRun, home: &Home) -> Result<()> {
     if moment == Some(Moment::TurnEnds) {
         checkpoint::before_turn_end(home, &session);
     }
-    let recorded = store_recording(run, home, &hook, &store);
+    let recorded = store_recording(run, home, &hook, &store, moment);
     if let (Some(Moment::CallBegins), Ok(store)) = (moment, &store) {
         checkpoint::before_call(home, &session, store.session(&session)?.project.as_deref());
     }
     recorded
 }
 
-fn store_recording(run: &HookRun, home: &Home, hook: &Hook, store: &Result<Store>) -> Result<()> {
+fn store_recording(
+    run: &HookRun,
+    home: &Home,
+    hook: &Hook,
+    store: &Result<Store>,
+    moment: Option<Moment>,
+) -> Result<()> {
     let (session, recording) = (hook.session, run.capture.record(hook)?);
     let mut stdout = std::io::stdout();
     stdout.write_all(recording.stdout.as_bytes()).and_then(|()| stdout.flush())?;
-    match store {
+    let stored = match store {
         Ok(store) => follower::record(store, session, recording.changes),
         Err(error) => {
             home.log(format_args!("spooling events of session {session}: {error:#}"));
             live_store::spool(home, session, &recording.changes)
         }
+    };
+    // The agent draws the warning itself, once a turn. A line of ours would garble its screen.
+    if stored.is_err() && moment == Some(Moment::TurnEnds) && recording.stdout.is_empty() {
+        print(&run.capture.warning(&format!("live: {}", live_store::LOSING_EVENTS)).unwrap_or_default())?;
     }
+    stored
 }

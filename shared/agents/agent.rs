@@ -74,6 +74,11 @@ pub trait Agent: Sync {
         None
     }
 
+    /// Whether its terminal holds an MCP server's form back while `live` asks about that.
+    fn holds_forms_back(&self) -> bool {
+        false
+    }
+
     /// The variable that moves its settings, sign-in and conversations to an account's folder.
     fn account_variable(&self) -> Option<&'static str> {
         None

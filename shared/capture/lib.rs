@@ -35,6 +35,11 @@ pub trait Capture: Sync {
     /// Whether the payload comes at a moment that needs a checkpoint.
     fn moment(&self, hook: &Hook) -> Option<Moment>;
 
+    /// The reply to a turn's last hook that shows `text` to the person, and not to the model.
+    fn warning(&self, text: &str) -> Option<String> {
+        Some(serde_json::json!({ "systemMessage": text }).to_string())
+    }
+
     /// The agent's process, if it tells its hooks. Otherwise the nearest ancestor that is not a shell is used.
     fn agent_pid(&self) -> Option<i32> {
         None

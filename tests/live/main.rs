@@ -29,6 +29,7 @@ mod limits;
 mod masking;
 mod popup;
 mod recipes;
+mod record;
 mod search;
 mod server;
 mod settings_files;

@@ -16,6 +16,9 @@ const RECENT_EVENTS: usize = 30;
 pub fn is_among(session: &Session, open: &[Event]) -> bool {
     open.iter().any(|request| match &request.content.body {
         Body::PermissionRequest(asked) => session.gating == Gating::AgentRules && asked.tool != SCRIPT_TOOL,
+        Body::Question { questions, .. } if questions.iter().any(|question| question.field.is_some()) => {
+            !live_agents::named(&session.agent).is_some_and(|agent| agent.holds_forms_back())
+        }
         _ => true,
     })
 }

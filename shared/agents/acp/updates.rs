@@ -5,11 +5,14 @@ use serde_json::Value;
 
 use super::calls::ToolCall;
 use super::state::Acp;
+use super::subagents;
 use super::{Dialect, content, progress};
 use crate::headless::Run;
 use live_model::call::{self, Call};
 use live_model::event::Body;
+use live_model::event::Outcome;
 use live_model::json::text_of;
+use live_model::subagent;
 
 impl Acp {
     pub(super) fn update(&mut self, run: &mut Run, update: &Value) -> Result<()> {
@@ -87,11 +90,12 @@ impl Acp {
             run.report_unasked(&call);
         }
         if running {
-            return;
+            return subagents::start(&call).into_iter().for_each(|start| run.record(start));
         }
         let ok = completed && known.exit_code().is_none_or(|code| code == 0);
         let text = known.denial.clone().filter(|_| !completed).unwrap_or_else(|| known.text());
         run.record(call::result(&call.id, ok, &text));
+        subagents::end(&call, ok, &text).into_iter().for_each(|event| run.record(event));
         known.pictures(&call.id).into_iter().for_each(|picture| run.record(picture));
         for (path, diff) in known.changes().into_iter().filter(|_| completed) {
             run.record(call::file_diff(&call.id, path, diff));
@@ -111,6 +115,7 @@ impl Acp {
             run.record_call(&call);
             let denied = known.denial.as_deref().map(|denial| call::result(&call.id, false, denial));
             run.record(denied.unwrap_or_else(|| call::unfinished(&call.id, "the turn ended")));
+            run.record(subagent::end(&call.id, Outcome::Stopped, None));
             if known.status() == "in_progress"
                 && known.changes_things()
                 && !known.asked

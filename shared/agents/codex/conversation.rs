@@ -1,13 +1,14 @@
 //! A headless conversation. The rollout is its record, as in a terminal, so either can resume the other.
 //! The server's notifications say when to read it, and bring the text that is still streaming.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::approvals::{self, Approvals};
-use super::unfinished::Unfinished;
+use super::unfinished;
 use super::wiring::Wiring;
 use super::{commands, late, orders, protocol, terminal};
 use crate::Launch;
@@ -41,13 +42,14 @@ pub struct Thread {
     /// The ids and texts of messages that joined the turn, until the model has seen them.
     unseen: Vec<(String, String)>,
     approvals: Approvals,
-    calls: Unfinished,
+    /// The ids of the items that have started and not ended.
+    running: HashSet<String>,
 }
 
 impl Thread {
     pub fn new(options: Value, wiring: Wiring, first_prompt: Option<String>) -> Self {
-        let (id, path, turn, ended, model, effort, models, unseen, approvals, calls) = Default::default();
-        Self { options, wiring, first_prompt, id, path, turn, ended, model, effort, models, unseen, approvals, calls }
+        let (id, path, turn, ended, model, effort, models, unseen, approvals, running) = Default::default();
+        Self { options, wiring, first_prompt, id, path, turn, ended, model, effort, models, unseen, approvals, running }
     }
 
     fn prove_gate(&self, run: &mut Run) -> Result<()> {
@@ -117,7 +119,10 @@ impl Thread {
     fn complete_turn(&mut self, run: &mut Run, turn: &Value) {
         let deadline = Instant::now() + ROLLOUT_TIMEOUT;
         self.follow(run);
-        while turn["id"] != self.ended && Instant::now() < deadline {
+        // The hook of a command that ends just now may read the rollout first.
+        let key = format!("{}{}", rollout::TURN_END, text_of(&turn["id"]));
+        let is_stored = |run: &Run| SessionLog::new(&run.store, &run.launch.session).has_key(&key);
+        while turn["id"] != self.ended && !is_stored(run) && Instant::now() < deadline {
             std::thread::sleep(ROLLOUT_PAUSE);
             self.follow(run);
         }
@@ -126,10 +131,11 @@ impl Thread {
             run.follow_up(text);
         }
         run.withdraw(|asked| asked.request["params"]["turnId"] == turn["id"]);
-        self.calls.close(run);
+        let dropped = unfinished::close(&run.store, &run.launch.session, || self.running.clone());
+        dropped.into_iter().for_each(|change| run.record(change));
         // A subagent that this turn has set to work again keeps the session working.
         self.follow_others(run);
-        run.end_turn();
+        run.end_turn_once(Some(key));
     }
 
     /// Starts a conversation, or resumes one.
@@ -223,10 +229,10 @@ impl Conversation for Thread {
             commands::CHANGED => record_commands(run),
             "item/started" => {
                 self.approvals.started(&params["item"]);
-                self.calls.started(&params["item"]);
+                self.running.insert(text_of(&params["item"]["id"]).into());
             }
             "item/completed" => {
-                self.calls.completed(&params["item"]);
+                self.running.remove(text_of(&params["item"]["id"]));
                 self.approvals.completed(&params["item"]);
                 if is_main {
                     self.complete_item(run, &params["item"]);

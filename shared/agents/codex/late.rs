@@ -48,7 +48,8 @@ impl Mark {
         tell(store, session, call, &outcome)
     }
 
-    fn script_left_running(&self) -> Option<String> {
+    /// The cell of a script that the model no longer waits for.
+    pub fn script_left_running(&self) -> Option<String> {
         // The offset at which each cell was left, and the calls that have no output yet.
         let (mut left, mut awaited) = (BTreeMap::new(), HashSet::new());
         let mut tail = Tail::new(&self.rollout, self.offset.saturating_sub(LOOK_BACK_BYTES));

@@ -12,7 +12,7 @@ use super::{commands, orders, protocol, screen};
 use crate::interrupt::{TIMEOUT, wait_until};
 use live_capture::codex::{follow, rollout};
 use live_model::event::Body;
-use live_model::json::text_of;
+use live_model::json::{items_of, text_of};
 use live_model::slash::{self, COMMANDS, Invocation, SlashCommand};
 use live_session::keeper::{Context, Delivery};
 use live_store::{CONVERSATION, Change, Message, TOOL_HOST};
@@ -182,6 +182,19 @@ impl Steering {
         }
         self.sent = None;
         Ok(())
+    }
+
+    /// Gives a result to the calls that Codex never ran. Call it between turns, once the rollout has been read.
+    pub fn close_dropped_calls(&mut self, context: &Context) -> Result<()> {
+        let dropped = super::unfinished::close(&context.store, &context.session, || {
+            let listed = self.server.call("thread/backgroundTerminals/list", json!({"threadId": self.current}));
+            items_of(&listed.unwrap_or_default()["data"]).iter().map(|it| text_of(&it["itemId"]).into()).collect()
+        });
+        // The calls of a turn that has begun meanwhile are only about to run.
+        if dropped.is_empty() || context.store.session(&context.session)?.is_in_turn() {
+            return Ok(());
+        }
+        context.record(dropped)
     }
 
     pub fn is_ready(&self) -> bool {

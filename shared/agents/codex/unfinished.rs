@@ -2,35 +2,32 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
-use crate::headless::Run;
+use super::late::Mark;
 use live_capture::{SessionLog, open_calls};
-use live_model::json::text_of;
+use live_model::call;
+use live_model::event::NewEvent;
+use live_store::{Change, Store, TRANSCRIPT};
 
-#[derive(Default)]
-pub struct Unfinished {
-    /// A command can outlast its turn, and then its result is still to come.
-    running: HashSet<String>,
-}
-
-impl Unfinished {
-    pub fn started(&mut self, item: &Value) {
-        self.running.insert(text_of(&item["id"]).into());
+/// The results for those calls, since the rollout has none. Call it once a turn has ended and its rollout is read.
+/// `running` gives the ids of the calls that run on, as a command may.
+pub fn close(store: &Store, session: &str, running: impl FnOnce() -> HashSet<String>) -> Vec<Change> {
+    let log = SessionLog::new(store, session);
+    let mut open = open_calls::of::<()>(log, None);
+    // A request can outlast its turn, and the call still runs if it is allowed.
+    let requests = store.open_requests_of(session).unwrap_or_default();
+    let asked: HashSet<&str> = requests.iter().filter_map(|event| Some(event.content.body.request()?.1)).collect();
+    open.retain(|call| !asked.contains(call.id.as_str()));
+    // A script can outlast its turn too, and a call that is allowed in it takes a moment to start.
+    let script_runs = || log.note(TRANSCRIPT).is_some_and(|path| Mark::new(&path).script_left_running().is_some());
+    open.retain(|call| !(matches!(store.allow_of(session, &call.id), Ok(Some(_))) && script_runs()));
+    if open.is_empty() {
+        return Vec::new();
     }
-
-    pub fn completed(&mut self, item: &Value) {
-        self.running.remove(text_of(&item["id"]));
-    }
-
-    /// Gives the calls that never ran a result at the end of a turn, since the rollout has none.
-    pub fn close(&mut self, run: &mut Run) {
-        let (store, session) = (&run.store, &run.launch.session);
-        let mut open = open_calls::of::<()>(SessionLog::new(store, session), None);
-        // A request can outlast its turn too, and the call still runs if it is allowed.
-        let requests = store.open_requests_of(session).unwrap_or_default();
-        let asked: HashSet<&str> = requests.iter().filter_map(|event| Some(event.content.body.request()?.1)).collect();
-        open.retain(|call| !self.running.contains(&call.id) && !asked.contains(call.id.as_str()));
-        open.iter().flat_map(|call| call.abandon("Codex did not run it")).for_each(|change| run.record(change));
-    }
+    let running = running();
+    let dropped = open.iter().filter(|open| !running.contains(&open.id)).flat_map(|open| {
+        // With a key of its own, so that the true result is still stored if one comes.
+        let key = Some(format!("unfinished:{}", open.id));
+        [NewEvent { key, ..call::unfinished(&open.id, "Codex did not run it") }.into(), open_calls::close(&open.id)]
+    });
+    dropped.collect()
 }

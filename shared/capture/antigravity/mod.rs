@@ -27,6 +27,10 @@ impl Capture for Antigravity {
         record::record(hook)
     }
 
+    fn warning(&self, _text: &str) -> Option<String> {
+        None
+    }
+
     fn moment(&self, hook: &Hook) -> Option<Moment> {
         let is_main = || hook.note(live_store::CONVERSATION).as_deref() == Some(hook.text("conversationId"));
         match record::event(hook) {

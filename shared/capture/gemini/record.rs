@@ -57,6 +57,10 @@ pub fn new_call(hook: &Hook) -> ToolUse {
 fn subagent_ends(invoked: &ToolUse, ok: bool, output: &str) -> Vec<Change> {
     let (head, report) = output.split_once("\nResult:\n").unwrap_or(("", output));
     let is_done = ok && head.split_once("Termination Reason: ").is_none_or(|(_, why)| why.starts_with("GOAL"));
+    // The built-in generalist wraps its words in JSON.
+    let wrapped: Value = serde_json::from_str(report).unwrap_or_default();
+    let only_field = wrapped.as_object().filter(|fields| fields.len() == 1).and_then(|fields| fields.values().next());
+    let report = only_field.and_then(Value::as_str).unwrap_or(report);
     let reply = NewEvent::new(Body::Reply { text: report.trim().into() }).subagent(Some(invoked.id.clone()));
     let ending = match is_done {
         true => vec![reply, subagent::end(&invoked.id, Outcome::Done, None)],

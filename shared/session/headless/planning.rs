@@ -12,6 +12,7 @@ use live_model::call::{self, Action, Call};
 use live_model::text;
 use live_store::{Change, FOR_NEXT_TURN};
 
+const DEFAULT_MODE: &str = "default";
 const APPROVAL: &str = "The plan is approved and plan mode is off. Carry the plan out.";
 /// An emulated plan mode is only an instruction in earlier turns, which the model would go on obeying.
 const LEFT: &str = "Plan mode is off. You may edit files and run commands again.";
@@ -21,12 +22,17 @@ impl Run {
         self.plan.mode
     }
 
+    /// Names the mode that the agent starts in. Call it before the agent is opened, which may name another.
+    pub(super) fn name_first_mode(&mut self) {
+        self.record(Change::PermissionMode(DEFAULT_MODE.into()));
+    }
+
     pub fn set_planning(&mut self, mode: Planning) {
         if std::mem::replace(&mut self.plan.mode, mode) == mode {
             return;
         }
         let label = match mode {
-            Planning::Off => "default",
+            Planning::Off => DEFAULT_MODE,
             Planning::Native | Planning::NativeWithReply => "plan",
             Planning::Emulated => "plan (emulated)",
         };

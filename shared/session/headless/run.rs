@@ -163,6 +163,11 @@ impl Run {
 
     /// Ends the turn, and withdraws the main agent's open tool calls.
     pub fn end_turn(&mut self) {
+        self.end_turn_once(None);
+    }
+
+    /// The same, where a hook may have stored the turn's end already, under `key`.
+    pub fn end_turn_once(&mut self, key: Option<String>) {
         self.end_text();
         if std::mem::take(&mut self.in_turn) {
             self.withdraw_calls();
@@ -170,7 +175,8 @@ impl Run {
                 self.record(NewEvent::notice("Interrupted"));
             }
             checkpoint::before_turn_end(&self.launch.home, &self.launch.session);
-            self.record(Body::TurnEnd);
+            self.record(NewEvent { key, ..NewEvent::new(Body::TurnEnd) });
+            self.record(Change::Working(false));
             self.offer_plan();
         }
     }

@@ -49,6 +49,7 @@ impl Turns {
 
     pub fn open(&mut self) -> Result<()> {
         self.run.record(Change::Note { name: EFFORT.into(), value: self.run.launch.effort.clone() });
+        self.run.name_first_mode();
         let opened = self.conversation.open(&mut self.run);
         if opened.is_ok() && self.conversation.proves_gate() {
             self.run.record(Change::GateWorks);

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use anyhow::Result;
 use live_store::LOSING_EVENTS;
 
 use super::driver::Context;
@@ -23,12 +24,17 @@ impl GapWatch {
         }
         if !std::mem::replace(&mut self.has_warned, true) {
             // A headless run has no terminal here, and reports its own failures to record.
-            let _ = context.terminal().and_then(|terminal| {
-                terminal.alert("live", LOSING_EVENTS).and_then(|_| terminal.notice(LOSING_EVENTS))
-            });
+            let _ = warn(context);
         }
         // Any write marks the gap. It fails for as long as there is no room.
         let _ = context.record_unspooled(Vec::new());
         Some(RETRY)
     }
+}
+
+/// An agent's screen has no room for a line of ours, so `live-hook` has the agent show it.
+fn warn(context: &Context) -> Result<()> {
+    let terminal = context.terminal()?;
+    terminal.alert("live", LOSING_EVENTS)?;
+    if context.store.session(&context.session)?.takes_prompts { Ok(()) } else { terminal.notice(LOSING_EVENTS) }
 }

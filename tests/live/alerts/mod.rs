@@ -10,11 +10,11 @@ use serde_json::Value;
 use crate::support::*;
 
 /// Has the `notify` command keep each notification.
-fn keep_notifications(world: &World) {
+pub fn keep_notifications(world: &World) {
     world.write(world.live_home.join("config.json"), r#"{"notify": "cat >> told"}"#);
 }
 
-fn told(world: &World) -> Vec<Value> {
+pub fn told(world: &World) -> Vec<Value> {
     whole_json_lines(&world.read(world.home.join("told")).unwrap_or_default())
 }
 

@@ -65,7 +65,7 @@ export function Timeline({ feed, turns }) {
         ${current && page?.streaming && html`<${Unfinished} text=${page.streaming} events=${feed.events} />`}
         ${page?.session.losing_events && html`<p class="row notice alert" role="alert">${icon("triangle-exclamation-point")}${LOSING_EVENTS}</p>`}
         <${Unsent} session=${id} events=${feed.events} />
-        ${current && reachable && page?.session.state === "working" && html`<div class="row working-dots" aria-hidden="true"><i /><i /><i /></div>`}
+        ${current && reachable && page?.session.state === "working" && !page.session.needs && html`<div class="row working-dots" aria-hidden="true"><i /><i /><i /></div>`}
       </div>
     </div>
     <p class="screen-reader-only" role="status">${finished && page?.session.state === "idle" && "The agent has finished its turn."}</p>
