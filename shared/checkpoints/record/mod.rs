@@ -26,8 +26,8 @@ use spans::Spans;
 
 /// After this long, a person who waits for a command to start is told why.
 const QUIET_WAIT: Duration = Duration::from_secs(2);
-/// After this long with nothing to do, the thread gives its memory back.
-const IDLE_AFTER: Timespec = Timespec { tv_sec: 2, tv_nsec: 0 };
+/// After this long with nothing to do, the thread ends a stray span and gives its memory back.
+const IDLE_AFTER: Timespec = Timespec { tv_sec: spans::STRAY_AFTER.as_secs() as _, tv_nsec: 0 };
 const STICKY: u32 = 0o1000;
 
 pub struct Recorder {
@@ -101,6 +101,7 @@ fn serve(spans: &mut Spans, listener: &UnixListener, bell: &Doorbell, ending: &A
     while !ending.load(Ordering::Relaxed) {
         let mut either = [PollFd::new(listener, PollFlags::IN), PollFd::new(bell, PollFlags::IN)];
         if rustix::event::poll(&mut either, Some(&IDLE_AFTER)) == Ok(0) {
+            spans.end_stray();
             spans.store.release_memory();
             let _ = rustix::event::poll(&mut either, None);
             busy_since = Instant::now();

@@ -4,13 +4,13 @@
 //! thinks or a first request waits stays theirs. It closes with the turn.
 
 use std::fs;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use live_model::event::NewEvent;
 use live_model::{clock, text};
 use live_os::checkpoint::{self, HOOK_WAIT, Request};
-use live_store::Store;
+use live_store::{State, Store};
 
 use super::turns::{Counter, Signal};
 use crate::journal::{Journal, Span};
@@ -18,6 +18,8 @@ use crate::repository::Repository;
 use crate::snapshot::{self, Moment};
 use crate::{span, undo};
 
+/// A call can ask for its span before the log shows that call, so a span gets this long to show what it is for.
+pub const STRAY_AFTER: Duration = Duration::from_secs(2);
 const LATE: &str = "A checkpoint took too long to wait for, so the first changes of a turn may be missing.";
 
 pub struct Spans {
@@ -29,6 +31,7 @@ pub struct Spans {
     project: Option<String>,
     /// The root of the open span.
     open: Option<String>,
+    opened_at: Instant,
     /// The last turn that has had a span.
     covered_turn: usize,
     /// The project whose git settings have been read in this run.
@@ -41,7 +44,18 @@ impl Spans {
         let counter = Counter::new(journal.turns().read()?.unwrap_or_default());
         let is_agent = store.summary(session)?.attributes.takes_prompts;
         let (is_working, project, open, covered_turn, prepared) = Default::default();
-        Ok(Self { store, journal, counter, is_agent, is_working, project, open, covered_turn, prepared })
+        Ok(Self {
+            store,
+            journal,
+            counter,
+            is_agent,
+            is_working,
+            project,
+            open,
+            opened_at: Instant::now(),
+            covered_turn,
+            prepared,
+        })
     }
 
     /// Closes what a killed run left open, and takes the session's first checkpoint. For a plain command, that opens its turn.
@@ -66,12 +80,24 @@ impl Spans {
     pub fn serve(&mut self, request: Option<Request>, asked_at: Instant) {
         let followed = self.follow();
         self.report(followed);
+        self.end_stray();
         let served = match request {
             None | Some(Request::CatchUp) => Ok(()),
             Some(Request::End) => self.end(),
             Some(request) => self.begin(request, asked_at),
         };
         self.report(served);
+    }
+
+    /// Ends a span that has no turn, call or subagent left to end it, as when a call was allowed just as its turn was
+    /// interrupted.
+    pub fn end_stray(&mut self) {
+        if self.open.is_some() && self.is_agent && self.counter.is_at_rest() && self.opened_at.elapsed() >= STRAY_AFTER
+        {
+            let state = self.store.session(&self.journal.session).map(|session| session.state);
+            let ended = state.and_then(|state| if state == State::Idle { self.end() } else { Ok(()) });
+            self.report(ended);
+        }
     }
 
     /// Ends spans that no hook has ended, as after Esc.
@@ -117,7 +143,7 @@ impl Spans {
         let opened = self.open_span(&root, request, asked_at);
         // Also after a failure, so that the turn's other calls do not each wait for another try.
         fs::write(checkpoint::ready_flag(self.store.home(), &self.journal.session), &root)?;
-        (self.open, self.covered_turn) = (Some(root), self.counter.last());
+        (self.open, self.opened_at, self.covered_turn) = (Some(root), Instant::now(), self.counter.last());
         opened
     }
 

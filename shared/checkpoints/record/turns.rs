@@ -37,6 +37,10 @@ impl Counter {
         self.list.turns.last().is_some_and(|turn| turn.last_seq.is_none())
     }
 
+    pub fn is_at_rest(&self) -> bool {
+        !self.is_in_turn() && self.open_calls.is_empty()
+    }
+
     /// Opens a turn that has no prompt yet, unless one is open.
     pub fn open(&mut self, seq: i64, at: Millis) {
         if !self.is_in_turn() {

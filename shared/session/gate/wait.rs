@@ -43,6 +43,7 @@ pub struct Gate<'a> {
     timeout: Duration,
     pub patience: Patience,
     has_waited: Cell<bool>,
+    has_refused: Cell<bool>,
     /// Set, from any thread or a signal handler, when the agent no longer wants an answer.
     pub abandoned: Arc<AtomicBool>,
 }
@@ -57,6 +58,7 @@ impl<'a> Gate<'a> {
             timeout: env::approval_timeout()?,
             patience: Patience::default(),
             has_waited: Cell::new(false),
+            has_refused: Cell::new(false),
             abandoned: Arc::default(),
         })
     }
@@ -67,7 +69,10 @@ impl<'a> Gate<'a> {
 
     /// Returns once the turn has its checkpoint. Call it last, just before the tool may run.
     pub fn await_checkpoint(&self) {
-        live_os::checkpoint::before_call(self.store.home(), &self.session.id, self.session.project.as_deref());
+        // A refused call changes nothing. Its turn may be over, and later edits would then count as the agent's.
+        if !self.has_refused.get() {
+            live_os::checkpoint::before_call(self.store.home(), &self.session.id, self.session.project.as_deref());
+        }
     }
 
     /// Whether a request has been open, as opposed to being settled at once.
@@ -84,7 +89,7 @@ impl<'a> Gate<'a> {
         let had_backlog = !matches!(&ask, Ask::Permission(facts) if needs_no_log(facts))
             && self.store.add_spooled_of(&self.session.id)?;
         let (request, id) = (text::new_id(), call.id.clone());
-        match ask {
+        let answered = match ask {
             Ask::Permission(mut facts) => {
                 if !needs_no_log(&facts) {
                     facts.forbidden =
@@ -96,7 +101,8 @@ impl<'a> Gate<'a> {
                 self.wait(call, Body::Question { request, call: id, questions }, context, None)
             }
             Ask::Plan(text) => self.wait(call, Body::Plan { request, call: id, text }, context, None),
-        }
+        };
+        answered.inspect(|given| self.has_refused.set(!given.answer.allows()))
     }
 
     fn ask_permission(

@@ -93,6 +93,32 @@ fn codex_headless() {
 }
 
 #[test]
+fn what_the_person_edits_after_a_time_out_or_an_interrupt_is_theirs() {
+    let run = Run::start(&CLAUDE, |world| _ = world.set("LIVE_APPROVAL_TIMEOUT", "3"));
+    let (world, session) = (&run.world, &run.session);
+    let read = |name: &str| format!(r#"[[tool Read {{"file_path": "{}"}} ]]"#, world.write(name, "").display());
+    let reads = ["one", "two", "three"].map(read).join(" [[and]] ");
+    world.live(&["rules", "add", "allow", "Bash(touch *)"]);
+    for (turn, is_interrupted) in [(1, false), (2, true)] {
+        world.live(&["send", session, &format!("[[run touch made{turn}]] {reads}")]);
+        if is_interrupted {
+            wait_until("a request", || !world.pending().is_empty() || of_kind(&run.log(), "turn_end").len() == turn);
+            world.try_live(&["interrupt", session]);
+        }
+        world.wait_for_events(session, "turn_end", turn);
+        world.wait_for_state(session, "idle");
+        wait_until("the gates to end", || world.processes_named("live-gate").is_empty());
+        world.write(format!("mine{turn}"), "");
+        assert_eq!(changed(world, session, &[]), [format!("added made{turn}")]);
+        undo(world, session, &[]).ok();
+    }
+
+    // A call that is allowed just as its turn is interrupted asks for a checkpoint, and never runs.
+    live_os::checkpoint::before_call(world.store().home(), session, world.project.to_str());
+    wait_until("undo to be possible again", || undo(world, session, &["--redo"]).code == 0);
+}
+
+#[test]
 fn a_slow_checkpoint_holds_back_the_first_tool_but_not_the_first_screen() {
     let run = Run::start_with(
         &CLAUDE,
