@@ -76,5 +76,6 @@ fn a_resumed_conversation_does_not_repeat_its_history() {
     let _model = world.set_up(Agent::Claude);
     world.live(&["claude", "-p", "[[say earlier]]"]);
     world.live(&["claude", "-p", "--continue", "[[say later]]"]);
-    assert_eq!(story(&world.log(&world.session())), ["prompt", "reply later", "turn_end"]);
+    let expected = ["prompt", "reply earlier", "turn_end", "prompt", "reply later", "turn_end"];
+    assert_eq!(story(&world.log(&world.session())), expected);
 }

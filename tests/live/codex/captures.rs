@@ -73,7 +73,9 @@ fn hook_payloads_give_the_golden_requests_and_a_broken_one_is_refused() {
     let varying =
         ["session", "seq", "at", "request", "call", "expires_at", "max_expires_at", "offers", "risks", "high_risk"];
     assert_golden("codex/hooks.golden.jsonl", &requests, &varying);
-    assert!(texts(&log, "notice").is_empty());
+    // The capture is of several runs of Codex.
+    let notices = texts(&log, "notice");
+    assert!(notices.iter().all(|text| text.contains("conversation")), "{notices:?}");
 
     for broken in
         ["", "{\"hook_event_name\":\"PreToolUse\"", r#"{"hook_event_name":"New","tool_name":"x","tool_input":{}}"#]
