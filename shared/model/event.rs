@@ -461,7 +461,7 @@ impl NewEvent {
     pub fn failure(text: impl Into<String>) -> Self {
         let text = text.into();
         let need = Need::of_failure(&text);
-        Self::notice(text).needs(need)
+        Self::notice(crate::need::readable_error(&text)).needs(need)
     }
 
     pub fn needs(mut self, need: Need) -> Self {

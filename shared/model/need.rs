@@ -84,9 +84,33 @@ impl Need {
     }
 }
 
+/// An agent's error, with the message of a model API in place of that API's whole JSON reply.
+pub fn readable_error(error: &str) -> String {
+    let unwrapped = error.find('{').and_then(|start| {
+        let mut values = serde_json::Deserializer::from_str(&error[start..]).into_iter::<serde_json::Value>();
+        let reply = values.next()?.ok()?;
+        let message = ["/error/message", "/message", "/detail"].iter().find_map(|at| reply.pointer(at)?.as_str())?;
+        Some([&error[..start], message, &error[start + values.byte_offset()..]].concat())
+    });
+    unwrapped.unwrap_or_else(|| error.into())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_apis_reply_is_shown_by_its_message() {
+        for (error, shown) in [
+            (r#"Codex: {"type": "error", "error": {"code": 400, "message": "bad thing"}}"#, "Codex: bad thing"),
+            (r#"[API Error: {"error":{"message":"too long"}}]"#, "[API Error: too long]"),
+            (r#"status 400: {"detail": "no such model"}, id 7"#, "status 400: no such model, id 7"),
+            (r#"failed: {"code": 7}"#, r#"failed: {"code": 7}"#),
+            ("expected { or é", "expected { or é"),
+        ] {
+            assert_eq!(readable_error(error), shown);
+        }
+    }
 
     #[test]
     fn a_failure_is_named_by_its_words_or_its_status() {

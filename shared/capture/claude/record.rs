@@ -16,6 +16,7 @@ use crate::{Hook, Recording, follower, saved};
 use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, NewEvent, Outcome};
 use live_model::json::items_of;
+use live_model::need::readable_error;
 use live_model::text;
 use live_os::env;
 use live_store::{CONVERSATION, Change, Need, TRANSCRIPT};
@@ -245,7 +246,7 @@ fn turn_ends(hook: &Hook) -> Vec<Change> {
         "StopFailure" => {
             let need = Need::of_failure(&format!("{} {error}", hook.text("error")));
             changes.extend(abandon_calls(hook, "the turn failed"));
-            changes.push(NewEvent::notice(format!("The turn failed: {error}")).needs(need).into());
+            changes.push(NewEvent::notice(format!("The turn failed: {}", readable_error(&error))).needs(need).into());
         }
         _ => changes.extend(abandon_calls(hook, "the turn ended")),
     }

@@ -22,7 +22,8 @@ fn each_failure_is_told_once(subject: &'static Subject) {
         wait_for_need(world, session, need);
         wait_until_told(world, index + 1);
     }
-    assert!(field(&told(world)[0], "body").contains("no such thing"));
+    let body = field(&told(world)[0], "body").to_owned();
+    assert!(body.contains("no such thing") && !body.contains('{'), "{body}");
     assert_eq!(causes(&told(world)), ["failed_turn", "sign_in", "rate_limit"]);
     world.assert_summaries_follow_from_events();
 }
