@@ -116,12 +116,12 @@ impl Relay {
     }
 }
 
-/// For a route that names no session: the member's machine that `?machine=` names, or their only one.
+/// For a route that names no session: the member's machine that the request names, or their only one.
 fn chosen_machine(context: &Context<Hub>, member: &str) -> Result<machines::Machine> {
     // A guest's link counts as its maker's in the store.
     ensure!(context.is_owner(), Refusal::Forbidden("this needs the role of owner".into()));
     let sql = context.backend.db.read()?;
-    if let Some(wanted) = context.query::<String>("machine")? {
+    if let Some(wanted) = context.query::<String>("machine")?.or(context.header("Live-Machine").map(Into::into)) {
         return machines::find(&sql, Some(member), &wanted);
     }
     match <[_; 1]>::try_from(machines::list(&sql, Some(member))?) {

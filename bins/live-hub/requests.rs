@@ -96,8 +96,9 @@ async fn open_link(hub: &Arc<Hub>, request: Request<Incoming>) -> Result<Respons
 async fn exchange(hub: &Arc<Hub>, api: &Api<Hub>, request: Request<Incoming>) -> Result<Response> {
     hub.metrics.requests.add(1);
     let (head, mut body) = request.into_parts();
-    let (mut exchange, mut subscription, mut _upload) = (Box::new(api.exchange(head)), None, None);
+    let (mut exchange, mut _upload) = (Box::new(api.exchange(head)), None);
     loop {
+        let mark = hub.db.topics.mark();
         let (step, relay);
         (exchange, step, relay) = spawn_blocking(move || {
             let step = exchange.step();
@@ -113,15 +114,14 @@ async fn exchange(hub: &Arc<Hub>, api: &Api<Hub>, request: Request<Incoming>) ->
                 let read = timeout(limit, read_body(&mut body, max_bytes)).await;
                 exchange.set_body(read.unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into())));
             }
-            Step::Wait { session, timeout: limit } => match &subscription {
-                None => {
-                    subscription = Some(hub.db.topics.subscribe(topics_of(exchange.context(), session.as_deref())?))
-                }
-                Some(subscription) => tokio::select! {
+            Step::Wait { session, timeout: limit } => {
+                let names = topics_of(exchange.context(), session.as_deref())?;
+                let subscription = hub.db.topics.subscribe_since(mark, names);
+                tokio::select! {
                     _ = timeout(limit, subscription.changed()) => {}
                     () = hub.stopped() => return Ok(reply::error(StatusCode::SERVICE_UNAVAILABLE, "this hub is stopping")),
-                },
-            },
+                }
+            }
             Step::Relay => {
                 return finish(hub, exchange, relay.unwrap_or_else(|| Err(anyhow!("nothing to relay")))).await;
             }

@@ -66,7 +66,6 @@ fn overview(context: &Context<Hub>) -> Result<Step> {
     let (member, scope, sql) = (member(context)?, scope(context)?, context.backend.db.read()?);
     reply::json(json!({
         "member": member.name,
-        "person": Person::through_hub(&member.id, "").id,
         "admin": scope.is_none(),
         "members": members::list(&sql)?,
         "machines": machines::list(&sql, scope)?,

@@ -26,7 +26,7 @@ const STYLES: &[File] = files![
     "styles/requests.css", "styles/session.css", "styles/timeline.css", "styles/dock.css", "styles/terminal.css",
     "styles/alerts.css",
     "styles/worktree.css",
-    "styles/changes.css",
+    "styles/changes.css", "styles/hub.css",
     "styles/keyboard.css",
 ];
 
@@ -46,7 +46,7 @@ const FIRST_MODULES: &[File] = files![
     "vendor/htm.js", "vendor/lucide.js", "vendor/marked.js", "vendor/preact.js",
     "requests/extend.js", "session/need.js", "core/drafts.js", "core/files.js", "core/retry.js",
     "session/attachments.js", "session/ended.js", "session/uploads.js", "ui/viewport.js", "settings/push.js",
-    "worktree/marks.js",
+    "worktree/marks.js", "hub/rights.js",
     "session/commands.js", "session/tasks.js", "session/used.js",
     "changes/sheets.js", "requests/offers.js", "requests/parts.js", "session/level-mark.js", "session/levels.js",
     "text/words.js", "timeline/passed.js", "timeline/paths.js", "timeline/turn.js", "ui/wide.js",
@@ -62,7 +62,7 @@ const LATER_MODULES: &[File] = files![
     "start/start.js", "text/exact.js", "text/padding.js", "ui/sheet.js", "vendor/highlight.js",
     "session/match.js",
     "session/meter.js", "session/suggestions.js", "start/conversations.js", "timeline/attached.js",
-    "start/worktree.js", "worktree/offer.js",
+    "start/worktree.js", "worktree/offer.js", "hub/choice.js", "hub/settings.js", "hub/sharing.js",
     "changes/changes.js", "changes/comment-box.js", "changes/comments.js", "changes/file-diff.js", "changes/files.js",
     "changes/caveats.js", "changes/reported.js", "changes/rows.js", "changes/send.js", "changes/undo.js",
     "changes/viewer.js", "session/level-picker.js", "settings/levels.js", "settings/policies.js", "ui/more.js",
@@ -82,7 +82,7 @@ static BASE: LazyLock<String> = LazyLock::new(|| {
     format!("/page/{:x}/", hasher.finish())
 });
 
-pub fn serve(context: &Context<impl Server>) -> Result<Step> {
+pub fn serve<S: Server>(context: &Context<S>) -> Result<Step> {
     let path = context.head.uri.path();
     let cached = |response| reply::with_header(response, CACHE_CONTROL, "max-age=31536000, immutable");
     let found = match path.strip_prefix(&*BASE) {
@@ -91,9 +91,10 @@ pub fn serve(context: &Context<impl Server>) -> Result<Step> {
             Some(cached(reply::content("text/css; charset=utf-8", styles.concat())))
         }
         Some(name) => find(FIRST_MODULES, name).or_else(|| find(LATER_MODULES, name)).map(cached),
-        None if path == "/" || path.starts_with("/s/") => {
-            Some(reply::content("text/html; charset=utf-8", index(context.backend.agent_labels()).into_bytes()))
-        }
+        None if path == "/" || path.starts_with("/s/") => Some(reply::content(
+            "text/html; charset=utf-8",
+            index(context.backend.agent_labels(), S::IS_HUB).into_bytes(),
+        )),
         None => path.strip_prefix('/').and_then(|name| find(FIXED, name)),
     };
     Ok(Step::Respond(found.ok_or_else(|| Refusal::Unknown("no such file".into()))?))
@@ -111,10 +112,11 @@ fn find(files: &[File], wanted: &str) -> Option<Response> {
     Some(reply::content(content_type, *bytes))
 }
 
-fn index(agent_labels: Vec<(&str, &str)>) -> String {
+fn index(agent_labels: Vec<(&str, &str)>, is_hub: bool) -> String {
     let base = &*BASE;
     let mut tags = vec![format!(r#"<link rel="stylesheet" href="{base}style.css" />"#)];
     tags.extend(FIRST_MODULES.iter().map(|(name, _)| format!(r#"<link rel="modulepreload" href="{base}{name}" />"#)));
+    tags.extend(is_hub.then(|| r#"<meta name="live-hub" />"#.into()));
     let labels = Value::from_iter(agent_labels);
     tags.push(format!(r#"<script type="application/json" id="agent-labels">{labels}</script>"#));
     tags.push(format!(r#"<script type="module" src="{base}main.js"></script>"#));

@@ -33,9 +33,10 @@ impl Accounts for Hub {
         access::is_valid(&self.db.read()?, caller)
     }
 
+    /// For a member, who they are in others' sessions. In their own they are the owner.
     fn person(&self, caller: &Access) -> Person {
         match &caller.member {
-            Some(member) if caller.role == Role::Owner => Person::owner(&member.name),
+            Some(member) if caller.role == Role::Owner => Person::through_hub(&member.id, &member.name),
             _ => Person::through_hub(&caller.id, &caller.name),
         }
     }

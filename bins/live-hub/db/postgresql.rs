@@ -14,8 +14,10 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use super::connection::{Connection, Param, Value};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
-/// A hub that hangs in a transaction must not hold its locks for long.
-const SETTINGS: &str = "SET statement_timeout = '30s'; SET idle_in_transaction_session_timeout = '15s'";
+/// A hub that hangs in a transaction must not hold its locks for long. Planning costs more than running these
+/// statements, so each is planned once, and with its indexes even if the tables are still empty then.
+const SETTINGS: &str = "SET statement_timeout = '30s'; SET idle_in_transaction_session_timeout = '15s';
+    SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off";
 /// A notification holds at most 8000 bytes.
 const TOPICS_PER_NOTIFICATION: usize = 100;
 

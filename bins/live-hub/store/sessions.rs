@@ -245,10 +245,10 @@ impl Snapshot for Reader<'_> {
     }
 
     fn find_session(&self, prefix: &str) -> Result<Session> {
-        let mut found = self.select("s.id >= $3 AND s.id < $3 || '~' ORDER BY s.id LIMIT 2", &[&prefix])?;
         // A whole id wins over another machine's id that starts with it.
-        if found.first().is_some_and(|first| first.session.id == prefix) {
-            found.truncate(1);
+        let mut found = self.select("s.id = $3", &[&prefix])?;
+        if found.is_empty() {
+            found = self.select("s.id >= $3 AND s.id < $3 || '~' ORDER BY s.id LIMIT 2", &[&prefix])?;
         }
         Ok(only(found, "session", prefix)?.session.clone())
     }

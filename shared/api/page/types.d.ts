@@ -43,7 +43,37 @@ export interface Conversation {
   is_running: boolean;
 }
 
-export interface Session {
+export type Allow = "watch" | "answer" | "all";
+
+/** What a hub adds to a session, and to its open requests. */
+export interface Origin {
+  machine?: string;
+  machine_id?: string;
+  owner?: string;
+  online?: boolean;
+  allow?: Allow;
+  /** The caller's role in the session. */
+  role?: Me["role"];
+}
+
+export interface Machine {
+  id: string;
+  name: string;
+  owner: string;
+  online: boolean;
+  seen_at: number | null;
+  allow: Allow;
+  can_start: boolean;
+}
+
+export interface Hub {
+  member: string;
+  admin: boolean;
+  members: { id: string; name: string; admin: boolean; joined: boolean }[];
+  machines: Machine[];
+}
+
+export interface Session extends Origin {
   id: string;
   title: string;
   agent: string;
@@ -222,7 +252,7 @@ interface EventHeader {
 export type EventOf<Kind extends keyof Bodies> = { [K in Kind]: EventHeader & { kind: K } & Bodies[K] }[Kind];
 export type LogEvent = EventOf<keyof Bodies>;
 export type Asked = EventOf<"permission_request" | "question" | "plan">;
-export type Pending = Asked & { title: string; session_cwd: string } & Pick<Session, "project" | "worktree" | "branch">;
+export type Pending = Asked & Origin & { masked?: boolean; title: string; session_cwd: string } & Pick<Session, "project" | "worktree" | "branch">;
 export type Request = Pending & EventOf<"permission_request">;
 export type Answer = EventOf<"permission_answer">;
 

@@ -96,6 +96,9 @@ pub fn a_session_is_its_members_alone_until_it_is_shared(storage: Storage) {
         guest.send("GET", path, Value::Null).refused(403, "role of owner");
     }
 
+    let link = machine.live(&["hub", "pair", &other.id[..8]]);
+    hub.world.spawn(&["live", "watch", link.trim()]).wait_for_text("on the box");
+
     // Removals take effect at once, from the API and from another process.
     admin.send("DELETE", "/api/hub/machines/box", Value::Null).ok();
     assert_eq!(session_ids(&owner), [session.as_str()]);

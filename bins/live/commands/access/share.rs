@@ -73,7 +73,9 @@ pub fn run(store: &Store, args: Args) -> Result<()> {
         "anyone with this link sees the whole session, with known kinds of secret masked; `live share --revoke {}` ends it",
         live_model::text::short_id(&share.id)
     ));
-    if address.url == server.url() {
+    if address.url == server.url() && live_link::Membership::path(home).exists() {
+        say("it works on this machine only; `live hub share --guest NAME` makes a link through your hub");
+    } else if address.url == server.url() {
         say("it works on this machine only; run `live phone` first for a link that other devices can open");
     }
     output::styled(&format!("{link}\n"))

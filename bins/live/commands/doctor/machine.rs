@@ -4,6 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use live_link::Membership;
 use live_os::config::{self, Config};
 use live_os::home::Home;
 use live_os::{env, process, program};
@@ -86,6 +87,21 @@ pub fn server(home: &Home) -> Finding {
         check(),
         "mend any fault above; `live daemon` runs the server in the foreground, with its errors",
     )
+}
+
+/// `None` on a machine that has joined no hub.
+pub fn hub(home: &Home) -> Option<Finding> {
+    let check = |membership: Membership| {
+        let status = crate::commands::hub::status::current(home, &membership)?;
+        ensure!(status.online && status.problem.is_none(), status.problem.unwrap_or("the hub does not answer".into()));
+        Ok(format!("linked to {}, which is allowed `{}`", membership.hub.url, membership.allow))
+    };
+    Some(match Membership::load(home).transpose()?.and_then(check) {
+        Ok(detail) => Finding::ok("hub", detail),
+        Err(error) => {
+            Finding::warning("hub", format!("{error:#}"), "all else works without it; `live hub leave` ends the link")
+        }
+    })
 }
 
 pub fn tmux() -> Finding {

@@ -2,7 +2,7 @@
 
 mod joining;
 mod people;
-mod status;
+pub mod status;
 
 use anyhow::{Context, Result};
 use live_link::Membership;

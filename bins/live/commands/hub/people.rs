@@ -15,6 +15,8 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub struct Pair {
+    /// The session to show, on any machine. `live join` takes such a link too
+    id: Option<String>,
     /// Print `link` as JSON
     #[arg(long)]
     json: bool,
@@ -60,7 +62,12 @@ fn print_line(field: &Value) -> Result<()> {
 }
 
 pub fn pair(membership: &Membership, args: Pair) -> Result<()> {
-    let reply = membership.call("POST", "hub/links", &json!({}))?;
+    let path = |id: &String| format!("sessions/{}/events?last=0&requests=0", utf8_percent_encode(id, NON_ALPHANUMERIC));
+    let page = args.id.as_ref().map(|id| membership.call("GET", &path(id), &Value::Null)).transpose()?;
+    let mut reply = membership.call("POST", "hub/links", &json!({}))?;
+    if let Some(page) = page {
+        reply = json!({ "link": text_of(&reply["link"]).replacen("/#", &format!("/s/{}#", text_of(&page["session"]["id"])), 1) });
+    }
     if args.json {
         return output::json(&reply);
     }

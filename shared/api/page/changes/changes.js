@@ -1,8 +1,8 @@
 // The net change of a session or of one turn, from its checkpoints.
 import { useVersioned } from "../core/fresh.js";
-import { isOwner } from "../core/identity.js";
 import { go } from "../core/router.js";
 import { html } from "../core/view.js";
+import { may } from "../hub/rights.js";
 import { plural, timeOfDay } from "../text/format.js";
 import { visible } from "../text/visible.js";
 import { problem } from "../ui/attempt.js";
@@ -32,7 +32,7 @@ function Toolbar({ session, turns, chosen }) {
   const turn = (chosen ? [chosen] : turns).findLast(({ files, undone }) => files && !undone)?.turn;
   return html`<div class="changes-tools">
     <${Select} label="Changes of" value=${String(chosen?.turn ?? "")} options=${options} onChange=${choose} />
-    ${isOwner() && turn && html`<button type="button" onClick=${() => openUndo({ turn })}>${icon("undo-2")}Undo turn ${turn}</button>`}
+    ${may("all") && turn && html`<button type="button" onClick=${() => openUndo({ turn })}>${icon("undo-2")}Undo turn ${turn}</button>`}
   </div>`;
 }
 
@@ -40,7 +40,7 @@ function Toolbar({ session, turns, chosen }) {
 const Undone = ({ undo: { id, turn, path, at } }) =>
   html`<div class="undone">
     <p>${path ? html`<code>${visible(path)}</code>` : `Turn ${turn}`} was undone at ${timeOfDay(at)}.</p>
-    ${isOwner() && html`<button type="button" class="small" onClick=${() => openUndo({ undo: id })}>${icon("redo-2")}Redo</button>`}
+    ${may("all") && html`<button type="button" class="small" onClick=${() => openUndo({ undo: id })}>${icon("redo-2")}Redo</button>`}
   </div>`;
 
 /** @param {{session: Session, turns: Turn[], chosen?: Turn}} props */

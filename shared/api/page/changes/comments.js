@@ -1,8 +1,8 @@
 // Comments on lines that are not sent yet. Every keystroke is stored, so a reload loses nothing.
 import { Cell, useCell } from "../core/cell.js";
 import { draftChanges, draftsFrom, dropDraft, updateDraft } from "../core/drafts.js";
-import { me } from "../core/identity.js";
 import { useMemo } from "../core/view.js";
+import { obstacle } from "../hub/rights.js";
 import { randomId } from "../text/format.js";
 /** @import { DiffLine } from "../text/patch.js" */
 
@@ -23,7 +23,7 @@ const MAX_QUOTE_CHARS = 500;
 /** The comment that was just added, which takes the focus. */
 export const fresh = new Cell("");
 
-export const mayComment = () => me.value?.role !== "viewer";
+export const mayComment = () => !obstacle();
 
 /** Each is a draft of its own, since tabs that rewrote one list would lose each other's comments. */
 const key = (/** @type {string} */ session, id = "") => `comment.${session}.${id}`;

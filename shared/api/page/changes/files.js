@@ -1,6 +1,6 @@
 // The changed files: a list of them, then each with its diff.
-import { isOwner } from "../core/identity.js";
 import { html, useLayoutEffect, useRef, useState } from "../core/view.js";
+import { may } from "../hub/rights.js";
 import { Counts } from "../text/diff.js";
 import { plural } from "../text/format.js";
 import { visible } from "../text/visible.js";
@@ -67,8 +67,8 @@ function File({ file, scope, startsOpen, jump }) {
       <button type="button" class="file-name" aria-expanded=${open} onClick=${() => setOpen(!open)}>
         <span class="chevron">${icon("chevron-right")}</span>${label(file)}
       </button>
-      ${isOwner() && status !== "deleted" && html`<${IconButton} name="file-text" label="Open the file" onClick=${() => openFile(path)} />`}
-      ${isOwner() && turn && html`<${IconButton} name="undo-2" label="Undo this file" onClick=${() => openUndo({ turn, path })} />`}
+      ${may("all") && status !== "deleted" && html`<${IconButton} name="file-text" label="Open the file" onClick=${() => openFile(path)} />`}
+      ${may("all") && turn && html`<${IconButton} name="undo-2" label="Undo this file" onClick=${() => openUndo({ turn, path })} />`}
     </div>
     ${open && note && html`<p class="file-note">${note}</p>`}
     ${open && !binary && added + removed > 0 && html`<${FileDiff} file=${file} session=${scope.session} turn=${scope.turn} />`}

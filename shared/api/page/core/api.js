@@ -9,6 +9,9 @@ export const TIMEOUT_MS = 12_000;
 /** The token of this tab. It becomes null when the server stops accepting it. */
 export const token = new Cell(/** @type {string | null} */ (null));
 
+/** On a hub, the machine that serves the routes which name no session. */
+export const machine = { id: "" };
+
 export class ApiError extends Error {
   /**
    * @param {number} status 0 when no reply came
@@ -122,6 +125,7 @@ export async function api(method, path, body, options) {
 async function send(bearer, method, path, body, { signal, timeout = TIMEOUT_MS, keepalive, key } = {}) {
   const headers = new Headers(bearer ? { Authorization: `Bearer ${bearer}` } : {});
   if (body) headers.set("Content-Type", body instanceof Blob ? "application/octet-stream" : "application/json");
+  if (machine.id) headers.set("Live-Machine", machine.id);
   if (key) headers.set("Idempotency-Key", key);
   const stalled = new AbortController();
   let timer = setTimeout(() => stalled.abort(), timeout);

@@ -2,6 +2,7 @@
 import { useCell } from "../core/cell.js";
 import { online } from "../core/updates.js";
 import { html } from "../core/view.js";
+import { machineMark } from "../hub/rights.js";
 import { Receipt } from "../requests/bar.js";
 import { RequestCard } from "../requests/card.js";
 import { needing, pending } from "../requests/pending.js";
@@ -18,7 +19,7 @@ function Waiting() {
   const cards = open?.map((asked) => {
     const origin = html`<div class="origin">
       <a class="one-line" href=${`/s/${asked.session}`}>${asked.title}</a>
-      <span>${visible(asked.worktree?.main ?? asked.session_cwd)}</span>${asked.worktree && branchMark(asked)}
+      ${machineMark(asked)}<span>${visible(asked.worktree?.main ?? asked.session_cwd)}</span>${asked.worktree && branchMark(asked)}
     </div>`;
     return html`<${RequestCard} key=${asked.request} asked=${asked} origin=${origin} />`;
   });

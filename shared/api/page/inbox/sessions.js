@@ -4,6 +4,7 @@ import { useNow } from "../core/clock.js";
 import { useFresh } from "../core/fresh.js";
 import { go, route } from "../core/router.js";
 import { html, useEffect, useLayoutEffect, useState } from "../core/view.js";
+import { machineMark } from "../hub/rights.js";
 import { levelMark } from "../session/level-mark.js";
 import { dot, stateName, unreadMark } from "../session/marks.js";
 import { SessionMenu } from "../session/menu.js";
@@ -20,6 +21,9 @@ const TYPING_PAUSE_MS = 150;
 
 /** @type {(session: Session, q: string) => string} */
 const addressOf = ({ id, seq }, q) => `/s/${id}${seq ? `?${new URLSearchParams({ at: String(seq), q })}` : ""}`;
+
+/** Two machines can have a project at the same path. @param {Session} session */
+const placeOf = (session) => `${session.machine_id} ${mainProject(session)}`;
 
 /** @param {{folder: string, sessions: Session[], q: string}} props */
 function Project({ folder, sessions, q }) {
@@ -39,7 +43,7 @@ function Project({ folder, sessions, q }) {
     </li>`,
   );
   return html`<div class="project">
-    <h3 title=${folder}>${icon("folder")}${baseName(folder)}</h3>
+    <h3 title=${folder}>${icon("folder")}${baseName(folder)}${machineMark(sessions[0] ?? {})}</h3>
     <ul class="list">${rows}</ul>
   </div>`;
 }
@@ -85,7 +89,7 @@ export function Sessions() {
   const sessions = data?.sessions ?? [];
   const { running = [], ended = [] } = Object.groupBy(sessions, ({ state }) => (state === "ended" ? "ended" : "running"));
   const projects = (/** @type {Session[]} */ some) =>
-    html`<div>${[...Map.groupBy(some, mainProject)].map(([folder, group]) => html`<${Project} key=${folder} folder=${folder} sessions=${group} q=${filter.q} />`)}</div>`;
+    html`<div>${[...Map.groupBy(some, placeOf)].map(([place, group]) => html`<${Project} key=${place} folder=${group[0] && mainProject(group[0])} sessions=${group} q=${filter.q} />`)}</div>`;
   const turnTo = (/** @type {string} */ before) => () => setFilter({ before });
 
   const archive = html`<button type="button" class="quiet small" aria-pressed=${Boolean(filter.archived)}

@@ -1,6 +1,7 @@
 // One open request, in the inbox or above a session's message box.
 import { isOwner, me } from "../core/identity.js";
 import { html, useEffect, useState } from "../core/view.js";
+import { may, obstacle } from "../hub/rights.js";
 import { plural, within } from "../text/format.js";
 import { visible } from "../text/visible.js";
 import { problem, useAttempt } from "../ui/attempt.js";
@@ -84,7 +85,7 @@ function Buttons({ asked }) {
   const choose = (/** @type {Decision["answer"]} */ choice) => () => decide({ answer: choice });
   // Preload the review. If that fails, the tap shows the error.
   useEffect(() => void loadReview().catch(() => {}), []);
-  const whole = isShownWhole(asked);
+  const whole = isShownWhole(asked) && !asked.masked;
   return html`${problem(error)}
     ${reason.trim() && !reviewing && html`<small class="clamped">With your comment: ${reason}</small>`}
     <div class="buttons">
@@ -97,9 +98,13 @@ function Buttons({ asked }) {
 }
 
 /** @param {{asked: Pending, origin?: Children}} props */
-export function RequestCard({ asked, origin }) {
+export function RequestCard({ asked: whole, origin }) {
+  // Rules and levels need more of a hub's machine than answers do.
+  const asked = may("all", whole) && !whole.masked ? whole : { ...whole, offers: [], level: undefined, suggested: undefined };
+  const isOthers = !isOwner() || asked.role === "viewer" || (asked.masked && asked.role === "commenter");
+  const reason = isOthers ? `Waiting for @${asked.owner ?? me.value?.owner} to approve · you can watch` : obstacle(asked);
+  const masked = asked.masked && !reason && html`<p class="muted">Part of this is masked, so it can be allowed only on ${asked.machine}.</p>`;
   const risky = asked.kind === "permission_request" && asked.high_risk;
-  const waiting = html`<p class="muted">Waiting for @${me.value?.owner} to approve · you can watch</p>`;
   return html`<article class=${risky ? "request risky" : "request"} aria-label=${HEADINGS[asked.kind]}>
     <div class="request-head">
       ${icon(REQUEST_ICONS[asked.kind])}<strong class="one-line">${HEADINGS[asked.kind]}</strong>
@@ -107,9 +112,9 @@ export function RequestCard({ asked, origin }) {
     </div>
     ${origin}<${Asker} asked=${asked} />
     ${
-      asked.kind === "question" && isOwner()
+      asked.kind === "question" && !reason
         ? html`<${Questions} asked=${asked} />`
-        : html`<${Summary} asked=${asked} />${isOwner() ? html`<${Buttons} asked=${asked} />` : waiting}`
+        : html`<${Summary} asked=${asked} />${masked}${reason ? html`<p class="muted">${reason}</p>` : html`<${Buttons} asked=${asked} />`}`
     }
   </article>`;
 }

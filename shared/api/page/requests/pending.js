@@ -6,7 +6,7 @@ import { keepFresh } from "../core/fresh.js";
 import { LEVELS, SCOPES } from "../session/levels.js";
 import { drafted, dropAnswerDraft, rescueComment } from "./comments.js";
 import { gist, pastTense, verdict } from "./wording.js";
-/** @import { Answer, Asked, Decision, Pending, Session } from "../types.js" */
+/** @import { Answer, Asked, Decision, Origin, Pending, Session } from "../types.js" */
 
 const RECEIPT_MS = 10_000;
 /** Keeps the URL short enough for any proxy. */
@@ -85,7 +85,7 @@ export const watchPending = () =>
 
 /**
  * Answers a request. Nothing is confirmed until the server has it.
- * @param {Asked} asked
+ * @param {Asked & Origin} asked
  * @param {Decision} decision
  */
 export async function answer(asked, decision) {
@@ -100,7 +100,8 @@ export async function answer(asked, decision) {
     report([{ session, text: `You answered: ${given}${level} · ${gist(asked)}` }]);
   } catch (error) {
     answering.delete(request);
-    if (!(error instanceof ApiError && error.status === 409)) throw error;
+    // On a hub this also means that the machine is offline, and the request is then still open.
+    if (asked.machine || !(error instanceof ApiError && error.status === 409)) throw error;
     report([{ session, text: `Too late: ${error.message}` }]);
   }
   answered.add(request);

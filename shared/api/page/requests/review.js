@@ -70,7 +70,7 @@ export function Review({ asked, onClose }) {
           Always allow ${SCOPES[always.scope].extent}
         <//>`
       }
-      <${SteadyButton} class="primary" unready=${busy || unread} onClick=${allow} aria-keyshortcuts="Meta+Enter Control+Enter">
+      <${SteadyButton} class="primary" disabled=${asked.masked} unready=${busy || unread} onClick=${allow} aria-keyshortcuts="Meta+Enter Control+Enter">
         Allow<${Keys} of="allow" />
       <//>
     </div>`;

@@ -1,7 +1,7 @@
 // The message box.
 import { api } from "../core/api.js";
-import { isOwner, me } from "../core/identity.js";
 import { html, useLayoutEffect, useRef, useState } from "../core/view.js";
+import { may, obstacle } from "../hub/rights.js";
 import { agentName } from "../text/format.js";
 import { attempt } from "../ui/attempt.js";
 import { typed } from "../ui/fields.js";
@@ -47,7 +47,7 @@ function MessageBox({ session }) {
     if (!message && files.length === 0) return;
     if (new Blob([message]).size > MAX_MESSAGE_BYTES)
       return toast("A message holds at most 256 KiB. Attach it as a file.");
-    if (isOwner() && files.length === 0 && looksLikeCommand(message)) return command(message);
+    if (may("all") && files.length === 0 && looksLikeCommand(message)) return command(message);
     send(session.id, message, files);
     clear();
   }
@@ -68,7 +68,7 @@ function MessageBox({ session }) {
     const { files, types = [] } = event.clipboardData ?? event.dataTransfer ?? {};
     // Text from a spreadsheet or a word processor comes with a picture of itself.
     const isText = types.includes("text/plain") && types.includes("text/html");
-    if (!files?.length || isText || !isOwner()) return;
+    if (!files?.length || isText || !may("answer")) return;
     event.preventDefault();
     attach(files);
   }
@@ -87,7 +87,7 @@ function MessageBox({ session }) {
   }
 
   const busy = session.state === "working" || session.state === "blocked";
-  const word = isOwner() && cursor <= text.length && text.slice(0, cursor).match(COMPLETABLE)?.[0];
+  const word = may("all") && cursor <= text.length && text.slice(0, cursor).match(COMPLETABLE)?.[0];
   const followCursor = () => setCursor(field.current?.selectionEnd ?? 0);
   /** @param {string} completed */
   function complete(completed) {
@@ -100,10 +100,10 @@ function MessageBox({ session }) {
       ${word && html`<${Suggestions} session=${session} word=${word} field=${field.current} onPick=${complete} />`}
       <${Attachments} session=${session.id} attachments=${attachments} uploads onRemove=${detach} />
       <input ref=${chooser} type="file" multiple hidden onChange=${takeChosen} />
-      ${isOwner() && html`<${IconButton} name="paperclip" label="Attach a file" onClick=${() => chooser.current?.click()} />`}
+      ${may("answer") && html`<${IconButton} name="paperclip" label="Attach a file" onClick=${() => chooser.current?.click()} />`}
       <textarea ref=${field} rows="1" aria-label="Message" placeholder=${`Message ${agentName(session.agent)}`} value=${text}
         onInput=${typed((value) => update({ text: value }))} onKeyDown=${onKeyDown} onClick=${followCursor} />
-      ${busy && isOwner() && html`<${IconButton} tag=${SteadyButton} class="icon-button stop" name="square" label="Stop" onClick=${() => attempt(api("POST", `${base}/interrupt`, undefined, { key: null }))} />`}
+      ${busy && may("answer") && html`<${IconButton} tag=${SteadyButton} class="icon-button stop" name="square" label="Stop" onClick=${() => attempt(api("POST", `${base}/interrupt`, undefined, { key: null }))} />`}
       <${IconButton} tag=${SteadyButton} class="icon-button send" type="submit" name="arrow-up" label="Send" disabled=${ordering || (!text.trim() && attachments.length === 0)} />
     </form>
     ${picking && html`<${ModelPicker} session=${session} onClose=${() => setPicking(false)} />`}`;
@@ -112,7 +112,7 @@ function MessageBox({ session }) {
 /** @param {{session: Session}} props */
 export function Composer({ session }) {
   if (session.state === "ended") return html`<${Ended} session=${session} />`;
-  if (me.value?.role === "viewer")
-    return html`<div class="composer closed"><p>You are watching as ${me.value.name}.</p></div>`;
+  const reason = obstacle(session);
+  if (reason) return html`<div class="composer closed"><p>${reason}</p></div>`;
   return html`<${MessageBox} session=${session} />`;
 }

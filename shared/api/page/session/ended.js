@@ -1,6 +1,6 @@
 // What stands in for the message box once a session has ended.
-import { isOwner } from "../core/identity.js";
 import { html } from "../core/view.js";
+import { may } from "../hub/rights.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { CopyButton } from "../ui/copy.js";
 import { icon } from "../ui/icon.js";
@@ -36,7 +36,7 @@ export function Ended({ session }) {
   const { busy, error, run } = useAttempt();
   const resume = () => run(async () => (await import("../start/form.js")).start(`/sessions/${session.id}/resume`));
   return html`${problem(error)}
-    ${isOwner() && session.worktree_status === "undecided" && html`<${WorktreeOffer} key=${session.id} session=${session} />`}
+    ${may("all") && session.worktree_status === "undecided" && html`<${WorktreeOffer} key=${session.id} session=${session} />`}
     <${UnsentDraft} session=${session} />
     <div class="composer closed">
       <p>This session has ended${session.end_reason && `: it was ${session.end_reason}`}.</p>

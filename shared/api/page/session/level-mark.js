@@ -1,6 +1,6 @@
 // A session's trust level, as lists and the session's head show it.
-import { isOwner } from "../core/identity.js";
 import { html, useState } from "../core/view.js";
+import { may } from "../hub/rights.js";
 import { icon } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
 import { LEVELS } from "./levels.js";
@@ -27,7 +27,7 @@ export function SessionLevel({ session }) {
   if (!hasLevel(session)) return null;
   const { trust, state } = session;
   const text = html`${icon("shield-check")}<span class="screen-reader-only">Trust level: </span>${LEVELS[trust].name}`;
-  if (!isOwner() || state === "ended") return html`<span class="chip session-level" title=${levelTitle(trust)}>${text}</span>`;
+  if (!may("all") || state === "ended") return html`<span class="chip session-level" title=${levelTitle(trust)}>${text}</span>`;
   return html`<button type="button" class="small session-level" title=${levelTitle(trust)} onClick=${() => setPicking(true)}>${text}</button>
     ${picking && html`<${LevelPicker} session=${session} onClose=${() => setPicking(false)} />`}`;
 }

@@ -24,5 +24,5 @@ export function stateName({ state, needs, exit_code, stopped, subagents }) {
 export const dot = ({ state, needs }) => html`<span class=${`dot ${needs && state !== "ended" ? "blocked" : state}`}></span>`;
 
 /** @param {Session} session */
-export const unreadMark = ({ last_seq, seen_seq }) =>
-  last_seq > seen_seq && html`<span class="unread" role="img" aria-label="Unread"></span>`;
+export const unreadMark = ({ last_seq, seen_seq, role = "owner" }) =>
+  role === "owner" && last_seq > seen_seq && html`<span class="unread" role="img" aria-label="Unread"></span>`;

@@ -1,6 +1,7 @@
 // What the owner can do with a session.
 import { api } from "../core/api.js";
 import { html, useState } from "../core/view.js";
+import { may } from "../hub/rights.js";
 import { attempt } from "../ui/attempt.js";
 import { icon } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
@@ -24,12 +25,14 @@ export function SessionMenu({ session, label }) {
   const open = (/** @type {unknown} */ component) => () => setDialog(() => component);
   /** @type {(name: string, text: string, act: () => unknown) => Children} */
   const item = (name, text, act) => html`<button type="button" onClick=${act}>${icon(name)}${text}</button>`;
+  const [edits, controls] = [may("answer", session), may("all", session)];
+  if (!may("watch", session)) return null;
   return html`<${Menu} name="ellipsis" label=${label}>
-      ${item("pencil", "Rename", open(Rename))} ${item("share-2", "Share", open(Share))}
+      ${edits && item("pencil", "Rename", open(Rename))} ${item("share-2", "Share", open(Share))}
       ${session.can_start && item("forward", "Hand off", open(HandOff))}
-      ${item("archive", archived ? "Archive" : "Unarchive", archive)}
-      ${hasWorktree && item("git-branch", "Remove worktree", open(RemoveWorktree))}
-      ${session.state === "ended" ? item("trash", "Delete", open(Delete)) : item("power", "End session", open(End))}
+      ${edits && item("archive", archived ? "Archive" : "Unarchive", archive)}
+      ${controls && hasWorktree && item("git-branch", "Remove worktree", open(RemoveWorktree))}
+      ${controls && (session.state === "ended" ? item("trash", "Delete", open(Delete)) : item("power", "End session", open(End)))}
     <//>
     ${dialog && html`<${dialog} session=${session} onClose=${() => setDialog(null)} />`}`;
 }

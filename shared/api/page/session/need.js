@@ -1,9 +1,9 @@
 // A session that cannot go on without a person, though no request is open.
 import { api } from "../core/api.js";
 import { useVersioned } from "../core/fresh.js";
-import { isOwner } from "../core/identity.js";
 import { go } from "../core/router.js";
 import { html, useState } from "../core/view.js";
+import { may } from "../hub/rights.js";
 import { agentName } from "../text/format.js";
 import { visible } from "../text/visible.js";
 import { problem, useAttempt } from "../ui/attempt.js";
@@ -74,6 +74,6 @@ export function NeedCard({ session, inInbox }) {
     <div class="request-head">${icon("triangle-exclamation-point")}<strong class="one-line">${NEEDS[needs]}</strong></div>
     ${inInbox && html`<div class="origin"><a class="one-line" href=${`/s/${id}`}>${title}</a><span>${visible(cwd)}</span></div>`}
     <${Cause} session=${session} />
-    ${isOwner() && html`<${Remedy} session=${session} />`}
+    ${may("answer", session) && html`<${Remedy} session=${session} />`}
   </article>`;
 }

@@ -1,7 +1,7 @@
 // Telling the server who is looking at a session, and how far they have read.
 import { api } from "../core/api.js";
-import { isOwner } from "../core/identity.js";
 import { useEffect, useRef } from "../core/view.js";
+import { may } from "../hub/rights.js";
 /** @import { Session } from "../types.js" */
 
 const PRESENCE_MS = 10_000;
@@ -38,7 +38,7 @@ export function useSeen(session) {
   useEffect(() => {
     function mark() {
       const { id, last_seq = 0, seen_seq = 0 } = latest.current ?? {};
-      if (!isOwner() || document.hidden || last_seq <= seen_seq) return;
+      if (!may("watch", latest.current) || document.hidden || last_seq <= seen_seq) return;
       api("PATCH", `/sessions/${id}`, { seen_seq: last_seq }, { key: null }).catch(ignore);
     }
     const timer = setInterval(mark, SEEN_MS);

@@ -2,9 +2,9 @@
 import { Sheets } from "../changes/sheets.js";
 import { useCell } from "../core/cell.js";
 import { keepFresh, useVersioned } from "../core/fresh.js";
-import { isOwner } from "../core/identity.js";
 import { route } from "../core/router.js";
 import { html, useEffect, useMemo, useState } from "../core/view.js";
+import { machineMark, may, setShown } from "../hub/rights.js";
 import { RequestBar } from "../requests/bar.js";
 import { agentName, baseName } from "../text/format.js";
 import { Timeline } from "../timeline/timeline.js";
@@ -41,7 +41,7 @@ export function SessionView({ id, view }) {
       ),
     [feed],
   );
-  const turns = useVersioned(page && `/sessions/${id}/turns`, `${page?.session.checkpoint} ${page?.session.state}`);
+  const turns = useVersioned(page && `/sessions/${id}/turns`, `${page?.session.checkpoint} ${page?.session.state} ${page?.session.online}`);
   usePresence(id);
   useSeen(page?.session);
   if (!page || refusal) {
@@ -49,17 +49,18 @@ export function SessionView({ id, view }) {
   }
 
   const { session, watching } = page;
-  const views = [["", "Timeline"], ["changes", "Changes"], ...(isOwner() && !session.headless ? [["terminal", "Terminal"]] : [])];
+  setShown(session);
+  const views = [["", "Timeline"], ["changes", "Changes"], ...(may("all") && !session.headless ? [["terminal", "Terminal"]] : [])];
   const [tab, turn] = view.split("/");
   const shown = views.some(([name]) => name === tab) ? tab : "";
-  const detail = html`<small title=${session.cwd}>${agentName(session.agent)} · ${baseName(mainProject(session))} ${branchMark(session)}</small>`;
-  const tools = isOwner() && html`<${SessionMenu} session=${session} label="Session actions" />`;
+  const detail = html`<small title=${session.cwd}>${machineMark(session)} ${agentName(session.agent)} · ${baseName(mainProject(session))} ${branchMark(session)}</small>`;
+  const tools = may("watch") && html`<${SessionMenu} session=${session} label="Session actions" />`;
   return html`<${Screen} title=${session.title} detail=${detail} tools=${tools}>
     <nav class="tabs" aria-label="Session">
       ${views.map(([name, label]) => html`<a href=${`/s/${id}${name && `#${name}`}`} aria-current=${name === shown && "page"}>${label}</a>`)}
       <${Watchers} names=${watching} /><${SessionLevel} session=${session} />
     </nav>
-    ${isOwner() && html`<${Handoffs} session=${session} />`}
+    ${may("watch") && html`<${Handoffs} session=${session} />`}
     ${shown === "" && html`<${Tasks} tasks=${session.tasks} />`}
     ${shown === "" && html`<${Timeline} feed=${feed} turns=${turns.data} />`}
     ${shown === "" && matched && html`<${Match} feed=${feed} seq=${matched} query=${query.get("q") ?? ""} />`}

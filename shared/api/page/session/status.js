@@ -1,9 +1,9 @@
 import { useCell } from "../core/cell.js";
 import { useNow } from "../core/clock.js";
 import { useOnce } from "../core/fresh.js";
-import { isOwner } from "../core/identity.js";
 import { online } from "../core/updates.js";
 import { html, useState } from "../core/view.js";
+import { may } from "../hub/rights.js";
 import { agentName, capitalised } from "../text/format.js";
 import { attempt } from "../ui/attempt.js";
 import { icon } from "../ui/icon.js";
@@ -39,7 +39,7 @@ function PlanSwitch({ session }) {
 export function StatusLine({ session }) {
   const { model, gating, gated, permission_mode: mode } = session;
   const [sheet, setSheet] = useState(/** @type {unknown} */ (null));
-  const [picks, plans] = [isOwner() && session.can_switch_model, isOwner() && session.can_plan];
+  const [picks, plans] = [may("all") && session.can_switch_model, may("all") && session.can_plan];
   const used = headline(session, useNow(60_000));
   const name = html`<span class="one-line">${model ?? "Model"}</span>`;
   return html`<ul class="status" aria-label="Status">

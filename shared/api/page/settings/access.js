@@ -4,6 +4,7 @@ import { useNow } from "../core/clock.js";
 import { useFresh } from "../core/fresh.js";
 import { me } from "../core/identity.js";
 import { html } from "../core/view.js";
+import { IS_HUB } from "../hub/rights.js";
 import { dateAndTime, lastUse } from "../text/format.js";
 import { attempt, problem } from "../ui/attempt.js";
 import { Section } from "../ui/section.js";
@@ -50,6 +51,6 @@ export function Devices() {
   return html`<${Section} title="Devices and links">
     ${problem(error)}
     <${AccessList} entries=${entries} />
-    <p class="muted aside">To pair a phone, run <code>live phone</code> and scan the code.</p>
+    <p class="muted aside">To pair a phone, run <code>${IS_HUB ? "live hub pair" : "live phone"}</code> and scan the code.</p>
   <//>`;
 }

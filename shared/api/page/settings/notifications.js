@@ -1,6 +1,7 @@
 // Web Push for this device, and a test of every channel.
 import { api } from "../core/api.js";
 import { html, useEffect, useState } from "../core/view.js";
+import { IS_HUB } from "../hub/rights.js";
 import { capitalised } from "../text/format.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Section } from "../ui/section.js";
@@ -31,7 +32,7 @@ function Test() {
   return html`<ul class="list notify-test" aria-label="Test of notifications" aria-live="polite">
       <li>
         <div class="entry">
-          <b>Test</b><small>Add ntfy, Slack or Discord with <code>live notify</code>.</small>
+          <b>Test</b><small>Add ntfy, Slack or Discord with <code>live notify</code>${IS_HUB && " on each machine"}.</small>
         </div>
         <${SteadyButton} class="small" unready=${busy} onClick=${() => run(test)}>${busy ? "Sending…" : "Send a test"}<//>
       </li>
@@ -60,7 +61,7 @@ export function Notifications() {
     <${Test} />
     <p class="muted aside">
       <b>On an iPhone or iPad</b>, notifications need the installed app. In Safari, tap Share, then Add to Home Screen.
-      Open live from there, paste a new link from <code>live phone</code>, and turn this on.
+      Open live from there, paste a new link from <code>${IS_HUB ? "live hub pair" : "live phone"}</code>, and turn this on.
     </p>
   <//>`;
 }

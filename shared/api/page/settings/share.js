@@ -2,6 +2,8 @@
 import { api } from "../core/api.js";
 import { useDraft } from "../core/drafts.js";
 import { html, useState } from "../core/view.js";
+import { IS_HUB } from "../hub/rights.js";
+import { SharedWith } from "../hub/sharing.js";
 import { Code } from "../text/code.js";
 import { problem, useAttempt } from "../ui/attempt.js";
 import { Choice, Select, TextField } from "../ui/fields.js";
@@ -38,14 +40,15 @@ export function Share({ session, onClose }) {
       setMade({ name, link });
       drop();
     });
-  const local = /^http:\/\/(127\.0\.0\.1|localhost)[:/]/.test(made.link);
+  const local = !IS_HUB && /^http:\/\/(127\.0\.0\.1|localhost)[:/]/.test(made.link);
   const footer = html`<div role="status">${made.link && html`<${Code} label=${`Link for ${made.name}, shown only once`} text=${made.link} />`}</div>
     ${local && html`<p class="muted">It opens on this computer alone until you run <code>live phone</code>.</p>`}
     ${problem(error)}
     <div class="buttons"><${SteadyButton} type="submit" class="primary" unready=${busy}>Create link<//></div>`;
   return html`<${Sheet} title="Share this session" footer=${footer} onSubmit=${create} onClose=${onClose}>
+    ${IS_HUB && html`<${SharedWith} session=${session.id} />`}
     <div class="side-by-side">
-      <${TextField} label="Name" autofocus required placeholder="Who is it for?" value=${name} onChange=${set("name")} />
+      <${TextField} label="Name" autofocus=${!IS_HUB} required placeholder="Who is it for?" value=${name} onChange=${set("name")} />
       <${Select} label="Expires" value=${lifetime} options=${LIFETIMES} onChange=${set("lifetime")} />
     </div>
     <fieldset aria-label="Role">

@@ -1,5 +1,5 @@
 // The choices that start a session, which this browser remembers for the next one.
-import { api, explain } from "../core/api.js";
+import { api, explain, machine } from "../core/api.js";
 import { useDraft } from "../core/drafts.js";
 import { useOnce } from "../core/fresh.js";
 import { me } from "../core/identity.js";
@@ -61,7 +61,7 @@ export function useStartForm(source) {
   const { busy, error, run } = useAttempt();
   const [last] = useState(() => recall("start") ?? {});
   const blank = source ? { folder: source.cwd } : { ...last, folder: undefined };
-  const [form, setForm, dropForm] = useDraft(source ? `handoff.${source.id}` : "start", blank);
+  const [form, setForm, dropForm] = useDraft(source ? `handoff.${source.id}` : `start${machine.id}`, blank);
   const set = (/** @type {string} */ name) => (/** @type {unknown} */ value) => setForm({ [name]: value });
 
   /** @type {{folders: string[], agents: Agent[]}} */

@@ -1,9 +1,10 @@
 // Messages to the agent, each with its delivery state.
 import { api } from "../core/api.js";
 import { useCell } from "../core/cell.js";
-import { isOwner, me } from "../core/identity.js";
+import { me } from "../core/identity.js";
 import { online } from "../core/updates.js";
 import { html } from "../core/view.js";
+import { may, obstacle } from "../hub/rights.js";
 import { discard, outbox } from "../session/outbox.js";
 import { timeOfDay } from "../text/format.js";
 import { attempt } from "../ui/attempt.js";
@@ -25,7 +26,7 @@ export const Bubble = ({ text, faded, children }) =>
 export function Message({ event, receipt, surroundings: { current, sent, held } }) {
   const { session, message, from, from_id, text, at } = event;
   const withdraw = () => attempt(api("DELETE", `/sessions/${session}/messages/${encodeURIComponent(message)}`));
-  const mayWithdraw = isOwner() || (me.value?.role === "commenter" && me.value.person === from_id);
+  const mayWithdraw = may("answer") || (!obstacle() && me.value?.person === from_id);
   /** @type {Children} */
   let state =
     current &&
@@ -35,7 +36,7 @@ export function Message({ event, receipt, surroundings: { current, sent, held } 
   if (receipt?.kind === "message_delivered") state = html`<span>${receipt.shown ? "Shown in the terminal, not typed" : "Delivered"}</span>`;
   if (receipt?.kind === "message_withdrawn") state = html`<span>Withdrawn</span>`;
   if (receipt?.kind === "message_failed") state = html`<span class="bad">Failed: ${receipt.reason}</span>`;
-  const pictures = isOwner() ? [...text.matchAll(ATTACHED_PICTURE)] : [];
+  const pictures = may("all") ? [...text.matchAll(ATTACHED_PICTURE)] : [];
   return html`${pictures.length > 0 && html`<div class="pictures attached"><${AttachedPictures} session=${session} found=${pictures} /></div>`}
   <${Bubble} text=${text.replace(ATTACHED_PICTURE, "Attached: $2")} faded=${receipt?.kind !== "message_delivered"}>
     <span>${from}</span><span>${timeOfDay(at)}</span>${state}

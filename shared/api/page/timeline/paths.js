@@ -1,7 +1,7 @@
 // Paths in the timeline, which the owner can open.
 import { openFile } from "../changes/sheets.js";
-import { isOwner } from "../core/identity.js";
 import { html } from "../core/view.js";
+import { may } from "../hub/rights.js";
 import { isWithin, within } from "../text/format.js";
 import { visible } from "../text/visible.js";
 import { icon } from "../ui/icon.js";
@@ -20,7 +20,7 @@ const MAX_SEARCHED_CHARS = 50_000;
 /** @type {(path: string, folders: Folders) => string | false} */
 function inProject(path, { cwd, root }) {
   const absolute = path.startsWith("/") ? path : `${cwd}/${path}`;
-  return isOwner() && !path.startsWith("//") && isWithin(absolute, [root]) && absolute;
+  return may("all") && !path.startsWith("//") && isWithin(absolute, [root]) && absolute;
 }
 
 /** @type {(text: string, label: Children, folders: Folders) => Children} */

@@ -1,7 +1,7 @@
 // The pictures that a call gave the agent.
 import { useOnce } from "../core/fresh.js";
-import { isOwner } from "../core/identity.js";
 import { html, useState } from "../core/view.js";
+import { IS_HUB, may } from "../hub/rights.js";
 import { plural } from "../text/format.js";
 import { lazy } from "../ui/lazy.js";
 /** @import { EventOf } from "../types.js" */
@@ -20,6 +20,6 @@ function Picture({ event: { session, file } }) {
 
 /** A picture cannot be masked, so guests get none. @param {{pictures: EventOf<"picture">[]}} props */
 export const Pictures = ({ pictures }) =>
-  isOwner()
+  may("all")
     ? html`<div class="call-more pictures">${pictures.map((event) => html`<${Picture} key=${event.seq} event=${event} />`)}</div>`
-    : html`<p class="call-more said">${plural(pictures.length, "picture")}, which only the owner can see</p>`;
+    : html`<p class="call-more said">${plural(pictures.length, "picture")}, which only the owner can see${IS_HUB && ", on its machine"}</p>`;

@@ -3,9 +3,12 @@ import { useCell } from "../core/cell.js";
 import { refusal } from "../core/identity.js";
 import { go } from "../core/router.js";
 import { html, useState } from "../core/view.js";
+import { IS_HUB } from "../hub/rights.js";
 import { problem } from "./attempt.js";
 import { CopyButton } from "./copy.js";
 import { typed } from "./fields.js";
+
+const COMMAND = IS_HUB ? "live hub pair" : "live open";
 
 export const Connecting = () =>
   html`<main class="signed-out">
@@ -31,9 +34,9 @@ export function SignedOut({ onLink }) {
     <span class="logo"></span>
     <h1>Not signed in</h1>
     ${problem(useCell(refusal))}
-    <p>On the computer where your agents run, type:</p>
-    <div class="command"><code>live open</code><${CopyButton} text="live open" /></div>
-    <p class="muted">For a phone, run <code>live phone</code> and scan the code.</p>
+    <p>On ${IS_HUB ? "a computer that has joined this hub" : "the computer where your agents run"}, type:</p>
+    <div class="command"><code>${COMMAND}</code><${CopyButton} text=${COMMAND} /></div>
+    <p class="muted">${IS_HUB ? "If you are new here, ask an admin for an invitation." : html`For a phone, run <code>live phone</code> and scan the code.`}</p>
     <form class="inline" onSubmit=${submit}>
       <input type="url" required aria-label="Sign-in link" placeholder="Or paste a sign-in link" value=${link}
         onInput=${typed(setLink)} />
