@@ -50,7 +50,7 @@ atBothSizes("each subagent is one row, the same after a reload, and every call s
     if (reload) await page.reload();
     await until("the rows", async () => expected.test(await timeline.textContent()));
     assert.equal(await row(page, "Profile the cart").count(), 1);
-    await see(status(page), "Working, 1 subagent");
+    await see(status(page), /^Working$/);
   }
 
   const asking = { agent_id: "b7c2", agent_type: "Explore", tool_name: "Bash", tool_input: { command: "touch x" }, tool_use_id: "x" };

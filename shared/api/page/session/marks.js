@@ -1,6 +1,5 @@
 // A session's state, as lists and the status line show it.
 import { html } from "../core/view.js";
-import { plural } from "../text/format.js";
 /** @import { Session } from "../types.js" */
 
 const STATES = { working: "Working", idle: "Idle", blocked: "Blocked", ended: "Ended" };
@@ -14,9 +13,8 @@ export const NEEDS = {
 };
 
 /** @param {Session} session */
-export function stateName({ state, needs, exit_code, stopped, subagents }) {
+export function stateName({ state, needs, exit_code, stopped }) {
   const name = needs && state !== "blocked" ? NEEDS[needs] : STATES[state];
-  if (state === "working" && subagents.length > 0) return `${name}, ${plural(subagents.length, "subagent")}`;
   return exit_code && !stopped ? `${name} (exit ${exit_code})` : name;
 }
 
