@@ -3,6 +3,7 @@
 #[path = "../live/support/mod.rs"]
 mod support;
 
+mod conversations;
 mod goose;
 #[path = "../live/conformance/headless.rs"]
 mod headless;

@@ -33,6 +33,11 @@ pub fn pick_up(app: &App, agent: &str, folder: &Path, id: &str) -> Result<Sessio
     // Looking it up in the list keeps it within the folders that the daemon was given.
     let found = list(app, agent, folder)?.into_iter().find(|found| found.id == id);
     let found = found.ok_or_else(|| Refusal::Unknown(format!("{agent} has no such conversation in that folder")))?;
+    // Its session may have moved to another folder since.
+    if let Some(session) = &found.session {
+        let session = app.store()?.session(session)?;
+        start::folder_of(app, &session)?;
+    }
     let session = match found.session.filter(|_| found.is_running) {
         Some(running) => running,
         None => {

@@ -15,9 +15,6 @@ use live_store::{CONVERSATION, Refusal, Session, State, Store};
 
 use crate::launch::{self, Options, Resume};
 
-/// A shorter id can only be the prefix of a session's.
-const MIN_CONVERSATION_ID: usize = 20;
-
 /// Carry on a session, or a conversation begun without live
 #[derive(clap::Args)]
 #[command(
@@ -142,10 +139,7 @@ fn reopen(store: &Store, session: &Session, named: &str, args: &Args) -> Result<
 /// Looks for the conversation in each agent's usual home, and in its accounts.
 fn pick_up(store: &Store, id: &str, args: &Args) -> Result<Option<Options>> {
     // The id becomes part of a file's name, and an argument.
-    if id.len() < MIN_CONVERSATION_ID
-        || id.starts_with('-')
-        || !id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
-    {
+    if id.starts_with('-') || !id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
         return Ok(None);
     }
     let (home, config) = (store.home(), Config::load(store.home())?);

@@ -208,7 +208,7 @@ impl Conversation for Acp {
     }
 
     fn run_command(&mut self, run: &mut Run, command: &Invocation) -> Result<bool> {
-        if command.name == SlashCommand::clear().name && !self.clears_itself {
+        if command.name == SlashCommand::clear().name {
             return self.clear(run).map(|()| false);
         }
         self.prompt(run, &[command.line()]).map(|()| true)

@@ -11,13 +11,10 @@ use live_model::task;
 use live_model::update::Update;
 
 impl Acp {
-    /// Any agent can be cleared, by opening another session.
-    pub(super) fn record_commands(&mut self, run: &mut Run, listed: &Value) {
-        let clear = SlashCommand::clear();
-        self.clears_itself = SlashCommand::read_all(listed).any(|command| command.name == clear.name);
-        run.record_commands(
-            SlashCommand::read_all(listed).chain(self.dialect.unlisted_commands.clone()).chain([clear]),
-        );
+    /// `/clear` is always ours, and opens another session. Qwen's own moves to one whose id it does not tell.
+    pub(super) fn record_commands(&self, run: &mut Run, listed: &Value) {
+        let own = SlashCommand::read_all(listed).chain(self.dialect.unlisted_commands.clone());
+        run.record_commands([SlashCommand::clear()].into_iter().chain(own));
     }
 }
 

@@ -16,8 +16,6 @@ pub struct Acp {
     pub(super) turn: Turn,
     pub(super) has_plugin: bool,
     pub(super) was_in_plan: bool,
-    /// Whether the agent has a `/clear` of its own.
-    pub(super) clears_itself: bool,
 }
 
 #[derive(Default)]
@@ -40,7 +38,6 @@ impl Acp {
             turn: Turn::default(),
             has_plugin: false,
             was_in_plan: false,
-            clears_itself: false,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Goose: over ACP when headless, and otherwise a recorded terminal.
 
+mod conversations;
 mod settings;
 
 use std::path::Path;
@@ -11,6 +12,8 @@ use super::acp::{self, Dialect};
 use super::headless::{Conversation, Harness};
 use super::{Agent, Capabilities, Launch, Profile, Purpose, Support, plain};
 use crate::command_line::{Grammar, Parser};
+use live_capture::Imported;
+use live_model::conversation::Conversation as Saved;
 use live_model::json::{items_of, text_of};
 use live_os::endpoints::{Api, Endpoint};
 use live_session::keeper::Driver;
@@ -53,6 +56,14 @@ impl Agent for Goose {
 
     fn headless(&self) -> Option<&'static dyn Harness> {
         Some(&Goose)
+    }
+
+    fn import(&self, conversation: &str, account: Option<&Path>) -> Result<Option<Imported>> {
+        conversations::import(conversation, account)
+    }
+
+    fn conversations(&self, cwd: &Path, account: Option<&Path>) -> Result<Vec<Saved>> {
+        conversations::list(cwd, account)
     }
 
     fn account_variable(&self) -> Option<&'static str> {

@@ -1,18 +1,16 @@
 //! The conversations that OpenCode has saved. They are in a database of its own, so its command line is asked.
 
-use std::io::{BufReader, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde_json::Value;
 
+use crate::acp;
 use crate::command_line::{Grammar, Parser};
 use crate::continuation::{Continuation, Wanted};
-use crate::{acp, interrupt};
 use live_capture::{Imported, saved};
-use live_model::call::{self, Call};
+use live_model::call;
 use live_model::conversation::Conversation;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{items_of, text_of};
@@ -20,7 +18,6 @@ use live_model::summary;
 use live_os::{env, program};
 
 pub const DATA_HOME: &str = "XDG_DATA_HOME";
-const TIMEOUT: Duration = Duration::from_secs(60);
 const GRAMMAR: Grammar = Grammar {
     short_names: &[('c', "continue"), ('m', "model"), ('s', "session")],
     with_value: "agent hostname loglevel model port prompt session",
@@ -74,10 +71,12 @@ fn events(is_user: bool, part: &Value, cwd: &Path) -> Vec<NewEvent> {
     let (text, state) = (text_of(&part["text"]).trim().to_owned(), &part["state"]);
     match text_of(&part["type"]) {
         "tool" => {
-            let (described, _) = acp::describe(text_of(&part["tool"]), &state["input"], cwd);
-            let call = Call { id: text_of(&part["callID"]).into(), ..described };
+            let id = text_of(&part["callID"]);
             let output = state["error"].as_str().unwrap_or(text_of(&state["output"]));
-            vec![call.event(), call::result(&call.id, state["status"] == "completed", output)]
+            vec![
+                acp::saved_call(id, text_of(&part["tool"]), &state["input"], cwd),
+                call::result(id, state["status"] == "completed", output),
+            ]
         }
         _ if text.is_empty() || part["synthetic"] == true => Vec::new(),
         "text" if is_user => vec![NewEvent::new(Body::Prompt { text })],
@@ -94,16 +93,6 @@ fn ask(args: &[&str], cwd: &Path, account: Option<&Path>) -> Result<Value> {
     let Some(program) = program::find("opencode".as_ref()).ok().filter(|_| data.join("opencode").is_dir()) else {
         return Ok(Value::Null);
     };
-    // A file needs no thread to drain it, and the launcher must have none when it forks.
-    let mut output = tempfile::tempfile()?;
-    let mut command = Command::new(program);
     // `--pure` keeps the project's plugins from running.
-    command.arg("--pure").args(args).current_dir(cwd).env("PWD", cwd).env(DATA_HOME, data);
-    command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(Stdio::null());
-    let mut child = command.spawn().context("cannot run opencode")?;
-    let has_ended = interrupt::wait_until(TIMEOUT, || Ok(child.try_wait()?.is_some()))?;
-    let _ = child.kill().and_then(|()| child.wait());
-    ensure!(has_ended, "`opencode {}` did not end within {} s", args[0], TIMEOUT.as_secs());
-    output.rewind()?;
-    Ok(serde_json::from_reader(BufReader::new(output)).unwrap_or_default())
+    acp::ask(Command::new(program).arg("--pure").args(args).current_dir(cwd).env("PWD", cwd).env(DATA_HOME, data))
 }

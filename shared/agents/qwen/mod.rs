@@ -1,6 +1,9 @@
 //! Qwen Code: over ACP when headless, and otherwise a recorded terminal.
 
+mod conversations;
 mod settings;
+
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
@@ -9,6 +12,9 @@ use super::acp::{self, Dialect};
 use super::headless::{Conversation, Harness};
 use super::{Agent, Capabilities, Launch, Profile, Purpose, Support};
 use crate::command_line::{Grammar, Parser};
+use crate::continuation::Continuation;
+use live_capture::Imported;
+use live_model::conversation::Conversation as Saved;
 use live_model::event::Question;
 use live_os::endpoints::{Api, Endpoint};
 use live_session::keeper::Driver;
@@ -82,8 +88,20 @@ impl Agent for Qwen {
         Some(&Qwen)
     }
 
+    fn import(&self, conversation: &str, account: Option<&Path>) -> Result<Option<Imported>> {
+        conversations::import(conversation, account)
+    }
+
+    fn conversations(&self, cwd: &Path, account: Option<&Path>) -> Result<Vec<Saved>> {
+        conversations::list(cwd, account)
+    }
+
+    fn continuation(&self, args: &[String]) -> Option<Continuation> {
+        conversations::continuation(args)
+    }
+
     fn account_variable(&self) -> Option<&'static str> {
-        Some("QWEN_HOME")
+        Some(conversations::HOME)
     }
 }
 
