@@ -8,7 +8,7 @@ import { showcase } from "./support/showcase.js";
 import { REPOSITORY, World } from "./support/world.js";
 
 const MAX_BYTES = 250_000;
-const DEVICE = { viewport: { width: 1200, height: 822 }, deviceScaleFactor: 1.5, colorScheme: "light" };
+const DEVICE = { viewport: { width: 1200, height: 856 }, deviceScaleFactor: 1.4, colorScheme: "light" };
 
 test("docs/page.png", async (t) => {
   const world = new World(t, "storefront");

@@ -45,6 +45,7 @@ export async function showcase(world) {
     others.push(session);
   }
 
+  await world.must(["git", "init", "-qb", "fix/coupon-rounding"]);
   world.write("package.json", JSON.stringify({ type: "module", scripts: { test: "node check.js" } }));
   world.write("check.js", CHECK);
   // The scripted model finds its lines here, so the prompt holds none.
