@@ -46,7 +46,12 @@ export async function openWebKit(world) {
     goto: (url) => command("/url", { url: url.trim() }),
     back: () => command("/back", {}),
     reload: () => command("/refresh", {}),
-    resize: (width, height) => command("/window/rect", { width, height }),
+    /** Waits until the page is drawn at its new width, since a button that moves ignores taps. */
+    async resize(width, height) {
+      await command("/window/rect", { width, height });
+      await until("the new width", () => run((wanted) => innerWidth === wanted, width));
+      await run(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
+    },
     click: (selector, text) => on(find(selector, text), "click", {}),
     type: (selector, text) => on(find(selector), "value", { text }),
     inSight: (selector, text) => until(`${selector} to be in sight`, async () => run(isInSight, await find(selector, text))),

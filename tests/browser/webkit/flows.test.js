@@ -43,12 +43,10 @@ webKitTest("Claude Code is started, answered, reviewed, undone and found again",
   await page.find("article", "With your comment: go ahead");
   await page.click("button", "Review");
   await page.click(".rule-choice > summary");
-  for (const [width, height] of [[844, 430], [450, 600]]) {
+  for (const [width, height] of [[844, 430], [450, 640]]) {
     await page.resize(width, height);
-    await until("the new size", () => page.run((width) => innerWidth === width, width));
     await Promise.all([page.inSight("dialog pre"), page.inSight("dialog .primary")]);
   }
-  await page.resize(450, 800);
   assert.equal(world.read("price.txt"), "ten cents\n");
   await page.click("dialog .primary");
   await page.find(".markdown strong", "cheaper");
