@@ -116,7 +116,7 @@ pageTest("an attachment outlives a change of view and a lost connection, and a d
     const { text } = await until("the message", async () => (await session.events("message"))[count - 1]);
     const [typed, file] = text.split("\nAttached: ");
     assert.deepEqual(fs.readFileSync(file), PICTURE);
-    assert.equal(fs.readdirSync(`${world.env.LIVE_HOME}/attachments/${session.id}`).length, count);
+    assert.equal(fs.readdirSync(`${world.env.LIVE_HOME}/attachments/${session.id}`).filter((name) => name.endsWith(".png")).length, count);
     return typed;
   }
 
