@@ -1,6 +1,6 @@
 // Keeping or removing the worktree of a session that has ended.
-import { api } from "../core/api.js";
-import { useFresh, useOnce } from "../core/fresh.js";
+import { api, isRefusal } from "../core/api.js";
+import { useOnce, useVersioned } from "../core/fresh.js";
 import { html, useState } from "../core/view.js";
 import { Confirm } from "../session/dialogs.js";
 import { visible } from "../text/visible.js";
@@ -15,11 +15,17 @@ const holds = (/** @type {Report} */ { work }) => work ?? "no uncommitted or unm
 
 /** @param {{session: Session, onClose: () => void}} props */
 export function RemoveWorktree({ session, onClose }) {
-  const { data, error } = useFresh(pathOf(session));
+  const [refusals, setRefusals] = useState(0);
+  // Read again only after a refusal. Otherwise a tap could agree to work that appeared just before it.
+  const { data, error } = useVersioned(pathOf(session), refusals);
   /** @type {Report | undefined} */
   const report = data?.worktree;
   // The server refuses if the worktree holds other work than was shown here.
-  const remove = () => api("DELETE", `${pathOf(session)}?${new URLSearchParams({ version: report?.version ?? "" })}`);
+  const remove = () =>
+    api("DELETE", `${pathOf(session)}?${new URLSearchParams({ version: report?.version ?? "" })}`).catch((failure) => {
+      if (isRefusal(failure)) setRefusals(refusals + 1);
+      throw failure;
+    });
   const details = report
     ? html`<p>It has <b>${holds(report)}</b>.</p>
         <p>${visible(report.outcome)}</p>
