@@ -13,13 +13,16 @@ const MAX_MODES: usize = 8;
 /// because in a dialog the key may choose something.
 pub fn step_to(terminal: &Terminal, wanted: &str, mode: impl Fn() -> Result<Option<String>>) -> Result<()> {
     let mut now = mode()?.context("the agent is not at its prompt; it may be showing a dialog")?;
+    let mut missed = 0;
     for _ in 0..MAX_MODES {
         if now == wanted {
             return Ok(());
         }
         terminal.type_keys(SHIFT_TAB)?;
         let has_moved = || Ok(mode()?.is_some_and(|next| std::mem::replace(&mut now, next) != now));
-        ensure!(wait_until(TIMEOUT, has_moved)?, "the agent stays in its {now} mode; look at its terminal");
+        // On a busy machine, Gemini can miss a press that closely follows the last.
+        missed += usize::from(!wait_until(TIMEOUT / 2, has_moved)?);
+        ensure!(missed < 2, "the agent stays in its {now} mode; look at its terminal");
     }
     bail!("the agent does not offer its {wanted} mode")
 }

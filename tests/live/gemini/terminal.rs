@@ -142,6 +142,11 @@ fn a_trusted_mcp_server_needs_the_gates_answer_and_the_keyboards_plan_mode_is_fo
         // Gemini leaves plan mode out of the cycle while it is busy.
         run.terminal.wait_until_gone("esc to cancel");
         for shown in steps {
+            // Gemini draws a mode before it is ready to leave it, but shows typed text only afterwards.
+            run.terminal.type_text("ready");
+            run.terminal.wait_for_text("ready");
+            run.terminal.keys(&["C-u"]);
+            run.terminal.wait_until_gone("ready");
             run.terminal.keys(&["BTab"]);
             run.terminal.wait_for_text(shown);
         }
