@@ -8,7 +8,7 @@ use crate::text::is_listed;
 pub const RISK_LABEL: &str = "touches credentials";
 
 /// Files, and folders of which everything counts.
-const NAMES: &str = ".ssh .aws .gnupg .kube .azure keychains .netrc _netrc .npmrc .yarnrc.yml .pypirc .pgpass .my.cnf \
+const NAMES: &str = ".live-hub .ssh .aws .gnupg .kube .azure keychains .netrc _netrc .npmrc .yarnrc.yml .pypirc .pgpass .my.cnf \
     .envrc .git-credentials .vault-token .dockercfg .s3cfg .boto .terraformrc .htpasswd .secrets .dev.vars kubeconfig \
     .credentials.json auth.json oauth_creds.json token.json";
 /// The same, but a module of source code may be named for what it handles.

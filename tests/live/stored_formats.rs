@@ -37,6 +37,11 @@ fn format_2_opens_whole_and_takes_more() {
     opens_whole_and_takes_more("format-2");
 }
 
+#[test]
+fn format_3_opens_whole_and_takes_more() {
+    opens_whole_and_takes_more("format-3");
+}
+
 fn fixture(format: &str) -> PathBuf {
     repository().join("tests/fixtures").join(format)
 }

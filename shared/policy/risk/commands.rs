@@ -132,7 +132,7 @@ fn danger(program: &str, args: &[String], operands: &[&str]) -> Option<Risk> {
             Some(Risk::ForcePush)
         }
         "live" if operands.first().is_some_and(|command| !READING_COMMANDS.contains(command)) => Some(Risk::LiveState),
-        "live-typer" | "live-hook" | "live-serve" => Some(Risk::LiveState),
+        "live-typer" | "live-hook" | "live-serve" | "live-hub" => Some(Risk::LiveState),
         "pkill" | "killall" if operands.iter().any(|name| name.starts_with("live")) => Some(Risk::LiveState),
         // Keys sent to a terminal could answer the popup.
         "tmux" if given("send-keys") || given("send") || given("paste-buffer") => Some(Risk::LiveState),

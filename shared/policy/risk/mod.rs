@@ -185,6 +185,8 @@ mod tests {
                     "sqlite3 ../state/live.db",
                     "ls ~/.liveshortly",
                     "live allow 1a2b",
+                    "live hub allow all",
+                    "live-hub invite a",
                     "env -u LIVE_SESSION x",
                     "pkill live-gate",
                     "tmux send-keys y",
