@@ -39,7 +39,7 @@ pub fn the_copy_follows_the_log_with_secrets_masked(storage: Storage) {
     assert_eq!(kinds(&page("kind=session_end")), ["session_end"]);
     let found = |words| list(&member, &format!("/api/sessions?q={words}"), "sessions");
     assert_eq!(found("Z%C3%9CRICH+100%25")[0]["seq"], 3);
-    assert_eq!([found("1_0").len(), found("ghp_0123").len(), found("%00x").len()], [0; 3]);
+    assert_eq!([found("1_0").len(), found("ghp_0123").len(), found("%00no-such-word").len()], [0; 3]);
 
     // The machine works on while the hub is away, and what it did meanwhile arrives.
     let (running, doomed) = (machine.scene("running"), machine.scene("doomed"));
