@@ -6,26 +6,15 @@
 use std::io::{self, Cursor, Read};
 use std::net::TcpListener;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use http::request::Parts;
 use live_api::{Api, Exchange, MAX_BODY_BYTES, Response, Step};
-use socket2::SockRef;
 use tiny_http::{Header, Request, Server};
 
 use crate::app::App;
 
-/// A client that reads nothing for this long loses its response, which frees the thread.
-const WRITE_TIMEOUT: Duration = Duration::from_secs(120);
-
 pub fn start(app: &Arc<App>, api: &Arc<Api<App>>, listener: TcpListener) -> Result<()> {
-    // Accepted sockets inherit these options. A read timeout would also end tiny_http's accept loop.
-    let socket = SockRef::from(&listener);
-    socket.set_write_timeout(Some(WRITE_TIMEOUT))?;
-    socket.set_keepalive(true)?;
-    // Without this, a response on a kept-alive connection stalls for 40 ms.
-    socket.set_tcp_nodelay(true)?;
     let server = Server::from_listener(listener, None).map_err(|error| anyhow!(error))?;
     let (app, api) = (Arc::clone(app), Arc::clone(api));
     std::thread::spawn(move || {

@@ -33,6 +33,8 @@ pub const UPGRADE_SIGNAL: Signal = Signal::URG;
 
 /// Below the ports that systems give to outgoing connections.
 const PORTS: std::ops::Range<u16> = 20000..32000;
+/// A client that reads nothing for this long loses its response, which frees its thread in the server.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long a process gets to exit after SIGTERM. The other waits here are multiples of it.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
@@ -236,6 +238,23 @@ fn bind(port: u16) -> std::io::Result<TcpListener> {
     let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
     socket.set_reuse_address(true)?;
     socket.bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, port)).into())?;
+    // A connection inherits these when it arrives, which may be before the server has started. A read timeout would
+    // also end tiny_http's accept loop.
+    socket.set_write_timeout(Some(WRITE_TIMEOUT))?;
+    socket.set_keepalive(true)?;
+    // Without this, a response on a kept-alive connection stalls for 40 ms.
+    socket.set_tcp_nodelay(true)?;
     socket.listen(1024)?;
     Ok(socket.into())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_connection_that_arrives_before_the_server_starts_is_neither_delayed_nor_endless() {
+        let listener = super::bind(0).unwrap();
+        let _client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let (accepted, _) = listener.accept().unwrap();
+        assert!(accepted.nodelay().unwrap() && accepted.write_timeout().unwrap().is_some());
+    }
 }
