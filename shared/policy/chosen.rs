@@ -4,8 +4,6 @@ use std::path::Path;
 
 use live_model::call::Call;
 
-use crate::shell::Script;
-
 /// A pattern that keeps a call from passing, with the reason to show. A denial sorts last.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Restriction {
@@ -15,8 +13,8 @@ pub enum Restriction {
 
 /// The allow, ask and deny patterns in force. The defaults say that there are none. Paths have their symlinks resolved.
 pub trait Patterns {
-    /// The strongest pattern against a call. `script` is given for a command.
-    fn restriction(&self, _call: &Call, _script: Option<&Script>) -> Option<Restriction> {
+    /// The strongest pattern against a call.
+    fn restriction(&self, _call: &Call) -> Option<Restriction> {
         None
     }
 

@@ -12,7 +12,7 @@ use crate::budget::Budget;
 use crate::chosen::{Patterns, Restriction};
 use crate::proof::{self, Need, Part, Site};
 use crate::rules::{self, Cover, Grants};
-use crate::{explain, risk, shell};
+use crate::{explain, risk};
 
 const ALLOWS_BEFORE_SUGGESTING: usize = 3;
 const PLAN_MODE: &str = "in plan mode only reads pass unasked";
@@ -166,12 +166,8 @@ pub fn decide(call: &Call, context: &CallContext) -> Ruling {
         return Ruling::Deny(Reason::Policy(why));
     }
     let budget = Budget::start();
-    let script = match &call.action {
-        Action::Command { command, .. } => Some(shell::parse(command, budget)),
-        _ => None,
-    };
     let (patterns, deny) = (context.patterns, |label| Ruling::Deny(Reason::Rule { label, risks: Vec::new() }));
-    let (restriction, doubt) = match patterns.restriction(call, script.as_ref()) {
+    let (restriction, doubt) = match patterns.restriction(call) {
         Some(Restriction::Deny(label)) => return deny(label),
         restriction => (restriction, patterns.doubt(call)),
     };

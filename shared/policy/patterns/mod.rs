@@ -20,7 +20,6 @@ use live_os::paths::resolve;
 
 use crate::chosen::{Patterns, Restriction};
 use crate::proof::is_known_program;
-use crate::shell::Script;
 use crate::spelling;
 use command::{CommandPattern, name_of};
 use paths::PathPattern;
@@ -192,7 +191,7 @@ impl<'a> Matcher<'a> {
 }
 
 impl Patterns for Matcher<'_> {
-    fn restriction(&self, call: &Call, _: Option<&Script>) -> Option<Restriction> {
+    fn restriction(&self, call: &Call) -> Option<Restriction> {
         let mistake =
             self.mistake.map(|mistake| Restriction::Ask(format!("nothing passes until this is mended: {mistake}")));
         if self.restrictions().next().is_none() {

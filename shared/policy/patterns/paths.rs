@@ -1,6 +1,6 @@
 //! The paths of `Read(…)` and `Edit(…)`, which follow gitignore, and finding the files that a call may reach.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use live_os::paths;
 
@@ -94,15 +94,8 @@ fn fold(text: &str, ignores_case: bool) -> String {
 
 /// An absolute path without `..`, whose links are left as they are.
 pub fn as_written(cwd: &Path, path: &str) -> PathBuf {
-    let mut plain = PathBuf::new();
     let whole = path.strip_prefix("~/").map_or_else(|| cwd.join(path), |rest| paths::resolve(cwd, "~").join(rest));
-    for part in whole.components() {
-        match part {
-            Component::ParentDir => drop(plain.pop()),
-            part => plain.push(part),
-        }
-    }
-    plain
+    paths::without_dots(&whole)
 }
 
 /// The existing paths that a shell's glob names. `None` if there is too much to look through.

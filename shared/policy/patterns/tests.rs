@@ -35,7 +35,7 @@ impl Project {
 
     fn verdict(&self, action: Action) -> &'static str {
         let (matcher, call) = (self.matcher(), self.call(action));
-        match matcher.restriction(&call, None) {
+        match matcher.restriction(&call) {
             Some(Restriction::Deny(_)) => "deny",
             Some(Restriction::Ask(_)) => "ask",
             None if matcher.doubt(&call).is_some() => "ask",
