@@ -1,4 +1,4 @@
-# The hub alone. docs/hub-operations.md says how to run it.
+# The hub alone. docs/reference/hub.md says how to run it.
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .

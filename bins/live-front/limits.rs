@@ -1,4 +1,4 @@
-//! The limits on traffic from other machines. `live-serve` sets none of these itself. `docs/phone.md` lists them.
+//! The limits on traffic from other machines. `live-serve` sets none of these itself. `docs/reference/limits.md` lists them.
 
 use std::collections::HashMap;
 use std::net::IpAddr;

@@ -10,13 +10,13 @@ import { REPOSITORY, World } from "./support/world.js";
 const MAX_BYTES = 250_000;
 const DEVICE = { viewport: { width: 1200, height: 856 }, deviceScaleFactor: 1.4, colorScheme: "light" };
 
-test("docs/page.png", async (t) => {
+test("docs/pictures/page.png", async (t) => {
   const world = new World(t, "storefront");
   const { session } = await showcase(world);
   const page = await visit(await newDevice(t, DEVICE), await world.live("url", session.id));
   await see(page, "14 passed");
   await button(page, "Allow").click({ trial: true });
   await page.mouse.move(0, 0);
-  const picture = await page.screenshot({ path: path.join(REPOSITORY, "docs/page.png") });
+  const picture = await page.screenshot({ path: path.join(REPOSITORY, "docs/pictures/page.png") });
   assert.ok(picture.length < MAX_BYTES, `it is ${picture.length} bytes`);
 });

@@ -1,4 +1,4 @@
-//! Runs every shell block of `docs/recipes.md`, and checks what it does.
+//! Runs every shell block of `docs/guide/scripts.md`, and checks what it does.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +21,7 @@ impl Page {
         world.write_executable("stand-ins/make", MAKE);
         world.write_executable("stand-ins/terraform", TERRAFORM);
         world.prepend_path(&world.project.join("stand-ins"));
-        let page = std::fs::read_to_string(repository().join("docs/recipes.md")).unwrap();
+        let page = std::fs::read_to_string(repository().join("docs/guide/scripts.md")).unwrap();
         let block = |section: &str| {
             let [before, block, _] = section.split("```").collect::<Vec<_>>()[..] else { panic!("{section}") };
             (before.lines().next().unwrap().to_owned(), block.strip_prefix("sh\n").unwrap().to_owned())

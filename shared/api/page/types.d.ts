@@ -1,4 +1,4 @@
-// What the server sends. docs/http.md describes the routes, and shared/model/event.rs the events.
+// What the server sends. docs/reference/api.md describes the routes, and shared/model/event.rs the events.
 
 export type { Children, VNode } from "./vendor/preact.js";
 

@@ -1,4 +1,4 @@
-//! How many made-up secrets are missed, and how many lines of public source are changed. See `docs/sharing.md`.
+//! How many made-up secrets are missed, and how many lines of public source are changed. See `docs/reference/security.md`.
 
 use std::fs;
 use std::path::{Path, PathBuf};

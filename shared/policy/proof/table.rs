@@ -1,4 +1,4 @@
-//! Looking a program up in `programs/`. `docs/proof.md` describes the format.
+//! Looking a program up in `programs/`. `docs/proof-lists.md` describes the format.
 
 use live_model::text::is_listed;
 
