@@ -9,7 +9,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 BUILT := $(TARGET)/$(patsubst dev,debug,$(PROFILE))
 WITH_TOOLS := PATH="$$PATH:/usr/sbin:$(AGENTS_DIR)/bin"
 
-.PHONY: help build run install dist tools lint test test-rust test-browser test-webkit test-extra test-install soak bench
+.PHONY: help build run install uninstall dist tools lint test test-rust test-browser test-webkit test-extra test-install soak bench pictures
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -21,11 +21,14 @@ build: ## Build the executables
 run: build ## Start `live claude`, or `live $(CMD)`, or with no agent installed a demo
 	@scripts/run "$(BUILT)" $(CMD)
 
-install: build ## Install executables, completions and man pages under PREFIX (~/.local)
+install: build ## Install executables, completions, man pages and the manual under PREFIX (~/.local)
 	scripts/install "$(BUILT)" "$(DESTDIR)$(PREFIX)"
 
-dist: build ## Pack the same into an archive in dist/
-	scripts/dist "$(BUILT)" dist
+uninstall: ## Remove what `make install` put under PREFIX
+	scripts/uninstall "$(DESTDIR)$(PREFIX)"
+
+dist: ## Make an archive, a Debian package, install.sh and checksums in dist/; static on Linux
+	scripts/dist $(PROFILE) dist
 
 test: lint test-rust test-browser ## Install what the tests need, then run the linters and the tests
 
@@ -60,5 +63,9 @@ soak: ## Run the long fuzz and fault suites, with 10,000 gated calls
 bench: tools ## Measure speed and memory on a release build, or the figures whose name starts with ONLY
 	$(WITH_TOOLS) cargo bench --locked --bench figures -- $(ONLY)
 
-test-install: tools ## Try each way of installing, outside the checkout
-	$(WITH_TOOLS) scripts/check-install $(PROFILE)
+test-install: tools ## Try each way of installing outside the checkout, or the ways in ONLY
+	$(WITH_TOOLS) scripts/check-install $(PROFILE) $(ONLY)
+
+pictures: tools ## Remake the pictures in docs/pictures
+	cargo build --locked --test live
+	$(WITH_TOOLS) node tests/browser/pictures.js
