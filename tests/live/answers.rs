@@ -23,7 +23,11 @@ fn always_shows_the_rule_that_it_makes_and_rules_rm_takes_it_back() {
     let request = world.wait_for_request();
     let id = &field(&request, "request")[..8];
     let offer = format!("live always {id} --offer 2  for `git status` with its usual options");
-    assert!(world.live(&["pending"]).contains(&offer));
+    let pending = world.live(&["pending"]);
+    assert!(
+        pending.contains(&offer) && pending.contains("lasts for this session, unless you add --project"),
+        "{pending}"
+    );
     world.try_live(&["always", id, "--offer", "3"]).refused("offers no such rule");
     let made = world.try_live(&["always", id, "--offer", "2", "--project"]);
     assert!(made.stderr.contains("new rule for this project: `git status` with its usual options"), "{made:?}");

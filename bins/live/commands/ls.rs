@@ -31,6 +31,9 @@ pub fn run(args: Args) -> Result<()> {
     if args.json {
         return sessions.iter().try_for_each(output::json);
     }
+    if sessions.is_empty() && std::io::stdout().is_terminal() {
+        live_os::program::say("no sessions yet; start one in your project, as in `live claude`");
+    }
     sort(&mut sessions);
     let room =
         output::columns().map_or(MAX_FOLDER_CHARS, |columns| (columns / FOLDER_SHARE).clamp(8, MAX_FOLDER_CHARS));

@@ -63,12 +63,17 @@ pub fn describe(store: &Store, event: &Event, with_commands: bool) -> Result<Str
                 0 => format!("\nlive always {id}            for {label}"),
                 _ => format!("\nlive always {id} --offer {}  for {label}", index + 1),
             });
+            let scope = (!asked.offers.is_empty())
+                .then(|| "\nA rule lasts for this session, unless you add --project or --everywhere.".to_owned());
             let level = asked.level.map(|level| {
                 format!("\nlive trust {level} --session {}  passes {}", text::short_id(&session.id), level.passes())
             });
             (
                 render::title(&session, body),
-                format!("live allow {id}, or live deny {id} [REASON]{}", offers.chain(level).collect::<String>()),
+                format!(
+                    "live allow {id}, or live deny {id} [REASON]{}",
+                    offers.chain(scope).chain(level).collect::<String>()
+                ),
             )
         }
         Body::Question { questions, .. } => {

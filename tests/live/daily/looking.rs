@@ -29,6 +29,16 @@ fn ls_puts_what_runs_first_and_shows_a_failure_but_its_json_stays_newest_first()
 }
 
 #[test]
+fn with_no_sessions_ls_tells_a_person_how_to_start_one() {
+    let world = World::new();
+    let piped = world.try_live(&["ls"]);
+    assert_eq!(piped.stdout + &piped.stderr, "");
+    let terminal = Tmux::bare(&world);
+    terminal.run("live ls");
+    terminal.wait_for_text("no sessions yet");
+}
+
+#[test]
 fn status_is_one_line_of_our_own_words() {
     let world = World::new();
     assert!(world.live(&["status"]).is_empty() && !world.live_home.join("live.db").exists());

@@ -47,7 +47,7 @@ pub fn open(home: &Home, wanted: Option<Wanted>) -> Result<Route> {
         return Route::working(home).ok_or_else(|| resumed.err().unwrap_or_else(|| anyhow!(DID_NOT_OPEN)));
     }
     if let Wanted::Tunnel(tool) = wanted {
-        Route::find_tunnel(tool)?;
+        Route::find_tunnel(tool).map_err(|error| anyhow!("{error}; install it, or use --wifi on the local network"))?;
     }
     Route::stop_front(home)?;
     match wanted {
