@@ -1,5 +1,6 @@
 //! Checks of the source tree's layout.
 
+mod docs;
 mod imports;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};

@@ -40,5 +40,5 @@ export async function inTerminal(world, command) {
   const { id } = await until("the session", async () => (await world.json("ls")).at(-1 - earlier));
   const shows = (text) =>
     until(`“${text}” in the terminal`, async () => (await tmux("capture-pane", "-p")).includes(text));
-  return { session: new Session(world, id), shows };
+  return { session: new Session(world, id), shows, tmux };
 }

@@ -21,28 +21,26 @@ const OTHERS = [
   ["storefront", "Dark theme for the order pages", "working"],
 ];
 
-const tool = (name, input) => `[[tool ${name} ${JSON.stringify(input)} ]]`;
+const call = (name, input) => `[[tool ${name} ${JSON.stringify(input)} ]]`;
 const script = (file) => `
   [[think The gateway takes whole cents, so a percentage is the first suspect.]]
-  ${tool("Read", { file_path: file })}
+  ${call("Read", { file_path: file })}
   [[tell The discount is never rounded: 15% off 5,997 cents leaves \`5097.45\`, but the gateway takes **whole cents**.]]
-  ${tool("Edit", {
+  ${call("Edit", {
     file_path: file,
     old_string: "sum - (sum * coupon.percent) / 100",
     new_string: "sum - Math.round((sum * coupon.percent) / 100)",
   })}
-  ${tool("Bash", { command: "npm test --silent", description: "Run the tests" })}
-  ${tool("Bash", { command: "git push -u origin fix/coupon-rounding", description: "Push the fix for review" })}`;
+  ${call("Bash", { command: "npm test --silent", description: "Run the tests" })}
+  ${call("Bash", { command: "git push -u origin fix/coupon-rounding", description: "Push the fix for review" })}`;
 
-/** Gives Claude Code's session, with its last request open, and the other sessions. */
-export async function showcase(world) {
-  const others = [];
+/** Gives Claude Code's session, with its last request open. `atEdit` gets its terminal while the edit waits. */
+export async function showcase(world, atEdit) {
   for (const [project, title, state] of OTHERS) {
     const cwd = path.dirname(path.dirname(world.write(`../${project}/.git/keep`, "")));
     const session = await world.session({ title, cwd });
     if (state === "working") await session.emit([{ kind: "prompt", text: title }]);
     if (state === "ended") await world.live("stop", session.id);
-    others.push(session);
   }
 
   await world.must(["git", "init", "-qb", "fix/coupon-rounding"]);
@@ -52,10 +50,11 @@ export async function showcase(world) {
   world.write("CLAUDE.md", script(world.write("src/cart.js", SOURCE)).replace(/^ +/gm, ""));
   await setUpAgents(world, "claude");
   const command = `live --title 'Fix checkout with a coupon' claude --permission-mode default '${PROMPT}'`;
-  const { session } = await inTerminal(world, command);
+  const terminal = await inTerminal(world, `LIVE_TMUX=1 ${command}`);
   for (;;) {
-    const { request, summary } = await until("a request", async () => (await world.json("pending"))[0]);
-    if (summary.startsWith("git push")) return { session, others };
+    const { request, summary, tool } = await until("a request", async () => (await world.json("pending"))[0]);
+    if (summary.startsWith("git push")) return terminal.session;
+    if (tool === "Edit") await atEdit(terminal);
     await world.live("allow", request);
   }
 }
