@@ -49,7 +49,7 @@ fn serve() -> Result<()> {
         let request = match lines::read_line(&mut stdin) {
             Ok(None) => return Ok(()),
             Ok(Some(line)) if line.trim_ascii().is_empty() => continue,
-            Ok(Some(line)) => serde_json::from_slice::<Value>(&line).map_err(|error| error.to_string()),
+            Ok(Some(line)) => live_model::json::parse(&line).map_err(|error| error.to_string()),
             Err(error) if error.kind() == ErrorKind::InvalidData => Err(error.to_string()),
             Err(error) => return Err(error).context("cannot read stdin"),
         };

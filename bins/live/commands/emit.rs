@@ -4,10 +4,9 @@ use std::io::{BufRead, BufReader};
 
 use anyhow::{Context, Result, bail, ensure};
 use live_model::event::{Body, Content, NewEvent};
-use live_model::text;
+use live_model::{json, text};
 use live_os::{checkpoint, env, lines};
 use live_store::{Change, Store};
-use serde_json::Value;
 
 /// Lines that are ready together are stored together, up to this many bytes.
 const BATCH_BYTES: usize = 256 * 1024;
@@ -73,7 +72,7 @@ fn parse(line: &[u8]) -> Result<Option<NewEvent>> {
     if line.trim_ascii().is_empty() {
         return Ok(None);
     }
-    let value: Value = serde_json::from_slice(line.trim_ascii_end())
+    let value = json::parse(line.trim_ascii_end())
         .map_err(|error| anyhow::anyhow!("not JSON: {}", error.to_string().replace(" line 1 column ", " column ")))?;
     let kind = value["kind"].as_str().context("an event is a JSON object with a \"kind\"")?;
     const KINDS: [&str; 13] = [

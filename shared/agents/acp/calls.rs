@@ -196,6 +196,8 @@ impl ToolCall {
             None => self.kind().into(),
         };
         let input = match (self.raw_input(), &action) {
+            // The action is read from these fields too, so the gate must see that a part of them is unparsed.
+            (_, Some(_)) if live_model::json::has_unparsed_part(&self.fields) => self.fields.clone(),
             (Some(input), _) => input.clone(),
             (None, Some(Action::Command { command, .. })) => json!({"command": command}),
             (None, _) => {

@@ -7,11 +7,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::Value;
 
 use live_model::call::Call;
 use live_model::event::{Answer, PermissionAnswer};
-use live_model::json::text_of;
+use live_model::json::{self, text_of};
 use live_model::person::Person;
 use live_model::text;
 use live_os::lines::Tail;
@@ -54,13 +53,13 @@ impl Mark {
         let (mut left, mut awaited) = (BTreeMap::new(), HashSet::new());
         let mut tail = Tail::new(&self.rollout, self.offset.saturating_sub(LOOK_BACK_BYTES));
         let read = tail.read(|offset, line| {
-            let line: Value = serde_json::from_slice(line).unwrap_or_default();
+            let line = json::parse(line).unwrap_or_default();
             let (item, id) = (&line["payload"], text_of(&line["payload"]["call_id"]));
             match text_of(&item["type"]) {
                 "task_started" => awaited.clear(),
                 "custom_tool_call" | "function_call" => {
                     awaited.insert(id.to_owned());
-                    let arguments: Value = serde_json::from_str(text_of(&item["arguments"])).unwrap_or_default();
+                    let arguments = json::parse(text_of(&item["arguments"]).as_bytes()).unwrap_or_default();
                     left.remove(text_of(&arguments["cell_id"]));
                 }
                 "custom_tool_call_output" | "function_call_output" => {

@@ -137,7 +137,7 @@ fn connect(process: &mut Peer, path: &Path) -> Result<(WebSocket<UnixStream>, Wr
 fn listen(mut reader: WebSocket<UnixStream>, respond: &Sender<Value>, tell: Sender<Value>, waker: &OnceLock<Waker>) {
     let wake = || waker.get().into_iter().for_each(Waker::wake);
     while let Ok(frame) = reader.read() {
-        let Ok(message) = serde_json::from_slice::<Value>(&frame.into_data()) else { continue };
+        let Ok(message) = live_model::json::parse(&frame.into_data()) else { continue };
         let _ = if message.get("method").is_some() { tell.send(message) } else { respond.send(message) };
         wake();
     }

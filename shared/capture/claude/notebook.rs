@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use live_model::json::{items_of, text_of};
+use live_model::json::{self, items_of, text_of};
 use live_model::text;
 
 /// The diff that a `NotebookEdit` with this input would make.
@@ -34,7 +34,7 @@ fn diff(path: &str, edit: &Value, old: Option<String>) -> String {
 
 /// The source of the cell that an edit names: by its id, or as `cell-N`.
 fn old_source(notebook: &str, edit: &Value) -> Option<String> {
-    let (notebook, id) = (serde_json::from_str::<Value>(notebook).ok()?, edit["cell_id"].as_str()?);
+    let (notebook, id) = (json::parse(notebook.as_bytes()).ok()?, edit["cell_id"].as_str()?);
     let cells = items_of(&notebook["cells"]);
     let by_number = || cells.get(id.strip_prefix("cell-")?.parse::<usize>().ok()?);
     let source = &cells.iter().find(|cell| cell["id"] == id).or_else(by_number)?["source"];

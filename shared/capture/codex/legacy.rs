@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::tools;
 use live_model::call;
 use live_model::event::NewEvent;
-use live_model::json::text_of;
+use live_model::json::{self, text_of};
 
 /// The start or the result of a command, if this `response_item` is one.
 pub fn command(item: &Value) -> Option<NewEvent> {
@@ -17,7 +17,7 @@ pub fn command(item: &Value) -> Option<NewEvent> {
         let code = header.lines().find_map(|line| line.strip_prefix("Process exited with code ")?.parse().ok());
         return Some(call::result(id, code.unwrap_or(0) == 0, &tools::with_exit_code(code, output)));
     }
-    let arguments: Value = serde_json::from_str(item["arguments"].as_str()?).ok()?;
+    let arguments = json::parse(item["arguments"].as_str()?.as_bytes()).ok()?;
     let (tool, input) = match text_of(&item["name"]) {
         "exec_command" => (tools::SHELL, json!({"command": arguments["cmd"]})),
         tools::TYPING => (tools::TYPING, arguments),

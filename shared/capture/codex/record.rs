@@ -7,7 +7,7 @@ use super::{CHANNEL, CHANNEL_SERVER, MESSAGES, calls, follow, progress, tools};
 use crate::{Hook, Recording, worktree};
 use live_model::call::{self, Call};
 use live_model::event::{Answer, Body, NewEvent};
-use live_model::json::{items_of, text_of};
+use live_model::json::{self, items_of, text_of};
 use live_store::Change;
 
 pub(super) fn record(hook: &Hook) -> Result<Recording> {
@@ -85,7 +85,7 @@ fn own_changes(hook: &Hook) -> Vec<Change> {
 }
 
 fn answered_in_terminal(hook: &Hook, output: &str) -> Change {
-    let given: Value = serde_json::from_str(output).unwrap_or_default();
+    let given = json::parse(output.as_bytes()).unwrap_or_default();
     let answer = |question: &Value| {
         let chosen = items_of(&given["answers"][text_of(&question["id"])]["answers"]);
         chosen.iter().map(text_of).collect::<Vec<_>>().join(", ")

@@ -13,7 +13,7 @@ use super::author::Author;
 use super::{CHANNEL_SERVER, legacy, tools};
 use live_model::call::{self, Action, Call, FileEdit};
 use live_model::event::{Body, NewEvent, Outcome};
-use live_model::json::{items_of, text_of};
+use live_model::json::{self, items_of, text_of};
 use live_model::{subagent, text};
 use live_store::Change;
 
@@ -55,11 +55,11 @@ impl Rollout<'_> {
         let Author { subagent, is_review, own_lines_from, .. } = self.author;
         let mut changes = match kind.as_str() {
             _ if ordinal.is_some_and(|ordinal| ordinal < *own_lines_from) => Vec::new(),
-            "event_msg" => self.event(&serde_json::from_str(payload.get())?),
+            "event_msg" => self.event(&json::parse(payload.get().as_bytes())?),
             "response_item" if ordinal.is_none() => {
-                legacy::command(&serde_json::from_str(payload.get())?).into_iter().map(Into::into).collect()
+                legacy::command(&json::parse(payload.get().as_bytes())?).into_iter().map(Into::into).collect()
             }
-            "turn_context" => self.settings(&serde_json::from_str(payload.get())?),
+            "turn_context" => self.settings(&json::parse(payload.get().as_bytes())?),
             _ => Vec::new(),
         };
         let at = timestamp.parse().map(jiff::Timestamp::as_millisecond).ok();

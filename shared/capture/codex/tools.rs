@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::patch;
 use live_model::call::{Action, Call};
 use live_model::event::Question;
-use live_model::json::{items_of, text_of};
+use live_model::json::{self, items_of, text_of};
 use live_model::picture;
 
 pub const SHELL: &str = "Bash";
@@ -74,7 +74,7 @@ pub fn output(result: &Value) -> String {
 /// The text of an MCP call's item. Codex replaces a long result by one block with its JSON, cut in the middle.
 pub fn mcp_output(item: &Value) -> String {
     let text = text_blocks(&item["result"]["content"]);
-    let whole = text.starts_with(r#"{"content":["#).then(|| serde_json::from_str(&text).ok()).flatten();
+    let whole = text.starts_with(r#"{"content":["#).then(|| json::parse(text.as_bytes()).ok()).flatten();
     whole.as_ref().map_or(text, output) + text_of(&item["error"]["message"])
 }
 

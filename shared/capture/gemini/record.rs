@@ -58,7 +58,7 @@ fn subagent_ends(invoked: &ToolUse, ok: bool, output: &str) -> Vec<Change> {
     let (head, report) = output.split_once("\nResult:\n").unwrap_or(("", output));
     let is_done = ok && head.split_once("Termination Reason: ").is_none_or(|(_, why)| why.starts_with("GOAL"));
     // The built-in generalist wraps its words in JSON.
-    let wrapped: Value = serde_json::from_str(report).unwrap_or_default();
+    let wrapped = live_model::json::parse(report.as_bytes()).unwrap_or_default();
     let only_field = wrapped.as_object().filter(|fields| fields.len() == 1).and_then(|fields| fields.values().next());
     let report = only_field.and_then(Value::as_str).unwrap_or(report);
     let reply = NewEvent::new(Body::Reply { text: report.trim().into() }).subagent(Some(invoked.id.clone()));
@@ -231,7 +231,7 @@ impl<'a> Run<'a> {
         let display = &response["returnDisplay"];
         let plan_approved = display.as_str().is_some_and(|shown| shown.starts_with("Plan approved"));
         if turn::dialogs(self.hook.log()).iter().any(|dialog| dialog.id == *id) {
-            let given: Value = serde_json::from_str(&output).unwrap_or_default();
+            let given = live_model::json::parse(output.as_bytes()).unwrap_or_default();
             let answer_to = |index: usize| given["answers"][index.to_string()].as_str().unwrap_or_default().to_owned();
             let answers = (0..ended.questions().len()).filter(|_| ended.tool == ASK_USER).map(answer_to).collect();
             let answer = if ended.tool == EXIT_PLAN && !plan_approved { Answer::Deny } else { Answer::Allow };

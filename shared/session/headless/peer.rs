@@ -115,7 +115,8 @@ impl Peer {
     }
 
     pub fn send(&mut self, message: &Value) -> Result<()> {
-        let written = self.child.write(format!("{message}\n").into_bytes());
+        let line = serde_json::to_string(&live_model::json::AsReceived(message))? + "\n";
+        let written = self.child.write(line.into_bytes());
         written.map_err(|error| self.lost_connection(Some(error.to_string())))
     }
 

@@ -69,3 +69,32 @@ fn half_an_emoji_loses_no_payload() {
     capped(&world, "live-hook claude < prompt").ok();
     assert_eq!(texts(&world.log(&scene.id), "prompt"), ["cut \u{fffd}"]);
 }
+
+#[test]
+fn a_crowd_of_tiny_objects_is_kept_as_text_in_little_memory() {
+    let (world, scene) = in_a_scene();
+    // Parsed, one copy of this would be above the cap.
+    let crowd = format!("[{}0]", r#"{"a":1},"#.repeat(1_000_000));
+    let call = |event: &str, tool: &str| {
+        let input = format!(r#"{{"command": "ls", "rows": {crowd}}}"#);
+        let ids = format!(r#""hook_event_name": "{event}", "tool_name": "{tool}", "tool_use_id": "{event}{tool}""#);
+        world.write("call", format!(r#"{{{ids}, "tool_input": {input}}}"#));
+    };
+    call("PostToolUse", "mcp__x__y");
+    capped(&world, "live-hook claude < call").ok();
+    let line =
+        format!(r#"{{"kind": "tool_call", "call": "c", "tool": "t", "summary": "", "input": {{"rows": {crowd}}}}}"#);
+    world.write("line", line);
+    capped(&world, "live emit < line").ok();
+    call("PreToolUse", "mcp__x__y");
+    let mut gate = spawn_capped(&world, "live-gate claude < call");
+    let request = wait_for("a request", || scene.store.open_request_ids(&scene.id).unwrap().pop());
+    capped(&world, &format!("unset LIVE_SESSION; live allow {request}")).ok();
+    assert_eq!(gate.wait().json()[0]["hookSpecificOutput"]["permissionDecision"], "allow");
+    let calls = scene.store.events_of_kind(&scene.id, live_store::Page::After(0), Some("tool_call")).unwrap();
+    assert!(json!(calls[0])["input"]["rows"]["live_json_text"] == crowd);
+
+    // What a command or an edit does is read from its input, so all of that must be parsed.
+    call("PreToolUse", "Bash");
+    assert!(denial(capped(&world, "live-gate claude < call")).contains("too many small JSON values"));
+}
