@@ -22,7 +22,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::app::App;
-use crate::{http, hub, notify, pool, reaper, route};
+use crate::{housekeeping, http, hub, notify, pool, reaper, route};
 
 /// How long a server that was started on demand stays with no running session, viewer or phone route.
 const LINGER: Duration = Duration::from_secs(10 * 60);
@@ -58,6 +58,7 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
     let app = Arc::new(App::new(home, server, folders));
     app.hub.refresh(home);
     reaper::start(&app)?;
+    housekeeping::start(&app);
     notify::start(&app)?;
     route::keep_open(home.clone());
     let api = Arc::new(Api::new(Arc::clone(&app), live_api::routes::of_machine())?);

@@ -5,6 +5,7 @@ mod backend;
 mod catalog;
 mod changes;
 mod closed_pushes;
+mod housekeeping;
 mod http;
 mod hub;
 mod hub_line;

@@ -7,6 +7,7 @@ mod commands;
 mod confirm;
 mod join;
 mod launch;
+mod meter;
 mod mistakes;
 mod output;
 mod popup;

@@ -59,6 +59,21 @@ pub struct Content {
 }
 
 impl Content {
+    pub fn new(body: Body) -> Self {
+        Self {
+            body,
+            before: None,
+            subagent: None,
+            task: None,
+            alert: false,
+            needs: None,
+            passed: None,
+            asked: None,
+            update: None,
+            masked: false,
+        }
+    }
+
     /// Removes the parts of `update` that are not for a guest or an export.
     pub fn hide_private_update(&mut self) {
         if let Some(update) = &mut self.update {
@@ -429,22 +444,7 @@ pub struct NewEvent {
 
 impl NewEvent {
     pub fn new(body: Body) -> Self {
-        Self {
-            at: clock::now(),
-            key: None,
-            content: Content {
-                body,
-                before: None,
-                subagent: None,
-                task: None,
-                alert: false,
-                needs: None,
-                passed: None,
-                asked: None,
-                update: None,
-                masked: false,
-            },
-        }
+        Self { at: clock::now(), key: None, content: Content::new(body) }
     }
 
     pub fn notice(text: impl Into<String>) -> Self {

@@ -5,13 +5,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::pictures;
-use super::writer::Writer;
+use super::writer::{Writer, packable_text};
 use super::{CONVERSATION, FOR_NEXT_TURN, Gating, Store, Tx};
 use live_model::call::Call;
 use live_model::event::{Answer, Body, NewEvent, PermissionAnswer};
 use live_model::picture;
 use live_model::task::TaskEdit;
 use live_model::update::Update;
+
+/// Fewer terminal lines at a time are stored in rows, and packed later with their neighbours.
+const MIN_PACKED_LINES: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -89,6 +92,11 @@ impl Change {
         picture::find(result).into_iter().map(change).collect()
     }
 
+    fn as_line(&self) -> Option<(&NewEvent, &str)> {
+        let Self::Event(event) = self else { return None };
+        Some((event, packable_text(event)?))
+    }
+
     pub fn ran(call: &Call) -> Self {
         Self::Ran { call: call.id.clone(), shown: shown(call) }
     }
@@ -123,7 +131,18 @@ impl From<Body> for Change {
 impl Tx<'_> {
     /// Applies `changes` without looking at the spool, for a caller that has just imported the session's backlog.
     pub fn apply_now(&self, session: &str, changes: &[Change]) -> Result<()> {
-        self.write_to(session, |writer| changes.iter().try_for_each(|change| writer.apply(change)))
+        self.write_to(session, |writer| {
+            let mut rest = changes;
+            while !rest.is_empty() {
+                let lines = rest.iter().map_while(Change::as_line).count();
+                let packed = if lines >= MIN_PACKED_LINES { lines - 1 } else { 0 };
+                let (run, later) = rest.split_at(lines.max(1));
+                writer.append_packed(run[..packed].iter().filter_map(Change::as_line))?;
+                run[packed..].iter().try_for_each(|change| writer.apply(change))?;
+                rest = later;
+            }
+            Ok(())
+        })
     }
 }
 

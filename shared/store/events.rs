@@ -3,24 +3,14 @@
 use anyhow::Result;
 use rusqlite::{Params, params};
 
-use super::{Store, json_column};
-use live_model::event::{Event, Page};
+use super::Store;
+use super::rows::{self, Scan};
+use live_model::event::{Body, Event, Page};
 
-const SEQ_BITS: u32 = 32;
-const MAX_SEQ: i64 = (1 << SEQ_BITS) - 1;
 const MAX_PAGE_EVENTS: usize = 1000;
 /// A page ends with the event that takes it past this size, so even a huge event is served whole.
+/// A tool's input of many small values counts as what it takes in memory.
 const MAX_PAGE_BYTES: usize = 4 << 20;
-
-/// An event's key in the `events` table.
-pub(super) fn id(session_number: i64, seq: i64) -> i64 {
-    session_number << SEQ_BITS | seq.clamp(0, MAX_SEQ)
-}
-
-/// The `seq` in an event's key.
-pub(super) fn seq(id: i64) -> i64 {
-    id & MAX_SEQ
-}
 
 impl Store {
     /// One page of events, oldest first. It is empty only when there are none in that direction.
@@ -31,35 +21,46 @@ impl Store {
     /// The same, counting only events of one `kind` if it is given.
     pub fn events_of_kind(&self, session: &str, page: Page, kind: Option<&str>) -> Result<Vec<Event>> {
         let number = self.session_number(session)?;
-        let (after, before, order, count) = match page {
-            Page::After(seq) => (seq, MAX_SEQ, "ASC", MAX_PAGE_EVENTS),
-            Page::Before { seq, count } => (0, seq, "DESC", count.min(MAX_PAGE_EVENTS)),
+        let (scan, count) = match page {
+            Page::After(seq) => (Scan::of(rows::ids_after(number, seq)), MAX_PAGE_EVENTS),
+            Page::Before { seq, count } => {
+                let ids = rows::id(number, 1)..=rows::id(number, seq.saturating_sub(1));
+                (Scan { newest_first: true, ..Scan::of(ids) }, count.min(MAX_PAGE_EVENTS))
+            }
         };
-        let sql = format!(
-            "SELECT id, at, content FROM events WHERE id > ?1 AND id < ?2
-             AND (?3 IS NULL OR content ->> 'kind' = ?3) ORDER BY id {order}"
-        );
-        let mut statement = self.connection.prepare_cached(&sql)?;
-        let mut rows = statement.query(params![id(number, after), id(number, before), kind])?;
-        let (mut events, mut bytes) = (Vec::new(), 0);
-        while events.len() < count && bytes < MAX_PAGE_BYTES {
-            let Some(row) = rows.next()? else { break };
-            bytes += row.get_ref(2)?.as_bytes()?.len();
-            let seq = row.get::<_, i64>(0)? & MAX_SEQ;
-            events.push(Event { session: session.to_owned(), seq, at: row.get(1)?, content: json_column(row, 2)? });
+        let (mut events, mut bytes, newest_first) = (Vec::new(), 0, scan.newest_first);
+        self.scan(scan, &mut |stored| {
+            if events.len() < count && kind.is_none_or(|kind| kind == stored.form.kind()) {
+                bytes += stored.form.text().len();
+                if matches!(stored.form.kind(), "tool_call" | "permission_request") {
+                    bytes += live_model::json::excess_bytes(stored.form.text().as_bytes());
+                }
+                events.push(stored.event(session)?);
+            }
+            Ok(events.len() < count && bytes < MAX_PAGE_BYTES)
+        })?;
+        if newest_first {
+            events.reverse();
         }
-        events.sort_by_key(|event| event.seq);
         Ok(events)
     }
 
     /// The events after `seq` that the owner may have to be told of: alerts, needs and the ends of work.
     pub fn news(&self, session: &str, seq: i64) -> Result<Vec<Event>> {
-        let number = self.session_number(session)?;
-        let sql = "SELECT id FROM events WHERE id > ?1 AND id < ?2
-            AND (content ->> 'kind' IN ('turn_end', 'subagent_end') OR content ->> 'alert'
-                OR content ->> 'needs' IS NOT NULL)";
-        let mut events = self.events_in(sql, [id(number, seq), id(number, MAX_SEQ)])?;
-        events.sort_by_key(|event| event.seq);
+        let mut events = Vec::new();
+        self.scan(Scan::of(rows::ids_after(self.session_number(session)?, seq)), &mut |stored| {
+            if matches!(stored.form.kind(), "turn_end" | "subagent_end")
+                || stored.form.has_json(r#""alert":"#)
+                || stored.form.has_json(r#""needs":"#)
+            {
+                events.extend(Some(stored.event(session)?).filter(|Event { content, .. }| {
+                    content.alert
+                        || content.needs.is_some()
+                        || matches!(content.body, Body::TurnEnd | Body::SubagentEnd { .. })
+                }));
+            }
+            Ok(true)
+        })?;
         Ok(events)
     }
 
@@ -79,15 +80,16 @@ impl Store {
         Ok(self.one(sql, params![self.session_number(session)?, key], |_| Ok(()))?.is_some())
     }
 
-    /// The events whose keys a subquery selects, oldest first.
-    pub(super) fn events_in(&self, subquery: &str, params: impl Params) -> Result<Vec<Event>> {
-        let sql = format!(
-            "SELECT sessions.id, events.id, at, content FROM events JOIN sessions ON number = events.id >> {SEQ_BITS}
-             WHERE events.id IN ({subquery}) ORDER BY at, events.id"
-        );
-        self.all(&sql, params, |row| {
-            let seq = row.get::<_, i64>(1)? & MAX_SEQ;
-            Ok(Event { session: row.get(0)?, seq, at: row.get(2)?, content: json_column(row, 3)? })
-        })
+    /// The events whose keys a query selects, oldest first.
+    pub(super) fn events_in(&self, query: &str, params: impl Params) -> Result<Vec<Event>> {
+        let ids = self.all(query, params, |row| row.get::<_, Option<i64>>(0))?;
+        self.events_with_ids(ids.into_iter().flatten().collect())
+    }
+
+    pub(super) fn events_with_ids(&self, ids: Vec<i64>) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        self.visit_ids(ids, &mut |session, stored| stored.event(session).map(|event| events.push(event)))?;
+        events.sort_by_key(|event| event.at);
+        Ok(events)
     }
 }

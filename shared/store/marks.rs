@@ -2,8 +2,13 @@
 
 use anyhow::Result;
 use live_model::clock::Millis;
+use serde::Deserialize;
 
-use super::{Store, events};
+use super::Store;
+use super::rows::{self, Scan};
+
+const KINDS: [&str; 7] =
+    ["prompt", "message_delivered", "turn_end", "session_end", "tool_call", "tool_result", "file_diff"];
 
 pub struct Mark {
     pub seq: i64,
@@ -17,27 +22,36 @@ pub struct Mark {
     pub stops_work: bool,
 }
 
+/// The parts of an event's JSON that a mark needs. The rest is skipped without being copied.
+#[derive(Deserialize)]
+struct Fields {
+    subagent: Option<String>,
+    call: Option<String>,
+    path: Option<String>,
+    update: Option<Update>,
+}
+
+#[derive(Deserialize)]
+struct Update {
+    working: Option<bool>,
+}
+
 impl Store {
     /// The marks after `seq`, oldest first.
     pub fn marks(&self, session: &str, seq: i64) -> Result<Vec<Mark>> {
-        let number = self.session_number(session)?;
-        // Terminal rows are most of a log, so they are skipped without being parsed.
-        let sql = "SELECT id, at, content ->> 'kind', content ->> 'subagent' IS NULL, content ->> 'call',
-                content ->> 'path', content ->> '$.update.working' IS 0
-            FROM events WHERE id > ?1 AND id < ?2 AND content NOT GLOB '{\"kind\":\"output\"*'
-            AND (content ->> '$.update.working' IS 0 OR content ->> 'kind' IN
-                ('prompt', 'message_delivered', 'turn_end', 'session_end', 'tool_call', 'tool_result', 'file_diff'))
-            ORDER BY id";
-        self.all(sql, [events::id(number, seq), events::id(number + 1, 0)], |row| {
-            Ok(Mark {
-                seq: events::seq(row.get(0)?),
-                at: row.get(1)?,
-                kind: row.get(2)?,
-                is_main_agent: row.get(3)?,
-                call: row.get(4)?,
-                path: row.get(5)?,
-                stops_work: row.get(6)?,
-            })
-        })
+        let mut marks = Vec::new();
+        self.scan(Scan::of(rows::ids_after(self.session_number(session)?, seq)), &mut |stored| {
+            let kind = stored.form.kind();
+            let is_marked = KINDS.contains(&kind);
+            if is_marked || kind != "output" && stored.form.has_json(r#""working":false"#) {
+                let Fields { subagent, call, path, update } = serde_json::from_str(stored.form.text())?;
+                let (seq, at, is_main_agent) = (stored.seq(), stored.at, subagent.is_none());
+                let stops_work = update.and_then(|update| update.working) == Some(false);
+                let mark = Mark { seq, at, kind: kind.into(), is_main_agent, call, path, stops_work };
+                marks.extend((is_marked || stops_work).then_some(mark));
+            }
+            Ok(true)
+        })?;
+        Ok(marks)
     }
 }

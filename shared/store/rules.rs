@@ -7,7 +7,7 @@ use rusqlite::{Row, params};
 
 use super::{Person, Refusal, Session, Store, Tx, json_column};
 use live_model::clock;
-use live_model::event::PermissionAnswer;
+use live_model::event::{Body, PermissionAnswer};
 use live_model::pattern::{List, Pattern};
 use live_model::rule::{Offer, Rule, Scope, StoredRule};
 use live_model::text;
@@ -70,14 +70,23 @@ impl Store {
 
     /// The offers of each request that a person has lately allowed once, in this session or its project.
     pub fn offers_passed_over(&self, session: &Session) -> Result<Vec<Vec<Offer>>> {
-        let sql = "SELECT asked.content -> 'offers' FROM (
-                SELECT event, answer_event FROM requests WHERE session IN (
-                    SELECT number FROM sessions WHERE id = ?1 OR project = ?2 ORDER BY id = ?1 DESC, number DESC LIMIT 5)
-                ORDER BY event DESC LIMIT 500)
-            JOIN events AS given ON given.id = answer_event JOIN events AS asked ON asked.id = event
-            WHERE given.content ->> 'answer' = 'allow' AND given.content ->> 'by' != 'rule'
-                AND asked.content ->> 'kind' = 'permission_request'";
-        self.all(sql, params![session.id, session.project], |row| json_column(row, 0))
+        let sql = "SELECT answer_event, event FROM requests WHERE answer_event NOT NULL AND session IN (
+                SELECT number FROM sessions WHERE id = ?1 OR project = ?2 ORDER BY id = ?1 DESC, number DESC LIMIT 5)
+            ORDER BY event DESC LIMIT 500";
+        let answered: Vec<(i64, i64)> = self.all(sql, params![session.id, session.project], |row| row.try_into())?;
+        let mut allowed = Vec::new();
+        self.visit_ids(answered.iter().map(|(answer, _)| *answer).collect(), &mut |_, stored| {
+            // An answer's JSON has no nested fields but its update, and quotes in its texts are escaped.
+            if stored.form.has_json(r#""answer":"allow""#) && !stored.form.has_json(r#""by":"rule""#) {
+                allowed.extend(answered.iter().find(|(answer, _)| *answer == stored.id).map(|(_, request)| request));
+            }
+            Ok(())
+        })?;
+        let offers = self.events_with_ids(allowed)?.into_iter().filter_map(|event| match event.content.body {
+            Body::PermissionRequest(asked) => Some(asked.offers),
+            _ => None,
+        });
+        Ok(offers.collect())
     }
 }
 

@@ -14,10 +14,10 @@ use live_os::home::Home;
 use live_os::lock::Lock;
 use live_os::{env, suspend};
 
-/// Step N takes the format from version N to N + 1 in one transaction, so a killed step is simply run again.
-/// A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("schema-2.sql"), include_str!("schema-3.sql")];
-const VERSION: i64 = MIGRATIONS.len() as i64;
+/// Step N takes the format from version N + 1 to N + 2 in one transaction, so a killed step is simply run again.
+/// A released step never changes. A new log is made in the newest format, from `schema.sql`.
+const MIGRATIONS: &[&str] = &[include_str!("schema-2.sql"), include_str!("schema-3.sql"), include_str!("schema-4.sql")];
+const VERSION: i64 = MIGRATIONS.len() as i64 + 1;
 
 /// SQLite's default.
 const PAGE_BYTES: i64 = 4096;
@@ -70,9 +70,13 @@ fn migrate(connection: &Connection) -> Result<()> {
         let tables: i64 = connection.query_row("SELECT count(*) FROM sqlite_schema", [], |row| row.get(0))?;
         ensure!(found == 0 && tables == 0, "it is another program's database");
         connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")?;
+        return run_step(connection, include_str!("schema.sql"), VERSION);
     }
-    for (from, step) in MIGRATIONS.iter().enumerate().skip(found as usize) {
-        connection.execute_batch(&format!("BEGIN IMMEDIATE; {step}; PRAGMA user_version = {}; COMMIT", from + 1))?;
-    }
-    Ok(())
+    // The old search index holds pieces of text, which must not stay in free pages.
+    connection.execute_batch("PRAGMA secure_delete = ON")?;
+    (found..VERSION).try_for_each(|from| run_step(connection, MIGRATIONS[from as usize - 1], from + 1))
+}
+
+fn run_step(connection: &Connection, sql: &str, version: i64) -> Result<()> {
+    Ok(connection.execute_batch(&format!("BEGIN IMMEDIATE; {sql}; PRAGMA user_version = {version}; COMMIT"))?)
 }

@@ -9,9 +9,10 @@ use live_model::{clock, subagent, text};
 use live_os::paths::Project;
 use rusqlite::{Params, Row, params};
 
+use super::rows::{self, Scan};
 use super::summary::{self, COLUMN_COUNT, COLUMNS, unknown_session};
 use super::writer::Writer;
-use super::{Gating, Need, Order, Refusal, Session, State, Store, Tx, events, json_column};
+use super::{Gating, Need, Order, Refusal, Session, State, Store, Tx, json_column};
 
 /// Death by SIGHUP, SIGINT, SIGPIPE or SIGTERM.
 const STOP_CODES: [i32; 4] = [129, 130, 141, 143];
@@ -172,10 +173,12 @@ impl Writer<'_> {
     }
 
     fn has_had_turn(&self) -> Result<bool> {
-        let number = self.tx.session_number(self.session)?;
-        let sql = "SELECT 1 FROM events WHERE id BETWEEN ?1 AND ?2
-            AND content ->> 'kind' IN ('prompt', 'message_delivered', 'reply', 'tool_call') LIMIT 1";
-        Ok(self.tx.one(sql, [events::id(number, 0), events::id(number + 1, 0) - 1], |_| Ok(()))?.is_some())
+        let mut found = false;
+        self.tx.scan(Scan::of(rows::ids_after(self.tx.session_number(self.session)?, 0)), &mut |stored| {
+            found = matches!(stored.form.kind(), "prompt" | "message_delivered" | "reply" | "tool_call");
+            Ok(!found)
+        })?;
+        Ok(found)
     }
 
     /// Whether an end with this status is one that nobody asked for.

@@ -8,7 +8,8 @@ use live_model::summary::Summary;
 use live_model::update::Attributes;
 use rusqlite::{ToSql, params};
 
-use super::{STREAMING, Tx, events};
+use super::pack::{Builder, MAX_EVENT_BYTES};
+use super::{STREAMING, Tx, rows};
 
 /// Appends a run of events to one session, at the cost of one read and one write of its summary.
 pub(super) struct Writer<'a> {
@@ -19,6 +20,14 @@ pub(super) struct Writer<'a> {
     logged: Summary,
     /// The same, with the changes made through [`Self::attributes`].
     wanted: Summary,
+}
+
+/// The text of a terminal line that needs no key, and is not too long for a pack.
+pub(super) fn packable_text(event: &NewEvent) -> Option<&str> {
+    match &event.content.body {
+        Body::Output { text, .. } if event.key.is_none() && text.len() <= MAX_EVENT_BYTES => Some(text),
+        _ => None,
+    }
 }
 
 impl Tx<'_> {
@@ -74,12 +83,27 @@ impl Writer<'_> {
         {
             return Ok(());
         }
-        let id = events::id(self.number, self.logged.last_seq + 1);
+        let id = rows::id(self.number, self.logged.last_seq + 1);
         if self.index(id, event)? {
             let json = serde_json::to_string(&self.with_task(&event.content))?;
-            self.tx.run("INSERT INTO events VALUES (?1, ?2, ?3)", params![id, event.at, json])?;
+            self.tx.run("INSERT INTO events (id, at, content) VALUES (?1, ?2, ?3)", params![id, event.at, json])?;
             self.logged.apply(event.at, &event.content);
             self.wanted.apply(event.at, &event.content);
+        }
+        Ok(())
+    }
+
+    /// Appends a flood of terminal lines as packs, which costs a fraction of a row for each.
+    /// Every event must pass [`packable_text`], and another must follow, since an update cannot be added to a pack.
+    pub fn append_packed<'e>(&mut self, events: impl Iterator<Item = (&'e NewEvent, &'e str)>) -> Result<()> {
+        let (mut builder, mut events) = (Builder::default(), events.peekable());
+        while let Some((event, text)) = events.next() {
+            builder.add_output(event, text)?;
+            self.logged.apply(event.at, &event.content);
+            self.wanted.apply(event.at, &event.content);
+            if builder.is_full() || events.peek().is_none() {
+                self.tx.insert_pack(&builder.finish(rows::id(self.number, self.logged.last_seq)))?;
+            }
         }
         Ok(())
     }
@@ -107,7 +131,7 @@ impl Writer<'_> {
             return self.append(&event);
         }
         let sql = "UPDATE events SET content = json_set(content, '$.update', json(?2)) WHERE id = ?1";
-        self.tx.run(sql, params![events::id(self.number, self.logged.last_seq), serde_json::to_string(&update)?])?;
+        self.tx.run(sql, params![rows::id(self.number, self.logged.last_seq), serde_json::to_string(&update)?])?;
         self.logged.attributes.apply(&update);
         Ok(())
     }

@@ -4,8 +4,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-/// Three characters, so that the search index holds it in one piece. Each has a first byte of its own,
-/// since the index stores no more of a word than sets it apart from the one before.
+/// Compression keeps the first use of a text as it is, so this shows in a pack too.
 const MARK: &str = "𐐨ꙮ𝔷";
 
 /// The bytes of every file in the state folder.
@@ -26,18 +25,24 @@ fn deleted_text_is_gone_from_every_file_and_the_space_is_given_back() {
     // Written in turns, so that the three share pages.
     let (earlier, doomed, later) = (world.scene("kept"), world.scene(MARK), world.scene("kept"));
     for turn in 0..600 {
-        let mut row = |text: &str, most| json!({"kind": "output", "text": text.repeat(random.usize(1..most))});
-        earlier.add([row("kept ", 60)]);
-        doomed.add((0..if turn == 300 { 2500 } else { 1 }).map(|_| row(&format!("{MARK} "), 100)));
-        later.add([row("kept ", 60)]);
+        let mut row = |text: &str, most| {
+            let words = (0..random.usize(1..most)).map(|_| format!("{text}{} ", random.u32(..)));
+            json!({"kind": "output", "text": String::from_iter(words)})
+        };
+        earlier.add([row("kept ", 20)]);
+        doomed.add((0..if turn == 300 { 2500 } else { 1 }).map(|_| row(&format!("{MARK} "), 40)));
+        later.add([row("kept ", 20)]);
     }
     world.write(world.live_home.join("attachments").join(&doomed.id).join("notes.txt"), MARK);
     world.try_live(&["rm", &doomed.id]).refused("is still running");
     let doomed = doomed.end();
+    world.store().compact().unwrap();
+    assert!(count(&state_on_disk(&world), "ꙮ𝔷") > 2);
     assert_eq!(world.try_live(&["search", MARK, "--json"]).json().len(), 1);
     world.try_live(&["rm", &doomed, &later.id]).refused("is still running");
     let kept = [world.log(&earlier.id), world.log(&later.id)];
     let size = || std::fs::metadata(world.live_home.join("live.db")).unwrap().len();
+    world.sql().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
     let before = size();
 
     world.live(&["rm", &doomed[..8]]);
@@ -63,14 +68,29 @@ fn older_than_deletes_only_sessions_that_ended_before_then() {
     assert!(world.ls().iter().map(|session| field(session, "title")).eq(["running", "recent"]));
 }
 
+/// SQLite moves rows between pages as neighbours come, are packed and go. No copy may stay behind.
 #[test]
-fn a_small_session_leaves_no_word_in_a_large_index() {
+fn no_session_leaves_a_word_in_the_pages_of_its_neighbours() {
     let world = World::new();
-    let (large, small) = (world.scene("large"), world.scene("small"));
-    large.add((0..40).map(|_| json!({"kind": "output", "text": "filler ".repeat(3000)})));
-    small.add([json!({"kind": "reply", "text": MARK})]);
-    let (_, small) = (large.end(), small.end());
-    assert!(world.live(&["search", MARK]).starts_with(&small[..8]));
-    world.live(&["rm", &small]);
-    assert_eq!(count(&state_on_disk(&world), "ꙮ𝔷"), 0);
+    let (store, mut random) = (world.store(), fastrand::Rng::with_seed(setting("FAULT_SEED", 3)));
+    let mark = |index: usize| format!("{MARK}{index:02}");
+    let scenes = Vec::from_iter((0..24).map(|index| world.scene(&mark(index))));
+    for round in 0..1500 {
+        let index = random.usize(..scenes.len());
+        let text = format!("{} {}", mark(index), "x".repeat(random.usize(..900)));
+        let event = live_model::event::NewEvent::notice(text).once(format!("{}:{}", random.u32(..), mark(index)));
+        store.record(&scenes[index].id, vec![event.into()]).unwrap();
+        if round % 500 == 0 {
+            store.compact().unwrap();
+        }
+    }
+    let mut ended = Vec::from_iter(scenes.into_iter().map(Scene::end).enumerate());
+    random.shuffle(&mut ended);
+    for (index, id) in ended {
+        store.delete_sessions(&[id], &mut |_, _, _| {}).unwrap();
+        assert_eq!(count(&state_on_disk(&world), &mark(index)), 0, "session {index}");
+    }
+    for table in ["events", "event_keys", "notes", "deletions"] {
+        assert_eq!(world.count(table), 0, "{table}");
+    }
 }

@@ -27,6 +27,7 @@ mod keyboard;
 mod learning;
 mod limits;
 mod masking;
+mod packing;
 mod popup;
 mod recipes;
 mod record;

@@ -42,6 +42,11 @@ fn format_3_opens_whole_and_takes_more() {
     opens_whole_and_takes_more("format-3");
 }
 
+#[test]
+fn format_4_opens_whole_and_takes_more() {
+    opens_whole_and_takes_more("format-4");
+}
+
 fn fixture(format: &str) -> PathBuf {
     repository().join("tests/fixtures").join(format)
 }
@@ -65,6 +70,13 @@ fn assert_whole(world: &World, format: &str) {
 fn opens_whole_and_takes_more(format: &str) {
     let world = world_with(format);
     assert_whole(&world, format);
+    let found = world.try_live(&["search", "--json", "marmalade"]).json();
+    world.store().compact().unwrap();
+    assert_eq!(world.count("events WHERE pack IS NULL"), 0);
+    assert_whole(&world, format);
+    assert_eq!(world.try_live(&["search", "--json", "marmalade"]).json(), found);
+    let new = World::new();
+    assert_eq!(layout(&world), layout(&new));
     world.live(&["--", "echo", "more marmalade"]);
     assert_eq!(world.try_live(&["search", "--json", "marmalade"]).json().len(), 2);
     let share = world.try_live(&["share", "--list", "--json"]).json().remove(0);
@@ -72,23 +84,68 @@ fn opens_whole_and_takes_more(format: &str) {
     world.assert_summaries_follow_from_events();
 }
 
-/// A limit on file size kills the process at an exact point in its writes, and each round moves that point on.
+/// Each table and index, with its columns and foreign keys.
+fn layout(world: &World) -> Vec<String> {
+    assert_eq!(world.store().find_damage().unwrap(), None);
+    let sql = world.sql();
+    let mut statement = sql
+        .prepare(
+            r#"SELECT concat_ws(' ', name,
+                (SELECT group_concat(concat_ws(' ', name, type, "notnull", dflt_value, pk)) FROM pragma_table_info(s.name)),
+                (SELECT group_concat(concat_ws(' ', "from", "table", on_delete) ORDER BY "from")
+                    FROM pragma_foreign_key_list(s.name)),
+                iif(type = 'index', sql, NULL)) FROM sqlite_schema AS s ORDER BY name"#,
+        )
+        .unwrap();
+    statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+}
+
+/// Runs a command that is killed at an exact point in its writes, by a limit on the size of files. Says whether it was.
+fn is_killed_after(world: &World, pages: u64, command: &str) -> bool {
+    // SQLite's shared memory file needs 32 KiB, so the WAL is first filled past that.
+    let sql = world.sql();
+    sql.execute_batch("CREATE TABLE filler AS SELECT zeroblob(40000); DROP TABLE filler").unwrap();
+    let kib = world.live_home.join("live.db-wal").metadata().unwrap().len() / 1024 + 4 * pages;
+    world.shell(&format!("bash -c 'ulimit -c 0 -f {kib}; exec {command} >/dev/null'; kill -l $?")).stdout.trim()
+        == "XFSZ"
+}
+
 #[test]
 fn a_migration_that_is_killed_starts_again() {
+    let mut stops = Vec::new();
     for pages in 0.. {
         let world = world_with("format-1");
-        // SQLite's shared memory file needs 32 KiB, so the WAL is first filled past that.
-        let sql = world.sql();
-        sql.execute_batch("CREATE TABLE filler AS SELECT zeroblob(40000); DROP TABLE filler").unwrap();
-        let kib = world.live_home.join("live.db-wal").metadata().unwrap().len() / 1024 + 4 * pages;
-        let ended = world.shell(&format!("bash -c 'ulimit -c 0 -f {kib}; exec live ls'; kill -l $?"));
-        let version: i64 = sql.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap();
+        let was_killed = is_killed_after(&world, pages, "live ls");
+        let version: i64 = world.sql().pragma_query_value(None, "user_version", |row| row.get(0)).unwrap();
         assert_whole(&world, "format-1");
-        if version > 1 {
-            assert!(pages > 2, "the migration was killed at only {pages} points");
-            return;
+        if version == 4 {
+            break;
         }
-        assert_eq!(ended.stdout.trim(), "XFSZ");
+        assert!(was_killed);
+        stops.push(version);
+    }
+    for version in 1..=3 {
+        assert!(stops.iter().filter(|stop| **stop == version).count() > 2, "killed only in these formats: {stops:?}");
+    }
+}
+
+#[test]
+fn the_old_search_index_goes_with_the_first_deletion_even_if_that_is_killed() {
+    const WORD: &str = "a piece of an indexed text";
+    for pages in (0..).step_by(12) {
+        let world = world_with("format-3");
+        world.sql().execute("INSERT INTO search_index_data VALUES (1 << 40, ?1)", [WORD]).unwrap();
+        let doomed = field(&world.ls()[0], "id").to_owned();
+        let was_killed = is_killed_after(&world, pages, &format!("live rm {doomed}"));
+        match world.ls().iter().any(|session| session["id"] == doomed) {
+            true => world.live(&["rm", &doomed]),
+            false => world.live(&["rm", "--older-than", "1000y"]),
+        };
+        assert_eq!(world.shell(&format!("grep -rl -e '{WORD}' -e {doomed} \"$LIVE_HOME\"")).stdout, "");
+        world.assert_summaries_follow_from_events();
+        if !was_killed {
+            return assert!(pages > 12);
+        }
     }
 }
 

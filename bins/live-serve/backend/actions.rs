@@ -54,7 +54,7 @@ impl Actions for App {
 
     fn delete_session(&self, _: &Access, session: &str) -> Result<()> {
         let store = pool::open(&self.home)?;
-        store.delete_sessions(&[session.into()]).and(live_checkpoints::free_deleted(&store))
+        store.delete_sessions(&[session.into()], &mut |_, _, _| {}).and(live_checkpoints::free_deleted(&store))
     }
 
     fn set_session_trust(&self, caller: &Access, session: &str, level: Trust, scope: Scope) -> Result<()> {

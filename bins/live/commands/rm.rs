@@ -5,6 +5,9 @@ use jiff::{Span, Timestamp, tz::TimeZone};
 use live_model::clock::Millis;
 use live_os::program;
 use live_session::gate::guard;
+use live_store::Stage;
+
+use crate::meter::Meter;
 
 /// Delete ended sessions, with all that was kept of them
 #[derive(clap::Args)]
@@ -28,9 +31,20 @@ pub fn run(Args { ids, older_than }: Args) -> Result<()> {
     let mut ids: Vec<String> = sessions.into_iter().map(|session| session.id).collect();
     ids.sort();
     ids.dedup();
-    store.delete_sessions(&ids).and(live_checkpoints::free_deleted(&store))?;
+    let mut meter = Meter::start();
+    let deleted = store.delete_sessions(&ids, &mut |stage, done, total| meter.show(label(stage), done, total));
+    deleted.and(live_checkpoints::free_deleted(&store))?;
+    drop(meter);
     program::say(format_args!("deleted {} session{}", ids.len(), if ids.len() == 1 { "" } else { "s" }));
     Ok(())
+}
+
+fn label(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Erasing => "erasing",
+        Stage::ErasingOldIndex => "erasing the search index of an earlier version",
+        Stage::Shrinking => "giving the space back",
+    }
 }
 
 fn moment_before(age: &str) -> Result<Millis, &'static str> {

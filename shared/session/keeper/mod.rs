@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 
@@ -31,6 +31,9 @@ use live_os::home::{self, Home};
 use live_os::lock::Lock;
 use live_os::sync::locked;
 use live_store::{Change, NewSession, Store};
+
+/// How long the end of a session may spend on packing its events. The person waits for their shell meanwhile.
+const PACKING_TIME: Duration = Duration::from_millis(50);
 
 static KEPT_HERE: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
@@ -106,7 +109,7 @@ impl Keeper {
         self.at_end = Some(Box::new(work));
     }
 
-    /// Records the session's end. If the log is locked, that waits in the spool.
+    /// Records the session's end, and packs its events. If the log is locked, the end waits in the spool.
     pub fn end(mut self, store: &Store, exit_code: Option<i32>) {
         if let Some(duties) = self.duties.take() {
             duties.ending.store(true, Ordering::Relaxed);
@@ -119,6 +122,8 @@ impl Keeper {
         if let Err(error) = store.record(&self.session, vec![Change::Ended { exit_code }]) {
             self.home.log(format_args!("cannot record the end of session {}: {error:#}", self.session));
         }
+        // The server packs whatever is left, and reports what goes wrong.
+        let _ = store.with_short_timeout(|store| store.pack_session(&self.session, Instant::now() + PACKING_TIME));
     }
 }
 

@@ -6,7 +6,8 @@ use super::*;
 fn a_full_log_denies_with_the_cure_and_the_cure_works() {
     let mut world = World::new();
     let old = world.scene("old");
-    old.add((0..20).map(|_| json!({"kind": "reply", "text": "x".repeat(100_000)})));
+    let noise = || String::from_iter((0..100_000).map(|_| fastrand::alphanumeric()));
+    old.add((0..20).map(|_| json!({"kind": "reply", "text": noise()})));
     let (old, scene) = (old.end(), world.scene("new"));
     world.set("LIVE_MAX_LOG_MIB", "1").set("LIVE_SESSION", &scene.id);
     let long = "y".repeat(100_000);
@@ -45,4 +46,21 @@ fn a_full_live_log_replaces_the_one_before() {
     capped(&world, "echo broken | live-hook claude").ok();
     assert_eq!(before.metadata().unwrap().len(), (4 << 20) + 1);
     assert!(world.live_log().len() < 1000 && world.live_log().contains("not JSON"));
+}
+
+#[test]
+fn a_call_keeps_20_pictures_and_a_session_500_mib_of_them() {
+    let (world, scene) = in_a_scene();
+    let give = |call: &str, count: u8| {
+        let png =
+            |shade| live_model::picture::encode(&[&b"\x89PNG\r\n\x1a\n"[..], call.as_bytes(), &[shade; 90]].concat());
+        let result = Value::from_iter((0..count).map(|shade| json!({"type": "image", "source": {"data": png(shade)}})));
+        scene.store.record(&scene.id, live_store::Change::pictures(call, None, &result)).unwrap();
+        world.log(&scene.id)
+    };
+    assert_eq!(of_kind(&give("first", 21), "picture").len(), 20);
+    sparse_file(&world, scene.store.home().pictures_dir(&scene.id).join("large.png"), 500 << 20);
+    let log = give("second", 1);
+    assert_eq!(of_kind(&log, "picture").len(), 20);
+    assert_eq!(texts(&log, "notice"), ["A picture was not kept: a session's pictures hold at most 500 MiB"]);
 }

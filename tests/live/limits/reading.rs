@@ -3,19 +3,18 @@
 use super::*;
 
 #[test]
-fn a_long_event_is_found_without_being_indexed_and_fits_in_a_briefing() {
+fn a_long_event_is_found_without_being_packed_and_fits_in_a_briefing() {
     let (world, mut random) = (World::new(), fastrand::Rng::with_seed(1));
     let scene = world.scene("long");
     // In short words, since a briefing masks a long random one.
-    let noise = String::from_iter((0..300_000).map(|at| if at % 12 == 0 { ' ' } else { random.alphanumeric() }));
+    let noise = String::from_iter((0..1_100_000).map(|at| if at % 12 == 0 { ' ' } else { random.alphanumeric() }));
     let replies = ["the first".into(), format!("{noise} needle-in-noise"), "the last".into()];
     scene.add(replies.map(|text: String| json!({"kind": "reply", "text": text})));
     let session = scene.end();
     for (query, found) in [("the first", true), ("needle-in-noise", true), ("the last", true), ("not-there", false)] {
         assert_eq!(capped(&world, &format!("live search --json {query:?}")).ok().contains(&session), found, "{query}");
     }
-    let index = "SELECT sum(length(block)) FROM search_index_data";
-    assert!(world.sql().query_row(index, [], |row| row.get::<_, i64>(0)).unwrap() < 10_000);
+    assert_eq!(world.count("events WHERE length(content) > 1000000"), 1);
     capped(&world, &format!("live search {}", "x".repeat(1001))).refused("at most 1000 bytes");
 
     let briefing = capped(&world, &format!("live handoff {session}")).ok();
@@ -34,4 +33,17 @@ fn an_endless_reply_to_join_is_refused() {
     // The limit itself is above the usual cap.
     let cap = MEMORY_CAP.replace("512000", "1200000");
     World::new().shell(&format!("{cap}; live watch '{link}'")).refused("sent a reply of more than 512 MiB");
+}
+
+#[test]
+fn a_page_ends_at_1000_events_or_past_4_mib_of_text_or_of_parsed_input() {
+    let world = World::new();
+    let page = |event: Value, count: usize| {
+        let scene = world.scene("paged");
+        scene.add(vec![event; count]).store.events(&scene.id, live_store::Page::After(1)).unwrap().len()
+    };
+    assert_eq!(page(json!({"kind": "output", "text": ""}), 1001), 1000);
+    assert_eq!(page(json!({"kind": "reply", "text": "x".repeat(1 << 20)}), 5), 4);
+    let input = vec![json!({"a": 1}); 2000];
+    assert_eq!(page(json!({"kind": "tool_call", "call": "c", "tool": "t", "summary": "", "input": input}), 5), 3);
 }

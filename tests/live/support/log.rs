@@ -60,6 +60,12 @@ impl World {
         rusqlite::Connection::open(self.live_home.join("live.db")).unwrap()
     }
 
+    /// The number of rows in a table of the log. A `WHERE` may follow its name.
+    #[track_caller]
+    pub fn count(&self, rows: &str) -> i64 {
+        self.sql().query_row(&format!("SELECT count(*) FROM {rows}"), [], |row| row.get(0)).unwrap()
+    }
+
     /// Asserts that folding each session's events gives its stored summary.
     #[track_caller]
     pub fn assert_summaries_follow_from_events(&self) {
