@@ -7,6 +7,7 @@ mod asks;
 mod checkpoints;
 mod footprint;
 mod hub;
+mod large;
 mod latency;
 mod scale;
 mod terminal;
@@ -16,13 +17,21 @@ use std::time::{Duration, Instant};
 use support::{Running, World};
 
 fn main() {
+    if let [flag, words @ ..] = &Vec::from_iter(std::env::args().skip(1))[..]
+        && flag == large::RUN_FLAG
+    {
+        return large::run_and_report(words);
+    }
     let only = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
-    let groups: [(&str, fn()); 12] = [
+    let groups: &[(&str, fn())] = &[
         ("asks", asks::measure),
         ("latency", latency::measure),
         ("first-screen", terminal::first_screen),
         ("throughput", terminal::throughput),
         ("history", scale::history),
+        ("log", large::log),
+        ("everything", large::everything),
+        ("inputs", large::inputs),
         ("crowd", scale::crowd),
         ("hub-latency", hub::latency),
         ("hub-crowd", hub::crowd),

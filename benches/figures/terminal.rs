@@ -48,8 +48,8 @@ pub fn first_screen() {
     report_ratio("First screen of `live claude` (median)", [&ours, &bare], 50, 1.3);
 }
 
-pub fn throughput() {
-    let world = World::new();
+/// Writes `big.log`, and gives its number of lines.
+pub fn write_big_log(world: &World) -> usize {
     let line = |number| {
         format!(
             "2026-01-01T12:00:00Z INFO  worker {:>3} finished job {number:>8} in {:>4} ms, all is well\n",
@@ -59,6 +59,12 @@ pub fn throughput() {
     };
     let lines = LOG_BYTES / line(0).len();
     world.write("big.log", (0..lines).map(line).collect::<String>());
+    lines
+}
+
+pub fn throughput() {
+    let world = World::new();
+    let lines = write_big_log(&world);
     let print = |words: &[&str]| {
         timed(|| {
             let (mut pty, mut child) = on_terminal(&world, words);
