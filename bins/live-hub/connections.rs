@@ -85,3 +85,38 @@ async fn serve(hub: Arc<Hub>, api: Arc<Api<Hub>>, stream: impl AsyncRead + Async
     }
     let _ = connection.await;
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    use super::*;
+    use crate::db::Db;
+    use crate::hub::Settings;
+
+    /// The clock is paused, so the real time-outs pass at once.
+    #[tokio::test(start_paused = true)]
+    async fn silent_idle_and_stalled_connections_end_at_their_limits() {
+        let folder = tempfile::tempdir().unwrap();
+        let db = Db::in_folder(live_os::home::Home::at(folder.path()).unwrap()).unwrap();
+        db.migrate(crate::store::MIGRATIONS).unwrap();
+        let url = "http://localhost".into();
+        let settings = Settings { url, url_is_given: true, retention: None, quota: 0, push_hosts: Vec::new() };
+        let hub = Arc::new(Hub::new(db, settings).unwrap());
+        let api = Arc::new(Api::new(Arc::clone(&hub), crate::routes::all()).unwrap());
+        for (sent, status, seconds) in [
+            ("", "", 75),
+            ("GET /healthz HT", "", 75),
+            ("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n", "200", 75),
+            ("POST /api/sign-in HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\nhalf", "400", 30),
+        ] {
+            let (mut client, stream) = tokio::io::duplex(1 << 16);
+            tokio::spawn(serve(Arc::clone(&hub), Arc::clone(&api), stream));
+            let (started, mut reply) = (tokio::time::Instant::now(), String::new());
+            client.write_all(sent.as_bytes()).await.unwrap();
+            client.read_to_string(&mut reply).await.unwrap();
+            let found = (reply.split(' ').nth(1).unwrap_or_default(), started.elapsed().as_secs());
+            assert_eq!(found, (status, seconds), "{sent:?}: {reply}");
+        }
+    }
+}

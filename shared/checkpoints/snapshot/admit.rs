@@ -94,6 +94,28 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_project_holds_250_000_files_and_a_checkpoint_adds_2_gib() {
+        let project = tempfile::tempdir().unwrap();
+        let home = live_os::home::Home::at(&project.path().join("state")).unwrap();
+        let repository = Repository::of(&home, project.path().to_str().unwrap());
+        // The files are sparse, so they take no room.
+        let listing = |sizes: &[u64]| {
+            let create = |(name, size): (usize, &u64)| {
+                std::fs::File::create(project.path().join(name.to_string())).unwrap().set_len(*size).unwrap();
+                name.to_string()
+            };
+            Listing { new: sizes.iter().enumerate().map(create).collect(), ..Listing::default() }
+        };
+        let why = |listing: Listing, held| admit(&repository, &listing, held).skipped.remove("./").map(|left| left.why);
+        assert_eq!(why(listing(&[1, 1]), 249_998), None);
+        assert!(why(listing(&[1, 1]), 249_999).unwrap().contains("past 250000 files"));
+        assert_eq!(why(Listing { gone: ["old".into()].into(), ..listing(&[1, 1]) }, 249_999), None);
+        let two_gib = [8 << 20; 256];
+        assert_eq!(why(listing(&two_gib), 0), None);
+        assert!(why(listing(&[&two_gib[..], &[1]].concat()), 0).unwrap().contains("past 2 GiB"));
+    }
+
+    #[test]
     fn the_largest_folder_is_left_out_when_there_is_no_room() {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, "12345").unwrap();

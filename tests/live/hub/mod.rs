@@ -7,6 +7,7 @@ mod members;
 mod mirror;
 mod network;
 mod operations;
+mod stored;
 
 use serde_json::{Value, json};
 

@@ -73,3 +73,16 @@ fn an_edit_whose_shortest_diff_is_costly_gets_a_correct_one() {
     world.shell("git apply -p0 diff").ok();
     assert!(world.read("file") == Some(new));
 }
+
+#[test]
+fn a_glob_with_too_many_files_to_look_through_asks_and_a_long_pattern_is_refused() {
+    let world = World::new();
+    world.try_live(&["rules", "add", "deny", &format!("Bash({})", "x".repeat(4096))]).refused("at most 4,096 bytes");
+    world.live(&["rules", "add", "deny", "Read(*.secret)"]);
+    world.live(&["rules", "add", "allow", "Bash(lint *)"]);
+    let verdict = || world.try_live(&["check", "--json", "--", "lint many/9*"]).json().remove(0)["verdict"].take();
+    let first = world.write("many/90000", "");
+    assert_eq!(verdict(), "allow");
+    (0..50_000).for_each(|name| std::fs::hard_link(&first, first.with_file_name(format!("0{name}"))).unwrap());
+    assert_eq!(verdict(), "ask");
+}
