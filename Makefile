@@ -7,6 +7,8 @@ AGENTS_DIR ?= $(HOME)/.cache/live-agents
 export AGENTS_DIR
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 BUILT := $(TARGET)/$(patsubst dev,debug,$(PROFILE))
+# zsh and dash do not expand the tilde in `PREFIX=~/tools`.
+DESTINATION := $(DESTDIR)$(subst ~/,$(HOME)/,$(PREFIX))
 WITH_TOOLS := PATH="$$PATH:/usr/sbin:$(AGENTS_DIR)/bin"
 
 .PHONY: help build run install uninstall dist tools lint test test-rust test-browser test-webkit test-extra test-install soak bench pictures
@@ -22,10 +24,10 @@ run: build ## Start `live claude`, or `live $(CMD)`, or with no agent installed 
 	@scripts/run "$(BUILT)" $(CMD)
 
 install: build ## Install executables, completions, man pages and the manual under PREFIX (~/.local)
-	scripts/install "$(BUILT)" "$(DESTDIR)$(PREFIX)"
+	scripts/install "$(BUILT)" "$(DESTINATION)"
 
 uninstall: ## Remove what `make install` put under PREFIX
-	scripts/uninstall "$(DESTDIR)$(PREFIX)"
+	scripts/uninstall "$(DESTINATION)"
 
 dist: ## Make an archive, a Debian package, install.sh and checksums in dist/; static on Linux
 	scripts/dist $(PROFILE) dist
