@@ -21,7 +21,10 @@ pub fn measure() {
     // An empty repository takes the place of the commonest folder.
     let (recorded, _) = counts.into_iter().max_by_key(|(_, count)| *count).unwrap();
     world.shell("git init -q").ok();
-    let lines = json_lines(&text.replace(&recorded, &world.project.to_string_lossy()));
+    // The home folder above it, `/home/NAME` or `/Users/NAME`, becomes ours, so an agent's own files are known as such.
+    let recorded_home: std::path::PathBuf = std::path::Path::new(&recorded).iter().take(3).collect();
+    let (recorded_home, home) = (format!("{}/", recorded_home.display()), std::env::var("HOME").unwrap() + "/");
+    let lines = json_lines(&text.replace(&recorded, &world.project.to_string_lossy()).replace(&recorded_home, &home));
     for (what, trust, learns, target) in [
         ("at level read", Trust::Read, false, 53.0),
         ("at level edit", Trust::Edit, false, 39.0),

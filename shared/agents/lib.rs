@@ -19,6 +19,7 @@ mod mode_key;
 pub mod models;
 mod ollama;
 mod opencode;
+mod own_files;
 pub mod plain;
 mod probe;
 mod qwen;

@@ -31,6 +31,9 @@ pub struct Facts {
     pub exempt: bool,
     /// The tool changes only the agent's own state, such as its task list. It passes from level `read`.
     pub bookkeeping: bool,
+    /// Whether a resolved path is a file that the agent keeps for itself, such as its memory. The second path is the
+    /// call's folder. Reading such a file passes from level `read`, by tool or by command.
+    pub is_own_file: Option<fn(&Path, &Path) -> bool>,
     /// What patterns call the tool, where its action does not say.
     pub known_as: Option<(&'static str, &'static str)>,
     /// Why the command's text does not show what would run, such as another shell or an unknown folder.
@@ -174,7 +177,8 @@ pub fn decide(call: &Call, context: &CallContext) -> Ruling {
     // A call that is not gated needs a proof only against the patterns.
     let is_ungated = facts.exempt || (facts.skips_prompts && plan_mode == PlanMode::Off);
     let needs_proof = !is_ungated || restriction.is_some() || doubt.is_some() || patterns.guards_paths();
-    let site = Site { project: context.project, state: context.home.path(), patterns, budget };
+    let is_agents_own = &|real: &Path| facts.is_own_file.is_some_and(|is_own| is_own(real, &call.cwd));
+    let site = Site { project: context.project, state: context.home.path(), is_agents_own, patterns, budget };
     let parts = if needs_proof && !facts.bookkeeping { proof::prove(call, facts.unprovable, site) } else { Vec::new() };
     let needs = || parts.iter().flat_map(|part| &part.needs);
     let found = needs().filter_map(|need| if let Need::Restricted(found) = need { Some(found.clone()) } else { None });

@@ -8,6 +8,8 @@ use live_model::text::is_listed;
 use live_os::paths::{self, resolve};
 use live_session::gate::Facts;
 
+use crate::own_files::{self, is_markdown};
+
 const RUNS_ELSEWHERE: &str = "starts an agent on another machine, where live cannot ask";
 const NO_REMOTE_AGENTS: &str = "a remote agent would run tools that live cannot ask about. \
     Start it without isolation \"remote\"";
@@ -22,7 +24,8 @@ pub fn of(call: &Call, facts: Facts) -> Facts {
         // With `isolation`, a subagent gets a new worktree and branch.
         bookkeeping: is_listed(BOOKKEEPING, &call.tool)
             || (starts_agent && call.input["isolation"].is_null())
-            || uses_own_file(call),
+            || writes_plan(call),
+        is_own_file: Some(is_own_file),
         exempt: facts.exempt || call.tool == tools::HANDBACK,
         known_as: match call.tool.as_str() {
             _ if starts_agent => Some(("Agent", "subagent_type")),
@@ -37,21 +40,34 @@ pub fn of(call: &Call, facts: Facts) -> Facts {
     }
 }
 
-fn uses_own_file(call: &Call) -> bool {
-    match &call.action {
-        Action::Edit { files } => matches!(&files[..], [file] if is_plan(&resolve(&call.cwd, &file.path))),
-        Action::Read { path } => {
-            let real = resolve(&call.cwd, path);
-            is_plan(&real) || is_saved_output(&real, &call.cwd)
-        }
-        _ => false,
-    }
+fn writes_plan(call: &Call) -> bool {
+    let Action::Edit { files } = &call.action else { return false };
+    matches!(&files[..], [file] if is_plan(&resolve(&call.cwd, &file.path)))
+}
+
+fn is_own_file(real: &Path, cwd: &Path) -> bool {
+    is_plan(real) || is_saved_output(real, cwd) || is_memory(real, cwd) || is_skill(real)
 }
 
 /// The folder itself is not resolved, so a link in its place leads nowhere.
 fn is_plan(real: &Path) -> bool {
     let is_in_plans = || config_dir().is_ok_and(|config| real.parent() == Some(&resolve(&config, ".").join("plans")));
-    real.extension().is_some_and(|extension| extension == "md") && is_in_plans()
+    is_markdown(real) && is_in_plans()
+}
+
+fn is_skill(real: &Path) -> bool {
+    config_dir().is_ok_and(|config| own_files::is_skill(real, &config))
+}
+
+/// `projects/PROJECT/memory/FILE`.
+fn is_memory(real: &Path, cwd: &Path) -> bool {
+    let above: Vec<&Path> = real.ancestors().skip(1).take(3).collect();
+    let [kind, project, root] = above[..] else { return false };
+    is_markdown(real) && kind.ends_with("memory") && is_projects_folder(root) && is_named_after(project, cwd)
+}
+
+fn is_projects_folder(root: &Path) -> bool {
+    config_dir().is_ok_and(|config| root == resolve(&config, "projects"))
 }
 
 /// The output of a background job, or a result that was too long to show: `ROOT/PROJECT/SESSION/KIND/FILE`.
@@ -62,13 +78,16 @@ fn is_saved_output(real: &Path, cwd: &Path) -> bool {
         let own = format!("claude-{}", rustix::process::getuid().as_raw());
         [std::env::temp_dir(), "/tmp".into()].iter().any(|temp| root == resolve(temp, ".").join(&own))
     } else {
-        kind.ends_with("tool-results") && config_dir().is_ok_and(|config| root == resolve(&config, "projects"))
+        kind.ends_with("tool-results") && is_projects_folder(root)
     };
-    // Claude names the folder after the one that it was started in, which a `cd` may since have left.
-    let is_this_project = |top: std::path::PathBuf| {
+    is_in_root && is_named_after(project, cwd)
+}
+
+/// Claude names a project's folder after the one that it was started in, which a `cd` may since have left.
+fn is_named_after(project: &Path, cwd: &Path) -> bool {
+    paths::project_of(cwd).is_some_and(|top| {
         let name = |folder: &Path| folder.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let cwd = resolve(cwd, ".");
         cwd.ancestors().take_while(|folder| folder.starts_with(&top)).any(|folder| project.ends_with(name(folder)))
-    };
-    is_in_root && paths::project_of(cwd).is_some_and(is_this_project)
+    })
 }

@@ -10,6 +10,8 @@ use live_model::json::{items_of, text_of};
 use live_model::text::is_listed;
 use live_session::gate::Facts;
 
+use crate::own_files;
+
 /// They touch only the session's own plan, clock and subagents, whose calls meet the same hooks.
 const BOOKKEEPING: &str = "update_plan tool_search get_goal clocksleep clockcurr_time spawn_agent wait_agent wait \
     close_agent resume_agent list_agents send_input send_message followup_task interrupt_agent";
@@ -22,6 +24,7 @@ pub fn of(call: &Call) -> Facts {
         bookkeeping: is_listed(BOOKKEEPING, name) || only_polls,
         unprovable: (!call.input["shell"].is_null() || !call.input["env"].is_null())
             .then_some("it chooses its own shell or environment"),
+        is_own_file: Some(|real, _| is_own_file(real)),
         exempt: name == tools::QUESTION,
         known_as: match name {
             "spawn_agent" => Some(("Agent", "agent_type")),
@@ -30,6 +33,12 @@ pub fn of(call: &Call) -> Facts {
         },
         ..Facts::default()
     }
+}
+
+/// Codex has no tool for these, and reads them with commands.
+fn is_own_file(real: &Path) -> bool {
+    let is_in = |home: &Path| own_files::is_note_in(real, home, "memories") || own_files::is_skill(real, home);
+    super::wiring::config_file(None).is_ok_and(|file| file.parent().is_some_and(is_in))
 }
 
 /// A call as a hook gets it, or as the model wrote it in a rollout file.

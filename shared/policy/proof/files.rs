@@ -55,7 +55,7 @@ impl Check<'_> {
         if real.starts_with(self.site.state) && !is_attachment {
             return Err(format!("`{path}` is live's own state"));
         }
-        let is_inside = is_attachment || self.is_inside(&real);
+        let is_inside = is_attachment || self.is_inside(&real) || (self.site.is_agents_own)(&real);
         // Devices and processes can hold anything, such as another program's environment.
         if !is_inside && ["/dev", "/proc", "/sys"].iter().any(|special| real.starts_with(special)) {
             return Err(format!("`{path}` is not an ordinary file"));

@@ -53,6 +53,7 @@ pub struct Site<'a> {
     pub project: Option<&'a Path>,
     /// `live`'s own folder.
     pub state: &'a Path,
+    pub is_agents_own: &'a dyn Fn(&Path) -> bool,
     pub patterns: &'a dyn Patterns,
     pub budget: Budget,
 }

@@ -114,7 +114,17 @@ fn bookkeeping_passes_from_level_read_with_no_risk() {
     let world = World::new();
     let plan = json!({"file_path": world.home.join(".claude/plans/a-b.md"), "content": "x"});
     let gemini_plan = json!({"file_path": world.home.join(".gemini/tmp/p/s/plans/a.md"), "content": "x"});
+    world.write(world.home.join(".ssh/id_rsa"), "secret");
+    world.write(world.home.join(".codex/memories/MEMORY.md"), "notes");
+    std::os::unix::fs::symlink(world.home.join(".ssh/id_rsa"), world.home.join(".codex/memories/key.md")).unwrap();
+    let of_project = world.project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let memory =
+        |project: &str| json!({"file_path": world.home.join(format!(".claude/projects/{project}/memory/a.md"))});
     for (agent, tool, input) in [
+        ("claude", "Read", memory(&of_project)),
+        ("claude", "Bash", json!({"command": "tail -5 ~/.claude/plans/a-b.md"})),
+        ("codex", "exec_command", json!({"cmd": "rg -n cart ~/.codex/memories/MEMORY.md"})),
+        ("codex", "exec_command", json!({"cmd": "sed -n 1,80p ~/.codex/skills/review/SKILL.md"})),
         ("claude", "TaskCreate", json!({})),
         ("claude", "Write", plan),
         ("claude", "Agent", json!({"subagent_type": "Explore"})),
@@ -133,6 +143,11 @@ fn bookkeeping_passes_from_level_read_with_no_risk() {
     }
     for (agent, tool, input) in [
         ("claude", "Write", json!({"file_path": world.home.join(".claude/plans/../settings.json"), "content": ""})),
+        ("claude", "Read", memory("-another-project")),
+        ("claude", "Bash", json!({"command": "cat ~/.codex/memories/MEMORY.md"})),
+        ("codex", "exec_command", json!({"cmd": "cat ~/.codex/memories/key.md"})),
+        ("codex", "exec_command", json!({"cmd": "cat ~/.codex/skills/../auth.json"})),
+        ("codex", "exec_command", json!({"cmd": "echo x > ~/.codex/memories/MEMORY.md"})),
         ("claude", "Agent", json!({"isolation": "worktree"})),
         ("claude", "Glob", json!({"pattern": "../**"})),
         ("claude", "Glob", json!({"pattern": "{/etc,a}/*"})),
