@@ -2,6 +2,7 @@
 
 mod attach;
 mod briefing;
+mod channel;
 mod cli;
 mod commands;
 mod confirm;
@@ -10,10 +11,15 @@ mod launch;
 mod meter;
 mod mistakes;
 mod output;
+mod parts;
 mod popup;
+mod pty;
 mod render;
+mod serve;
 mod standing;
+mod tail_rollout;
 mod typed;
+mod typer;
 mod usage;
 mod user_file;
 mod which;
@@ -25,6 +31,10 @@ use clap::CommandFactory;
 use usage::Usage;
 
 fn main() -> ExitCode {
+    parts::run().unwrap_or_else(run)
+}
+
+fn run() -> ExitCode {
     let outcome = cli::parse().and_then(|cli| match cli.command {
         Some(command) => commands::run(command, cli::Cli::command),
         None => {

@@ -11,6 +11,7 @@ pub mod env;
 pub mod home;
 pub mod lines;
 pub mod lock;
+pub mod part;
 pub mod paths;
 pub mod preview;
 pub mod process;

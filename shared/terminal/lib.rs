@@ -7,6 +7,7 @@ pub mod console;
 pub mod dialog;
 pub mod fd;
 pub mod keys;
+pub mod leader;
 pub mod popup;
 mod reset;
 mod screen;

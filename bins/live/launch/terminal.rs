@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use libc::{SIGCONT, SIGHUP, SIGKILL};
 use live_agents::Launch;
 use live_os::signals::{self, Caught};
-use live_os::{env, process, program, suspend};
+use live_os::{env, part, process, program, suspend};
 use live_session::keeper::{Driver, Keeper};
 use live_store::Store;
 use live_terminal::Terminal;
@@ -27,7 +27,7 @@ pub fn run(
     starter: Option<Starter>,
 ) -> Result<u8> {
     let settings = termios::tcgetattr(stdin()).ok();
-    let status = keep(launch, store, keeper, driver, Command::new(program::sibling("live-pty")?), starter)?;
+    let status = keep(launch, store, keeper, driver, part::command("live-pty")?, starter)?;
     if status.signal() == Some(SIGKILL) {
         settings.inspect(live_terminal::restore);
     }
@@ -42,7 +42,7 @@ pub fn run_detached(
     driver: Box<dyn Driver>,
     starter: Option<Starter>,
 ) -> Result<u8> {
-    let mut pty = Command::new(program::sibling("live-pty")?);
+    let mut pty = part::command("live-pty")?;
     pty.arg("--detached");
     // A service or a cron job names no terminal.
     if env::text("TERM").is_none_or(|name| name == "dumb") {
@@ -70,7 +70,7 @@ fn keep(
     pty.args(["--launched", &store.session(&launch.session)?.agent]);
     pty.args((!launch.record_rows).then_some("--no-rows")).arg("--").arg(name_to_run(launch)).args(&launch.args);
     pty.envs(launch.env.iter().cloned()).current_dir(&launch.cwd);
-    let pty = pty.spawn().context("cannot start live-pty, which belongs beside live")?.id() as i32;
+    let pty = pty.spawn().context("cannot start live-pty")?.id() as i32;
     // The starter must see the link close if `live-pty` dies.
     drop(starter);
     started.get_or_init(|| pty);
