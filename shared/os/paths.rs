@@ -30,7 +30,28 @@ pub fn expand_home(path: &str) -> String {
     shellexpand::tilde(path).into()
 }
 
-#[derive(Default)]
+/// A folder that is resolved once, for resolving many paths from it.
+#[derive(Clone)]
+pub struct Folder(Walk);
+
+impl Folder {
+    pub fn at(path: &Path) -> Self {
+        Self(Walk::along(path))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0.resolved
+    }
+
+    /// As [`resolve`] does.
+    pub fn resolve(&self, path: &str) -> PathBuf {
+        let mut walk = self.0.clone();
+        walk.follow(expand_home(path).as_ref());
+        walk.resolved
+    }
+}
+
+#[derive(Clone, Default)]
 struct Walk {
     resolved: PathBuf,
     links: usize,
@@ -51,6 +72,7 @@ impl Walk {
         for part in path.components() {
             match part {
                 Component::CurDir => {}
+                Component::RootDir => self.resolved.push(part),
                 Component::ParentDir => drop(self.resolved.pop()),
                 part => {
                     self.resolved.push(part);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::places::Places;
 use super::{Risk, Risks, discards};
 use crate::shell::{self, Step};
-use live_os::paths;
+use live_os::paths::Folder;
 
 /// Programs that run another, named somewhere among their arguments.
 const WRAPPERS: &[&str] =
@@ -78,12 +78,12 @@ impl Reader<'_> {
     fn program(&mut self, program: &str, args: &[String]) {
         let operands: Vec<&str> = args.iter().map(String::as_str).filter(|arg| !arg.starts_with('-')).collect();
         self.risks.extend(danger(program, args, &operands));
-        self.risks.extend(discards::find(program, args, &self.places.cwd));
+        self.risks.extend(discards::find(program, args, self.places.cwd.path()));
         let found: Vec<_> =
             written(program, args, &operands).into_iter().flat_map(|path| self.places.write(path)).collect();
         self.risks.extend(found);
         match program {
-            "cd" | "pushd" => self.places.cwd = paths::resolve(&self.places.cwd, operands.first().unwrap_or(&"~")),
+            "cd" | "pushd" => self.places.cwd = Folder::at(&self.places.cwd.resolve(operands.first().unwrap_or(&"~"))),
             "git" if operands.starts_with(&["submodule", "foreach"]) => {
                 let script =
                     args.iter().skip_while(|arg| *arg != "foreach").skip(1).skip_while(|arg| arg.starts_with('-'));

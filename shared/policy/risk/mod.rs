@@ -12,6 +12,7 @@ use std::collections::BTreeSet;
 use crate::budget::Budget;
 use crate::proof::{Need, Part, Site};
 use live_model::call::{Action, Call};
+use live_os::paths::Folder;
 use places::Places;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,12 +53,12 @@ impl Risk {
 }
 
 pub(crate) fn assess(call: &Call, parts: &[Part], site: Site) -> Vec<String> {
-    let places = Places { cwd: call.cwd.clone(), project: site.project, state: site.state, budget: site.budget };
+    let places = Places { cwd: Folder::at(&call.cwd), project: site.project, state: site.state, budget: site.budget };
     let mut risks = find(call, &places);
     // A variable, glob or substitution may have hidden something from the first look.
     for part in parts.iter().filter(|part| part.start.is_none()) {
         let command = part.words.as_ref().and_then(|words| shlex::try_join(words.iter().map(String::as_str)).ok());
-        let places = Places { cwd: part.cwd.clone(), ..places.clone() };
+        let places = Places { cwd: Folder::at(&part.cwd), ..places.clone() };
         risks.extend(command.into_iter().flat_map(|command| commands::assess(&command, &places)));
     }
     let needs = || parts.iter().flat_map(|part| &part.needs);
@@ -97,7 +98,7 @@ mod tests {
         let call =
             Call { id: "1".into(), tool: "t".into(), input: ().into(), action, cwd: "/p/app".into(), subagent: None };
         let places = Places {
-            cwd: call.cwd.clone(),
+            cwd: Folder::at(&call.cwd),
             project: Some(Path::new("/p/app")),
             state: Path::new("/p/state"),
             budget: Budget::start(),
@@ -257,7 +258,8 @@ mod tests {
     fn an_unknown_tools_paths_are_found_in_a_list_too() {
         let (input, action) = (serde_json::json!({"paths": ["./a", "/p/.env"]}), Action::Other { subject: "".into() });
         let call = Call { id: "1".into(), tool: "t".into(), input, action, cwd: "/p".into(), subagent: None };
-        let places = Places { cwd: "/p".into(), project: None, state: Path::new("/state"), budget: Budget::start() };
+        let places =
+            Places { cwd: Folder::at(&call.cwd), project: None, state: Path::new("/state"), budget: Budget::start() };
         assert_eq!(find(&call, &places), [Credentials].into());
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Budget, Risk, Risks};
 use live_model::credentials::names_credentials;
-use live_os::paths;
+use live_os::paths::Folder;
 
 const HARMLESS_DEVICES: &[&str] = &["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty"];
 /// Longer text is no path that the system would open.
@@ -12,7 +12,7 @@ const MAX_PATH_BYTES: usize = 4096;
 
 #[derive(Clone)]
 pub struct Places<'a> {
-    pub cwd: PathBuf,
+    pub cwd: Folder,
     pub project: Option<&'a Path>,
     pub state: &'a Path,
     pub budget: Budget,
@@ -26,7 +26,7 @@ impl Places<'_> {
         if self.budget.is_spent() {
             return [Risk::Unreadable].into();
         }
-        let real = paths::resolve(&self.cwd, path);
+        let real = self.cwd.resolve(path);
         // The owner sends attachments for the agent to read.
         let state = folded(&real).starts_with(folded(self.state)) && !real.starts_with(self.state.join("attachments"));
         let credential = names_credentials(&real.to_string_lossy()) || names_credentials(path);
@@ -38,7 +38,7 @@ impl Places<'_> {
         if HARMLESS_DEVICES.contains(&path) || path.len() > MAX_PATH_BYTES || risks.contains(&Risk::Unreadable) {
             return risks;
         }
-        let real = paths::resolve(&self.cwd, path);
+        let real = self.cwd.resolve(path);
         match self.project.and_then(|project| real.strip_prefix(project).ok()) {
             Some(inside) => risks.extend(runs_commands(inside).then_some(Risk::HookSettings)),
             None => risks.extend([Risk::WritesOutside]),
