@@ -117,11 +117,7 @@ impl Endpoint {
         if !is_tls {
             return Ok((socket, Box::new(stream)));
         }
-        #[expect(
-            deprecated,
-            reason = "ureq links ring already, and a second provider would add a megabyte to the server"
-        )]
-        let config = ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+        let config = ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
         let config =
             config.with_safe_default_protocol_versions()?.with_root_certificates(trusted_roots(self.ca.as_deref())?);
         let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned())?;
