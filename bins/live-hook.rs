@@ -1,6 +1,7 @@
 //! `live-hook AGENT`: records one hook payload. Whatever goes wrong, the agent runs on.
 
 use std::io::Write;
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -39,8 +40,8 @@ fn main() -> ExitCode {
     };
     program::exit(run.map(|run| {
         suspend::block_stop_signals();
-        // A panic has printed its cause already.
-        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| record_or_report(&run)));
+        program::exit_on_panic(|_| 0);
+        record_or_report(&run);
         0
     }))
 }
@@ -66,8 +67,9 @@ fn record_or_report(run: &HookRun) {
 
 fn record(run: &HookRun, home: &Home) -> Result<()> {
     let payload = hook_run::read_payload()?;
-    let store = Store::open_with_timeout(home, LOCK_TIMEOUT);
-    let session = match (run.wired_session(), &store) {
+    // The process ends next. Closing the log would only free memory while the agent waits.
+    let store = &*ManuallyDrop::new(Store::open_with_timeout(home, LOCK_TIMEOUT));
+    let session = match (run.wired_session(), store) {
         (Some(session), _) => session,
         (None, Err(error)) => anyhow::bail!("{error:#}"),
         (None, Ok(store)) => match run.find_session(store, &payload)? {
@@ -80,8 +82,8 @@ fn record(run: &HookRun, home: &Home) -> Result<()> {
     if moment == Some(Moment::TurnEnds) {
         checkpoint::before_turn_end(home, &session);
     }
-    let recorded = store_recording(run, home, &hook, &store, moment);
-    if let (Some(Moment::CallBegins), Ok(store)) = (moment, &store) {
+    let recorded = store_recording(run, home, &hook, store, moment);
+    if let (Some(Moment::CallBegins), Ok(store)) = (moment, store) {
         checkpoint::before_call(home, &session, store.session(&session)?.project.as_deref());
     }
     recorded

@@ -25,6 +25,7 @@ const NOT_ALLOWED: u8 = 77;
 const INTERRUPTED: &str = "not run: it was interrupted";
 
 pub fn run(command: &[OsString]) -> u8 {
+    program::exit_on_panic(|_| NOT_ALLOWED);
     in_a_session(command).map(signals::exit_like).unwrap_or_else(|error| {
         program::print_error(&error);
         NOT_ALLOWED

@@ -1,7 +1,8 @@
 //! The gate as an agent's hook.
 
 use std::io::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::mem::ManuallyDrop;
+use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow};
 use live_agents::{GateHook, Reply};
@@ -27,26 +28,35 @@ pub fn run(agent: &str, args: Vec<String>) -> u8 {
         }
     };
     suspend::block_stop_signals();
-    let mut payload = Value::Null;
-    let decided = catch_unwind(AssertUnwindSafe(|| {
-        payload = hook_run::read_payload()?;
-        decide(&run, agent_gate, &payload)
-    }));
-    let reply = decided.unwrap_or_else(|_| Err(anyhow!("the gate crashed"))).unwrap_or_else(|error| {
-        let reason = gate::offline(format_args!("{error:#}"));
-        if let Ok(home) = Home::from_env() {
-            home.log(&reason);
-        }
-        let refusal = agent_gate.refuse(&payload, &reason);
-        Reply { stderr: if refusal.stderr.is_empty() { reason + "\n" } else { refusal.stderr }, ..refusal }
-    });
-    let _ = std::io::stderr().write_all(reply.stderr.as_bytes());
-    let mut stdout = std::io::stdout();
-    stdout.write_all(reply.stdout.as_bytes()).and_then(|()| stdout.flush()).map_or(REFUSED, |()| reply.status)
+    static PAYLOAD: OnceLock<Value> = OnceLock::new();
+    let refuse = move |error: anyhow::Error| refusal(agent_gate, PAYLOAD.get().unwrap_or(&Value::Null), &error);
+    program::exit_on_panic(move |_| send(&refuse(anyhow!("the gate crashed"))));
+    let decided = hook_run::read_payload().and_then(|read| decide(&run, agent_gate, PAYLOAD.get_or_init(|| read)));
+    send(&decided.unwrap_or_else(refuse))
+}
+
+fn refusal(agent_gate: &dyn GateHook, payload: &Value, error: &anyhow::Error) -> Reply {
+    let reason = gate::offline(format_args!("{error:#}"));
+    if let Ok(home) = Home::from_env() {
+        home.log(&reason);
+    }
+    let refusal = agent_gate.refuse(payload, &reason);
+    Reply { stderr: if refusal.stderr.is_empty() { reason + "\n" } else { refusal.stderr }, ..refusal }
+}
+
+/// Gives the exit status. The agent gets one reply, even if another thread panics meanwhile.
+fn send(reply: &Reply) -> u8 {
+    static STATUS: OnceLock<u8> = OnceLock::new();
+    *STATUS.get_or_init(|| {
+        let _ = std::io::stderr().write_all(reply.stderr.as_bytes());
+        let mut stdout = std::io::stdout();
+        stdout.write_all(reply.stdout.as_bytes()).and_then(|()| stdout.flush()).map_or(REFUSED, |()| reply.status)
+    })
 }
 
 fn decide(run: &HookRun, agent_gate: &dyn GateHook, payload: &Value) -> Result<Reply> {
-    let store = Store::open(&Home::from_env()?)?;
+    // The process ends next. Closing the log would only free memory while the agent waits.
+    let store = ManuallyDrop::new(Store::open(&Home::from_env()?)?);
     let session = match run.wired_session() {
         Some(session) => session,
         None => match run.find_session(&store, payload)? {

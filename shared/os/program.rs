@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::os::unix::process::ExitStatusExt;
+use std::panic::PanicHookInfo;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
 use std::sync::OnceLock;
@@ -51,6 +52,14 @@ pub fn exit(result: Result<u8>) -> ExitCode {
             error.downcast_ref().map_or(1, CannotRun::status).into()
         }
     }
+}
+
+/// Makes a panic on any thread end the process before it unwinds. `last_words` gives the exit status.
+pub fn exit_on_panic(last_words: impl Fn(&PanicHookInfo) -> u8 + Send + Sync + 'static) {
+    std::panic::set_hook(Box::new(move |panic| {
+        print_error(&anyhow::anyhow!("{panic}"));
+        std::process::exit(last_words(panic).into())
+    }));
 }
 
 /// Only a broken pipe with no context counts as stdout's. Errors from sockets always carry context.
