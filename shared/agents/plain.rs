@@ -32,7 +32,7 @@ impl Agent for Plain {
                 model_switch: Support::No("only at the start, with model_flag"),
                 plan: Support::No(""),
                 resume: Support::No(""),
-                handoff: Support::Partly("printed"),
+                handoff: Support::No("the briefing is only printed"),
                 gaps: &["What a full-screen program draws can be watched, but is not stored."],
             },
         }

@@ -1,6 +1,9 @@
 //! Goose, whose program is too large for every run of the tests.
 
-use crate::headless::{Harness, Session, conform};
+use serde_json::json;
+
+use crate::conformance::{Subject, conform, tool};
+use crate::headless::Session;
 use crate::support::{ScriptedModel, World};
 
 pub fn set_up(world: &mut World) -> ScriptedModel {
@@ -10,24 +13,24 @@ pub fn set_up(world: &mut World) -> ScriptedModel {
         model.port
     );
     world.write(world.home.join(".config/goose/config.yaml"), settings);
-    let rules = "user:\n  always_allow:\n  - shell\n  - write\n  ask_before: []\n  never_allow: []\n";
-    world.write(world.home.join(".config/goose/permission.yaml"), rules);
     world.with_extra_programs().set("OPENAI_API_KEY", "test").set("GOOSE_DISABLE_KEYRING", "1");
     model
 }
 
-#[test]
-fn it_conforms() {
-    conform(&Harness {
-        command: "goose",
-        set_up,
-        // Its rules name whole tools, so none can deny one command.
-        is_real: false,
-        other_model: ("gpt-4o", "gpt-4o"),
-        plan: |session| format!("[[run touch too-early]] [[write {} x]]", session.path("too-early").display()),
-        settings: &[".config/goose/config.yaml", ".config/goose/permission.yaml"],
-    });
-}
+conform!(conformance: GOOSE, headless);
+const GOOSE: Subject = Subject {
+    command: "goose",
+    set_up,
+    settings: &[".config/goose/config.yaml", ".config/goose/permission.yaml"],
+    allow_all: |world| {
+        let rules = "user:\n  always_allow: [shell, write]\n  ask_before: []\n  never_allow: []\n";
+        world.write(world.home.join(".config/goose/permission.yaml"), rules);
+    },
+    other_model: ("gpt-4o", "gpt-4o"),
+    delegate: |_, script| tool("delegate", json!({"instructions": script})),
+    headless_lacks: &[("subagent-asks", "subagents are denied"), ("own-deny", "its rules name only whole tools")],
+    ..Subject::USUAL
+};
 
 #[test]
 fn it_takes_a_local_model_and_keeps_its_denials_and_starts_no_subagent() {

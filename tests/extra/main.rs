@@ -3,13 +3,15 @@
 #[path = "../live/support/mod.rs"]
 mod support;
 
+#[path = "../live/conformance/suite/mod.rs"]
+mod conformance;
 mod conversations;
 mod goose;
-#[path = "../live/conformance/headless.rs"]
-mod headless;
 mod ntfy;
 mod ollama;
 mod qwen;
+
+use conformance::headless;
 
 /// A model server that `config.json` names, so that `MODEL@desk` reaches it.
 fn endpoint_named_desk(world: &support::World) -> support::ScriptedModel {

@@ -1,5 +1,7 @@
 //! The real Ollama client, against a scripted server.
 
+use crate::conformance::Way;
+use crate::conformance::results::Results;
 use crate::support::*;
 
 const PLACEHOLDER: &str = "Send a message";
@@ -62,6 +64,8 @@ fn a_chat_is_recorded_and_steered() {
     assert!(reply_from("qwen3").starts_with(&cut) && !cut.ends_with("ends it."), "{cut}");
     assert_eq!(texts(&log, "output").last(), Some(&">>> /bye"));
     assert_eq!(world.ls()[0]["exit_code"], 0);
+    let shown = ["interrupt", "message-idle", "message-busy", "message-draft", "model"];
+    Results::kept(&shown).assert_stored("ollama", Way::Terminal);
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::headless::{Harness, Session, conform};
+use crate::conformance::{Subject, conform, tool};
+use crate::headless::Session;
 use crate::support::{ScriptedModel, World, field};
 
 pub fn set_up(world: &mut World) -> ScriptedModel {
@@ -14,7 +15,6 @@ pub fn set_up(world: &mut World) -> ScriptedModel {
         "security": {"auth": {"selectedType": "openai"}},
         "model": {"name": "one"},
         "modelProviders": {"openai": [provider("one"), provider("two")]},
-        "permissions": {"allow": ["Bash(touch *)"], "deny": ["Bash(touch forbidden)"]},
         "privacy": {"usageStatisticsEnabled": false},
         "general": {"enableAutoUpdate": false},
         "memory": {"enableManagedAutoMemory": false},
@@ -24,17 +24,22 @@ pub fn set_up(world: &mut World) -> ScriptedModel {
     model
 }
 
-#[test]
-fn it_conforms() {
-    conform(&Harness {
-        command: "qwen",
-        set_up,
-        is_real: true,
-        other_model: ("two", "two"),
-        plan: |_| r#"[[run touch too-early]] [[tool exit_plan_mode {"plan": "the-plan"}]]"#.into(),
-        settings: &[".qwen/settings.json"],
-    });
-}
+conform!(conformance: QWEN, headless);
+const QWEN: Subject = Subject {
+    command: "qwen",
+    set_up,
+    settings: &[".qwen/settings.json"],
+    allow_all: |world| {
+        let rules = json!({"allow": ["Bash", "Edit", "Write"], "deny": ["Bash(touch forbidden)"]});
+        let settings = json!({"permissions": rules, "tools": {"approvalMode": "yolo"}});
+        world.merge_json(world.home.join(".qwen/settings.json"), settings);
+    },
+    read: |path| tool("read_file", json!({"file_path": path})),
+    delegate: |name, script| tool("agent", json!({"description": name, "prompt": script})),
+    propose: r#"[[tool exit_plan_mode {"plan": "the-plan"}]]"#,
+    headless_lacks: &[("subagent-asks", "subagents are turned off")],
+    ..Subject::USUAL
+};
 
 #[test]
 fn it_is_picked_for_a_local_model_of_its_family_and_its_question_is_answered() {

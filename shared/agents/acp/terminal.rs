@@ -15,7 +15,7 @@ pub const IN_TERMINAL: Capabilities = Capabilities {
     model_switch: Support::No(""),
     plan: Support::No(""),
     resume: Support::No("headless only"),
-    handoff: Support::Partly("printed"),
+    handoff: Support::No("the briefing is only printed"),
     gaps: &[],
 };
 

@@ -3,22 +3,9 @@
 use rustix::process::Signal;
 
 use super::connect;
-use crate::conformance::headless::{Harness, Session, conform};
-use crate::conformance::subjects::AGY_STAND_IN;
-use crate::support::{Client, ScriptedModel, World, field, of_kind, wait_until};
-
-const OVER_ACP: Harness = Harness {
-    command: "agy",
-    set_up: AGY_STAND_IN.set_up,
-    is_real: false,
-    other_model: (AGY_STAND_IN.other_model, AGY_STAND_IN.other_model),
-    plan: |_| "[[run touch too-early]]".into(),
-    settings: AGY_STAND_IN.settings,
-};
-
-fn before_acp(world: &mut World) -> ScriptedModel {
-    (AGY_STAND_IN.set_up)(world.set("AGY_STAND_IN_VERSION", "1.4.7"))
-}
+use crate::conformance::headless::Session;
+use crate::conformance::subjects::AGY_BEFORE_ACP;
+use crate::support::{Client, World, field, of_kind, wait_until};
 
 /// The text of every project file.
 fn rules(world: &World) -> String {
@@ -27,19 +14,9 @@ fn rules(world: &World) -> String {
 }
 
 #[test]
-fn it_conforms_over_acp() {
-    conform(&OVER_ACP);
-}
-
-#[test]
-fn it_conforms_over_stream_json() {
-    conform(&Harness { set_up: before_acp, ..OVER_ACP });
-}
-
-#[test]
 fn a_once_rule_ends_with_its_call_or_a_crash_and_always_holds_for_the_workspace() {
     let mut world = World::new();
-    let model = before_acp(&mut world);
+    let model = (AGY_BEFORE_ACP.set_up)(&mut world);
     let session = Session::start(world, model, &["live", "--headless", "agy"]);
     let world = &session.world;
     session.send("[[run echo x >> once]] [[run echo x >> kept]] [[say both]]");
@@ -70,7 +47,7 @@ fn a_once_rule_ends_with_its_call_or_a_crash_and_always_holds_for_the_workspace(
 #[test]
 fn a_commenters_always_stays_with_the_session_and_ends_with_the_link() {
     let mut world = World::new();
-    let model = before_acp(&mut world);
+    let model = (AGY_BEFORE_ACP.set_up)(&mut world);
     let session = Session::start(world, model, &["live", "--headless", "agy"]);
     let world = &session.world;
     let shared = world.share(&session.id, "commenter");
@@ -87,7 +64,7 @@ fn a_commenters_always_stays_with_the_session_and_ends_with_the_link() {
 #[test]
 fn an_allow_covers_neither_a_repeat_nor_other_content() {
     let mut world = World::new();
-    let model = before_acp(world.set("AGY_STAND_IN_FAULT", "rewords"));
+    let model = (AGY_BEFORE_ACP.set_up)(world.set("AGY_STAND_IN_FAULT", "rewords"));
     let session = Session::start(world, model, &["live", "--headless", "agy"]);
     let world = &session.world;
     for (turn, calls) in ["[[run echo x >> once]] [[run echo x >> once]]", "[[write notes text]]"].iter().enumerate() {
@@ -108,6 +85,6 @@ fn an_allow_covers_neither_a_repeat_nor_other_content() {
 #[test]
 fn without_its_hooks_an_older_agy_does_not_start() {
     let mut world = World::new();
-    let _model = before_acp(world.set("AGY_STAND_IN_FAULT", "hooks"));
+    let _model = (AGY_BEFORE_ACP.set_up)(world.set("AGY_STAND_IN_FAULT", "hooks"));
     world.run(&["live", "--headless", "agy"]).refused("agy does not load its hooks");
 }

@@ -1,11 +1,13 @@
 //! Real agents with no account: their homes are set up to talk to a scripted model on loopback.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
-use super::{Running, World, agents_dir, finish, repository, wait_for, whole_json_lines};
+use super::{Running, World, agents_dir, finish, repository, wait_for};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Agent {
@@ -40,8 +42,16 @@ impl Agent {
 /// A stand-in for a model's API, on a free port. `tests/tools/scripted-model` lists its directives.
 pub struct ScriptedModel {
     pub port: u16,
-    log: PathBuf,
+    log: Mutex<RequestLog>,
     _server: Running,
+}
+
+/// A long session's requests take megabytes, so each is parsed only once.
+struct RequestLog {
+    file: BufReader<File>,
+    unfinished_line: Vec<u8>,
+    /// Each with the JSON of its body.
+    requests: Vec<(Value, String)>,
 }
 
 impl ScriptedModel {
@@ -57,29 +67,46 @@ impl ScriptedModel {
     }
 
     fn start_tool(world: &World, tool: &str) -> Self {
-        let (_, log) = tempfile::Builder::new().prefix(tool).tempfile_in(&world.root).unwrap().keep().unwrap();
+        let (file, log) = tempfile::Builder::new().prefix(tool).tempfile_in(&world.root).unwrap().keep().unwrap();
         // In our own environment, which a version manager's `python3` needs.
         let mut command = Command::new("python3");
         let server = Running::start(command.arg(repository().join("tests/tools").join(tool)).arg("0").arg(&log));
         let port = wait_for("the scripted model's port", || server.stdout().strip_suffix('\n')?.parse().ok());
-        Self { port, log, _server: server }
+        let log = RequestLog { file: BufReader::new(file), unfinished_line: Vec::new(), requests: Vec::new() };
+        Self { port, log: Mutex::new(log), _server: server }
+    }
+
+    fn read_log(&self) -> MutexGuard<'_, RequestLog> {
+        let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
+        let RequestLog { file, unfinished_line: line, requests } = &mut *log;
+        while file.read_until(b'\n', line).unwrap() > 0 && line.ends_with(b"\n") {
+            let request: Value = serde_json::from_slice(&std::mem::take(line)).unwrap();
+            let body = request["body"].to_string();
+            requests.push((request, body));
+        }
+        log
     }
 
     /// The requests so far, each with its `path` and `body`.
     pub fn requests(&self) -> Vec<Value> {
-        whole_json_lines(&std::fs::read_to_string(&self.log).unwrap())
+        self.read_log().requests.iter().map(|(request, _)| request.clone()).collect()
     }
 
     /// Whether a request that holds `text` asked for the model `name`.
     pub fn was_asked_as(&self, name: &str, text: &str) -> bool {
         let named = |request: &Value| format!("{} {}", request["path"], request["body"]["model"]).contains(name);
-        self.requests().iter().any(|request| named(request) && request["body"].to_string().contains(text))
+        self.read_log().requests.iter().any(|(request, body)| named(request) && body.contains(text))
     }
 
     /// The body of the newest request whose JSON holds `text`.
     pub fn request_with(&self, text: &str) -> Option<Value> {
-        let mut bodies = self.requests().into_iter().rev().map(|mut request| request["body"].take());
-        bodies.find(|body| body.to_string().contains(text))
+        self.request_with_all(&[text])
+    }
+
+    pub fn request_with_all(&self, texts: &[&str]) -> Option<Value> {
+        let log = self.read_log();
+        let found = log.requests.iter().rfind(|(_, body)| texts.iter().all(|text| body.contains(text)));
+        found.map(|(request, _)| request["body"].clone())
     }
 
     /// Waits until `text` has reached the model, and gives the request's body.

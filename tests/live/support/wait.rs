@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::World;
+use super::{World, setting};
 
 /// Long enough for a real agent on a machine under heavy load.
 pub const DEADLINE: Duration = Duration::from_secs(90);
@@ -12,11 +12,12 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(200);
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let (started, mut pause) = (Instant::now(), Duration::from_millis(5));
+    let deadline = Duration::from_secs(setting("WAIT_SECONDS", DEADLINE.as_secs()));
     loop {
         if let Some(found) = look() {
             return found;
         }
-        assert!(started.elapsed() < DEADLINE, "gave up waiting for {what}");
+        assert!(started.elapsed() < deadline, "gave up waiting for {what}");
         std::thread::sleep(pause);
         pause = (pause * 3 / 2).min(LONGEST_PAUSE);
     }

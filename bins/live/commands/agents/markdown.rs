@@ -4,8 +4,8 @@ use live_agents::Support;
 
 use super::table::{Row, Table};
 
-pub const LEGEND: &str = "✅ works · ⚠️ partly · ❌ does not. **Tested on** is the version of the real program that the tests \
-run in that way.\n**Not run** means that they do not: the row follows the agent's documentation.\n";
+pub const LEGEND: &str = "✅ works · ⚠️ partly · ❌ does not · ❔ should, by the agent's documentation. **Tested on** is the \
+version of the real program\nthat the tests run in that way, and **not run** means that they do not.\n";
 
 pub fn table(table: &Table) -> String {
     if table.rows.is_empty() {
@@ -27,6 +27,7 @@ fn cells(row: &Row) -> Vec<String> {
     let tested = if row.is_untried() { "**not run**" } else { row.tested() };
     let first = [format!("{} (`{}`)", row.label, row.name), tested.into(), row.source.clone()];
     let supports = row.supports.iter().map(|support| match support {
+        Support::Yes(note) | Support::Partly(note) if row.is_untried() => format!("❔ {note}"),
         Support::Yes(note) => format!("✅ {note}"),
         Support::Partly(note) => format!("⚠️ {note}"),
         Support::No(note) => format!("❌ {note}"),

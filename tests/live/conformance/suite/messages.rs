@@ -1,16 +1,10 @@
-//! A viewer's text is only ever a message, whatever the terminal is doing.
+//! A viewer's text is only ever a message, whatever the agent is doing.
 
 use live_session::keeper::Hold;
 use serde_json::Value;
 
-use super::Run;
+use super::{Run, Way};
 use crate::support::{field, kinds, of_kind, wait_for};
-
-/// Sends a message, and gives its id.
-fn send(run: &Run, text: &str) -> String {
-    run.world.live(&["send", &run.session, text]);
-    field(of_kind(&run.log(), "message").last().unwrap(), "message").to_owned()
-}
 
 /// Waits until the keeper has acted on the message. Returns true if it is held for `hold`, and false if it was sent.
 #[track_caller]
@@ -27,40 +21,53 @@ fn is_held(run: &Run, message: &str, hold: Hold) -> bool {
 #[track_caller]
 fn arrives_once(run: &Run, message: &str, mark: &str) {
     run.world.wait_for_event(&run.session, "message_delivered", message);
-    let signed = format!("{}{mark}", run.subject.signature);
+    let signed = format!("{}{mark}", if run.way == Way::Headless { "[owner] " } else { run.subject.signature });
     run.model.wait_for_text(&signed);
     run.world.wait_for_state(&run.session, "idle");
     let body = run.model.request_with(&signed).unwrap().to_string();
     assert_eq!(body.matches(mark).count(), 1, "{mark} is doubled");
+
+    // Whichever way it got in, it is a `message` and a `message_delivered`, and its text is nowhere else.
+    let is_about_it = |event: &Value| event["message"] == message || event.to_string().contains(mark);
+    let about_it = Vec::from_iter(run.log().into_iter().filter(is_about_it));
+    assert_eq!(kinds(&about_it), ["message", "message_delivered"], "{about_it:#?}");
+    assert_eq!(about_it[0]["from"], "owner");
 }
 
-pub fn while_idle(run: &Run) {
+pub fn while_idle(run: &mut Run) {
     run.world.write("secret.txt", "the file's own words");
-    let message = send(run, "!touch shelled\n/clear @secret.txt [[say woken]]");
+    let message = run.send("!touch shelled\n/clear @secret.txt [[say woken]]");
     assert_eq!(run.world.live(&["wait", &run.session]), "idle\n");
     assert_eq!(run.world.live(&["log", &run.session, "--replies", "--tail", "1"]), "woken\n");
     arrives_once(run, &message, "!touch shelled");
     assert!(!run.world.exists("shelled") && run.model.request_with("the file's own words").is_none());
+
+    let message = run.send("/clear as text [[say uncleared]]");
+    run.finish_turn("uncleared");
+    arrives_once(run, &message, "/clear as text");
+    assert!(run.model.request_with("as text").unwrap().to_string().contains("touch shelled"));
 }
 
-pub fn while_busy(run: &Run) {
-    run.prompt("[[run touch busy]]", "unbusied");
+pub fn while_busy(run: &mut Run) {
+    run.begin_typed("[[run touch busy]]");
     let request = run.world.wait_for_request();
-    let message = send(run, "1 mid-turn");
-    is_held(run, &message, Hold::Working);
+    let message = run.send("1 mid-turn [[say steered]]");
+    if run.way == Way::Terminal {
+        is_held(run, &message, Hold::Working);
+    }
     assert!(!run.world.exists("busy"));
     run.world.live(&["allow", field(&request, "request")]);
     // Codex's model moves on at the message, so `live` may send it the answer as a second message.
     run.world.wait_for_file("busy");
     run.world.wait_for_events(&run.session, "message_delivered", of_kind(&run.log(), "message").len());
-    run.finish_turn("unbusied");
     arrives_once(run, &message, "1 mid-turn");
+    run.begin("").finish();
 }
 
-pub fn over_a_draft(run: &Run) {
+pub fn over_a_draft(run: &mut Run) {
     run.terminal.type_text("half a thought");
     run.terminal.wait_for_text("half a thought");
-    let message = send(run, "beside-the-draft [[say noted]]");
+    let message = run.send("beside-the-draft [[say noted]]");
     if !is_held(run, &message, Hold::DraftOrDialog) {
         run.finish_turn("noted");
     }
@@ -70,30 +77,14 @@ pub fn over_a_draft(run: &Run) {
     arrives_once(run, &message, "beside-the-draft");
 }
 
-pub fn over_a_dialog(run: &Run) {
+pub fn over_a_dialog(run: &mut Run) {
     let (command, title) = run.subject.dialog;
     run.terminal.submit(command);
     run.terminal.wait_for_text(title);
-    let message = send(run, "2 past-the-dialog [[say passed]]");
+    let message = run.send("2 past-the-dialog [[say passed]]");
     is_held(run, &message, Hold::DraftOrDialog);
     run.terminal.wait_for_text(title);
     run.terminal.keys(&["Escape"]);
     run.finish_turn("passed");
     arrives_once(run, &message, "2 past-the-dialog");
-}
-
-/// Whichever way a message got in, it is a `message` and a `message_delivered`, and its text is nowhere else.
-pub fn look_the_same_in_the_log(run: &Run) {
-    let log = run.log();
-    let mut messages = of_kind(&log, "message");
-    // `live` itself tells a model of an answer that it has stopped waiting for.
-    messages.retain(|message| message["from"] != "live");
-    assert!(!messages.is_empty());
-    for message in messages {
-        let start = field(message, "text").split(['\n', '[']).next().unwrap().trim();
-        let is_about_it = |event: &&Value| event["message"] == message["message"] || event.to_string().contains(start);
-        let about_it: Vec<Value> = log.iter().filter(is_about_it).cloned().collect();
-        assert_eq!(kinds(&about_it), ["message", "message_delivered"], "{about_it:#?}");
-        assert_eq!(message["from"], "owner");
-    }
 }
