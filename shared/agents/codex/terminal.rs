@@ -116,6 +116,7 @@ fn attach(launch: &mut Launch, args: &Args, hooks: Option<Gating>) -> Result<Opt
         |hook_args: &[&str]| hooks.map(|gating| Wiring::with_patterns(gating, hook_args, for_patterns)).transpose();
     let own_flags = |wiring: &Option<Wiring>| wiring.as_ref().map(Wiring::flags).unwrap_or_default();
     let channel = env::channel_enabled();
+    launch.has_restrictions &= hooks.is_none();
     let no_server = match args.in_process() {
         Some(flag) => format!("`{}` rules out a private app server", args.spelling(flag)),
         None => {
@@ -136,7 +137,6 @@ fn attach(launch: &mut Launch, args: &Args, hooks: Option<Gating>) -> Result<Opt
             }
         }
     };
-    launch.has_restrictions &= hooks.is_none();
     let wiring = wiring(if channel { &[wiring::MESSAGES, wiring::CHANNEL] } else { &[wiring::MESSAGES] })?;
     if let Some(wiring) = &wiring {
         let mut peer = protocol::spawn(launch, &[wiring.flags(), args.settings().collect()].concat(), &[])?;

@@ -27,7 +27,10 @@ pub fn close(store: &Store, session: &str, running: impl FnOnce() -> HashSet<Str
     let dropped = open.iter().filter(|open| !running.contains(&open.id)).flat_map(|open| {
         // With a key of its own, so that the true result is still stored if one comes.
         let key = Some(format!("unfinished:{}", open.id));
-        [NewEvent { key, ..call::unfinished(&open.id, "Codex did not run it") }.into(), open_calls::close(&open.id)]
+        let result = call::unfinished(&open.id, "Codex did not run it");
+        // The gate has stored the result of a call that it denied.
+        let is_missing = !result.key.as_ref().is_some_and(|own| log.has_key(own));
+        is_missing.then(|| NewEvent { key, ..result }.into()).into_iter().chain([open_calls::close(&open.id)])
     });
     dropped.collect()
 }
