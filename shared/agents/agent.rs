@@ -11,6 +11,7 @@ use crate::command_line::{Grammar, Parser};
 use crate::continuation::Continuation;
 use crate::drop_in::DropIn;
 use crate::probe::Probe;
+use crate::rehearsal::{Rehearsal, Stage};
 use live_capture::Imported;
 use live_model::call::Call;
 use live_model::conversation::Conversation;
@@ -32,6 +33,11 @@ pub trait Agent: Sync {
     /// How it reads its command line.
     fn grammar(&self) -> Grammar {
         Grammar::of(Parser::Getopt)
+    }
+
+    /// The index of the prompt among these arguments. A headless run takes it out, and sends it as its first turn.
+    fn prompt_argument(&self, args: &[String]) -> Option<usize> {
+        self.grammar().prompt(args, "")
     }
 
     /// The options of `live` that the agent has too, without their dashes and separated by spaces.
@@ -103,6 +109,11 @@ pub trait Agent: Sync {
     /// The gate that [`Agent::wire`] has put in place for `launch`, for `live doctor` to try.
     fn probe(&self, _launch: &Launch) -> Result<Option<Probe>> {
         Ok(None)
+    }
+
+    /// How the real program runs on a scripted model, for `live doctor --prove`.
+    fn rehearsal(&self, _stage: &Stage) -> Option<Rehearsal> {
+        None
     }
 
     /// The user's own files that can hold drop-in hooks, for a run in `cwd`.

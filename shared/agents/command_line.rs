@@ -85,6 +85,25 @@ impl Grammar {
         CommandLine { agent: PhantomData, words, flags, operands, separator }
     }
 
+    /// The index of the one word that can only be a prompt. `lists` names the flags that take any number of words.
+    pub fn prompt(&self, words: &[String], lists: &str) -> Option<usize> {
+        let line = self.parse(words);
+        let is_prompt = |index: &&usize| {
+            let flag = line.flags.iter().rfind(|flag| flag.words.end <= **index);
+            match flag {
+                _ if line.separator.is_some_and(|separator| **index > separator) => true,
+                Some(flag) if is_listed(lists, &flag.name) => false,
+                // Only where we know the flags that take a value is the rest likely to be switches.
+                Some(flag) if flag.words.end == **index && flag.value.is_none() => {
+                    !self.with_value.is_empty() && words[**index].contains(char::is_whitespace)
+                }
+                _ => words[**index] != "acp",
+            }
+        };
+        let mut found = line.operands.iter().filter(is_prompt);
+        found.next().filter(|_| found.next().is_none()).copied()
+    }
+
     /// The flags in one word, and the last one's value if that is in the word too.
     fn split<'a>(&self, word: &'a str) -> (Vec<String>, Option<&'a str>) {
         let (spelled, value) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
@@ -188,6 +207,25 @@ mod tests {
         });
         let operands = line.operands.iter().map(|&index| format!("[{}]", line.words[index]));
         flags.chain(operands).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn no_word_that_may_be_a_value_is_taken_for_the_prompt() {
+        let known = Grammar { with_value: "model add-dir", ..Grammar::of(Parser::Getopt) };
+        let unknown = Grammar::of(Parser::Getopt);
+        for (grammar, line, expected) in [
+            (&known, "hi --model x", Some(0)),
+            (&known, "--model x hi", Some(2)),
+            (&known, "--verbose 'fix it'", Some(1)),
+            (&known, "--debug api", None),
+            (&known, "--add-dir a b", None),
+            (&known, "--add-dir a b -- -hi", Some(4)),
+            (&known, "fix it", None),
+            (&unknown, "--system 'be brief'", None),
+            (&unknown, "acp --pure=1 hi", Some(2)),
+        ] {
+            assert_eq!(grammar.prompt(&shlex::split(line).unwrap(), "add-dir"), expected, "{line}");
+        }
     }
 
     #[test]

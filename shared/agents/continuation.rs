@@ -9,6 +9,8 @@ pub enum Wanted {
     /// One that the person picks.
     Picked,
     Id(String),
+    /// Most likely this one. It counts only if a session in the current folder has recorded it.
+    Likely(String),
 }
 
 #[derive(Debug, PartialEq)]

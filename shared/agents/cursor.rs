@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::acp::{self, Dialect, OwnRequest};
 use super::headless::{Conversation, Harness, Run, Verdict};
-use super::{Agent, Capabilities, Launch, Profile, Purpose, Support};
+use super::{Agent, Capabilities, Grammar, Launch, Parser, Profile, Purpose, Support};
+use crate::continuation::{Continuation, Wanted};
 use live_model::call::Call;
 use live_model::event::{Choice, Question};
 use live_model::json::{items_of, text_of};
@@ -22,7 +23,11 @@ impl Agent for Cursor {
             name: "cursor-agent",
             label: "Cursor",
             commands: &["cursor-agent"],
-            terminal: Capabilities { plan: Support::Yes(""), ..acp::IN_TERMINAL },
+            terminal: Capabilities {
+                plan: Support::Yes(""),
+                resume: Support::Partly("with `--resume ID`, recorded as a terminal"),
+                ..acp::IN_TERMINAL
+            },
         }
     }
 
@@ -36,6 +41,13 @@ impl Agent for Cursor {
 
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {
         acp::wire_terminal(launch, "--resume", "--mode=plan")
+    }
+
+    /// Only Cursor knows which chat is its newest.
+    fn continuation(&self, args: &[String]) -> Option<Continuation> {
+        let args = Grammar { with_value: "resume", ..Grammar::of(Parser::Clap) }.parse(args);
+        let flag = args.flag("resume")?;
+        Some(Continuation::new(Wanted::Id(flag.value.clone()?), flag.words.clone()))
     }
 
     fn headless(&self) -> Option<&'static dyn Harness> {

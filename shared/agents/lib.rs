@@ -23,6 +23,7 @@ mod own_files;
 pub mod plain;
 mod probe;
 mod qwen;
+mod rehearsal;
 pub mod startable;
 mod transcriber;
 mod version;
@@ -41,6 +42,7 @@ pub use live_session::headless;
 use live_session::interrupt;
 pub use live_session::launch::{Launch, Purpose};
 pub use probe::{PROBE_COMMAND, Probe};
+pub use rehearsal::{Rehearsal, ShellTool, Stage};
 pub use transcriber::{Shown, Transcriber, Verbatim};
 pub use version::Version;
 

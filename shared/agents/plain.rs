@@ -38,6 +38,11 @@ impl Agent for Plain {
         }
     }
 
+    /// What an unknown command makes of its arguments cannot be known.
+    fn prompt_argument(&self, _args: &[String]) -> Option<usize> {
+        None
+    }
+
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {
         record_only(launch);
         if let Some(model) = &launch.model {

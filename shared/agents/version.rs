@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::agent::Agent;
 use live_model::clock;
 use live_os::home::{self, Home};
 use live_os::process;
@@ -37,11 +38,32 @@ impl Version {
         })
     }
 
-    /// What `program --version` said last, if the executable has not changed since.
+    /// What `program --version` says, or said last if the executable has not changed since.
     pub fn of(home: &Home, program: &Path) -> Option<Self> {
-        let known = cached(home).remove(program.to_string_lossy().as_ref());
-        let fresh = known.filter(|known| Some(known.file) == identity(program) && clock::now() - known.at < MAX_AGE_MS);
+        let fresh = remembered(home, program).filter(|known| clock::now() - known.at < MAX_AGE_MS);
         fresh.map(|known| known.version).or_else(|| Self::ask(home, program))
+    }
+
+    /// What it said last, however long ago. This runs nothing.
+    pub fn last_said(home: &Home, program: &Path) -> Option<Self> {
+        remembered(home, program).map(|known| known.version)
+    }
+
+    /// The version of the npm package that the executable belongs to. This runs nothing.
+    pub fn packaged(program: &Path) -> Option<Self> {
+        let program = program.canonicalize().ok()?;
+        let in_a_package = |folder: &&Path| folder.iter().any(|part| part == "node_modules");
+        program.ancestors().skip(1).take_while(in_a_package).find_map(|folder| {
+            let package: serde_json::Value =
+                serde_json::from_slice(&std::fs::read(folder.join("package.json")).ok()?).ok()?;
+            Self::find(package["version"].as_str()?)
+        })
+    }
+
+    /// The newest that the tests run, in the agent's terminal or headless.
+    pub fn tested(agent: &dyn Agent) -> Option<Self> {
+        let headless = agent.headless().and_then(|harness| harness.capabilities().tested_on);
+        [agent.profile().terminal.tested_on, headless].into_iter().flatten().filter_map(Self::find).max()
     }
 
     /// Runs `program --version`, and remembers the answer.
@@ -64,6 +86,10 @@ impl Display for Version {
 
 fn cached(home: &Home) -> BTreeMap<String, Cached> {
     serde_json::from_slice(&std::fs::read(home.join("versions.json")).unwrap_or_default()).unwrap_or_default()
+}
+
+fn remembered(home: &Home, program: &Path) -> Option<Cached> {
+    cached(home).remove(program.to_string_lossy().as_ref()).filter(|known| Some(known.file) == identity(program))
 }
 
 fn identity(program: &Path) -> Option<(u64, u64, i64, i64)> {

@@ -69,6 +69,27 @@ pub fn describe(id: i32) -> Option<Process> {
     running.then(|| Process { id, parent: info.pbsi_ppid as i32, name: String::from_utf8_lossy(&name).into() })
 }
 
+/// Every process that is still running.
+pub fn all() -> impl Iterator<Item = Process> {
+    all_ids().into_iter().filter_map(describe)
+}
+
+#[cfg(target_os = "linux")]
+fn all_ids() -> Vec<i32> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}
+
+#[cfg(target_os = "macos")]
+fn all_ids() -> Vec<i32> {
+    const MAX_ID: usize = 99_999;
+    let mut ids = vec![0; MAX_ID];
+    // SAFETY: the call writes no more than the given number of bytes to `ids`.
+    let count = unsafe { libc::proc_listallpids(ids.as_mut_ptr().cast(), size_of_val(&ids[..]) as i32) };
+    ids.truncate(count.max(0) as usize);
+    ids
+}
+
 /// The variables that a process of this user started with. Empty if the system does not tell.
 pub fn environment(id: i32) -> Vec<(OsString, OsString)> {
     let variable = |entry: &[u8]| {

@@ -123,8 +123,11 @@ fn reopen(store: &Store, session: &Session, named: &str, args: &Args) -> Result<
             "the agent's earlier arguments are left out; give any again after `live resume {id} --`"
         ));
     }
+    let mut command = session.command.iter().take(kept).map(Into::into).collect();
+    // The first run has sent it.
+    live_agents::named(&session.agent).and_then(|agent| launch::take_prompt(agent, &mut command, 1));
     Ok(Options {
-        command: session.command.iter().take(kept).map(Into::into).collect(),
+        command,
         headless,
         acp: headless && before.acp,
         plan: session.is_planning(),

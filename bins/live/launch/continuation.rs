@@ -33,11 +33,19 @@ pub fn apply(store: &Store, agent: &dyn Agent, options: &mut Options, purpose: P
     };
     let id = match &asked.wanted {
         Wanted::Id(id) => Some(id.clone()),
+        Wanted::Likely(id) => {
+            let session = store.session_of_conversation(id)?.filter(|_| account.is_none());
+            session.filter(|session| *cwd == *session.cwd).map(|_| id.clone())
+        }
         Wanted::Newest => saved()?.into_iter().next().map(|newest| newest.id),
         Wanted::Picked => pick(agent, &saved()?)?,
     };
     let Some(id) = id else { return Ok(()) };
-    let resume = match store.session_of_conversation(&id)? {
+    let session = match store.session_of_conversation(&id)? {
+        None => conversations::watching_session(store, agent, &cwd, &id, saved)?,
+        known => known,
+    };
+    let resume = match session {
         Some(session) => Some(Resume::of_session(store, &session, id.clone(), headless)?),
         None => resume::import(store, agent, &id, account)?,
     };

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use anyhow::{Context, Result, bail};
 use live_agents::headless::{Conversation, Harness, Run, Turns};
-use live_agents::{Launch, acp};
+use live_agents::{Agent, Launch, acp};
 use live_model::event::NewEvent;
 use live_model::need::Need;
 use live_model::text;
@@ -39,11 +39,20 @@ pub fn starts_acp_mode(harness: Option<&dyn Harness>, args: &[OsString]) -> bool
     harness.is_some_and(|harness| harness.speaks_acp()) && args.iter().any(starts_acp)
 }
 
+/// Takes the prompt out of an agent's arguments. The first `fixed` words were not typed as arguments.
+pub fn take_prompt(agent: &dyn Agent, words: &mut Vec<OsString>, fixed: usize) -> Option<String> {
+    let index = fixed + agent.prompt_argument(&super::lossy(words.get(fixed..)?))?;
+    let prompt = words.remove(index).to_string_lossy().into_owned();
+    words.pop_if(|last| last == "--");
+    Some(prompt).filter(|prompt| !prompt.trim().is_empty())
+}
+
 pub fn run(
     launch: Launch,
     store: &Store,
     mut keeper: Keeper,
     conversation: Box<dyn Conversation>,
+    prompt: Option<String>,
     starter: Option<Starter>,
 ) -> Result<u8> {
     let (kind, mut agent_code) = (conversation.kind(), None);
@@ -55,7 +64,8 @@ pub fn run(
         std::thread::spawn(move || signals.forever().for_each(|_| on_signal.stop()));
         keeper.serve(turns.driver(), move || on_order.stop())?;
         let result = turns.open().and_then(|()| {
-            greet(&turns.run.launch, kind, starter.as_ref().is_some_and(|starter| starter.leaves));
+            greet(&turns.run.launch, kind, starter.as_ref().is_some_and(|starter| starter.leaves), prompt.is_some());
+            prompt.into_iter().for_each(|prompt| turns.begin_with(prompt));
             if let Some(starter) = starter {
                 let (launch, stopper) = (&turns.run.launch, stopper.clone());
                 let (home, session) = (launch.home.clone(), launch.session.clone());
@@ -94,10 +104,10 @@ fn follow_starter(starter: &Starter, home: &Home, session: &str, stop: impl FnOn
     starter.tell(&FromSession::Detached);
 }
 
-fn greet(launch: &Launch, kind: &str, detached: bool) {
+fn greet(launch: &Launch, kind: &str, detached: bool, has_prompt: bool) {
     let ending = if detached { "" } else { " Ctrl-C to end." };
     program::say(format_args!("{kind} agent connected — watch, message, and approve from the session page.{ending}"));
-    if launch.resume.is_none() {
+    if launch.resume.is_none() && !has_prompt {
         program::say("send the first instruction from the session page to begin.");
     }
     let id = text::short_id(&launch.session);

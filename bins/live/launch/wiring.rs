@@ -17,13 +17,21 @@ use crate::popup;
 
 pub enum Wired {
     Terminal(Box<dyn Driver>),
-    Headless(Box<dyn Conversation>),
+    /// With the prompt of the command line, if it has one.
+    Headless(Box<dyn Conversation>, Option<String>),
 }
 
 impl Wired {
     pub fn new(agent: &dyn Agent, harness: Option<&dyn Harness>, launch: &mut Launch) -> Result<Self> {
         Ok(match harness {
-            Some(harness) => Self::Headless(harness.prepare(launch)?),
+            Some(harness) => {
+                let prompt = headless::take_prompt(
+                    agent,
+                    &mut launch.args,
+                    launch.entry.as_ref().map_or(0, |entry| entry.args.len()),
+                );
+                Self::Headless(harness.prepare(launch)?, prompt)
+            }
             None => Self::Terminal(agent.wire(launch)?),
         })
     }
@@ -41,7 +49,9 @@ impl Wired {
     /// Runs the agent of a session that has begun, and returns its exit status.
     pub fn run(self, launch: Launch, store: &Store, keeper: Keeper, caller: Caller) -> Result<u8> {
         match self {
-            Self::Headless(conversation) => headless::run(launch, store, keeper, conversation, caller.into_starter()),
+            Self::Headless(conversation, prompt) => {
+                headless::run(launch, store, keeper, conversation, prompt, caller.into_starter())
+            }
             Self::Terminal(driver) if caller.is_away() => {
                 let briefing = launch.briefing.iter().map(|text| NewEvent::notice(text).into());
                 store.record(&launch.session, briefing.collect())?;

@@ -25,12 +25,10 @@ use live_store::{Change, Gating};
 const ROLLOUT_TIMEOUT: Duration = Duration::from_secs(5);
 const ROLLOUT_PAUSE: Duration = Duration::from_millis(10);
 const MAX_MODELS: usize = 1000;
-const FIRST_PROMPT: &str = "codex.first_prompt";
 
 pub struct Thread {
     options: Value,
     wiring: Wiring,
-    first_prompt: Option<String>,
     id: String,
     path: String,
     turn: String,
@@ -47,9 +45,9 @@ pub struct Thread {
 }
 
 impl Thread {
-    pub fn new(options: Value, wiring: Wiring, first_prompt: Option<String>) -> Self {
+    pub fn new(options: Value, wiring: Wiring) -> Self {
         let (id, path, turn, ended, model, effort, models, unseen, approvals, running) = Default::default();
-        Self { options, wiring, first_prompt, id, path, turn, ended, model, effort, models, unseen, approvals, running }
+        Self { options, wiring, id, path, turn, ended, model, effort, models, unseen, approvals, running }
     }
 
     fn prove_gate(&self, run: &mut Run) -> Result<()> {
@@ -208,13 +206,6 @@ impl Conversation for Thread {
         }
         if let Some(briefing) = run.launch.briefing.take() {
             run.peer.call("thread/inject_items", protocol::briefing(&self.id, &briefing))?;
-        }
-        // A resume repeats the command line.
-        let given_before = run.store.note(&run.launch.session, FIRST_PROMPT)?;
-        if let Some(text) = self.first_prompt.take().filter(|text| given_before.as_ref() != Some(text)) {
-            run.record(Change::note(FIRST_PROMPT, &text));
-            run.record(Body::Prompt { text: text.clone() });
-            run.follow_up(text);
         }
         Ok(())
     }

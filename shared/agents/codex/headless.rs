@@ -84,7 +84,7 @@ impl Harness for Codex {
         let search = wiring::settings(args.flag("search").map(|_| r#"web_search="live""#.into()));
         let words = wiring.flags().into_iter().chain(search).chain(args.settings()).chain(["app-server".into()]);
         launch.args = words.map(Into::into).collect();
-        Ok(Box::new(Thread::new(options, wiring, args.prompt().map(|index| args.words[index].clone()))))
+        Ok(Box::new(Thread::new(options, wiring)))
     }
 
     fn use_endpoint(&self, launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {

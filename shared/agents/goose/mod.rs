@@ -1,6 +1,7 @@
 //! Goose: over ACP when headless, and otherwise a recorded terminal.
 
 mod conversations;
+mod rehearsal;
 mod settings;
 
 use std::path::Path;
@@ -12,6 +13,7 @@ use super::acp::{self, Dialect};
 use super::headless::{Conversation, Harness};
 use super::{Agent, Capabilities, Launch, Profile, Purpose, Support, plain};
 use crate::command_line::{Grammar, Parser};
+use crate::continuation::{Continuation, Wanted};
 use live_capture::Imported;
 use live_model::conversation::Conversation as Saved;
 use live_model::json::{items_of, text_of};
@@ -27,11 +29,28 @@ const OPENAI: &str = "openai";
 /// How the result of each call starts in the mode `chat`, where it counts as completed.
 const SKIPPED: &str = "Let the user know the tool call was skipped in goose chat mode.";
 
+/// The subcommands that hold a conversation.
+const CHATS: [&str; 3] = ["session", "s", "run"];
+const GRAMMAR: Grammar = Grammar {
+    short_names: &[('n', "name"), ('r', "resume")],
+    with_value: "name session-id",
+    ..Grammar::of(Parser::Clap)
+};
+
 pub struct Goose;
 
 impl Agent for Goose {
     fn profile(&self) -> &'static Profile {
-        &Profile { name: "goose", label: "Goose", commands: &["goose"], terminal: acp::IN_TERMINAL }
+        &Profile {
+            name: "goose",
+            label: "Goose",
+            commands: &["goose"],
+            terminal: Capabilities {
+                tested_on: Some("1.50.0"),
+                resume: Support::Partly("recorded as a terminal"),
+                ..acp::IN_TERMINAL
+            },
+        }
     }
 
     fn purpose(&self, args: &[String]) -> Purpose {
@@ -44,7 +63,11 @@ impl Agent for Goose {
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {
         ensure!(!launch.plan, "goose has no plan mode in its terminal; run `live --headless --plan goose`");
         // A resumed session keeps the provider that it was saved with.
-        let args = Grammar { short_names: &[('r', "resume")], ..Grammar::of(Parser::Clap) }.parse(&launch.words());
+        if let Some(id) = &launch.resume {
+            let session = launch.args.is_empty().then(|| "session".into());
+            launch.args.extend(session.into_iter().chain(["--resume".into(), format!("--session-id={id}").into()]));
+        }
+        let args = GRAMMAR.parse(&launch.words());
         ensure!(
             !launch.sets_var(PROVIDER) || !args.has("resume provider"),
             "with --resume or --provider, goose would leave the endpoint; only a headless session can be resumed on one"
@@ -64,6 +87,25 @@ impl Agent for Goose {
 
     fn conversations(&self, cwd: &Path, account: Option<&Path>) -> Result<Vec<Saved>> {
         conversations::list(cwd, account)
+    }
+
+    fn continuation(&self, args: &[String]) -> Option<Continuation> {
+        let args = GRAMMAR.parse(args);
+        let is_chat = args.words.first().is_some_and(|first| CHATS.contains(&&**first));
+        let resume = args.flag("resume").filter(|_| is_chat && !args.has("name path fork"))?;
+        // In `-rs` the word has to stay for its other letter.
+        ["-r", "--resume"].contains(&&*args.spelling(resume)).then_some(())?;
+        let named = args.flag("session-id");
+        let wanted = named.map_or(Some(Wanted::Newest), |flag| flag.value.clone().map(Wanted::Id))?;
+        Some(Continuation::new(wanted, [resume].into_iter().chain(named).flat_map(|flag| flag.words.clone())))
+    }
+
+    fn prompt_argument(&self, args: &[String]) -> Option<usize> {
+        Grammar::of(Parser::Clap).prompt(args, "").filter(|index| !CHATS.contains(&&*args[*index]))
+    }
+
+    fn rehearsal(&self, stage: &crate::Stage) -> Option<crate::Rehearsal> {
+        Some(rehearsal::on(stage))
     }
 
     fn account_variable(&self) -> Option<&'static str> {

@@ -61,6 +61,12 @@ impl Turns {
         opened
     }
 
+    /// Makes the prompt of the command line the first turn.
+    pub fn begin_with(&mut self, prompt: String) {
+        self.run.record(Body::Prompt { text: prompt.clone() });
+        self.run.follow_up(prompt);
+    }
+
     /// Talks to the agent until the session is stopped, or the agent fails.
     pub fn run_to_end(&mut self) -> Result<()> {
         let stopper = self.run.peer.stopper();

@@ -50,3 +50,17 @@ fn a_gemini_conversation_is_moved_with_each_turn_once() {
     let log = world.log(&session);
     assert_eq!((texts(&log, "reply"), texts(&log, "prompt")), (vec!["two", "three", "four"], vec![]));
 }
+
+#[test]
+fn cursors_own_resume_carries_on_the_session_of_that_chat() {
+    let world = super::replaying("cursor-agent", &super::acp::opening(serde_json::json!({})));
+    let (mut headless, session) = connect(&world, &["--headless", "cursor-agent"]);
+    world.live(&["stop", &session]);
+    headless.wait().ok();
+    super::play(&world, &[]);
+    world.try_live(&["cursor-agent", "--resume", "one"]);
+    let started = super::heard(&world).into_iter().rfind(|heard| heard["args"].is_array()).unwrap();
+    assert_eq!((&started["args"], world.ls().len()), (&serde_json::json!(["--resume=one"]), 1));
+    world.try_live(&["cursor-agent", "--resume", "another"]);
+    assert_eq!(world.ls().len(), 2);
+}

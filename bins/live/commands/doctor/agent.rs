@@ -49,13 +49,8 @@ fn check(home: &Home, name: &str, cwd: &Path) -> Vec<Finding> {
         let detail = format!("`{} --version` gives no version", program.display());
         return vec![Finding::fault(name, detail, format!("run that to see why, and install {name} again"))];
     };
-    let version = match agent
-        .profile()
-        .terminal
-        .tested_on
-        .or(agent.headless().and_then(|harness| harness.capabilities().tested_on))
-    {
-        Some(tested) if Version::find(tested) == Some(version) => version.to_string(),
+    let version = match Version::tested(agent) {
+        Some(tested) if tested == version => version.to_string(),
         Some(tested) => format!("{version} (live was tested on {tested})"),
         None => format!("{version} (live has not been run against the real program)"),
     };
