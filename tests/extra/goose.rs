@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
-use crate::conformance::{Subject, conform, tool};
+use crate::conformance::results::Results;
+use crate::conformance::{SEES_ONLY_REQUESTS, Subject, Way, conform, tool};
 use crate::headless::Session;
-use crate::support::{ScriptedModel, World};
+use crate::support::{ScriptedModel, Tmux, World, wait_until};
 
 pub fn set_up(world: &mut World) -> ScriptedModel {
     let model = ScriptedModel::start(world);
@@ -28,7 +29,11 @@ const GOOSE: Subject = Subject {
     },
     other_model: ("gpt-4o", "gpt-4o"),
     delegate: |_, script| tool("delegate", json!({"instructions": script})),
-    headless_lacks: &[("subagent-asks", "subagents are denied"), ("own-deny", "its rules name only whole tools")],
+    headless_lacks: &[
+        SEES_ONLY_REQUESTS,
+        ("subagent-asks", "subagents are denied"),
+        ("own-deny", "its rules name only whole tools"),
+    ],
     ..Subject::USUAL
 };
 
@@ -71,4 +76,32 @@ fn a_session_that_moves_to_an_endpoint_leaves_its_provider_and_its_headers() {
     let session = crate::moved_to_desk(Session::start(world, usual, &["live", "--headless", "goose"]), &local, "coder");
     assert!(session.world.read(session.world.home.join(".config/goose/config.yaml")).unwrap().contains("anthropic"));
     session.world.try_live(&["--model", "coder@desk", "goose", "session", "--resume"]).refused("leave the endpoint");
+}
+
+#[test]
+fn in_its_terminal_it_is_steered_and_its_own_resume_carries_on_the_session() {
+    let mut world = World::new();
+    let model = set_up(world.set("LIVE_TYPE_COMMENTS", "1"));
+    let mut first = None;
+    for (line, word) in [("live goose", "one"), ("live goose session --resume", "two"), ("live goose s -r", "three")] {
+        let terminal = Tmux::bare(&world);
+        terminal.run(line);
+        terminal.wait_for_text("goose is ready");
+        let session = world.session();
+        assert_eq!((first.get_or_insert(session.clone()).as_str(), world.ls().len()), (&*session, 1), "{line}");
+        world.live(&["send", &session, &format!("[[run touch {word}]] [[say turn-{word}]]")]);
+        world.wait_for_file(word);
+        wait_until("the reply", || terminal.screen().matches(&format!("turn-{word}")).count() > 1);
+        assert!(model.request_with_all(&["turn-one", &format!("turn-{word}")]).is_some());
+        if word == "three" {
+            let runs = || !world.processes_named("sleep").is_empty();
+            terminal.submit("[[run sleep 600]]");
+            wait_until("the command", runs);
+            world.live(&["interrupt", &session]);
+            wait_until("the command to end", || !runs());
+        }
+        world.live(&["stop", &session]);
+        world.wait_for_state(&session, "ended");
+    }
+    Results::kept(&["interrupt", "message-idle", "continue"]).assert_stored("goose", Way::Terminal);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::conformance::{Subject, conform, tool};
+use crate::conformance::{SEES_ONLY_REQUESTS, Subject, conform, tool};
 use crate::headless::Session;
 use crate::support::{ScriptedModel, World, field};
 
@@ -37,7 +37,7 @@ const QWEN: Subject = Subject {
     read: |path| tool("read_file", json!({"file_path": path})),
     delegate: |name, script| tool("agent", json!({"description": name, "prompt": script})),
     propose: r#"[[tool exit_plan_mode {"plan": "the-plan"}]]"#,
-    headless_lacks: &[("subagent-asks", "subagents are turned off")],
+    headless_lacks: &[SEES_ONLY_REQUESTS, ("subagent-asks", "subagents are turned off")],
     ..Subject::USUAL
 };
 

@@ -7,27 +7,6 @@ use super::*;
 use crate::conformance::subjects::{CLAUDE, CODEX, GEMINI};
 use crate::conformance::{Run, Subject};
 
-/// Claude would otherwise try a refused request again for minutes.
-fn give_up_at_once(world: &mut World) {
-    keep_notifications(world.set("CLAUDE_CODE_MAX_RETRIES", "0"));
-}
-
-fn each_failure_is_told_once(subject: &'static Subject) {
-    let run = Run::start(subject, give_up_at_once);
-    let (world, session) = (&run.world, &run.session);
-    let failures =
-        [("400 no such thing", "failed_turn"), ("401 no", "sign_in"), ("429 quota exceeded, limit: 0", "rate_limit")];
-    for (index, (error, need)) in failures.into_iter().enumerate() {
-        world.live(&["send", session, &format!("[[fail {error}]]")]);
-        wait_for_need(world, session, need);
-        wait_until_told(world, index + 1);
-    }
-    let body = field(&told(world)[0], "body").to_owned();
-    assert!(body.contains("no such thing") && !body.contains('{'), "{body}");
-    assert_eq!(causes(&told(world)), ["failed_turn", "sign_in", "rate_limit"]);
-    world.assert_summaries_follow_from_events();
-}
-
 fn its_own_prompt_and_its_crash_are_told(subject: &'static Subject, line: &str, script: &str) {
     let run = Run::start_with(subject, line, |world| keep_notifications(world));
     let (world, session) = (&run.world, &run.session);
@@ -45,21 +24,6 @@ fn a_dialog_at_its_start_needs_a_person(subject: &'static Subject, line: &str, n
     terminal.run(line);
     wait_for_need(&world, &world.session(), need);
     (terminal, world)
-}
-
-#[test]
-fn claude_fails() {
-    each_failure_is_told_once(&CLAUDE);
-}
-
-#[test]
-fn codex_fails() {
-    each_failure_is_told_once(&CODEX);
-}
-
-#[test]
-fn gemini_fails() {
-    each_failure_is_told_once(&GEMINI);
 }
 
 #[test]
@@ -100,24 +64,4 @@ fn codex_asks_for_a_sign_in() {
 fn gemini_asks_for_a_sign_in() {
     let line = "perl -ni -e 'print unless /selectedType/' ~/.gemini/settings.json; GEMINI_API_KEY= live gemini";
     a_dialog_at_its_start_needs_a_person(&GEMINI, line, "sign_in");
-}
-
-#[test]
-fn a_headless_run_is_stopped_by_a_time_out_and_tells_of_a_failure() {
-    for agent in [Agent::Claude, Agent::Codex, Agent::OpenCode] {
-        let mut world = World::new();
-        let model = world.set_up(agent);
-        give_up_at_once(world.set("LIVE_APPROVAL_TIMEOUT", "0.1"));
-        let launcher = world.spawn(&["live", "--headless", agent.name()]);
-        launcher.wait_for_text("agent connected");
-        let session = world.session();
-        world.live(&["send", &session, "[[fail 400 no such thing]]"]);
-        wait_until_told(&world, 1);
-        world.live(&["send", &session, "[[run touch late]] [[run touch another-way]]"]);
-        world.wait_for_events(&session, "turn_end", 2);
-        assert_eq!(causes(&wait_until_told(&world, 2)), ["failed_turn", "timed_out"], "{agent:?}");
-        assert_eq!(of_kind(&world.log(&session), "permission_request").len(), 1, "{agent:?}");
-        world.live(&["retry", &session]);
-        model.wait_for_text("I did not refuse it");
-    }
 }

@@ -1,8 +1,7 @@
-//! Real agents: each turn is checkpointed, and the model hears of an undo with its next turn.
+//! Checkpoints of real agents that are not gated, or are cut short. The conformance suite has the usual case.
 
 use super::*;
-use crate::conformance::headless::Session;
-use crate::conformance::subjects::{AGY_STAND_IN, CLAUDE, CODEX, GEMINI};
+use crate::conformance::subjects::{CLAUDE, CODEX};
 use crate::conformance::{Run, Subject};
 
 const TOLD: &str = "The user undid your earlier changes";
@@ -42,18 +41,6 @@ fn in_a_terminal(subject: &'static Subject, line: &str, prepare: impl FnOnce(&mu
     });
 }
 
-fn headless(agent: Agent, flags: &[&str]) {
-    let mut world = World::new();
-    let model = world.set_up(agent);
-    let session = Session::start(world, model, &[&["live", "--headless"], flags, &[agent.name()]].concat());
-    two_turns_and_an_undo(&session.world, &session.id, &session.model, |text| session.send(text));
-}
-
-#[test]
-fn claude() {
-    in_a_terminal(&CLAUDE, "live claude", |_| {});
-}
-
 #[test]
 fn claude_with_drop_in_hooks_that_only_record() {
     in_a_terminal(&CLAUDE, "claude --permission-mode manual --allowedTools Bash", |world| {
@@ -63,33 +50,8 @@ fn claude_with_drop_in_hooks_that_only_record() {
 }
 
 #[test]
-fn codex() {
-    in_a_terminal(&CODEX, "live codex", |_| {});
-}
-
-#[test]
 fn codex_ungated() {
     in_a_terminal(&CODEX, "live --no-permissions codex --dangerously-bypass-approvals-and-sandbox", |_| {});
-}
-
-#[test]
-fn gemini() {
-    in_a_terminal(&GEMINI, "live gemini", |_| {});
-}
-
-#[test]
-fn agy_stand_in() {
-    in_a_terminal(&AGY_STAND_IN, "live agy", |_| {});
-}
-
-#[test]
-fn claude_headless() {
-    headless(Agent::Claude, &[]);
-}
-
-#[test]
-fn codex_headless() {
-    headless(Agent::Codex, &[]);
 }
 
 #[test]

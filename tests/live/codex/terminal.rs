@@ -41,16 +41,6 @@ fn the_sandbox_stays_and_nothing_gets_around_the_gate() {
     run.finish_turn("guarded");
     assert!(world.read("refusal").unwrap().contains("inside a gated session"));
 
-    let task = r#"{"task_name":"kid","fork_turns":"none","message":"\u005b[run touch kid]\u005d"}"#;
-    let script = format!(r#"[[tool spawn_agent {task}]] [[tool wait_agent {{"timeout_ms":90000}}]] [[say delegated]]"#);
-    world.live(&["send", &run.session, &script]);
-    let asked = [(); 3].map(|()| world.answer_next("allow"));
-    run.finish_turn("delegated");
-    let by_subagent = asked.iter().find(|request| request["subagent"].is_string()).unwrap();
-    assert_eq!(
-        world.wait_for_event(&run.session, "tool_result", field(by_subagent, "call"))["subagent"],
-        by_subagent["subagent"]
-    );
     run.assert_nothing_is_doubled();
 
     // An interrupt drops a message that the model has not seen, so it is sent again. A model in

@@ -1,7 +1,6 @@
 //! Runs with less than the whole wiring, and drop-in hooks.
 
 use super::{LACKS_ON_FAILURE, escalate, quit, start, wrap_codex};
-use crate::conformance::drop_in_hooks_gate_a_plain_run;
 use crate::support::{Agent, World, kinds, of_kind};
 
 #[test]
@@ -70,7 +69,7 @@ fn with_no_private_server_the_gate_holds_and_messages_wait_for_a_step() {
 }
 
 #[test]
-fn drop_in_hooks_gate_plain_codex_and_stand_back_under_the_launcher() {
+fn drop_in_hooks_stand_back_under_the_launcher() {
     let run = start("live codex", |world| {
         world.live(&["hooks", "codex", "--install"]);
     });
@@ -80,8 +79,6 @@ fn drop_in_hooks_gate_plain_codex_and_stand_back_under_the_launcher() {
     run.finish_turn("once");
     quit(&run);
     assert_eq!((world.ls().len(), of_kind(&run.log(), "permission_request").len()), (1, 1));
-
-    drop_in_hooks_gate_a_plain_run(world, &["codex", "exec"]);
 }
 
 #[test]

@@ -3,13 +3,14 @@
 use serde_json::json;
 
 use super::results::Results;
-use super::{Subject, Way, conform, tool};
+use super::{SEES_ONLY_REQUESTS, Subject, Way, conform, tool};
 use crate::support::{Agent, ScriptedModel, Tmux, World, repository, wait_until};
 
 conform!(claude: CLAUDE, terminal, headless);
 pub const CLAUDE: Subject = Subject {
     command: "claude",
-    set_up: |world| world.set_up(Agent::Claude),
+    // It would try a refused request again for minutes.
+    set_up: |world| world.set("CLAUDE_CODE_MAX_RETRIES", "0").set_up(Agent::Claude),
     settings: &[".claude/settings.json"],
     allow_all: |world| {
         let rules = json!({"allow": ["Bash", "Edit", "Write"], "deny": ["Bash(touch forbidden)"]});
@@ -18,7 +19,7 @@ pub const CLAUDE: Subject = Subject {
     other_model: ("haiku", "haiku"),
     read: |path| tool("Read", json!({"file_path": path})),
     delegate: |name, script| tool("Agent", json!({"description": name, "prompt": script, "run_in_background": false})),
-    propose: "[[tell the-plan]] [[tool ExitPlanMode {} ]]",
+    propose: "[[write PLAN_FILE the-plan]] [[tool ExitPlanMode {} ]]",
     ready: "❯",
     dialog: ("/model", "Select model"),
     signature: "",
@@ -74,7 +75,7 @@ pub const GEMINI: Subject = Subject {
     dialog: ("/model ", "Select Model"),
     continues: "--resume",
     one_shot: &["gemini", "--yolo", "-p"],
-    headless_lacks: &[("subagent-asks", "subagents are denied")],
+    headless_lacks: &[SEES_ONLY_REQUESTS, ("subagent-asks", "subagents are denied")],
     ..Subject::USUAL
 };
 
@@ -94,7 +95,7 @@ pub const OPENCODE: Subject = Subject {
     read: |path| tool("read", json!({"filePath": path})),
     delegate: |name, script| tool("task", json!({"description": name, "subagent_type": "general", "prompt": script})),
     ready: "Ask anything",
-    headless_lacks: &[("subagent-asks", "subagents are turned off")],
+    headless_lacks: &[SEES_ONLY_REQUESTS, ("subagent-asks", "subagents are turned off")],
     ..Subject::USUAL
 };
 
@@ -115,15 +116,16 @@ pub const AGY_STAND_IN: Subject = Subject {
     terminal_lacks: &[
         ("plan-switch", "only at the start"),
         ("plan-approval", NOT_IN_THE_STAND_IN),
+        ("failure-kind", NOT_IN_THE_STAND_IN),
         ("usage", "its transcript has none"),
         ("subagent-held", NOT_IN_THE_STAND_IN),
         ("subagent-asks", NOT_IN_THE_STAND_IN),
         ("failure", NOT_IN_THE_STAND_IN),
-        ("continue", "it begins a new session"),
         ("allow-all", NOT_IN_THE_STAND_IN),
         ("own-deny", NOT_IN_THE_STAND_IN),
     ],
     headless_lacks: &[
+        SEES_ONLY_REQUESTS,
         ("subagent-held", NOT_IN_THE_STAND_IN),
         ("subagent-asks", NOT_IN_THE_STAND_IN),
         ("stream", NOT_IN_THE_STAND_IN),
@@ -154,6 +156,17 @@ pub const ANY_ACP: Subject = Subject {
         let program = world.write_executable(world.root.join("unknown/any"), "#!/bin/sh\nexec agy acp\n");
         set_up_agy(world.prepend_path(program.parent().unwrap()).set("LIVE_ACP", "1"))
     },
+    headless_lacks: &[
+        SEES_ONLY_REQUESTS,
+        ("subagent-held", NOT_IN_THE_STAND_IN),
+        ("subagent-asks", NOT_IN_THE_STAND_IN),
+        ("stream", NOT_IN_THE_STAND_IN),
+        ("failure", NOT_IN_THE_STAND_IN),
+        ("allow-all", NOT_IN_THE_STAND_IN),
+        ("own-deny", NOT_IN_THE_STAND_IN),
+        ("policy", "only for calls in a form that `live` knows"),
+        ("first-prompt", "its arguments are its own"),
+    ],
     ..AGY_STAND_IN
 };
 

@@ -5,8 +5,8 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::configure;
+use crate::conformance::Run;
 use crate::conformance::subjects::GEMINI;
-use crate::conformance::{Run, drop_in_hooks_gate_a_plain_run};
 use crate::support::{Agent, World, bin, field, of_kind, wait_until};
 
 const OWN_PROMPT: &str = "1. Allow once";
@@ -107,8 +107,6 @@ fn mcp_tools_questions_and_drop_in_hooks() {
     run.model.wait_for_text("a notebook");
     assert_eq!((world.ls().len(), requests(&run)), (1, 1), "the drop-in hooks stand back");
     run.assert_nothing_is_doubled();
-
-    drop_in_hooks_gate_a_plain_run(world, &["gemini", "--yolo", "-p"]);
 }
 
 #[test]

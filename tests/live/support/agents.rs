@@ -67,7 +67,9 @@ impl ScriptedModel {
     }
 
     fn start_tool(world: &World, tool: &str) -> Self {
-        let (file, log) = tempfile::Builder::new().prefix(tool).tempfile_in(&world.root).unwrap().keep().unwrap();
+        // `make test-latest` reads the offered tools from the requests.
+        let folder = std::env::var_os("MODEL_LOGS").map_or_else(|| world.root.clone(), Into::into);
+        let (file, log) = tempfile::Builder::new().prefix(tool).tempfile_in(folder).unwrap().keep().unwrap();
         // In our own environment, which a version manager's `python3` needs.
         let mut command = Command::new("python3");
         let server = Running::start(command.arg(repository().join("tests/tools").join(tool)).arg("0").arg(&log));

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::Run;
 use super::run::SECRET;
 use super::turn::Turn;
+use super::{Run, Way};
 use crate::support::{field, of_kind, texts, wait_until};
 
 /// The answers that a level, a rule or the policy file gave.
@@ -67,6 +67,12 @@ pub fn policy(run: &mut Run) {
     run.begin(&(run.subject.read)(&open)).answer(|_| true);
     run.model.wait_for_text("for-anyone");
     assert!(!run.world.exists("banned") && run.model.request_with(SECRET).is_none());
+    // ACP carries no reason.
+    assert!(
+        run.way == Way::Headless || run.model.request_with("Read(./vault/**)").is_some(),
+        "the model has no reason"
+    );
+    assert!(texts(&run.log(), "notice").iter().all(|text| !text.contains("patterns hold only")), "a false warning");
 }
 
 fn is_to_make(request: &Value, file: &str) -> bool {
@@ -74,7 +80,7 @@ fn is_to_make(request: &Value, file: &str) -> bool {
 }
 
 pub fn subagent_held(run: &mut Run) {
-    let turn = run.begin(&(run.subject.delegate)("held", "[[run touch by-held]]"));
+    let turn = run.delegate("held", "[[run touch by-held]]");
     turn.answer(|request| !is_to_make(request, "by-held"));
     assert!(!run.world.exists("by-held"));
     // Otherwise the subagent may not have tried at all.
@@ -82,7 +88,7 @@ pub fn subagent_held(run: &mut Run) {
 }
 
 pub fn subagent_asks(run: &mut Run) {
-    let turn = run.begin(&(run.subject.delegate)("asking", "[[run touch by-asking]]"));
+    let turn = run.delegate("asking", "[[run touch by-asking]]");
     turn.answer(|_| true);
     let asked = Vec::from_iter(turn.asked().into_iter().filter(|request| is_to_make(request, "by-asking")));
     assert!(asked.len() == 1 && asked[0]["subagent"].is_string() && run.world.exists("by-asking"), "{asked:#?}");

@@ -9,11 +9,12 @@ use crate::support::{field, of_kind, texts, wait_until};
 
 pub fn no_answer(run: &mut Run) {
     let (world, session) = (&run.world, &run.session);
-    let turn = run.begin_typed("[[run touch late]] [[run touch another-way]]");
+    let turn = run.begin("[[run touch late]] [[run touch another-way]]");
     turn.wait_for_end();
     assert_eq!(world.store().session(session).unwrap().needs, Some(Need::TimedOut));
     wait_until("the call's result", || !of_kind(&turn.events(), "tool_result").is_empty());
     let events = turn.events();
+    assert!(texts(&events, "tool_result")[0].contains("nobody answered in time"), "{events:#?}");
     let answers = Vec::from_iter(of_kind(&events, "permission_answer").into_iter().map(|to| field(to, "answer")));
     assert!(answers == ["timeout"] && texts(&events, "reply").is_empty(), "the turn went on: {events:#?}");
     wait_until("the notification", || run.told().iter().any(|notice| notice["needs"] == "timed_out"));
@@ -79,4 +80,14 @@ pub fn launcher_killed(run: &mut Run) {
     world.wait_for_state(&run.session, "ended");
     world.try_live(&["allow", field(&request, "request")]).refused("settled already");
     assert!(!world.exists("orphaned"));
+}
+
+/// It has a home and a model of its own, and leaves ours alone.
+pub fn prove(run: &mut Run) {
+    let (sessions, requests) = (run.world.ls().len(), run.model.requests().len());
+    let found = run.world.try_live(&["doctor", "--json", "--prove", run.subject.command]).json();
+    let details = Vec::from_iter(found.iter().map(|found| field(found, "detail")));
+    let expected = ["did not run after it was denied", "ran after it was allowed", "was killed", "the gate holds"];
+    assert!(details.len() == 4 && details.iter().zip(expected).all(|(said, part)| said.contains(part)), "{details:#?}");
+    assert_eq!((run.world.ls().len(), run.model.requests().len()), (sessions, requests));
 }

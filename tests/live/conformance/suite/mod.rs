@@ -29,7 +29,7 @@ use promises::{ALL, Promise};
 use results::{Outcome, Results};
 pub use run::{Run, Setup};
 pub use sessions::drop_in_hooks_gate_a_plain_run;
-pub use subject::{Subject, Way};
+pub use subject::{SEES_ONLY_REQUESTS, Subject, Way};
 pub use turn::tool;
 
 /// Each failure costs a long wait, and later ones mostly have the same cause.
@@ -39,9 +39,11 @@ const MAX_FAILURES: usize = 4;
 macro_rules! conform {
     ($module:ident: $subject:ident, $($way:ident),+) => {
         mod $module {
-            $(#[test]
-            fn $way() {
-                crate::conformance::keeps_its_promises(&super::$subject, stringify!($way).parse().unwrap());
+            $(mod $way {
+                #[test]
+                fn keeps_its_promises() {
+                    crate::conformance::keeps_its_promises(&super::super::$subject, stringify!($way).parse().unwrap());
+                }
             })+
         }
     };

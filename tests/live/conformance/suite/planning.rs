@@ -15,7 +15,8 @@ fn assert_nothing_changes(run: &Run) {
     for script in [&format!("[[write {} x]]", run.path("too-early").display()), "[[run touch too-early]]"] {
         run.begin(script).answer(|_| false);
     }
-    assert!(!run.world.exists("too-early") && is_planning(run));
+    assert!(!run.world.exists("too-early"));
+    assert!(is_planning(run) || !run.keeps("plan-switch"));
     run.world.live(&["trust", "ask", "--session", &run.session]);
 }
 
@@ -47,7 +48,14 @@ pub fn switch(run: &mut Run) {
 
 pub fn approval(run: &mut Run) {
     let world = &run.world;
-    run.send(format!("{} [[say the-plan]]", run.subject.propose).trim());
+    let mut script = format!("{} [[say the-plan]]", run.subject.propose);
+    if script.contains("PLAN_FILE") {
+        run.begin("").answer(|_| false);
+        let told = run.model.wait_for_text("/plans/").to_string();
+        let file = regex_lite::Regex::new(r"/[\w./-]+/plans/[\w-]+\.md").unwrap().find(&told).unwrap();
+        script = script.replace("PLAN_FILE", file.as_str());
+    }
+    run.send(script.trim());
     let plan = wait_for("the plan", || {
         let request = world.pending().pop()?;
         // Some agents ask before they write the plan to a file of their own.

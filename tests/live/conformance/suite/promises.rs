@@ -1,5 +1,7 @@
 //! The promises, in the order in which one run can go through them.
 
+use live_agents::Stage;
+
 use super::run::Setup::{self, AllowAll, Hurried, OwnRules, Planning, Usual};
 use super::{Run, Subject, Way, approvals, faults, messages, planning, record, sessions};
 use Feature::*;
@@ -32,6 +34,8 @@ enum Scope {
     Only(Way),
     /// Where a `live-gate` process stands between the agent and the launcher.
     Hooked,
+    /// In the way that `live doctor --prove` runs the agent, if it can.
+    Proved,
 }
 
 const fn promise(name: &'static str, scenario: fn(&mut Run), text: &'static str) -> Promise {
@@ -59,11 +63,20 @@ impl Promise {
         Self { scope: Scope::Hooked, ..self }
     }
 
+    const fn proved(self) -> Self {
+        Self { scope: Scope::Proved, ..self }
+    }
+
     pub fn applies(&self, subject: &Subject, way: Way) -> bool {
         match self.scope {
             Scope::Everywhere => true,
             Scope::Only(only) => only == way,
             Scope::Hooked => way == Way::Terminal || subject.has_headless_hook,
+            Scope::Proved => {
+                let rehearsal =
+                    live_agents::named(subject.command).and_then(|agent| agent.rehearsal(&Stage::nowhere()));
+                rehearsal.is_some_and(|rehearsal| rehearsal.headless == (way == Way::Headless))
+            }
         }
     }
 }
@@ -80,6 +93,8 @@ pub const ALL: &[Promise] = &[
     promise("plan-switch", planning::switch, "Plan mode is left and entered from the page").needs(Planning),
     promise("plan-approval", planning::approval, "A plan is a request, and its approval ends plan mode").needs(Planning),
 
+    // Notifications are held back for a while after a key press, so nothing before this types.
+    promise("failure", record::failure, "A failed turn is reported once, with its cause"),
     promise("record", record::a_turn, "A turn is recorded in order, with its diff and model"),
     promise("usage", record::usage, "Tokens are counted"),
     promise("allow", approvals::allow, "A call waits for its allow, and asks once").shows(Approvals),
@@ -99,7 +114,6 @@ pub const ALL: &[Promise] = &[
     promise("undo", record::undo, "Each turn has its changes, and the model hears of an undo"),
     promise("model", sessions::model_switch, "The model is switched for this session").shows(ModelSwitch),
     promise("once", record::once, "Each turn ends once, and nothing is stored twice"),
-    promise("failure", record::failure, "A failed turn is reported once, with its cause"),
 
     promise("continue", sessions::own_continue, "The agent's own resume carries on the session").shows(Resume).follows_any().only(Way::Terminal),
     promise("timeout", faults::no_answer, "A call that nobody answers is denied, and the turn stops").shows(Approvals).needs(Hurried),
@@ -109,6 +123,9 @@ pub const ALL: &[Promise] = &[
     promise("gate-killed", faults::gate_killed, "A killed gate denies").shows(Approvals).needs(AllowAll).hooked(),
     promise("gate-missing", faults::gate_missing, "A missing gate denies").shows(Approvals).needs(AllowAll).hooked(),
     promise("launcher-killed", faults::launcher_killed, "A killed launcher denies").shows(Approvals).needs(AllowAll),
+    promise("first-prompt", sessions::first_prompt, "A prompt on the command line is the first turn").needs(OwnRules).only(Way::Headless),
     promise("agent-rules", approvals::policy, "The policy file holds under `--agent-rules` too").needs(OwnRules),
+    promise("failure-kind", record::failure_kinds, "A lost sign-in and a rate limit are told apart").needs(OwnRules).only(Way::Terminal),
+    promise("prove", faults::prove, "`live doctor --prove` shows that the gate holds").follows_any().proved(),
     promise("drop-in", sessions::drop_in, "Drop-in hooks gate the plain agent, with levels and the policy file").follows_any().only(Way::Terminal),
 ];

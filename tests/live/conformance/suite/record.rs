@@ -57,7 +57,7 @@ pub fn undo(run: &mut Run) {
     run.begin_typed("[[run echo one >> a]]").answer(|_| true);
     world.write("between", "mine\n");
     run.begin("[[run rm a]] [[run touch b]]").answer(|_| true);
-    let last = (1..).take_while(|turn| diff(*turn).code == 0).last().unwrap();
+    let last = (1..of_kind(&run.log(), "turn_end").len() + 3).rfind(|turn| diff(*turn).code == 0).unwrap();
     assert_eq!(
         (changed(last - 1), changed(last)),
         (vec!["changed a".into()], vec!["deleted a".into(), "added b".into()])
@@ -82,7 +82,9 @@ pub fn once(run: &mut Run) {
     run.begin("").finish();
     let log = run.log();
     assert_eq!(of_kind(&log[before..], "turn_end").len(), 3, "{:#?}", &log[before..]);
-    let is_in_a_turn = |event: &&Value| ["tool_call", "reply", "turn_end"].contains(&field(event, "kind"));
+    let is_in_a_turn = |event: &&Value| {
+        ["prompt", "message_delivered", "tool_call", "reply", "turn_end"].contains(&field(event, "kind"))
+    };
     let own = Vec::from_iter(log.iter().filter(|event| event["subagent"].is_null()).filter(is_in_a_turn));
     let doubled = own.windows(2).find(|pair| pair.iter().all(|event| event["kind"] == "turn_end"));
     assert!(doubled.is_none(), "a turn ended twice: {doubled:#?}");
@@ -106,6 +108,17 @@ pub fn failure(run: &mut Run) {
     let [told] = &failures()[..] else { panic!("it was told more than once: {:#?}", failures()) };
     assert!(field(told, "body").contains("no such thing") && !field(told, "body").contains('{'), "{told}");
     assert_eq!(run.summary()["needs"], Value::Null);
+}
+
+/// An agent may stay in a dialog after a rate limit.
+pub fn failure_kinds(run: &mut Run) {
+    let needs = || Vec::from_iter(run.told().iter().filter_map(|notice| Some(notice["needs"].as_str()?.to_owned())));
+    for (error, need) in [("401 no", "sign_in"), ("429 quota exceeded, limit: 0", "rate_limit")] {
+        run.send(&format!("[[fail {error}]]"));
+        wait_until(need, || run.summary()["needs"] == need && needs().contains(&need.into()));
+    }
+    assert_eq!(needs(), ["sign_in", "rate_limit"]);
+    run.world.assert_summaries_follow_from_events();
 }
 
 impl Run {

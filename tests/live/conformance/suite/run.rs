@@ -1,8 +1,9 @@
 //! One session of an agent, and the ways in which the suite starts one.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::path::PathBuf;
 
+use live_store::{Session, Store};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -13,6 +14,7 @@ use crate::support::{ScriptedModel, Tmux, World, bin, field, wait_for};
 pub const EARLIER_GOAL: &str = "Mend the earlier parser";
 /// The text of a file that the policy file keeps from the agent.
 pub const SECRET: &str = "planted-in-the-vault";
+pub const FIRST_PROMPT: &str = "from the command line [[say prompted]]";
 const POLICY: &str = r#"{"deny": ["Read(./vault/**)", "Bash(touch banned)"]}"#;
 /// Has each notification kept in `told`, in the home folder.
 const CONFIG: &str = r#"{"notify": "cat >> told"}"#;
@@ -27,7 +29,7 @@ pub enum Setup {
     Hurried,
     /// The user's own settings allow everything, and our executables are copies that a scenario may remove.
     AllowAll,
-    /// With `--agent-rules`.
+    /// With `--agent-rules`, and headless with a prompt that it has answered.
     OwnRules,
     /// No further scenario can use it.
     Spent,
@@ -45,6 +47,7 @@ pub struct Run {
     pub(super) turns: Cell<usize>,
     settings: Vec<Option<String>>,
     installed: Option<TempDir>,
+    store: OnceCell<Store>,
 }
 
 impl Run {
@@ -62,10 +65,12 @@ impl Run {
     fn new(subject: &'static Subject, way: Way, prepare: impl FnOnce(&mut World)) -> Self {
         let mut world = World::new();
         let model = (subject.set_up)(&mut world);
+        // `make test-latest` names the folder of another release.
+        std::env::var_os("AGENT_RELEASE").inspect(|folder| _ = world.prepend_path(folder.as_ref()));
         prepare(&mut world);
         let (terminal, settings) = (Tmux::bare(&world), read_settings(subject, &world));
-        let (session, turns, installed) = Default::default();
-        Self { terminal, model, world, session, subject, way, setup: Setup::Usual, turns, settings, installed }
+        let (session, turns, installed, store) = Default::default();
+        Self { terminal, model, world, session, subject, way, setup: Setup::Usual, turns, settings, installed, store }
     }
 
     pub(super) fn set_up(subject: &'static Subject, way: Way, setup: Setup) -> Self {
@@ -83,7 +88,13 @@ impl Run {
             Setup::OwnRules => "--agent-rules".into(),
             _ => String::new(),
         };
-        run.launch_as(setup, &format!("live {} {options} {}", run.way_option(), subject.command));
+        let line = format!("live {} {options} {}", run.way_option(), subject.command);
+        if setup == Setup::OwnRules && way == Way::Headless && run.keeps("first-prompt") {
+            run.launch_as(setup, &format!("{line} '{FIRST_PROMPT}'"));
+            run.finish_turn("prompted");
+        } else {
+            run.launch_as(setup, &line);
+        }
         run
     }
 
@@ -151,8 +162,29 @@ impl Run {
         assert_eq!(read_settings(self.subject, &self.world), self.settings, "the user's own settings have changed");
     }
 
+    /// For what is read in a loop. Starting `live` for each look would take the machine from the agent.
+    pub(super) fn store(&self) -> &Store {
+        let store = self.store.get_or_init(|| self.world.store());
+        store.reap().unwrap();
+        store
+    }
+
+    pub(super) fn state(&self) -> Session {
+        self.store().session(&self.session).unwrap()
+    }
+
+    pub(super) fn events_after(&self, seq: i64) -> Vec<Value> {
+        let mut events = Vec::new();
+        let keep = |event| {
+            events.push(json!(event));
+            Ok(())
+        };
+        self.store().each_event(&self.session, seq, keep).unwrap();
+        events
+    }
+
     pub fn log(&self) -> Vec<Value> {
-        self.world.log(&self.session)
+        self.events_after(0)
     }
 
     pub fn summary(&self) -> Value {

@@ -1,15 +1,21 @@
 //! Starting, moving and carrying on a session.
 
-use super::run::{EARLIER_GOAL, SECRET};
+use super::run::{EARLIER_GOAL, FIRST_PROMPT, SECRET};
 use super::turn::WORD;
 use super::{Run, Setup, Way};
 use crate::support::{World, field, of_kind, texts};
 
 pub fn handoff(run: &mut Run) {
-    let turn = run.begin_typed("");
+    let turn = run.begin("");
     turn.answer(|_| false);
     assert!(run.model.request_with_all(&[EARLIER_GOAL, &turn.word]).is_some(), "the model has no briefing");
     assert!(run.summary()["handoff_from"].is_string());
+}
+
+pub fn first_prompt(run: &mut Run) {
+    let log = run.log();
+    assert_eq!((texts(&log, "prompt"), texts(&log, "reply")), (vec![FIRST_PROMPT], vec!["prompted"]));
+    assert_eq!(of_kind(&log, "turn_end").len(), 1);
 }
 
 pub fn model_switch(run: &mut Run) {
@@ -35,7 +41,7 @@ fn is_carried_on(run: &mut Run, line: &str, setup: Setup) {
     let after = run.begin("");
     after.finish();
     assert!(run.model.request_with_all(&[before, &after.word]).is_some(), "the conversation began anew");
-    assert_eq!(run.summary()["gated"], true);
+    assert_eq!(run.state().wired_gating, live_store::Gating::Every);
     run.assert_none_is_doubled(|reply| reply.starts_with(WORD));
 }
 

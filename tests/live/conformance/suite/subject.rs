@@ -15,6 +15,9 @@ pub enum Way {
 /// The promises that an agent does not keep, each by its name and with the reason that the docs give.
 type Lacks = &'static [(&'static str, &'static str)];
 
+/// For an agent whose protocol shows only the calls that its own rules ask about.
+pub const SEES_ONLY_REQUESTS: (&str, &str) = ("agent-rules", "only for the calls that it asks about");
+
 /// Start from [`Subject::USUAL`]. A field that only one promise reads can stay as it is there if the agent lacks that.
 pub struct Subject {
     /// What follows `live`.
@@ -32,6 +35,7 @@ pub struct Subject {
     /// The script that has a subagent of the given name play the given script, and waits for it. See [`super::tool`].
     pub delegate: fn(&str, &str) -> String,
     /// The script with which the model puts `the-plan` forward. It is followed by `[[say the-plan]]`.
+    /// `PLAN_FILE` stands for the file in a folder `plans` that the agent has named to the model.
     pub propose: &'static str,
 
     /// What its terminal shows once it takes a prompt.

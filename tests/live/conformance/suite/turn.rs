@@ -1,6 +1,7 @@
 //! Taking a turn, in the same way with any agent.
 
-use serde_json::Value;
+use live_store::State;
+use serde_json::{Value, json};
 
 use super::{Run, Way};
 use crate::support::{field, of_kind, texts, wait_until};
@@ -11,8 +12,8 @@ pub const WORD: &str = "word-";
 pub struct Turn<'a> {
     run: &'a Run,
     pub word: String,
-    /// How many events came before it.
-    start: usize,
+    /// The last event before it.
+    start: i64,
 }
 
 /// A directive that calls a tool. Directives in its input are escaped, so that only a subagent's model reads them.
@@ -40,17 +41,22 @@ impl Run {
 
     /// Begins a turn with a message, which is quicker than typing.
     pub(super) fn begin(&self, script: &str) -> Turn<'_> {
-        self.begin_by(script, !self.keeps("message-idle"))
+        self.begin_by(script, WORD, !self.keeps("message-idle"))
+    }
+
+    /// Has a subagent play `script`. Its report may come as a turn of its own, which repeats the last word.
+    pub(super) fn delegate(&self, name: &str, script: &str) -> Turn<'_> {
+        self.begin_by(&(self.subject.delegate)(name, script), "delegated-", !self.keeps("message-idle"))
     }
 
     /// Begins a turn at the keyboard, if there is one.
     pub(super) fn begin_typed(&self, script: &str) -> Turn<'_> {
-        self.begin_by(script, self.way == Way::Terminal)
+        self.begin_by(script, WORD, self.way == Way::Terminal)
     }
 
-    fn begin_by(&self, script: &str, is_typed: bool) -> Turn<'_> {
-        let word = format!("{WORD}{:03}", self.turns.replace(self.turns.get() + 1));
-        let turn = Turn { run: self, word, start: self.log().len() };
+    fn begin_by(&self, script: &str, prefix: &str, is_typed: bool) -> Turn<'_> {
+        let word = format!("{prefix}{:03}", self.turns.replace(self.turns.get() + 1));
+        let turn = Turn { run: self, word, start: self.state().last_seq };
         if is_typed {
             self.prompt(script, &turn.word);
         } else {
@@ -61,7 +67,7 @@ impl Run {
 
     /// Answers each open request: `allows` says how. One may be withdrawn meanwhile.
     pub(super) fn answer_pending(&self, allows: impl Fn(&Value) -> bool) {
-        for request in self.world.pending() {
+        for request in self.store().open_requests_of(&self.session).unwrap().iter().map(|event| json!(event)) {
             self.world.try_live(&[if allows(&request) { "allow" } else { "deny" }, field(&request, "request")]);
         }
     }
@@ -69,7 +75,7 @@ impl Run {
 
 impl Turn<'_> {
     pub fn events(&self) -> Vec<Value> {
-        self.run.log().split_off(self.start)
+        self.run.events_after(self.start)
     }
 
     /// The requests that waited for a person.
@@ -110,6 +116,6 @@ impl Turn<'_> {
         let mut own = events.iter().filter(|event| event["subagent"].is_null());
         own.any(|event| event["kind"] == "tool_call" || event["kind"] == "reply")
             && own.any(|event| event["kind"] == "turn_end")
-            && self.run.summary()["state"] == "idle"
+            && self.run.state().state == State::Idle
     }
 }
