@@ -11,7 +11,7 @@ BUILT := $(TARGET)/$(patsubst dev,debug,$(PROFILE))
 DESTINATION := $(DESTDIR)$(subst ~/,$(HOME)/,$(PREFIX))
 WITH_TOOLS := PATH="$$PATH:/usr/sbin:$(AGENTS_DIR)/bin"
 
-.PHONY: help build run install uninstall dist tools lint test test-rust test-browser test-webkit test-extra test-install soak bench pictures
+.PHONY: help build run install uninstall dist tools lint test test-rust test-browser test-webkit test-extra test-latest test-install soak bench pictures
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -58,6 +58,11 @@ test-webkit: tools ## Run the page's main flows in WebKit, on Linux
 test-extra: tools ## Test against Ollama, Qwen Code and Goose; needs micromamba
 	scripts/install-test-tools extra
 	$(WITH_TOOLS) cargo test --locked --test extra $(ONLY)
+
+test-latest: ## Run the conformance suite on the agents' newest releases, or those in ONLY, and list what is new
+	scripts/install-test-tools >&2
+	scripts/install-test-tools extra >&2
+	$(WITH_TOOLS) scripts/test-latest $(ONLY)
 
 soak: ## Run the long fuzz and fault suites, with 10,000 gated calls
 	scripts/soak $(PROFILE)
