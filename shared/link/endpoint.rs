@@ -98,7 +98,9 @@ impl Endpoint {
             Value::Null => agent.run(request.body(())?),
             body => agent.run(request.header("Content-Type", "application/json").body(body.to_string())?),
         };
-        let mut response = sent.with_context(|| format!("cannot reach {url}"))?;
+        let is_untrusted = sent.as_ref().is_err_and(|error| error.to_string().contains("UnknownIssuer"));
+        let cure = if is_untrusted { " (to trust its certificate, join with --ca FILE)" } else { "" };
+        let mut response = sent.with_context(|| format!("cannot reach {url}{cure}"))?;
         let reply = response.body_mut().read_to_vec().with_context(|| format!("cannot reach {url}"))?;
         ensure!(response.status().is_success(), refusal(url, response.status().as_u16(), &reply));
         serde_json::from_slice(&reply).with_context(|| format!("{url} does not answer as a hub does"))

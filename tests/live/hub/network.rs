@@ -41,7 +41,7 @@ fn a_machine_links_over_tls_through_a_proxy_and_never_in_the_clear() {
 
     let link = hub.invite("dev");
     machine.try_live(&["hub", "join", &link.replace("https:", "http:"), "--dry-run"]).refused("plain HTTP");
-    machine.try_live(&["hub", "join", &link]).refused("certificate");
+    machine.try_live(&["hub", "join", &link]).refused("to trust its certificate, join with --ca FILE");
     machine.live(&["hub", "join", &link, "--ca", &certificate]);
     assert_eq!(machine.hub_status()["online"], true);
     let scene = machine.scene("work");
