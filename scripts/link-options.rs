@@ -1,23 +1,37 @@
-//! Link options for `live-hook` and `live-gate`, which an agent starts for every event and every call.
+//! The build script. It gives Linux's linker the options that make a release smaller and quicker to start.
 
 use std::env;
+use std::process::Command;
+
+/// The hook and the gate exit on a panic, and the others only start `live`.
+const NEVER_UNWIND: [&str; 6] =
+    ["live-hook", "live-gate", "live-serve", "live-typer", "live-channel", "live-tail-rollout"];
 
 fn main() {
     println!("cargo::rerun-if-changed=scripts/no-unwind.ld");
-    let is = |name: &str, wanted: &str| env::var(name).is_ok_and(|value| value == wanted);
-    // Not every linker that a person may have chosen reads scripts.
-    let has_own_linker = env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("-fuse-ld"))
-        || env::var_os("RUSTC_LINKER").is_some();
-    if !is("CARGO_CFG_TARGET_OS", "linux") || !is("PROFILE", "release") || has_own_linker {
+    let value = |name: &str| env::var(name).unwrap_or_default();
+    // Not every linker that a person may have chosen takes these options.
+    let has_own_linker = value("CARGO_ENCODED_RUSTFLAGS").contains("-fuse-ld") || !value("RUSTC_LINKER").is_empty();
+    if value("CARGO_CFG_TARGET_OS") != "linux" || value("PROFILE") != "release" || has_own_linker {
         return;
     }
-    let script = env::var("CARGO_MANIFEST_DIR").expect("Cargo sets it") + "/scripts/no-unwind.ld";
-    for executable in ["live-hook", "live-gate"] {
+    let uses_glibc = value("CARGO_CFG_TARGET_ENV") == "gnu";
+    if uses_glibc && value("HOST") == value("TARGET") && glibc_reads_packed_relocations() {
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    }
+    let script = value("CARGO_MANIFEST_DIR") + "/scripts/no-unwind.ld";
+    for executable in NEVER_UNWIND {
         let link = |option: &str| println!("cargo::rustc-link-arg-bin={executable}={option}");
         ["-T", &script, "-Wl,--no-eh-frame-hdr"].into_iter().for_each(link);
-        if is("CARGO_CFG_TARGET_ENV", "gnu") {
+        if uses_glibc {
             // With the unwinder linked in, there is one library less to load at each start.
             link("-Wl,--whole-archive,-l:libgcc_eh.a,--no-whole-archive");
         }
     }
+}
+
+fn glibc_reads_packed_relocations() -> bool {
+    let said = Command::new("getconf").arg("GNU_LIBC_VERSION").output().map(|output| output.stdout).unwrap_or_default();
+    let said = String::from_utf8_lossy(&said);
+    said.trim().strip_prefix("glibc 2.").and_then(|minor| minor.parse().ok()).is_some_and(|minor: u32| minor >= 36)
 }
