@@ -84,7 +84,7 @@ fn record(run: &HookRun, home: &Home) -> Result<()> {
     }
     let recorded = store_recording(run, home, &hook, store, moment);
     if let (Some(Moment::CallBegins), Ok(store)) = (moment, store) {
-        checkpoint::before_call(home, &session, store.session(&session)?.project.as_deref());
+        checkpoint::before_call(home, &session, store.logged_session(&session)?.project.as_deref());
     }
     recorded
 }

@@ -16,7 +16,7 @@ use std::thread;
 
 use anyhow::{Result, anyhow};
 use libc::{SIGCONT, SIGHUP, SIGKILL};
-use live_os::{part, process, program, signals, suspend};
+use live_os::{memory, part, process, program, signals, suspend};
 use live_terminal::leader::{KILL_DELAY, LEAD, Order, Report, receive, send};
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, getpgrp};
@@ -35,6 +35,7 @@ fn lead(link: RawFd, command: &[OsString]) -> Result<u8> {
     // SAFETY: the relay opened this descriptor for us alone.
     let link = unsafe { UnixStream::from_raw_fd(link) };
     fcntl_setfd(&link, FdFlags::CLOEXEC)?;
+    memory::use_one_heap();
     let mut orders = receive(link.try_clone()?);
     let Some(Order::Start { foreground }) = orders.next() else { return Ok(1) };
     let started = Arc::new(OnceLock::new());

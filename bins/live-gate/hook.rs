@@ -69,7 +69,7 @@ fn decide(run: &HookRun, agent_gate: &dyn GateHook, payload: &Value) -> Result<R
                 session.id
             }
             FoundSession::Own(session) => {
-                if store.session(&session)?.wired_gating == Gating::Off {
+                if store.logged_session(&session)?.wired_gating == Gating::Off {
                     let gating = Gating::chosen(false, run.args.iter().any(|arg| arg == hook_run::AGENT_RULES));
                     store.write(|tx| tx.apply(&session, vec![Change::Gating(gating)]))?;
                 }

@@ -47,7 +47,7 @@ pub async fn tidy(hub: Arc<Hub>) {
 /// It works in small steps, each in turn with the links.
 async fn tidy_once(hub: &Arc<Hub>) -> Result<()> {
     hub.links.forget_paid();
-    live_os::process::release_free_memory();
+    live_os::memory::release_heap();
     locked(&hub.watching_until).retain(|_, until| *until > clock::now());
     let expire = |hub: &Hub| {
         let deletions = [access::delete_expired, watchers::delete_expired, calls::delete_abandoned];

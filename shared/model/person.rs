@@ -8,7 +8,7 @@ pub struct Person {
     pub name: String,
 }
 
-const OWNER: &str = "owner";
+pub const OWNER: &str = "owner";
 
 impl Person {
     /// The owner, on any of their devices.

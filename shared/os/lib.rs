@@ -11,6 +11,7 @@ pub mod env;
 pub mod home;
 pub mod lines;
 pub mod lock;
+pub mod memory;
 pub mod part;
 pub mod paths;
 pub mod preview;

@@ -216,13 +216,3 @@ pub fn raise_descriptor_limit() {
     let current = limit.current.map(|current| current.max(wanted));
     let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 }
-
-/// Returns freed heap memory to the system. By default glibc keeps it.
-pub fn release_free_memory() {
-    // SAFETY: these take no pointers, and lock the heaps that they change.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 10);
-        libc::malloc_trim(0);
-    }
-}

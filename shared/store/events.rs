@@ -48,7 +48,7 @@ impl Store {
     /// The events after `seq` that the owner may have to be told of: alerts, needs and the ends of work.
     pub fn news(&self, session: &str, seq: i64) -> Result<Vec<Event>> {
         let mut events = Vec::new();
-        self.scan(Scan::of(rows::ids_after(self.session_number(session)?, seq)), &mut |stored| {
+        self.scan(Scan::without_output(rows::ids_after(self.session_number(session)?, seq)), &mut |stored| {
             if matches!(stored.form.kind(), "turn_end" | "subagent_end")
                 || stored.form.has_json(r#""alert":"#)
                 || stored.form.has_json(r#""needs":"#)

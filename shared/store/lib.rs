@@ -7,6 +7,7 @@ mod access;
 mod change;
 mod conversations;
 mod delete;
+mod engine;
 mod events;
 mod fault;
 mod filter;
@@ -173,7 +174,7 @@ impl Store {
     /// Frees the page cache. Call it before a long wait.
     pub fn release_memory(&self) {
         let _ = self.connection.execute_batch("PRAGMA shrink_memory");
-        live_os::process::release_free_memory();
+        live_os::memory::release_heap();
     }
 
     /// Runs several reads in one transaction, so that they agree.

@@ -40,7 +40,7 @@ impl Store {
     /// The marks after `seq`, oldest first.
     pub fn marks(&self, session: &str, seq: i64) -> Result<Vec<Mark>> {
         let mut marks = Vec::new();
-        self.scan(Scan::of(rows::ids_after(self.session_number(session)?, seq)), &mut |stored| {
+        self.scan(Scan::without_output(rows::ids_after(self.session_number(session)?, seq)), &mut |stored| {
             let kind = stored.form.kind();
             let is_marked = KINDS.contains(&kind);
             if is_marked || kind != "output" && stored.form.has_json(r#""working":false"#) {

@@ -159,6 +159,11 @@ pub(super) fn decompress(block: &[u8]) -> Result<String> {
     lines().context("a pack of events in the log is damaged")
 }
 
+/// Whether a decompressed pack holds nothing but [`Form::Line`].
+pub(super) fn has_only_lines(lines: &str) -> bool {
+    !lines.starts_with('{') && memchr::memmem::find(lines.as_bytes(), b"\n{").is_none()
+}
+
 /// The time and content of each event in a decompressed pack that starts at the time `at`.
 pub(super) fn split(lines: &str, mut at: Millis) -> Result<Vec<(Millis, Form<'_>)>> {
     let (mut events, mut start) = (Vec::new(), 0);

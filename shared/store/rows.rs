@@ -50,11 +50,17 @@ pub(super) struct Scan<'a> {
     pub newest_first: bool,
     /// Gets a pack's filter, and says whether to read the pack.
     pub opens: &'a dyn Fn(&[u8]) -> bool,
+    /// The visitor has no use for `output` events, so a pack of nothing else may be left out.
+    pub skips_output: bool,
 }
 
 impl Scan<'_> {
     pub fn of(ids: RangeInclusive<i64>) -> Self {
-        Self { ids, newest_first: false, opens: &|_| true }
+        Self { ids, newest_first: false, opens: &|_| true, skips_output: false }
+    }
+
+    pub fn without_output(ids: RangeInclusive<i64>) -> Self {
+        Self { skips_output: true, ..Self::of(ids) }
     }
 }
 
@@ -112,6 +118,9 @@ impl Store {
         // The caller's statement is still open, so this one sees the same snapshot.
         let mut statement = self.connection.prepare_cached("SELECT pack FROM events WHERE id = ?1")?;
         let lines = statement.query_row([id], |row| Ok(pack::decompress(row.get_ref(0)?.as_blob()?)))??;
+        if scan.skips_output && pack::has_only_lines(&lines) {
+            return Ok(true);
+        }
         let events = pack::split(&lines, at)?;
         let count = events.len();
         for step in 0..count {

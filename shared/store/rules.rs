@@ -10,7 +10,7 @@ use live_model::clock;
 use live_model::event::{Body, PermissionAnswer};
 use live_model::pattern::{List, Pattern};
 use live_model::rule::{Offer, Rule, Scope, StoredRule};
-use live_model::text;
+use live_model::{person, text};
 
 const SELECT: &str = "SELECT rules.id, sessions.id, rules.project, label, rule, made_by, made_at, made_by_id,
     used_at FROM rules LEFT JOIN sessions ON session = number";
@@ -51,11 +51,19 @@ impl Store {
     }
 
     fn rules_with_ids(&self, session: &Session) -> Result<Vec<(String, Offer)>> {
+        // Every gate prepares this, so it has no join, and leaves the order and the rare guests' rules for later.
         let sql = format!(
-            "{SELECT} WHERE (sessions.id = ?1 OR rules.project IN (?2, ?3) OR {EVERYWHERE}) AND NOT {EXPIRED}
-             ORDER BY made_at"
+            "SELECT id, iif(session, ?4), project, label, rule, made_by, made_at, made_by_id, used_at FROM rules
+             WHERE session = ?1 OR project = ?2 OR project = ?3 OR {EVERYWHERE}"
         );
-        let stored = self.all(&sql, params![session.id, session.project, session.main_project()], read)?;
+        let number = self.find_session_number(&session.id)?;
+        let mut stored = self.all(&sql, params![number, session.project, session.main_project(), session.id], read)?;
+        if stored.iter().any(|rule| rule.by_id != person::OWNER) {
+            let expired: Vec<String> =
+                self.all(&format!("SELECT id FROM rules WHERE {EXPIRED}"), [], |row| row.get(0))?;
+            stored.retain(|rule| !expired.contains(&rule.id));
+        }
+        stored.sort_by_key(|rule| rule.at);
         let in_force = |StoredRule { label, rule, project, session: of_session, .. }| match checkouts(session) {
             _ if let (None, None, Some(root)) = (&of_session, &project, &session.project) => {
                 Offer { label, rule }.moved(ANY_PROJECT.as_ref(), root.as_ref())

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
-use super::BUSY_TIMEOUT;
+use super::{BUSY_TIMEOUT, engine};
 use live_os::home::Home;
 use live_os::lock::Lock;
 use live_os::{env, suspend};
@@ -34,6 +34,7 @@ pub fn open(home: &Home, path: &Path, busy_timeout: Duration) -> Result<Connecti
         let _ = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path);
     }
     let _no_suspend = suspend::defer_stops();
+    engine::configure();
     let connection = Connection::open(path)?;
     connection.busy_timeout(busy_timeout)?;
     // Until the file is known to be ours, closing it must not write to it.

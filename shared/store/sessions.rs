@@ -48,6 +48,12 @@ impl Store {
         Ok(Session { losing_events: self.is_losing_events(id), ..session })
     }
 
+    /// The session as its events give it, without the [`LOCAL_COLUMNS`]. A write reads the same, so for a
+    /// short-lived process this is one statement less to prepare.
+    pub fn logged_session(&self, id: &str) -> Result<Session> {
+        Ok(self.summary(id)?.into_session(id.into()))
+    }
+
     /// The session whose id starts with `prefix`.
     pub fn find_session(&self, prefix: &str) -> Result<Session> {
         self.session(&self.complete_id("sessions", "session", prefix)?)

@@ -37,6 +37,16 @@ pub(super) fn read(row: &Row) -> rusqlite::Result<Summary> {
     })
 }
 
+/// Whether two summaries agree on the columns that most events leave alone.
+fn has_same_other_columns(one: &Summary, other: &Summary) -> bool {
+    let [one, other] = [one, other].map(|summary| {
+        let Summary { agent, command, cwd, started_at, ended_at, exit_code, model, attributes, .. } = summary;
+        let Attributes { title, project, handoff_from, .. } = attributes;
+        (agent, command, cwd, started_at, ended_at, exit_code, model, title, project, handoff_from)
+    });
+    one == other
+}
+
 pub(super) fn unknown_session(id: &str) -> anyhow::Error {
     Refusal::Unknown(format!("no session matches {id}")).into()
 }
@@ -58,24 +68,26 @@ impl Tx<'_> {
     /// Replaces the stored summary `old`. Unless the new events are news, the session keeps its `updated_at`,
     /// and does not become unread.
     pub(super) fn save_summary(&self, number: i64, old: Summary, new: &Summary, is_news: bool) -> Result<()> {
-        if is_news {
-            let sql = "UPDATE sessions SET last_seq = ?2, updated_at = ?3 WHERE number = ?1";
-            self.run(sql, [number, new.last_seq, clock::now()])?;
-        } else {
-            let sql = "UPDATE sessions SET last_seq = ?2, seen_seq = iif(seen_seq = last_seq, ?2, seen_seq)
-                WHERE number = ?1";
-            self.run(sql, [number, new.last_seq])?;
-        }
-        // Most events change nothing else, and open requests are counted in their own table.
-        if *new == (Summary { last_seq: new.last_seq, open_requests: new.open_requests, ..old }) {
-            return Ok(());
+        if !is_news {
+            self.run(
+                "UPDATE sessions SET seen_seq = ?2 WHERE number = ?1 AND seen_seq = last_seq",
+                [number, new.last_seq],
+            )?;
         }
         let attributes = &new.attributes;
+        let changed = (*attributes != old.attributes).then(|| serde_json::to_string(attributes)).transpose()?;
+        self.run(
+            "UPDATE sessions SET last_seq = ?2, updated_at = coalesce(?3, updated_at),
+                attributes = coalesce(?4, attributes), input_tokens = ?5, output_tokens = ?6 WHERE number = ?1",
+            params![number, new.last_seq, is_news.then(clock::now), changed, new.input_tokens, new.output_tokens],
+        )?;
+        // Setting an indexed column costs a hook more than all else here, even with the same value.
+        if has_same_other_columns(new, &old) {
+            return Ok(());
+        }
         self.run(
             "UPDATE sessions SET agent = ?2, command = ?3, cwd = ?4, started_at = ?5, ended_at = ?6, exit_code = ?7,
-                model = ?8, input_tokens = ?9, output_tokens = ?10, title = ?11, project = ?12, handoff_from = ?13,
-                attributes = ?14
-             WHERE number = ?1",
+                model = ?8, title = ?9, project = ?10, handoff_from = ?11 WHERE number = ?1",
             params![
                 number,
                 new.agent,
@@ -85,12 +97,9 @@ impl Tx<'_> {
                 new.ended_at,
                 new.exit_code,
                 new.model,
-                new.input_tokens,
-                new.output_tokens,
                 attributes.title,
                 attributes.project,
                 attributes.handoff_from,
-                serde_json::to_string(attributes)?,
             ],
         )
         .map(drop)

@@ -100,6 +100,7 @@ impl Client<'_> {
             self.say_hello(&sender);
         }
         self.pump_output(&sender)?;
+        live_os::memory::release_after_start();
         loop {
             let event =
                 if self.leaving.is_some() { events.recv_timeout(LEAVE_TIMEOUT).ok() } else { events.recv().ok() };

@@ -10,7 +10,6 @@ use live_model::text;
 use live_model::update::Update;
 use live_os::config::Config;
 use live_os::home::Home;
-use live_os::process;
 use live_store::{Order, State, Store};
 use live_terminal::Terminal;
 
@@ -39,7 +38,7 @@ pub fn watch(home: &Home, session: &str, hours: f64) {
                 home.log(format_args!("cannot check whether session {session} is idle: {error:#}"));
                 clock::now() + MAX_SLEEP
             });
-            process::release_free_memory();
+            live_os::memory::release_heap();
         }
     });
 }

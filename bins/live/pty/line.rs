@@ -85,8 +85,13 @@ impl LineBuilder {
 
 /// The text of cells that are all unstyled ASCII, as most of a long log is. It is far quicker to copy.
 fn plain_text(cells: &[Cell]) -> Option<String> {
-    let is_plain = |cell: &Cell| cell.char().is_ascii() && cell.width() == 1 && cell.pen().is_default();
-    let bytes = cells.iter().all(is_plain).then(|| cells.iter().map(|cell| cell.char() as u8).collect())?;
+    let (mut bytes, plain_pen) = (vec![0; cells.len()], Pen::default());
+    for (byte, cell) in bytes.iter_mut().zip(cells) {
+        if !cell.char().is_ascii() || cell.width() != 1 || *cell.pen() != plain_pen {
+            return None;
+        }
+        *byte = cell.char() as u8;
+    }
     String::from_utf8(bytes).ok()
 }
 

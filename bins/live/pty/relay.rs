@@ -2,6 +2,7 @@
 //!
 //! Every key goes through [`Loan::route_keys`], and all output through [`Relay::relay_output`].
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::sync::Arc;
@@ -16,6 +17,9 @@ use super::loan::Loan;
 use super::terminals::Terminals;
 
 const DEFAULT_SIZE: Winsize = Winsize { ws_col: 100, ws_row: 30, ws_xpixel: 0, ws_ypixel: 0 };
+/// A read of this much probably has more behind it.
+const FLOOD_BYTES: usize = 1024;
+
 pub struct Relay {
     pub terminals: Arc<Terminals>,
     pub loan: Arc<Loan>,
@@ -81,7 +85,7 @@ impl Relay {
         let mut master = &self.terminals.pty.as_ref()?.master;
         let _drawing = locked(&self.terminals.drawing);
         let output = match master.read(buffer) {
-            Ok(count @ 1..) => &buffer[..count],
+            Ok(count @ 1..) => read_on(master, buffer, count),
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => return Some(0),
             _ => return None,
         };
@@ -95,4 +99,15 @@ impl Relay {
         }
         Some(output.len())
     }
+}
+
+/// Adds what else is waiting to the `filled` bytes. A terminal gives 4 KB at a time, and passing on each costs more
+/// than reading it. A short first read is an echo or a prompt, and goes on at once.
+fn read_on<'a>(mut master: &File, buffer: &'a mut [u8], mut filled: usize) -> &'a [u8] {
+    while (FLOOD_BYTES..buffer.len()).contains(&filled)
+        && let Ok(count @ 1..) = master.read(&mut buffer[filled..])
+    {
+        filled += count;
+    }
+    &buffer[..filled]
 }

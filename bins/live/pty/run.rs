@@ -8,7 +8,7 @@ use std::thread;
 
 use anyhow::{Result, bail};
 use libc::{SIGCONT, SIGINT, SIGWINCH};
-use live_os::{lock, process, signals, suspend};
+use live_os::{lock, memory, process, signals, suspend};
 use live_store::Store;
 use live_terminal::console::Console;
 
@@ -24,6 +24,9 @@ use super::streams::{Streams, Tap};
 use super::{loan, socket};
 
 pub fn command(options: &Options, session: &RunSession) -> Result<ExitStatus> {
+    if options.no_rows {
+        memory::use_one_heap();
+    }
     let (sender, events) = mpsc::channel();
     let signal_sender = sender.clone();
     signals::catch(&[signals::RELAYED, &[SIGWINCH, SIGCONT]].concat(), move |caught| {
@@ -62,6 +65,7 @@ pub fn command(options: &Options, session: &RunSession) -> Result<ExitStatus> {
         let keeper = session.home.keeper_lock(&session.id);
         forward(&sender, std::iter::once_with(move || lock::wait_for_release(&keeper)).map(|()| Event::HangUp));
     }
+    memory::release_after_start();
 
     let (status, done) = job.run(&events);
     drop(end);

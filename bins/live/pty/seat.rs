@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use live_model::update::Update;
-use live_os::process;
 use live_os::sync::locked;
 use live_terminal::attach::{self, FromSession};
 use live_terminal::console::Console;
@@ -118,7 +117,7 @@ impl<'a> Seat<'a> {
     fn record(&self, detached: bool) {
         if self.session.is_agent {
             Log::open(self.session).write(vec![Update { detached: Some(detached), ..Update::default() }.into()]);
-            process::release_free_memory();
+            live_os::memory::release_heap();
         }
     }
 }

@@ -50,7 +50,7 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
     let lock_inode = || server::lock_path(home).metadata().map(|found| found.ino()).ok();
     let first_inode = lock_inode();
     live_os::process::raise_descriptor_limit();
-    live_os::process::release_free_memory();
+    live_os::memory::release_heap();
     exit_on_panic(home.clone());
     let bell = Doorbell::for_all(home)?;
     let signal = catch_signals(&bell)?;
@@ -76,15 +76,13 @@ pub fn run(home: &Home, server: Server, listener: TcpListener, folders: Vec<Path
         }
         if checked_at.elapsed() >= HEARTBEAT.min(linger) {
             checked_at = Instant::now();
-            live_os::process::release_free_memory();
-            if api.take_was_used()
-                || is_needed(&app, &store)
-                || configured_linger.is_none() && has_local_browser(&app, &store)
-            {
+            let was_used = api.take_was_used();
+            if was_used || is_needed(&app, &store) || configured_linger.is_none() && has_local_browser(&app, &store) {
                 needed_at = checked_at;
             } else if needed_at.elapsed() >= linger {
                 break;
             }
+            if was_used { live_os::memory::release_heap() } else { live_os::memory::release_heap_and_code() }
         }
         bell.wait(linger);
     }

@@ -51,7 +51,7 @@ pub struct Gate<'a> {
 
 impl<'a> Gate<'a> {
     pub fn new(store: &'a Store, session: &str) -> Result<Self> {
-        let session = store.session(session)?;
+        let session = store.logged_session(session)?;
         ensure!(session.ended_at.is_none() && store.keeper_alive(&session.id), KEEPER_DEAD);
         Ok(Self {
             store,
@@ -64,6 +64,7 @@ impl<'a> Gate<'a> {
         })
     }
 
+    /// As [`Store::logged_session`] gave it when the gate started.
     pub fn session(&self) -> &Session {
         &self.session
     }
@@ -135,7 +136,7 @@ impl<'a> Gate<'a> {
     }
 
     fn grounds(&self) -> Result<Grounds> {
-        Grounds::of_session(self.store, self.store.session(&self.session.id)?)
+        Grounds::of_session(self.store, self.store.logged_session(&self.session.id)?)
     }
 
     /// The answer of a level or rule that was chosen while the request waited.

@@ -46,6 +46,7 @@ pub fn run(
         ];
         if slept > HEARTBEAT / 2 {
             context.store.release_memory();
+            live_os::memory::release_heap_and_code();
         }
         let since = Instant::now();
         bell.wait(pauses.map(|pause| faults.check(context, pause)).into_iter().min().unwrap_or(HEARTBEAT));
