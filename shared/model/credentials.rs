@@ -38,8 +38,8 @@ pub fn names_credentials(path: &str) -> bool {
     }
     let parts: Vec<_> = Path::new(original).iter().filter_map(|part| part.to_str()).collect();
     let Some((name, folders)) = parts.split_last() else { return false };
-    let starts_with = |starts: &str| starts.split_whitespace().any(|start| name.starts_with(start));
-    let ends_with = |endings: &str| endings.split_whitespace().any(|ending| original.ends_with(ending));
+    let starts_with = |starts: &str| starts.split_ascii_whitespace().any(|start| name.starts_with(start));
+    let ends_with = |endings: &str| endings.split_ascii_whitespace().any(|ending| original.ends_with(ending));
     let is_data = name.rsplit_once('.').is_some_and(|(stem, extension)| {
         let is_named =
             || stem.split('.').chain(stem.rsplit(['-', '_']).take(1)).any(|word| is_listed(DATA_NAMES, word));

@@ -62,9 +62,9 @@ pub fn media_type(file: &str) -> Option<String> {
 pub fn strip(text: &str) -> Cow<'_, str> {
     let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
     let (mut stripped, mut copied) = (String::new(), 0);
-    for (before, mark) in text.match_indices(['"', ',']) {
+    for before in memchr::memchr2_iter(b'"', b',', text.as_bytes()) {
         let (start, rest) = (before + 1, &text[before + 1..]);
-        if extension(rest).is_none() || (mark == "," && !text[..start].ends_with(DATA_URL)) {
+        if extension(rest).is_none() || (text[before..].starts_with(',') && !text[..start].ends_with(DATA_URL)) {
             continue;
         }
         let run = |text: &str| text.find(|c| !is_base64(c)).unwrap_or(text.len());

@@ -1,5 +1,7 @@
 //! Looking a program up in `programs/`. `docs/proof-lists.md` describes the format.
 
+use std::sync::LazyLock;
+
 use live_model::text::is_listed;
 
 const TABLES: [&str; 4] = [
@@ -15,14 +17,24 @@ pub struct Entry(&'static str);
 
 /// Each entry's names and lines.
 fn entries() -> impl Iterator<Item = (&'static str, Entry)> {
-    let sections = TABLES.into_iter().flat_map(|table| table.split("\n[").skip(1));
-    sections.filter_map(|section| section.split_once("]\n")).map(|(names, lines)| (names, Entry(lines)))
+    static ENTRIES: LazyLock<Vec<(&str, Entry)>> = LazyLock::new(|| {
+        let mut entries = Vec::new();
+        for table in TABLES {
+            let starts: Vec<_> = memchr::memmem::find_iter(table.as_bytes(), "\n[").chain([table.len()]).collect();
+            let sections = starts.windows(2).filter_map(|pair| table[pair[0] + 2..pair[1]].split_once('\n'));
+            entries.extend(sections.filter_map(|(head, lines)| Some((head.strip_suffix(']')?, Entry(lines)))));
+        }
+        entries
+    });
+    ENTRIES.iter().copied()
 }
 
 /// The entry with the longest name that `words` start with, and that name.
 pub fn find(words: &[&str]) -> Option<(&'static str, Entry)> {
     let starts = |name: &&str| name.split(' ').enumerate().all(|(index, word)| words.get(index) == Some(&word));
+    let first = words.first()?;
     let named = entries()
+        .filter(|(names, _)| names.contains(first))
         .flat_map(|(names, entry)| names.split('|').map(str::trim).filter(starts).map(move |name| (name, entry)));
     named.max_by_key(|(name, _)| name.len())
 }
