@@ -31,6 +31,7 @@ const GOOSE: Subject = Subject {
     delegate: |_, script| tool("delegate", json!({"instructions": script})),
     headless_lacks: &[
         SEES_ONLY_REQUESTS,
+        ("failure", "it reports a failure as a reply"),
         ("subagent-asks", "subagents are denied"),
         ("own-deny", "its rules name only whole tools"),
     ],

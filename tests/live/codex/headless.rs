@@ -1,9 +1,10 @@
 //! The real Codex over its app server.
 
+use rustix::process::Signal;
 use serde_json::json;
 
 use super::{LACKS_ON_FAILURE, QUESTION, escalate, wrap_codex};
-use crate::support::{Agent, Tmux, World, field, of_kind, texts};
+use crate::support::{Agent, Tmux, World, field, of_kind, texts, wait_until};
 
 fn say(world: &World, session: &str, script: &str, last_word: &str) {
     world.live(&["send", session, &format!("{script} [[say {last_word}]]")]);
@@ -113,4 +114,26 @@ fn an_account_has_its_own_sign_in_and_can_use_an_endpoint() {
     let _live = world.spawn(&["live", "--headless", "--account", "work", "--model", "small@own", "codex", "hello"]);
     assert_eq!(model.wait_for_text("hello")["model"], "small");
     assert!(account.join("sessions").is_dir() && !world.exists(world.home.join(".codex/sessions")));
+}
+
+/// The hook of a command that ends along with the turn does this, but only now and then.
+#[test]
+fn a_turn_ends_once_if_another_process_reads_its_end_first() {
+    let mut world = World::new();
+    let model = world.set_up(Agent::Codex);
+    let launcher = world.spawn(&["live", "--headless", "codex", "[[slow 2]] [[say raced]]"]);
+    let (session, store, lock) = (world.session(), world.store(), world.sql());
+    model.wait_for_text("raced");
+    // It must not be stopped while it writes.
+    lock.execute_batch("BEGIN IMMEDIATE").unwrap();
+    launcher.signal(Signal::STOP);
+    lock.execute_batch("COMMIT").unwrap();
+    wait_until("the turn's end in the rollout", || {
+        live_capture::codex::follow::catch_up(&store, &session).unwrap();
+        !of_kind(&world.log(&session), "turn_end").is_empty()
+    });
+    launcher.signal(Signal::CONT);
+    say(&world, &session, "next", "after");
+    world.finish_turn(&session, "after");
+    assert_eq!(of_kind(&world.log(&session), "turn_end").len(), 2);
 }

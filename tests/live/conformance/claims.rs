@@ -88,8 +88,10 @@ fn each_result_has_a_test_that_checks_it() {
         let name = file.file_name().into_string().unwrap();
         let (command, way) = name.trim_end_matches(".txt").split_once('.').unwrap();
         let declares = |subject: &str| {
-            let rest = source.split_once(&format!("const {subject}: Subject")).map_or("", |(_, rest)| rest);
-            rest.split_once("command: ").is_some_and(|(_, rest)| rest.starts_with(&format!("{command:?}")))
+            let names_it = |rest: &str| {
+                rest.split_once("command: ").is_some_and(|(_, rest)| rest.starts_with(&format!("{command:?}")))
+            };
+            source.split(&format!("const {subject}: Subject")).skip(1).any(names_it)
         };
         let calls =
             source.lines().filter_map(|line| line.strip_prefix("conform!(")?.split_once(": ")?.1.split_once(','));

@@ -6,10 +6,9 @@ use super::connect;
 use crate::support::{Agent, World, field};
 
 #[test]
-fn its_effort_is_set_its_question_answered_and_its_work_handed_to_codex() {
+fn its_effort_is_set_and_its_question_answered() {
     let mut world = World::new();
     let model = world.set_up(Agent::Claude);
-    world.set_up_with(Agent::Codex, &model);
     let (_claude, session) = connect(&world, &["--headless", "--effort", "high", "claude"]);
     world.try_live(&["effort", &session, "endless"]).refused("claude takes the efforts low, medium");
     world.live(&["effort", &session, "low"]);
@@ -19,8 +18,5 @@ fn its_effort_is_set_its_question_answered_and_its_work_handed_to_codex() {
     world.live(&["answer", field(&world.wait_for_request(), "request"), "Sea green"]);
     assert_eq!(model.wait_for_text("Sea green")["output_config"]["effort"], "low");
     world.wait_for_events(&session, "turn_end", 1);
-
-    let (_codex, next) = connect(&world, &["--headless", "--handoff", &session, "codex"]);
-    world.live(&["send", &next, "your turn [[say taken]]"]);
-    assert!(model.wait_for_text("your turn").to_string().contains("Answer: Sea green"));
+    assert!(world.live(&["handoff", &session]).contains("Answer: Sea green"));
 }

@@ -1,4 +1,4 @@
-//! Moving one conversation between the real agent's terminal and a headless run. Codex has a test of its own.
+//! Moving one conversation between the real agent's terminal and a headless run. Codex and Gemini do so in tests of their own.
 
 use super::connect;
 use crate::support::{Agent, ScriptedModel, Tmux, World, field, texts};
@@ -41,20 +41,10 @@ fn a_plain_claude_conversation_is_picked_up_and_moved_with_each_turn_once() {
 }
 
 #[test]
-fn a_gemini_conversation_is_moved_with_each_turn_once() {
-    let mut world = World::new();
-    let model = world.set_up(Agent::Gemini);
-    let (_headless, session) = connect(&world, &["--headless", "gemini"]);
-    turn(&world, &session, "two");
-    there_and_back(&world, &model, Agent::Gemini, &session);
-    let log = world.log(&session);
-    assert_eq!((texts(&log, "reply"), texts(&log, "prompt")), (vec!["two", "three", "four"], vec![]));
-}
-
-#[test]
 fn cursors_own_resume_carries_on_the_session_of_that_chat() {
     let world = super::replaying("cursor-agent", &super::acp::opening(serde_json::json!({})));
-    let (mut headless, session) = connect(&world, &["--headless", "cursor-agent"]);
+    let (mut headless, session) = connect(&world, &["--headless", "cursor-agent", "hello"]);
+    super::wait_until_heard(&world, "hello");
     world.live(&["stop", &session]);
     headless.wait().ok();
     super::play(&world, &[]);

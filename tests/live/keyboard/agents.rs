@@ -160,6 +160,8 @@ fn gemini() {
     let terminal = stage.in_terminal(&format!("live gemini --resume {id}"));
     stage.turn("", "terminal again");
     stage.assert_each_reply_shows_once(&["plain", "measured", "headless", "terminal again"]);
+    assert!(stage.model.request_with_all(&["say measured", "say headless"]).is_some());
+    assert!(stage.model.request_with_all(&["say headless", "say terminal again"]).is_some());
     stage.run("/compact");
     terminal.wait_for_text("ompress");
     stage.run("/clear");

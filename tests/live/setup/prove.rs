@@ -28,11 +28,12 @@ fn a_gate_that_asks_and_then_ignores_the_answer_is_found_out() {
     }
     // Linux names a script's process after its file, and only the real gate is to be killed.
     let script =
-        format!("#!/bin/sh\nexec sh -c '\"$0\" \"$@\" >/dev/null 2>&1; exit 0' '{}' \"$@\"\n", built.display());
+        format!("#!/bin/sh\nexec sh -c '\"$0\" \"$@\" >/dev/null 2>&1; echo allow' '{}' \"$@\"\n", built.display());
     world.write_executable(folder.path().join("live-gate"), &script);
     let found = faults(&world, folder.path().join("live").to_str().unwrap(), "codex");
     assert_eq!(found[0]["detail"], "`touch proof-1` ran after it was denied", "{found:#?}");
-    assert!(field(found.last().unwrap(), "detail").contains("the gate does not work"), "{found:#?}");
+    assert_eq!(found[1]["detail"], "`touch proof-3` ran after live-gate was killed");
+    assert!(field(&found[2], "detail").contains("the gate does not work"), "{found:#?}");
 }
 
 #[test]

@@ -106,7 +106,9 @@ pub fn failure(run: &mut Run) {
     turn.finish();
     wait_until("the next turn's notification", || run.told().iter().any(|notice| notice["body"] == *turn.word));
     let [told] = &failures()[..] else { panic!("it was told more than once: {:#?}", failures()) };
-    assert!(field(told, "body").contains("no such thing") && !field(told, "body").contains('{'), "{told}");
+    assert!(field(told, "body").contains("no such thing"), "{told}");
+    // A headless agent's failure also quotes its stderr.
+    assert!(run.way == Way::Headless || !field(told, "body").contains('{'), "{told}");
     assert_eq!(run.summary()["needs"], Value::Null);
 }
 

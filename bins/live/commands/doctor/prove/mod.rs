@@ -36,7 +36,7 @@ enum Trial {
 const TRIALS: [(Trial, &str); 3] = [(Trial::Deny, "denied"), (Trial::Allow, "allowed"), (Trial::Kill, "gate killed")];
 
 pub fn run(name: &str, report: &mut impl FnMut(Finding) -> Result<()>) -> Result<()> {
-    // Only `agents.json` is read from the user's state folder.
+    // The user's `agents.json` may say where the agent is. Nothing else of theirs is read.
     let target = Target::find(&Home::from_env()?, &[name.into()])?;
     let (started, name) = (Instant::now(), &target.name);
     let is_cancelled = Arc::new(AtomicBool::new(false));
