@@ -5,7 +5,7 @@ use std::path::Path;
 use live_os::paths::resolve;
 
 pub fn is_markdown(real: &Path) -> bool {
-    real.extension().is_some_and(|extension| extension == "md")
+    real.extension().is_some_and(|extension| extension == "md") && !real.is_dir()
 }
 
 /// Whether `real` is Markdown below this folder of `config`. That folder is not resolved, so a link in its place

@@ -18,6 +18,11 @@ pub trait Patterns {
         None
     }
 
+    /// The strongest pattern against one simple command, with its words as the proof has expanded them.
+    fn restricts_words(&self, _words: &[String]) -> Option<Restriction> {
+        None
+    }
+
     /// Why the call may reach a guarded path that it does not name. Such a call asks, unless all of it is proven.
     fn doubt(&self, _call: &Call) -> Option<String> {
         None

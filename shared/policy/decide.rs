@@ -1,5 +1,6 @@
 //! The one function that decides a call. Hooks, headless runs and `live-gate -- CMD` all come here.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use live_model::call::{Action, Call};
@@ -7,12 +8,13 @@ use live_model::event::{Answer, OpenPart, PermissionAnswer, PermissionRequest};
 use live_model::rule::Offer;
 use live_model::trust::Trust;
 use live_os::home::Home;
+use live_os::paths;
 
 use crate::budget::Budget;
 use crate::chosen::{Patterns, Restriction};
 use crate::proof::{self, Need, Part, Site};
 use crate::rules::{self, Cover, Grants};
-use crate::{explain, risk};
+use crate::{explain, risk, spelling};
 
 const ALLOWS_BEFORE_SUGGESTING: usize = 3;
 const PLAN_MODE: &str = "in plan mode only reads pass unasked";
@@ -154,6 +156,8 @@ pub fn decide_repeat(
 }
 
 pub fn decide(call: &Call, context: &CallContext) -> Ruling {
+    let bookkeeping = context.facts.bookkeeping && !may_reach_elsewhere(call);
+    let context = &CallContext { facts: Facts { bookkeeping, ..context.facts }, ..*context };
     let facts = &context.facts;
     if let Some(ruling) = decide_repeat(call, facts, context.earlier) {
         return ruling;
@@ -182,7 +186,8 @@ pub fn decide(call: &Call, context: &CallContext) -> Ruling {
     let parts = if needs_proof && !facts.bookkeeping { proof::prove(call, facts.unprovable, site) } else { Vec::new() };
     let needs = || parts.iter().flat_map(|part| &part.needs);
     let found = needs().filter_map(|need| if let Need::Restricted(found) = need { Some(found.clone()) } else { None });
-    let must_ask = match found.chain(restriction).max() {
+    let by_words = parts.iter().filter_map(|part| patterns.restricts_words(part.words.as_ref()?));
+    let must_ask = match found.chain(by_words).chain(restriction).max() {
         Some(Restriction::Deny(label)) => return deny(label),
         Some(Restriction::Ask(why)) => Some(why),
         None => doubt.filter(|_| !proof::is_complete(&parts)),
@@ -200,6 +205,13 @@ pub fn decide(call: &Call, context: &CallContext) -> Ruling {
     let mut risks = if facts.bookkeeping { Vec::new() } else { risk::assess(call, &parts, site) };
     risks.extend(facts.risk.map(String::from));
     choose(call, context, &parts, risks, must_ask)
+}
+
+/// Whether a call to one of the agent's own files could touch another.
+fn may_reach_elsewhere(call: &Call) -> bool {
+    let is_shared = |path: &str| paths::resolve(&call.cwd, path).metadata().is_ok_and(|found| found.nlink() > 1);
+    spelling::doubt(call).is_some()
+        || matches!(&call.action, Action::Edit { files } if files.iter().any(|file| is_shared(&file.path)))
 }
 
 /// Passes a call that a level, rule or pattern covers, and else words the question.

@@ -94,7 +94,7 @@ fn step(node: Node, group: usize, source: &str) -> Option<Step> {
 }
 
 /// The parser takes words after a redirect for part of it, misses backticks in a here-document, and ends a word
-/// at an escaped line break.
+/// at an escaped line break. After a word `==` or `=~` it reads on past the end of the command.
 fn hides_words(node: Node, source: &str) -> bool {
     match node.kind() {
         "file_redirect" => node.children_by_field_name("destination", &mut node.walk()).count() > 1,
@@ -104,9 +104,10 @@ fn hides_words(node: Node, source: &str) -> bool {
             node.child_by_field_name("argument").is_some()
                 || (text.contains('`') && !delimiter.contains(['\'', '"', '\\']))
         }
-        "command" => parts(node)
-            .windows(2)
-            .any(|pair| source[pair[0].end_byte()..pair[1].start_byte()].replace("\\\n", "").is_empty()),
+        "command" => parts(node).windows(2).any(|pair| {
+            let gap = source[pair[0].end_byte()..pair[1].start_byte()].replace("\\\n", "");
+            gap.is_empty() || gap.contains('\n') || pair[1].kind() == "regex"
+        }),
         _ => false,
     }
 }

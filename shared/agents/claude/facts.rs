@@ -80,7 +80,7 @@ fn is_saved_output(real: &Path, cwd: &Path) -> bool {
     } else {
         kind.ends_with("tool-results") && is_projects_folder(root)
     };
-    is_in_root && is_named_after(project, cwd)
+    is_in_root && !real.is_dir() && is_named_after(project, cwd)
 }
 
 /// Claude names a project's folder after the one that it was started in, which a `cd` may since have left.
@@ -88,6 +88,12 @@ fn is_named_after(project: &Path, cwd: &Path) -> bool {
     paths::project_of(cwd).is_some_and(|top| {
         let name = |folder: &Path| folder.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let cwd = resolve(cwd, ".");
-        cwd.ancestors().take_while(|folder| folder.starts_with(&top)).any(|folder| project.ends_with(name(folder)))
+        // `app/api` has the same name as the project `app-api` beside it.
+        let has_twin = |folder: &Path| {
+            let below = folder.strip_prefix(&top).unwrap_or(folder).to_string_lossy().replace('/', "-");
+            folder != top && Path::new(&format!("{}-{below}", top.display())).exists()
+        };
+        let mut folders = cwd.ancestors().take_while(|folder| folder.starts_with(&top));
+        folders.any(|folder| project.ends_with(name(folder)) && !has_twin(folder))
     })
 }

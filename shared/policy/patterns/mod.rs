@@ -140,7 +140,7 @@ impl<'a> Matcher<'a> {
             (Target::Command(written), Some(runs)) => {
                 let pattern = CommandPattern::new(written);
                 written == "*"
-                    || runs.commands.iter().any(|run| run.is_certain && pattern.restricts(&run.words))
+                    || runs.surely_match(&pattern)
                     || runs.sources.iter().any(|source| pattern.matches_source(source))
             }
             (Target::Domain(domain), _) if domain == "*" => fetches,
@@ -204,6 +204,15 @@ impl Patterns for Matcher<'_> {
             let rule = self.restrictions().find(|rule| self.may_restrict(rule, call))?;
             Some(Restriction::Ask(format!("it cannot be told whether this matches {}", rule.label())))
         })
+    }
+
+    fn restricts_words(&self, words: &[String]) -> Option<Restriction> {
+        let runs = OnceCell::new();
+        let restricts = |rule: &&Listed| {
+            let Target::Command(written) = &rule.pattern.target else { return false };
+            runs.get_or_init(|| Runs::of_words(words)).surely_match(&CommandPattern::new(written))
+        };
+        self.restrictions().filter(restricts).map(restriction).max()
     }
 
     fn doubt(&self, call: &Call) -> Option<String> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use live_model::text::is_listed;
 
-use super::command::name_of;
+use super::command::{CommandPattern, name_of};
 use super::wildcard::is_glob;
 use crate::budget::Budget;
 use crate::shell::{self, Step};
@@ -78,6 +78,17 @@ impl Runs {
         let mut runs = Self { computed: [ADDED.into()].into(), ..Self::default() };
         runs.script(source, Budget::start());
         runs
+    }
+
+    /// For one simple command whose words are known.
+    pub fn of_words(words: &[String]) -> Self {
+        let mut runs = Self::default();
+        runs.command(words.into(), MAX_WRAPPERS, Budget::start());
+        runs
+    }
+
+    pub fn surely_match(&self, pattern: &CommandPattern) -> bool {
+        self.commands.iter().any(|run| run.is_certain && pattern.restricts(&run.words))
     }
 
     /// Whether the word's value is known only once the script runs.

@@ -38,8 +38,14 @@ impl Expander<'_> {
         let (mut text, word) = expand_tilde(word)?;
         let mut pattern = glob::escape(&text);
         let (mut known_bytes, mut splits) = (None, false);
-        for atom in word {
+        for (index, atom) in word.iter().enumerate() {
             let (value, is_quoted) = match atom {
+                // zsh still expands these after values that are empty.
+                Atom::Bare(c @ ('~' | '='))
+                    if index > 0 && (text.is_empty() || *c == '~' && text.ends_with([':', '='])) =>
+                {
+                    return Err(format!("a `{c}` that only some shells expand"));
+                }
                 Atom::Bare(c) => {
                     text.push(*c);
                     pattern.push(*c);
@@ -116,8 +122,6 @@ fn expand_tilde(word: &[Atom]) -> Checked<(String, &[Atom])> {
         }
         [Atom::Bare('='), Atom::Bare('='), ..] | [Atom::Bare('=')] => Ok((String::new(), word)),
         [Atom::Bare(c @ ('~' | '=')), ..] => Err(format!("a word that starts with `{c}` may name another place")),
-        // zsh still expands these after an empty string.
-        [Atom::Quoted(empty), Atom::Bare('~' | '='), ..] if empty.is_empty() => Err("unusual quoting".into()),
         _ => Ok((String::new(), word)),
     }
 }

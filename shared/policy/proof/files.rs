@@ -69,9 +69,9 @@ impl Check<'_> {
 
     pub fn read(&mut self, path: &str) -> Checked<PathBuf> {
         let real = self.name(path)?;
-        // A link named `.env` says that its target holds credentials.
-        let written = self.cwd.join(path);
-        if written.is_symlink() && holds_credentials(&written) {
+        // A link named `.env` or `secrets` says that its target holds credentials.
+        let written = paths::without_dots(&self.cwd.join(path));
+        if written != real && holds_credentials(&written) {
             self.need(Need::Credentials(written));
         }
         self.show(&real);
@@ -80,14 +80,19 @@ impl Check<'_> {
 
     /// For a file whose content may be printed.
     pub fn show(&mut self, real: &Path) {
-        let linked = || self.site.project.map(|project| linked_from(project, holds_credentials)).unwrap_or_default();
-        if holds_credentials(real) || self.linked_credentials.get_or_init(linked).iter().any(|to| real.starts_with(to))
-        {
+        if holds_credentials(real) || self.linked_credentials().iter().any(|to| real.starts_with(to)) {
             self.need(Need::Credentials(real.to_owned()));
         }
         if let Some(restriction) = self.site.patterns.guards_path(real, false) {
             self.need(Need::Restricted(restriction));
         }
+    }
+
+    /// Where the project's links with names such as `.env` or `secrets` lead.
+    pub fn linked_credentials(&self) -> &[PathBuf] {
+        let is_wanted = |link: &Path| holds_credentials(link) || holds_credentials(&link.join("file"));
+        self.linked_credentials
+            .get_or_init(|| self.site.project.map(|root| linked_from(root, is_wanted)).unwrap_or_default())
     }
 
     pub fn write(&mut self, path: &str) -> Checked<PathBuf> {

@@ -66,6 +66,8 @@ struct Flow<'a> {
     /// Inside a loop over the files of a glob or a list.
     loops_over_files: bool,
     changed: HashSet<PathBuf>,
+    /// The folders that a `cd` is taken to reach.
+    entered: Vec<(PathBuf, Range<usize>)>,
 }
 
 pub fn prove(list: &List, site: Site, given: &Path, real: PathBuf) -> Vec<Part> {
@@ -74,15 +76,26 @@ pub fn prove(list: &List, site: Site, given: &Path, real: PathBuf) -> Vec<Part> 
     let inherited = inherited.filter(|path| paths::resolve_exactly(path).as_ref() == Some(&real));
     let logical = inherited.into_iter().chain([given.to_owned()]);
     let folders = logical.map(|logical| Folder { logical, real: real.clone() }).collect();
-    let (parts, count, writers, listers, has_run_program, loops_over_files, changed) = Default::default();
-    let mut flow = Flow { site, parts, count, writers, listers, has_run_program, loops_over_files, changed };
+    let (parts, count, writers, listers, has_run_program, loops_over_files, changed, entered) = Default::default();
+    let mut flow = Flow { site, parts, count, writers, listers, has_run_program, loops_over_files, changed, entered };
     flow.list(list, State { folders, variables: Variables::default() });
     for (number, range) in flow.listers {
         if flow.writers.iter().any(|writer| *writer != number) {
             flow.parts.push(Part::for_person(range, "another part changes which files it names"));
         }
     }
+    // A later part can still run first, in a pipeline or a loop.
+    for (folder, range) in flow.entered {
+        let removes = |need: &Need| matches!(need, Need::Write(path) if folder.starts_with(path));
+        if flow.parts.iter().flat_map(|part| &part.needs).any(removes) {
+            flow.parts.push(Part::for_person(range, "another part may remove its folder"));
+        }
+    }
     flow.parts
+}
+
+fn is_assignment(words: &[Word]) -> bool {
+    matches!(words, [word] if variables::assignment(word).is_some())
 }
 
 impl Flow<'_> {
@@ -137,6 +150,10 @@ impl Flow<'_> {
         }
         let can_fail_early = self.parts.len() > parts_before;
         let after = match &command.body {
+            Body::Simple(words) if !command.redirects.is_empty() && is_assignment(words) => {
+                self.refuse(&command.range, "shells differ on whether its redirect sees the new value");
+                After::either(State { variables: Variables::default(), ..state.clone() })
+            }
             Body::Simple(words) => self.simple(&command.range, words, &state, input, number),
             _ if input.is_some() => {
                 self.refuse(&command.range, "it feeds a group of commands");
@@ -278,6 +295,7 @@ impl Flow<'_> {
             self.add(run.part, number, (lists_files || self.loops_over_files) && !run.keeps_content);
         }
         if !arrivals.is_empty() {
+            self.entered.extend(arrivals.iter().filter(|_| always_arrives).map(|to| (to.real.clone(), range.clone())));
             after.success.folders = arrivals;
             after.failure = if always_arrives { after.success.clone() } else { after.failure.merged(&after.success) };
         }

@@ -112,7 +112,6 @@ struct Check<'a> {
     /// The shell's `$PWD` spells its folder through a link.
     is_behind_link: bool,
     protected: OnceCell<Protected>,
-    /// Where the project's links with names such as `.env` lead.
     linked_credentials: OnceCell<Vec<PathBuf>>,
 }
 

@@ -293,10 +293,13 @@ impl Prover<'_> {
 
     fn find(&mut self, args: &[Arg]) -> Checked {
         let found = find::parse(&mut self.check, args)?;
+        let mut all_keep_content = true;
         for command in found.commands {
             let paths = found.listing.paths(&mut self.check)?;
             self.run_on(command, "{}", paths)?;
+            all_keep_content &= self.keeps_content;
         }
+        self.keeps_content = all_keep_content;
         self.output = if found.prints_names { Value::Files(Rc::new(found.listing)) } else { Value::Unknown };
         Ok(())
     }

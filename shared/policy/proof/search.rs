@@ -73,7 +73,8 @@ impl Filter {
         if !is_folder && (!self.only.is_empty() || (self.only_source && !is_source_file(name))) {
             return true;
         }
-        let is_hidden = self.skips_hidden && name.starts_with('.');
+        // A file of a wanted type is searched even if it is hidden.
+        let is_hidden = self.skips_hidden && name.starts_with('.') && (is_folder || !self.only_source);
         (is_hidden || (self.skips_ignored && ignores.surely_hides(path, name, is_folder))) && !ignores.may_show(name)
     }
 }

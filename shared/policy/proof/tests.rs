@@ -119,6 +119,10 @@ fn whatever_could_differ_from_what_was_checked_asks() {
             "cat $(timeout k pwd)/etc/passwd",
             "cat $(pwd | cat </dev/null)/etc/passwd",
             "cd way-out/project && cd \"$PWD/..\" && cd \"$(pwd)/project\"",
+            // Parts that run in another order than they are written.
+            "f=/dev/null; f=../outside.txt >$f\nls",
+            "{ sleep 1; cd docs; echo x > ../outside.txt; } | rmdir docs",
+            "for i in $(seq 2); do (cd docs; echo x > ../outside.txt); rmdir docs; done",
             // Here-documents.
             "cat <<EOF\n$(sh)\nEOF",
             "cat <<EOF\n`sh`\nEOF",
@@ -130,6 +134,9 @@ fn whatever_could_differ_from_what_was_checked_asks() {
             // zsh.
             "ls *(e:'sh':)",
             "cat =ls",
+            "x=''; grep -r KEY \"$x\"~+",
+            "cat \"\"{,}\"\"~/outside.txt",
+            "x=''; cp README.md \"$x\"~/bin",
             "echo $f[1]",
             "f=src/a; cat $f:h/../../outside.txt",
             "< .env",
@@ -315,4 +322,23 @@ fn tools_are_proven_like_commands() {
     };
     assert!(search(&[], true) && search(&["*.{js,md}"], false));
     assert!(!search(&[], false) && !search(&["**/.e*"], true));
+}
+
+#[test]
+fn credentials_behind_links_types_and_odd_names_ask() {
+    for (setup, asking) in [
+        ("echo $SECRET > .env.local.php", &["rg -t php KEY"][..]),
+        (
+            "mkdir vault; touch vault/db; ln -s vault secrets",
+            &["cat secrets/db", "cat vault/db", "cd secrets && cat db"],
+        ),
+        ("mkdir vault; touch vault/db; ln -s ../vault src/secrets", &["cat src/secrets/db"]),
+        ("mkdir -p x.git/.kube; touch x.git/.kube/config", &["cat x.git/.kube/config"]),
+        ("touch dev.conf; git add dev.conf; ln -s dev.conf .env.local", &["git grep KEY"]),
+        ("touch '(' ')'; git add -f .env", &["git grep '(' -e KEY ')'"]),
+    ] {
+        let project = Project::new();
+        assert!(project.shell("bash", setup).status().unwrap().success());
+        assert_levels(&project, None, asking);
+    }
 }

@@ -41,6 +41,8 @@ impl Check<'_> {
                 {
                     false
                 }
+                // A runner may expand a glob by itself.
+                "target" if text.contains(['{', '(', '[']) && text.contains("..") => false,
                 // Go writes `./...` for all below a folder.
                 "target" => !self.is_protected(&self.resolve(text.strip_suffix("/...").unwrap_or(text))?),
                 "tracked" => self.is_inside(&self.resolve(text)?),

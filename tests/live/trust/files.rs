@@ -124,3 +124,18 @@ fn a_rule_for_everywhere_follows_the_project() {
     gate.wait().ok();
     assert!(world.shell("mkdir ~/other && cd ~/other && live check -- sh -c true").ok().starts_with("allow"));
 }
+
+#[test]
+fn a_deny_holds_where_the_parser_joins_two_commands() {
+    let world = World::new();
+    write_config(
+        &world,
+        r#"{"trust": "edit", "allow": ["Bash(git *)"], "deny": ["Bash(git push *)", "Bash(touch *)"]}"#,
+    );
+    for command in ["echo == Tests ==\ngit push origin HEAD", "echo ==\ntouch z", "echo =~ a\ntouch z", "t=touch; $t z"]
+    {
+        let checked = check(&world, &[], "claude", "Bash", json!({ "command": command }));
+        assert_ne!(checked["verdict"], "allow", "{command}");
+    }
+    assert_eq!(check(&world, &[], "claude", "Bash", json!({"command": "echo ==\ntouch z"}))["verdict"], "deny");
+}

@@ -117,6 +117,9 @@ fn bookkeeping_passes_from_level_read_with_no_risk() {
     world.write(world.home.join(".ssh/id_rsa"), "secret");
     world.write(world.home.join(".codex/memories/MEMORY.md"), "notes");
     std::os::unix::fs::symlink(world.home.join(".ssh/id_rsa"), world.home.join(".codex/memories/key.md")).unwrap();
+    world.write(world.home.join(".claude/skills/folder.md/token"), "secret");
+    let set_up = "mkdir -p ~/.claude/plans/x && ln -s ~/.claude/plans/x l && touch CLAUDE.md && ln CLAUDE.md ~/.claude/plans/h.md";
+    world.shell(set_up).ok();
     let of_project = world.project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let memory =
         |project: &str| json!({"file_path": world.home.join(format!(".claude/projects/{project}/memory/a.md"))});
@@ -144,6 +147,9 @@ fn bookkeeping_passes_from_level_read_with_no_risk() {
     for (agent, tool, input) in [
         ("claude", "Write", json!({"file_path": world.home.join(".claude/plans/../settings.json"), "content": ""})),
         ("claude", "Read", memory("-another-project")),
+        ("claude", "Bash", json!({"command": "grep -r secret ~/.claude/skills/folder.md"})),
+        ("claude", "Write", json!({"file_path": world.project.join("l/../CLAUDE.md"), "content": ""})),
+        ("claude", "Write", json!({"file_path": world.home.join(".claude/plans/h.md"), "content": ""})),
         ("claude", "Bash", json!({"command": "cat ~/.codex/memories/MEMORY.md"})),
         ("codex", "exec_command", json!({"cmd": "cat ~/.codex/memories/key.md"})),
         ("codex", "exec_command", json!({"cmd": "cat ~/.codex/skills/../auth.json"})),

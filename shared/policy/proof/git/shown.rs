@@ -155,6 +155,9 @@ fn require_commits<'a>(check: &Check, revisions: impl Iterator<Item = &'a String
 
 fn grep(check: &mut Check, repository: &Repository, given: &Arguments) -> Checked {
     let paths = given.operands_after_program("-e")?;
+    if given.operands.iter().filter_map(Arg::texts).flatten().any(|word| word == "(" || word == ")") {
+        return Err("`git grep` takes a parenthesis for part of its pattern".into());
+    }
     let first_path = usize::from(!given.has("-e"));
     let unmarked = given.before_dashes.map_or(paths.len(), |count| count.saturating_sub(first_path));
     let is_file = |path: &&str| {
@@ -180,7 +183,9 @@ fn grep(check: &mut Check, repository: &Repository, given: &Arguments) -> Checke
 }
 
 fn tracks_secrets(check: &Check, repository: &Repository) -> Checked<bool> {
-    Ok(check.site.patterns.guards_paths() || repository.tracked()?.iter().any(|path| names_credentials(path)))
+    Ok(check.site.patterns.guards_paths()
+        || !check.linked_credentials().is_empty()
+        || repository.tracked()?.iter().any(|path| names_credentials(path)))
 }
 
 /// Runs git to list files, and checks each as if its content were printed.
