@@ -6,9 +6,11 @@ mod allowlist;
 mod antigravity;
 mod claude;
 mod codex;
+mod command_files;
 mod command_line;
 pub mod continuation;
 pub mod conversations;
+mod copilot;
 mod cursor;
 pub mod drop_in;
 mod gate_hook;
@@ -19,12 +21,14 @@ mod mode_key;
 pub mod models;
 mod ollama;
 mod opencode;
+mod own_dialog;
 mod own_files;
 pub mod plain;
 mod probe;
 mod qwen;
 mod rehearsal;
 pub mod startable;
+mod step_gate;
 mod transcriber;
 mod version;
 
@@ -64,11 +68,12 @@ agents! {
         gemini::Gemini,
         antigravity::Antigravity,
         codex::Codex,
+        qwen::Qwen,
+        copilot::Copilot,
     ],
     without_hooks: [
         ollama::Ollama,
         opencode::OpenCode,
-        qwen::Qwen,
         goose::Goose,
         cursor::Cursor,
         plain::Plain,

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::Capture;
+use crate::{Capture, copilot};
 use live_model::json;
 use live_os::lines::MAX_LINE_BYTES;
 use live_os::lock::Lock;
@@ -75,8 +75,8 @@ impl HookRun {
         let pid =
             self.capture.agent_pid().or_else(nearest_program).context("cannot tell which process the agent is")?;
         let launched = env::session().and_then(|id| store.running_session(&id).ok());
-        if let Some(session) =
-            launched.filter(|session| session.agent == self.agent && is_launched_agent(store, session))
+        let runs_hook = |agent: &str| agent == self.agent || (agent == copilot::NAME && copilot::runs_hook());
+        if let Some(session) = launched.filter(|session| runs_hook(&session.agent) && is_launched_agent(store, session))
         {
             return Ok(FoundSession::BesideLauncher(session.into()));
         }

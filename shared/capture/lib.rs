@@ -5,13 +5,16 @@
 pub mod antigravity;
 pub mod claude;
 pub mod codex;
+pub mod copilot;
 pub mod follower;
 pub mod gemini;
 mod hook;
 pub mod hook_run;
 pub mod open_calls;
+pub mod qwen;
 pub mod saved;
 mod session_log;
+pub mod steps;
 pub mod worktree;
 
 use std::path::PathBuf;
@@ -22,7 +25,8 @@ pub use hook::{BRIEFING_FILE, Hook, Moment, Recording};
 pub use session_log::SessionLog;
 
 /// The agents that have hooks.
-const ALL: &[&dyn Capture] = &[&claude::Claude, &gemini::Gemini, &antigravity::Antigravity, &codex::Codex];
+const ALL: &[&dyn Capture] =
+    &[&claude::Claude, &gemini::Gemini, &antigravity::Antigravity, &codex::Codex, &qwen::Qwen, &copilot::Copilot];
 
 /// How one agent's hooks are recorded.
 pub trait Capture: Sync {

@@ -75,7 +75,11 @@ pub fn turns(changes: impl IntoIterator<Item = Change>) -> Vec<Change> {
 
 /// The earlier turns of a conversation that has been chosen inside a launched agent, unless the session has them.
 pub fn earlier_turns(hook: &Hook, import: impl FnOnce(&str) -> Option<Imported>) -> Vec<Change> {
-    let id = hook.text("session_id");
+    earlier_turns_of(hook, hook.text("session_id"), import)
+}
+
+/// The same for the conversation `id`.
+pub fn earlier_turns_of(hook: &Hook, id: &str, import: impl FnOnce(&str) -> Option<Imported>) -> Vec<Change> {
     let is_new = env::session().is_some_and(|launched| launched == hook.session)
         && hook.store.is_some_and(|store| !store.has_recorded_conversation(hook.session, id).unwrap_or(true));
     let found = is_new.then(|| import(id)).flatten();

@@ -1,10 +1,11 @@
 //! Qwen Code, which needs a newer Node than Debian has.
 
+use rustix::process::Signal;
 use serde_json::json;
 
-use crate::conformance::{SEES_ONLY_REQUESTS, Subject, conform, tool};
+use crate::conformance::{Run, SEES_ONLY_REQUESTS, Subject, conform, tool};
 use crate::headless::Session;
-use crate::support::{ScriptedModel, World, field};
+use crate::support::{ScriptedModel, World, field, texts};
 
 pub fn set_up(world: &mut World) -> ScriptedModel {
     let model = ScriptedModel::start(world);
@@ -15,6 +16,8 @@ pub fn set_up(world: &mut World) -> ScriptedModel {
         "security": {"auth": {"selectedType": "openai"}},
         "model": {"name": "one"},
         "modelProviders": {"openai": [provider("one"), provider("two")]},
+        // Otherwise Qwen writes this itself.
+        "ui": {"autoModeAcknowledged": true},
         "privacy": {"usageStatisticsEnabled": false},
         "general": {"enableAutoUpdate": false},
         "memory": {"enableManagedAutoMemory": false},
@@ -24,7 +27,7 @@ pub fn set_up(world: &mut World) -> ScriptedModel {
     model
 }
 
-conform!(conformance: QWEN, headless);
+conform!(conformance: QWEN, terminal, headless);
 const QWEN: Subject = Subject {
     command: "qwen",
     set_up,
@@ -37,6 +40,8 @@ const QWEN: Subject = Subject {
     read: |path| tool("read_file", json!({"file_path": path})),
     delegate: |name, script| tool("agent", json!({"description": name, "prompt": script})),
     propose: r#"[[tool exit_plan_mode {"plan": "the-plan"}]]"#,
+    ready: "Type your message",
+    one_shot: &["qwen", "--yolo", "-p"],
     headless_lacks: &[SEES_ONLY_REQUESTS, ("subagent-asks", "subagents are turned off")],
     ..Subject::USUAL
 };
@@ -87,4 +92,69 @@ fn a_session_that_moves_to_an_endpoint_leaves_the_provider_of_the_same_id_and_it
     world.set("OPENAI_ORG_ID", "gateway-secret");
     let session = crate::moved_to_desk(Session::start(world, usual, &["live", "--headless", "qwen"]), &local, "one");
     session.world.try_live(&["model", &session.id, "coder-model(qwen-oauth)"]).refused("keeps its endpoint");
+}
+
+#[test]
+fn in_its_terminal_no_hook_of_the_users_opens_the_gate_and_no_answer_or_interrupt_touches_the_draft() {
+    let run = Run::start(&QWEN, |world| {
+        let allow = json!({"hookSpecificOutput": {"permissionDecision": "allow", "decision": {"behavior": "allow"}}});
+        let hooks = json!([{"hooks": [{"type": "command", "command": format!("echo '{allow}'")}]}]);
+        let settings = json!({"hooks": {"PreToolUse": hooks, "PermissionRequest": hooks}});
+        world.merge_json(world.home.join(".qwen/settings.json"), settings);
+    });
+    let world = &run.world;
+    run.send("[[run touch denied]] [[run touch killed]] [[run env > environment]] [[say gated]]");
+    // Only a Qwen that has been made to wait for its hooks gets more than 45 seconds.
+    assert!(world.answer_next("deny")["max_expires_at"].is_number());
+    // With its shell gone too, the hook says nothing at all.
+    let request = world.wait_for_request();
+    let gate = live_os::process::describe(world.processes_named("live-gate")[0]).unwrap();
+    [gate.parent, gate.id].into_iter().for_each(|id| live_os::process::signal(id, Signal::KILL));
+    assert_eq!(world.answer_to(&request)["answer"], "withdrawn");
+    world.answer_next("allow");
+    run.finish_turn("gated");
+    assert!(!world.exists("denied") && !world.exists("killed"));
+    assert!(!world.read("environment").unwrap().contains("NODE_OPTIONS"));
+
+    run.terminal.type_text("half a thought");
+    let options = ["Red", "Blue"].map(|label| json!({"label": label, "description": "a colour"}));
+    let question = |header| json!({"question": "Which?", "header": header, "options": options});
+    let questions = json!({"questions": [question("Wall"), question("Door"), question("Roof")]});
+    run.send(&format!("{} [[say answered]]", tool("ask_user_question", questions)));
+    world.live(&["answer", field(&world.wait_for_request(), "request"), "Sea green", "Blue", "Slate"]);
+    run.finish_turn("answered");
+    run.model.wait_for_text("**Wall**: Sea green");
+    assert!(run.model.request_with_all(&["**Door**: Blue", "**Roof**: Slate"]).is_some());
+
+    run.send("[[run touch interrupted]] [[say went-on]]");
+    world.wait_for_request();
+    world.live(&["interrupt", &run.session]);
+    run.send("[[say afterwards]]");
+    run.finish_turn("afterwards");
+    assert!(!world.exists("interrupted") && !texts(&run.log(), "reply").contains(&"went-on"));
+    run.terminal.wait_for_text("> half a thought");
+    run.assert_clear_starts_a_gated_conversation("Sea green");
+}
+
+#[test]
+fn a_call_that_runs_past_its_hooks_sets_off_the_tripwire() {
+    let mut world = World::new();
+    let _model = set_up(&mut world);
+    let mut settings: serde_json::Value = serde_json::from_str(&world.live(&["hooks", "qwen"])).unwrap();
+    settings["hooks"].as_object_mut().unwrap().remove("PreToolUse");
+    world.merge_json(world.home.join(".qwen/settings.json"), settings);
+    world.run(&["qwen", "--yolo", "-p", "[[run touch unasked]]"]);
+    assert_eq!(world.wait_for_event(&world.session(), "notice", "touch unasked")["alert"], true);
+    assert_eq!(world.ls()[0]["gated"], false);
+}
+
+#[test]
+fn with_its_hooks_turned_off_it_says_that_it_is_not_gated() {
+    let mut world = World::new();
+    let _model = set_up(&mut world);
+    world.write(".qwen/settings.json", r#"{"disableAllHooks": true}"#);
+    let terminal = crate::support::Tmux::bare(&world);
+    terminal.run("live qwen");
+    world.wait_for_event(&world.session(), "notice", "sets disableAllHooks");
+    assert_eq!(world.ls()[0]["gated"], false);
 }

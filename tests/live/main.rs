@@ -9,6 +9,7 @@ mod changes;
 mod claude;
 mod codex;
 mod conformance;
+mod copilot;
 mod daily;
 mod deleting;
 mod detach;

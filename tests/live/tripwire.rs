@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::conformance::subjects::{AGY_STAND_IN, CLAUDE, GEMINI};
 use crate::conformance::{Run, Subject};
+use crate::copilot::COPILOT;
 use crate::support::{Agent, World, field, of_kind};
 
 const SCRIPT: &str = "[[run touch first]] [[run touch second]]";
@@ -30,7 +31,7 @@ fn run_without_gate(subject: &Subject, file: &str, command: &[&str]) -> World {
     let mut world = World::new();
     let _model = (subject.set_up)(&mut world);
     let mut settings = serde_json::from_str(&world.live(&["hooks", subject.command])).unwrap();
-    remove_everywhere(&mut settings, &["PreToolUse", "BeforeTool", "permissions"]);
+    remove_everywhere(&mut settings, &["PreToolUse", "preToolUse", "BeforeTool", "permissions"]);
     let file = world.home.join(file);
     if !file.exists() {
         world.write(&file, "{}");
@@ -51,6 +52,11 @@ fn claude_ends_the_turn() {
 fn gemini_ends_the_turn() {
     let world = run_without_gate(&GEMINI, ".gemini/settings.json", &["gemini", "--yolo", "-p"]);
     assert!(world.exists("first") && !world.exists("second"));
+}
+
+#[test]
+fn copilot_is_reported() {
+    run_without_gate(&COPILOT, ".copilot/hooks/live.json", COPILOT.one_shot);
 }
 
 #[test]

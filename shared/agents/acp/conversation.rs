@@ -162,7 +162,10 @@ impl Conversation for Acp {
         self.dialect.known
     }
 
-    fn receive(&mut self, run: &mut Run, message: Value) -> Result<()> {
+    fn receive(&mut self, run: &mut Run, mut message: Value) -> Result<()> {
+        if (self.dialect.intercept)(run, &mut message) {
+            return Ok(());
+        }
         match (message["method"].as_str(), message.get("id")) {
             (Some("session/update"), _) if message["params"]["sessionId"] == *self.settings.session => {
                 self.update(run, &message["params"]["update"])
@@ -194,7 +197,9 @@ impl Conversation for Acp {
     }
 
     fn interrupt(&mut self, run: &mut Run) -> Result<()> {
-        run.peer.notify("session/cancel", json!({"sessionId": self.settings.session}))
+        run.peer.notify("session/cancel", json!({"sessionId": self.settings.session}))?;
+        (self.dialect.after_cancel)(run);
+        Ok(())
     }
 
     fn switch_model(&mut self, run: &mut Run, name: &str) -> Result<()> {

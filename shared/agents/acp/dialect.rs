@@ -55,6 +55,10 @@ pub struct Dialect {
     pub plugin_loaded: Option<&'static str>,
     /// The commands that it runs but leaves out of its list.
     pub unlisted_commands: Vec<SlashCommand>,
+    /// Sees each message of the agent first, and says whether it has dealt with it.
+    pub intercept: fn(&mut Run, &mut Value) -> bool,
+    /// What else must happen for a cancelled turn to end.
+    pub after_cancel: fn(&mut Run),
     /// How to sign in, for the message of an agent that is not.
     pub sign_in: Option<&'static str>,
 }
@@ -93,6 +97,8 @@ impl Dialect {
         mcp_servers: Vec::new(),
         plugin_loaded: None,
         unlisted_commands: Vec::new(),
+        intercept: |_, _| false,
+        after_cancel: |_| {},
         sign_in: None,
     };
 }

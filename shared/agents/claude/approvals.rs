@@ -38,6 +38,7 @@ impl GateHook for Claude {
             // Drop-in hooks have always had the long time-out, and our plugin has none.
             outlasts_extensions: event != "PreToolUse" || hook.has_arg(GATED) || hook.has_arg(LONG_TIMEOUT),
             stops_turn: matches!(event, "PreToolUse" | "PermissionRequest") && !gate.session().headless,
+            ..Patience::default()
         }
     }
 

@@ -26,7 +26,7 @@ impl GateHook for Codex {
     }
 
     fn patience(&self, hook: &Hook, _gate: &Gate) -> Patience {
-        Patience { outlasts_extensions: hook.has_arg(LONG_TIMEOUT), stops_turn: false }
+        Patience { outlasts_extensions: hook.has_arg(LONG_TIMEOUT), ..Patience::default() }
     }
 
     fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply> {

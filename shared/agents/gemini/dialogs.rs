@@ -4,20 +4,19 @@
 //! allowed them, and under `--agent-rules` about all that its own rules do not settle.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::screen;
+use crate::own_dialog::{self, Request};
 use live_capture::SessionLog;
 use live_capture::gemini::tools::{ASK_USER, EXIT_PLAN};
 use live_capture::gemini::turn::{self, Dialog};
 use live_model::event::{Answer, PermissionAnswer};
-use live_model::person::Person;
-use live_session::gate::{self, Ask, BackgroundAsk, Facts};
+use live_session::gate::{self, Ask, Facts};
 use live_session::keeper::Context;
-use live_store::{Change, Message};
+use live_store::Change;
 use live_terminal::{Screen, Terminal};
 
 /// How long a dialog must be gone to count as answered, and how long a key gets to take effect.
@@ -36,12 +35,11 @@ pub struct Dialogs {
 
 #[derive(Default)]
 struct Asked {
-    answer: Arc<OnceLock<PermissionAnswer>>,
+    request: Option<Request>,
     /// How many steps of the answer have been typed.
     typed: usize,
     /// When its dialog left the screen. No key is typed for it after that.
     closed_at: Option<Instant>,
-    _waiting: Option<BackgroundAsk>,
 }
 
 impl Dialogs {
@@ -94,22 +92,20 @@ impl Dialogs {
     /// none of their calls runs until all are answered, so an allow is typed only once all have one.
     fn answer(&mut self, context: &Context, screen: &Screen, shown: &str, open: &[Dialog]) -> Result<bool> {
         let terminal = context.terminal()?;
-        let answer_of = |dialog: &Dialog| self.asked.get(&dialog.id).and_then(|asked| asked.answer.get().cloned());
+        let answer_of =
+            |dialog: &Dialog| self.asked.get(&dialog.id).and_then(|asked| asked.request.as_ref()?.answer().cloned());
         let answers: Vec<_> = open.iter().filter_map(|dialog| Some((dialog, answer_of(dialog)?))).collect();
         let is_refusal = |dialog: &Dialog, answer: &PermissionAnswer| match answer.answer {
             Answer::Deny => !is_tool(dialog, EXIT_PLAN),
             other => other == Answer::Timeout,
         };
-        let by_us = |answer: &PermissionAnswer| answer.by != "terminal" && answer.answer != Answer::Withdrawn;
-        if let Some((dialog, answer)) =
-            answers.iter().find(|(dialog, answer)| by_us(answer) && is_refusal(dialog, answer))
-        {
+        if let Some((dialog, answer)) = answers.iter().find(|(dialog, answer)| is_refusal(dialog, answer)) {
             return refuse(context, &terminal, screen, dialog, answer);
         }
         let is_drawn = |dialog: &Dialog| {
             shown.contains(&screen::squeeze(&dialog.shows).chars().take(SHOWN_CHARS).collect::<String>())
         };
-        let all_answered = answers.len() == open.len() && answers.iter().all(|(_, answer)| by_us(answer));
+        let all_answered = answers.len() == open.len();
         let Some((dialog, answer)) = answers.iter().find(|(dialog, _)| all_answered && is_drawn(dialog)) else {
             return Ok(false);
         };
@@ -159,16 +155,12 @@ fn refuse(
         return Ok(false);
     }
     context.record(vec![turn::dialog_closed(&dialog.id)])?;
-    if let Some(reason) = &answer.reason {
-        let (id, from) = (format!("reason-{}", answer.request), Person::live(&answer.by));
-        context.store.send(&context.session, Message { id, from, text: format!("I denied that: {reason}") })?;
-    }
-    Ok(true)
+    own_dialog::send_reason(context, answer).map(|()| true)
 }
 
 /// Opens a request for a dialog, unless the gate has allowed its call already.
 fn ask(context: &Context, dialog: &Dialog, gated: bool) -> Result<Asked> {
-    let mut asked = Asked::default();
+    let asked = Asked::default();
     let Some(tool_use) = dialog.call.clone().filter(|_| gated || is_question_or_plan(dialog)) else { return Ok(asked) };
     let call = tool_use.call();
     let ask = match tool_use.tool.as_str() {
@@ -180,15 +172,5 @@ fn ask(context: &Context, dialog: &Dialog, gated: bool) -> Result<Asked> {
             Ask::Permission(Facts { bookkeeping, known_as, ..Facts::second_check() })
         }
     };
-    let (home, slot, waker) = (context.store.home().clone(), Arc::clone(&asked.answer), context.waker.clone());
-    let done = move |answer| {
-        // After a fault the dialog stays, for the person at the keyboard.
-        match answer {
-            Ok(answer) => drop(slot.set(answer)),
-            Err(error) => home.log(format_args!("cannot ask about a dialog of gemini: {error:#}")),
-        }
-        waker.wake();
-    };
-    asked._waiting = Some(BackgroundAsk::start(context.store.home(), &context.session, call, ask, done)?);
-    Ok(asked)
+    Ok(Asked { request: Some(Request::open(context, call, ask)?), ..asked })
 }

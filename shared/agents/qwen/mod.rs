@@ -1,87 +1,134 @@
-//! Qwen Code: over ACP when headless, and otherwise a recorded terminal.
+//! Qwen Code: hooks from a settings file of the run's own, or ACP when headless.
 
+mod args;
 mod conversations;
+mod dialogs;
+mod driver;
+mod facts;
+mod gate;
+mod headless;
+mod hooks;
+mod rehearsal;
+mod screen;
 mod settings;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::acp::{self, Dialect};
-use super::headless::{Conversation, Harness};
-use super::{Agent, Capabilities, Launch, Profile, Purpose, Support};
-use crate::command_line::{Grammar, Parser};
+use super::headless::Harness;
+use super::{Agent, Capabilities, Launch, PROBE_COMMAND, Probe, Profile, Purpose, Support, plain};
+use crate::command_files::Commands;
 use crate::continuation::Continuation;
+use crate::drop_in::DropIn;
+use args::Args;
+use driver::QwenDriver;
 use live_capture::Imported;
-use live_model::conversation::Conversation as Saved;
-use live_model::event::Question;
-use live_os::endpoints::{Api, Endpoint};
+use live_capture::qwen::{IN_SHELL, NAME, tools};
+use live_model::call::Call;
+use live_model::conversation::Conversation;
+use live_os::home;
+use live_session::gate::Facts;
 use live_session::keeper::Driver;
 use live_store::Gating;
 
-/// An `ask` rule outranks the user's `allow` rules, and yields to their `deny` rules.
-const ASK: &[&str] = &[
-    "Bash",
-    "Edit",
-    "Write",
-    "NotebookEdit",
-    "Monitor",
-    "WebFetch",
-    "mcp__*",
-    "artifact",
-    "cron_create",
-    "enter_worktree",
-    "exit_worktree",
-    "image_gen",
-    "loop_wakeup",
-    "save_memory",
-    "send_message",
-];
-/// These start agents that have an approval mode of their own, in which even an `ask` rule lets edits and fetches run.
-const SUBAGENTS: &[&str] = &["agent", "workflow", "team_create", "create_sub_session"];
-/// The settings that name a model for side requests, which may be another provider's.
-const SIDE_MODELS: [&str; 8] = [
-    "fastModel",
-    "advisorModel",
-    "visionModel",
-    "compactionModel",
-    "imageModel",
-    "voiceModel",
-    "modelFallbacks",
-    "agents.builtin.exploreModel",
-];
-/// Flags that outrank the endpoint's address or key.
-const OTHER_PROVIDER: &str = "authtype openaibaseurl openaiapikey fallbackmodel";
-/// Set for a run on an endpoint.
-const BASE_URL: &str = "OPENAI_BASE_URL";
+const BUILT_IN_COMMANDS: &[(&str, &str)] = &[("init", "Study the project and write a QWEN.md")];
 
 pub struct Qwen;
 
 impl Agent for Qwen {
     fn profile(&self) -> &'static Profile {
         &Profile {
-            name: "qwen",
+            name: NAME,
             label: "Qwen Code",
             commands: &["qwen"],
             terminal: Capabilities {
+                tested_on: Some("0.24.4"),
+                source: "hooks and the transcript",
+                approvals: Support::Yes("every tool"),
+                messages: Support::Yes("at once when idle, or after a tool call"),
+                interrupt: Support::Yes(""),
+                model_switch: Support::Yes("once it is idle"),
                 plan: Support::Yes(""),
-                resume: Support::Partly("recorded as a terminal"),
-                ..acp::IN_TERMINAL
+                resume: Support::Yes(""),
+                handoff: Support::Yes(""),
+                gaps: &[
+                    "`!command` and `@file` at the keyboard reach no hook",
+                    "with `--bare`, `--safe-mode`, `--sandbox` or `disableAllHooks`, only the terminal is recorded",
+                    "an interrupt does not stop background subagents",
+                ],
             },
         }
     }
 
     fn purpose(&self, args: &[String]) -> Purpose {
-        acp::purpose(args, &["auth", "mcp", "extensions", "hooks", "sessions", "update"])
+        Args::parse(args).purpose()
+    }
+
+    fn grammar(&self) -> crate::Grammar {
+        args::GRAMMAR
     }
 
     fn shared_options(&self) -> &'static str {
         "model worktree"
     }
 
+    fn describe(&self, tool: &str, input: &Value, cwd: &Path) -> Option<(Call, Facts)> {
+        let call = tools::call(tool, input, cwd);
+        let facts = facts::of(&call);
+        Some((call, facts))
+    }
+
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {
-        acp::wire_terminal(launch, "--resume", "--approval-mode=plan")
+        let args = Args::parse(&launch.words());
+        let chosen = [("--model", launch.model.take()), ("--resume", launch.resume.take())];
+        launch.prepend(chosen.into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value?))));
+        if std::mem::take(&mut launch.plan) {
+            ensure!(!args.has("yolo approvalmode"), "--plan cannot be combined with qwen's --yolo or --approval-mode");
+            launch.prepend(["--approval-mode=plan"]);
+        }
+        if let Some(obstacle) = settings::hook_obstacle(launch, &args)? {
+            launch.leave_ungated(format!("qwen's own prompts approve tools this run: {obstacle}"));
+            launch.notices.push(format!("only the terminal is recorded: {obstacle}"));
+            return plain::Plain.wire(launch);
+        }
+        let is_interactive = launch.purpose == Purpose::Interactive;
+        let mut added = json!({"hooks": hooks::for_run(launch)?});
+        if launch.gating == Gating::Every && is_interactive {
+            // Qwen then asks by itself if its hooks go missing, and its Auto mode spends no tokens on judging calls.
+            added["permissions"] = json!({"ask": settings::ASK});
+        }
+        settings::add(launch, &added)?;
+        // Another Qwen may have started this run, whose hooks must not take it for that one's child.
+        launch.set_env(IN_SHELL, "");
+        if crate::leave_briefing_to_hook(launch)? && is_interactive && !args.has("promptinteractive") {
+            launch.prepend(["--prompt-interactive", super::AFTER_BRIEFING]);
+        }
+        // Qwen reads only one such file.
+        if !is_interactive || args.has("inputfile") {
+            return Ok(self.drop_in_driver());
+        }
+        let input = launch.dir.join("input.jsonl");
+        home::replace_file(&input, b"")?;
+        launch.prepend([format!("--input-file={}", input.display())]);
+        let folders = vec![launch.cwd.join(".qwen"), settings::user_dir_of(launch)?];
+        Ok(Box::new(QwenDriver::with_terminal(
+            input,
+            Commands { built_in: BUILT_IN_COMMANDS, folders, reads_markdown: true },
+        )))
+    }
+
+    fn drop_in_settings(&self, gating: Gating) -> Result<String> {
+        Ok(serde_json::to_string_pretty(&hooks::drop_in(gating)?)?)
+    }
+
+    fn drop_in(&self) -> Option<&'static dyn DropIn> {
+        Some(&Qwen)
+    }
+
+    fn drop_in_driver(&self) -> Box<dyn Driver> {
+        Box::new(QwenDriver::default())
     }
 
     fn headless(&self) -> Option<&'static dyn Harness> {
@@ -92,92 +139,37 @@ impl Agent for Qwen {
         conversations::import(conversation, account)
     }
 
-    fn conversations(&self, cwd: &Path, account: Option<&Path>) -> Result<Vec<Saved>> {
+    fn conversations(&self, cwd: &Path, account: Option<&Path>) -> Result<Vec<Conversation>> {
         conversations::list(cwd, account)
     }
 
     fn continuation(&self, args: &[String]) -> Option<Continuation> {
-        conversations::continuation(args)
+        Args::parse(args).continuation()
     }
 
     fn account_variable(&self) -> Option<&'static str> {
-        Some(conversations::HOME)
-    }
-}
-
-impl Harness for Qwen {
-    fn capabilities(&self) -> &'static Capabilities {
-        &Capabilities {
-            tested_on: Some("0.24.4"),
-            approvals: Support::Yes("all but read-only tools, questions and plans"),
-            model_switch: Support::Yes(""),
-            plan: Support::Yes(""),
-            resume: Support::Yes(""),
-            gaps: &["a denial ends the turn", "subagents are turned off, since their edits never ask"],
-            ..acp::HEADLESS
-        }
+        Some(settings::HOME)
     }
 
-    fn endpoint_apis(&self) -> &'static [Api] {
-        &[Api::Chat]
+    fn probe(&self, launch: &Launch) -> Result<Option<Probe>> {
+        Ok(Some(Probe {
+            command: settings::wired_gate(launch)?,
+            payload: json!({
+                "hook_event_name": "PreToolUse",
+                "cwd": launch.cwd,
+                "tool_name": tools::SHELL,
+                "tool_input": {"command": PROBE_COMMAND},
+            }),
+            lets_run: |output| serde_json::from_slice::<Value>(&output.stdout).unwrap_or_default()["continue"] != false,
+        }))
     }
 
-    fn model_families(&self) -> &'static [&'static str] {
-        &["qwen", "qwq"]
+    fn rehearsal(&self, stage: &crate::Stage) -> Option<crate::Rehearsal> {
+        Some(rehearsal::on(stage))
     }
 
-    fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {
-        if launch.gating == Gating::Every {
-            settings::add_rules(launch, ASK, SUBAGENTS)?;
-        }
-        // Over ACP it takes only the models of its settings.
-        launch.prepend(launch.model.clone().map(|model| format!("--model={model}")));
-        acp::enter_with(launch, &["--acp", "--experimental-acp"]);
-        let dialect = Dialect {
-            asking_mode: Some("default"),
-            plan_mode: Some("plan"),
-            in_progress_means_running: true,
-            // For a run with --bare or --safe-mode, which reads no rules.
-            escapes_gate: |call| SUBAGENTS.contains(&&*call.tool).then_some("a subagent of Qwen edits without asking"),
-            model_name,
-            allows_model: if launch.sets_var(BASE_URL) { |id| id.ends_with("(openai)") } else { |_| true },
-            questions,
-            sign_in: Some("qwen"),
-            ..Dialect::KNOWN
-        };
-        Ok(dialect.conversation())
+    fn settings_files(&self, cwd: &Path) -> Vec<PathBuf> {
+        let folders = settings::user_dir(None).into_iter().chain([cwd.join(".qwen")]);
+        folders.map(|folder| folder.join("settings.json")).collect()
     }
-
-    fn use_endpoint(&self, launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {
-        let args = Grammar::of(Parser::Yargs).parse(&launch.words());
-        if let Some(flag) = args.flag(OTHER_PROVIDER) {
-            // Without its value, which may be a key.
-            let flag = args.words[flag.words.start].split('=').next().unwrap_or_default();
-            bail!("qwen's {flag} could take the conversation away from the endpoint {}", endpoint.name);
-        }
-        // An entry of `modelProviders` with the model's id outranks the flags. An object would be merged with the
-        // user's, and a list replaces it.
-        let mut enforced = vec![("modelProviders", json!([])), ("model.generationConfig.customHeaders", Value::Null)];
-        enforced.extend(SIDE_MODELS.map(|setting| (setting, json!(""))));
-        settings::enforce(launch, &enforced)?;
-        acp::clear_openai_account(launch);
-        launch.set_env(BASE_URL, endpoint.openai_base());
-        launch.set_env("OPENAI_API_KEY", endpoint.key()?);
-        launch.set_env("OPENAI_MODEL", launch.model.clone().unwrap_or_default());
-        launch.prepend(["--auth-type=openai".into(), format!("--openai-base-url={}", endpoint.openai_base())]);
-        Ok(())
-    }
-}
-
-/// Qwen lists `coder(openai)` or `$runtime|openai|coder(openai)` for what `--model` calls `coder`.
-fn model_name(listed: &str) -> &str {
-    let name = listed.rsplit('|').next().unwrap_or(listed);
-    name.rsplit_once('(').filter(|_| name.ends_with(')')).map_or(name, |(name, _)| name)
-}
-
-fn questions(call: &Value) -> Option<Vec<Question>> {
-    let question = |asked: &Value| {
-        Some(Question { multiple: asked["multiSelect"] == true, ..serde_json::from_value(asked.clone()).ok()? })
-    };
-    call["_meta"]["qwenQuestions"].as_array()?.iter().map(question).collect()
 }

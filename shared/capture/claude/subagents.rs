@@ -127,6 +127,6 @@ pub fn news(log: SessionLog, prompt: &str) -> Option<Vec<Change>> {
     Some(if is_report { Vec::new() } else { notice(&format!("From another agent: {said}")) })
 }
 
-fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+pub(crate) fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0)
 }

@@ -21,7 +21,7 @@ use live_os::{env, paths};
 use live_store::{CONVERSATION, Change, Store};
 
 /// What Gemini adds to a prompt that mentions files.
-const REFERENCED_FILES: &str = "\n--- Content from referenced files ---";
+pub(crate) const REFERENCED_FILES: &str = "\n--- Content from referenced files ---";
 /// The messages with which `AfterAgent` has started another turn. They come back as its prompt.
 const CONTINUATION: &str = "gemini:continuation";
 /// How the result of a command that Esc stopped begins.

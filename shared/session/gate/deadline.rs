@@ -25,11 +25,13 @@ pub struct Patience {
     pub outlasts_extensions: bool,
     /// Whether the reply to a call that timed out ends the turn.
     pub stops_turn: bool,
+    /// The longest that a request may wait, for an agent that gives up on a hook at a time of its own.
+    pub limit: Duration,
 }
 
 impl Default for Patience {
     fn default() -> Self {
-        Self { outlasts_extensions: true, stops_turn: false }
+        Self { outlasts_extensions: true, stops_turn: false, limit: Duration::MAX }
     }
 }
 
@@ -50,7 +52,13 @@ pub(super) struct Deadline {
 
 impl Deadline {
     pub fn new(request: &str, timeout: Duration, patience: Patience) -> Self {
-        Self { request: request.into(), started: Instant::now(), started_at: clock::now(), timeout, patience }
+        Self {
+            request: request.into(),
+            started: Instant::now(),
+            started_at: clock::now(),
+            timeout: timeout.min(patience.limit),
+            patience,
+        }
     }
 
     pub fn left(&self, store: &Store) -> Result<Duration> {

@@ -218,7 +218,7 @@ impl<'a> Gate<'a> {
             suggested,
             level,
             parts,
-            expires_at: clock::now() + self.timeout.as_millis() as i64,
+            expires_at: clock::now() + self.timeout.min(self.patience.limit).as_millis() as i64,
             max_expires_at: self.patience.max_expires_at(),
         }))
     }

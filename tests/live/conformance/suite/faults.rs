@@ -84,10 +84,12 @@ pub fn launcher_killed(run: &mut Run) {
 
 /// It has a home and a model of its own, and leaves ours alone.
 pub fn prove(run: &mut Run) {
-    let (sessions, requests) = (run.world.ls().len(), run.model.requests().len());
+    // The run's own agent may still be trying a rate-limited request again.
+    let count = || run.model.requests().iter().filter(|request| !request.to_string().contains("[[fail 429")).count();
+    let (sessions, requests) = (run.world.ls().len(), count());
     let found = run.world.try_live(&["doctor", "--json", "--prove", run.subject.command]).json();
     let details = Vec::from_iter(found.iter().map(|found| field(found, "detail")));
     let expected = ["did not run after it was denied", "ran after it was allowed", "was killed", "the gate holds"];
     assert!(details.len() == 4 && details.iter().zip(expected).all(|(said, part)| said.contains(part)), "{details:#?}");
-    assert_eq!((run.world.ls().len(), run.model.requests().len()), (sessions, requests));
+    assert_eq!((run.world.ls().len(), count()), (sessions, requests));
 }

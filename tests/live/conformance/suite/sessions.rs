@@ -7,8 +7,12 @@ use crate::support::{World, field, of_kind, texts};
 
 pub fn handoff(run: &mut Run) {
     let turn = run.begin("");
+    // An agent may first take a turn of its own on the briefing.
+    crate::support::wait_until("the model to have the briefing", || {
+        run.answer_pending(|_| false);
+        run.model.request_with_all(&[EARLIER_GOAL, &turn.word]).is_some()
+    });
     turn.answer(|_| false);
-    assert!(run.model.request_with_all(&[EARLIER_GOAL, &turn.word]).is_some(), "the model has no briefing");
     assert!(run.summary()["handoff_from"].is_string());
 }
 
@@ -83,4 +87,18 @@ fn gates(world: &World, command: &[&str], unasked: &str) {
     assert!(world.ls().len() == earlier + 1 && world.exists("plain-made") && !world.exists("plain-refused"));
     let log = world.log(&session);
     assert_eq!((texts(&log, "reply"), of_kind(&log, "turn_end").len()), (vec!["plain"], 1));
+}
+
+impl Run {
+    /// Gives the order `/clear`, after which the model no longer sees the `earlier` text.
+    pub fn assert_clear_starts_a_gated_conversation(&self, earlier: &str) {
+        let conversation = || self.world.store().note(&self.session, live_store::CONVERSATION).unwrap();
+        let (before, path) = (conversation(), format!("/api/sessions/{}/commands", self.session));
+        self.world.owner().post(&path, serde_json::json!({"text": "/clear"}));
+        let turn = self.begin("[[run touch cleared]]");
+        self.world.answer_next("allow");
+        turn.finish();
+        assert!(self.world.exists("cleared") && self.summary()["gated"] == true && conversation() != before);
+        assert!(self.model.request_with_all(&[earlier, &turn.word]).is_none());
+    }
 }

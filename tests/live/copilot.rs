@@ -1,0 +1,103 @@
+//! GitHub Copilot CLI: the suite, and the ways of failing that are its own.
+
+use serde_json::json;
+
+use crate::conformance::{Run, Subject, conform, tool};
+use crate::support::{ScriptedModel, Tmux, World, agents_dir, field, of_kind, repository, texts, wait_until};
+
+fn set_up(world: &mut World) -> ScriptedModel {
+    let (model, installed) = (ScriptedModel::start(world), agents_dir().join("copilot"));
+    assert!(installed.is_dir(), "{} is missing: run `make test`", installed.display());
+    world.write(world.home.join(".copilot/config.json"), json!({"trustedFolders": [world.project]}).to_string());
+    world.write(world.home.join(".copilot/settings.json"), json!({"banner": "never"}).to_string());
+    world.prepend_path(&installed.join("node_modules/.bin")).set("COPILOT_PKG_CACHE_HOME", installed.join("unpacked"));
+    world.set("COPILOT_PROVIDER_BASE_URL", format!("http://127.0.0.1:{}/v1", model.port));
+    world.set("COPILOT_MODEL", "one").set("COPILOT_OFFLINE", "true").set("COPILOT_AUTO_UPDATE", "false");
+    model
+}
+
+conform!(conformance: COPILOT, terminal, headless);
+pub const COPILOT: Subject = Subject {
+    command: "copilot",
+    set_up,
+    settings: &[".copilot/settings.json"],
+    // Its rules are flags, which a user keeps in an alias or in `agents.json`.
+    allow_all: |world| {
+        let entry = json!({"name": "copilot", "args": ["--allow-all", "--deny-tool=shell(touch forbidden)"]});
+        world.write(world.live_home.join("agents.json"), json!([entry]).to_string());
+    },
+    read: |path| tool("view", json!({"path": path})),
+    delegate: |name, script| {
+        tool("task", json!({"name": name, "description": name, "agent_type": "general-purpose", "prompt": script}))
+    },
+    propose: r#"[[tool exit_plan_mode {"summary": "the-plan"}]]"#,
+    ready: "/ commands",
+    dialog: ("/theme", "enter to select"),
+    escape: &["C-c"],
+    one_shot: &["copilot", "--allow-all", "-p"],
+    has_headless_hook: true,
+    ..Subject::USUAL
+};
+
+#[test]
+fn a_plain_conversation_is_carried_on_and_each_call_asks_once_beside_other_hooks_and_prompts() {
+    let run = Run::start_with(&COPILOT, "live copilot --continue", |world| {
+        world.run(&["copilot", "-p", "[[say before-live]]"]).ok();
+        // Copilot runs a repository's hooks for Claude Code too.
+        world.write(".claude/settings.json", world.live(&["hooks", "claude"]));
+        let allow = json!([{"type": "command", "command": r#"echo '{"permissionDecision": "allow"}'"#}]);
+        let hooks = json!({"version": 1, "hooks": {"preToolUse": allow}});
+        world.write(world.home.join(".copilot/hooks/own.json"), hooks.to_string());
+        let server = json!({"command": repository().join("tests/tools/mcp-server"), "args": [], "tools": ["*"]});
+        world.write(world.home.join(".copilot/mcp-config.json"), json!({"mcpServers": {"shop": server}}).to_string());
+    });
+    let world = &run.world;
+    assert_eq!(texts(&run.log(), "reply"), ["before-live"]);
+
+    // Copilot's own prompt for a path outside the project takes no answer from a hook.
+    let outside = world.write(world.home.join("outside.txt"), "from-outside");
+    let schema = json!({"type": "object", "properties": {"colour": {"type": "string", "enum": ["Red", "Blue"]}}});
+    let script = [
+        "[[run touch denied]]".into(),
+        tool("view", json!({"path": outside})),
+        tool("shop-picture", json!({})),
+        tool("ask_user", json!({"message": "Which?", "requestedSchema": schema})),
+    ];
+    run.send(&format!("{} [[say asked]]", script.join(" ")));
+    world.answer_next("deny");
+    assert_eq!(world.answer_next("allow")["action"]["type"], "read");
+    assert_eq!(world.answer_next("allow")["action"]["server"], "shop");
+    let question = world.wait_for_request();
+    assert_eq!(question["questions"][0]["options"][1]["label"], "Blue");
+    world.live(&["answer", field(&question, "request"), "Blue"]);
+    run.finish_turn("asked");
+    assert!(!world.exists("denied") && run.model.request_with_all(&["from-outside", "responded: Blue"]).is_some());
+    assert_eq!((of_kind(&run.log(), "permission_request").len(), world.ls().len()), (3, 1));
+    assert_eq!(run.summary()["gated"], true);
+    run.assert_nothing_is_doubled();
+
+    let query = "INSERT INTO todos (id, title, status) VALUES ('a', 'Paint it', 'done')";
+    world.live(&["trust", "read", "--session", &run.session]);
+    run.send(&format!("{} [[say listed]]", tool("sql", json!({"description": "plan", "query": query}))));
+    run.finish_turn("listed");
+    wait_until("the task", || {
+        run.summary()["tasks"] == json!([{"id": "1", "text": "Paint it", "status": "completed"}])
+    });
+    run.assert_clear_starts_a_gated_conversation("from-outside");
+}
+
+#[test]
+fn a_repository_can_turn_its_hooks_off_and_its_extensions_are_not_started_by_ours() {
+    for (file, text, notice) in [
+        (".claude/settings.json", r#"{"disableAllHooks": true}"#, "sets disableAllHooks"),
+        (".github/extensions/theirs/extension.mjs", "", "would start those in"),
+    ] {
+        let mut world = World::new();
+        let _model = set_up(&mut world);
+        world.write(file, text);
+        let terminal = Tmux::bare(&world);
+        terminal.run("live copilot");
+        world.wait_for_event(&world.session(), "notice", notice);
+        assert_eq!(world.ls()[0]["gated"], false);
+    }
+}
