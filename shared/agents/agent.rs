@@ -70,6 +70,12 @@ pub trait Agent: Sync {
         None
     }
 
+    /// For an agent whose drop-in is a plugin: the file that holds all of [`Agent::drop_in_settings`].
+    /// `account` is as for [`Agent::import`].
+    fn drop_in_plugin(&self, _account: Option<&Path>) -> Option<Result<PathBuf>> {
+        None
+    }
+
     /// The driver for a session that drop-in hooks started. It has no terminal.
     fn drop_in_driver(&self) -> Box<dyn Driver> {
         Box::new(Unsteerable)

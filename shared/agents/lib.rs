@@ -23,7 +23,9 @@ mod ollama;
 mod opencode;
 mod own_dialog;
 mod own_files;
+mod pi;
 pub mod plain;
+mod plugin;
 mod probe;
 mod qwen;
 mod rehearsal;
@@ -45,6 +47,7 @@ pub use live_session::capabilities::{Capabilities, Support};
 pub use live_session::headless;
 use live_session::interrupt;
 pub use live_session::launch::{Launch, Purpose};
+pub use plugin::{is_drop_in, remove_drop_in};
 pub use probe::{PROBE_COMMAND, Probe};
 pub use rehearsal::{Rehearsal, ShellTool, Stage};
 pub use transcriber::{Shown, Transcriber, Verbatim};
@@ -68,12 +71,13 @@ agents! {
         gemini::Gemini,
         antigravity::Antigravity,
         codex::Codex,
+        opencode::OpenCode,
+        pi::Pi,
         qwen::Qwen,
         copilot::Copilot,
     ],
     without_hooks: [
         ollama::Ollama,
-        opencode::OpenCode,
         goose::Goose,
         cursor::Cursor,
         plain::Plain,

@@ -11,6 +11,7 @@ pub mod gemini;
 mod hook;
 pub mod hook_run;
 pub mod open_calls;
+pub mod plugin;
 pub mod qwen;
 pub mod saved;
 mod session_log;
@@ -25,8 +26,16 @@ pub use hook::{BRIEFING_FILE, Hook, Moment, Recording};
 pub use session_log::SessionLog;
 
 /// The agents that have hooks.
-const ALL: &[&dyn Capture] =
-    &[&claude::Claude, &gemini::Gemini, &antigravity::Antigravity, &codex::Codex, &qwen::Qwen, &copilot::Copilot];
+const ALL: &[&dyn Capture] = &[
+    &claude::Claude,
+    &gemini::Gemini,
+    &antigravity::Antigravity,
+    &codex::Codex,
+    &qwen::Qwen,
+    &copilot::Copilot,
+    &plugin::Plugin(&["opencode"]),
+    &plugin::Plugin(&["pi"]),
+];
 
 /// How one agent's hooks are recorded.
 pub trait Capture: Sync {

@@ -9,6 +9,7 @@ mod conversations;
 mod goose;
 mod ntfy;
 mod ollama;
+mod pi;
 mod qwen;
 
 use conformance::headless;

@@ -28,6 +28,7 @@ mod keyboard;
 mod learning;
 mod limits;
 mod masking;
+mod opencode;
 mod packing;
 mod popup;
 mod recipes;

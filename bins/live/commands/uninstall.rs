@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use live_agents::Agent;
@@ -23,7 +23,8 @@ use crate::output;
 /// All that `live` makes in the state folder. `LIVE_HOME` may name a folder that holds more.
 const OWN_FILES: &str = "live.db live.db-wal live.db-shm live.log live.log.1 attachments announcements checkpoints \
     spool run sock models open versions.json installed-hooks.json server.json route.json certificate.json push.key \
-    hub-status.json server.lock server-change.lock front.lock schema.lock drop-in.lock wiring.lock";
+    hub-status.json server.lock server-change.lock front.lock schema.lock drop-in.lock wiring.lock \
+    opencode-plugin.js pi-plugin.js";
 
 /// Remove the hooks, plugins and service, and stop the server
 #[derive(clap::Args)]
@@ -119,6 +120,7 @@ fn remove_wiring(home: &Home) -> Vec<Result<Vec<String>>> {
         let accounts: Vec<_> = [None].into_iter().chain(folders.map(Some)).collect();
         for account in &accounts {
             let removed = agent.uninstall(account.as_deref());
+            steps.extend(agent.drop_in_plugin(account.as_deref()).map(|file| remove_plugin(&file?)));
             steps.push(removed.map(|things| things.iter().map(|thing| format!("removed {thing}")).collect()));
         }
         let Some(drop_in) = agent.drop_in() else { continue };
@@ -130,6 +132,12 @@ fn remove_wiring(home: &Home) -> Vec<Result<Vec<String>>> {
         }
     }
     steps
+}
+
+fn remove_plugin(file: &Path) -> Result<Vec<String>> {
+    let shown = output::path(file);
+    let removed = live_agents::remove_drop_in(file).with_context(|| format!("cannot remove {shown}"))?;
+    Ok(Vec::from_iter(removed.then(|| format!("removed the plugin {shown}"))))
 }
 
 fn remove_hooks(

@@ -143,7 +143,6 @@ impl Conversation for Acp {
     fn open(&mut self, run: &mut Run) -> Result<()> {
         let mut open = || -> Result<()> {
             self.open_session(&mut run.peer, &run.launch)?;
-            self.check_plugin(run)?;
             match self.choose_model(&mut run.peer, &run.launch) {
                 // A loaded session need not list its settings again.
                 Err(error) if run.launch.resume.is_some() && self.settings.models().is_empty() => {

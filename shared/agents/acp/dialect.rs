@@ -50,9 +50,6 @@ pub struct Dialect {
     pub provider: Option<&'static str>,
     /// The MCP servers to name on opening the session.
     pub mcp_servers: Vec<Value>,
-    /// The notification by which a plugin of ours shows that it is loaded. The plugin asks about each command
-    /// before the agent does.
-    pub plugin_loaded: Option<&'static str>,
     /// The commands that it runs but leaves out of its list.
     pub unlisted_commands: Vec<SlashCommand>,
     /// Sees each message of the agent first, and says whether it has dealt with it.
@@ -95,7 +92,6 @@ impl Dialect {
         allows_model: |_| true,
         provider: None,
         mcp_servers: Vec::new(),
-        plugin_loaded: None,
         unlisted_commands: Vec::new(),
         intercept: |_, _| false,
         after_cancel: |_| {},

@@ -1,6 +1,5 @@
 //! The handshake, and starting or loading a session.
 
-use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -9,12 +8,11 @@ use serde_json::{Value, json};
 use super::settings::Settings;
 use super::state::Acp;
 use crate::Launch;
-use crate::headless::{Peer, RpcError, Run};
+use crate::headless::{Peer, RpcError};
 use live_os::env;
-use live_store::{Change, Gating};
 
 const VERSION: i64 = 1;
-const AUTH_REQUIRED: i64 = -32000;
+pub const AUTH_REQUIRED: i64 = -32000;
 /// How long a program that may not speak ACP at all gets to answer `initialize`.
 const UNKNOWN_AGENT_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -43,18 +41,17 @@ impl Acp {
 
     pub(super) fn open_session(&mut self, peer: &mut Peer, launch: &Launch) -> Result<()> {
         let capabilities = self.initialize(peer)?;
-        self.has_plugin = self.enter_session(peer, launch, launch.resume.as_deref(), &capabilities)?;
-        Ok(())
+        self.enter_session(peer, launch, launch.resume.as_deref(), &capabilities)
     }
 
-    /// Starts a session, or loads the one in `resume`. Returns whether our plugin has reported meanwhile.
+    /// Starts a session, or loads the one in `resume`.
     pub(super) fn enter_session(
         &mut self,
         peer: &mut Peer,
         launch: &Launch,
         resume: Option<&str>,
         capabilities: &Value,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         let mut params = json!({"cwd": launch.cwd.to_string_lossy(), "mcpServers": self.dialect.mcp_servers});
         let method = match resume {
             None => "session/new",
@@ -66,16 +63,10 @@ impl Acp {
             }
         };
         let id = peer.request(method, params)?;
-        let plugin_loaded = Cell::new(false);
         // A loaded session is first replayed, and the log has its turns already.
         let response = peer.wait_past(
             method,
-            |message| {
-                plugin_loaded.set(
-                    plugin_loaded.get() || self.dialect.plugin_loaded.is_some_and(|loaded| message["method"] == loaded),
-                );
-                message["id"] == id && message.get("method").is_none()
-            },
+            |message| message["id"] == id && message.get("method").is_none(),
             |message| {
                 message["method"] == "session/update"
                     && message["params"]["update"]["sessionUpdate"] != "available_commands_update"
@@ -85,21 +76,7 @@ impl Acp {
         let session = resume.or(opened["sessionId"].as_str());
         self.settings = Settings::of(session.context("the agent gave its session no id")?);
         self.settings.learn(&opened);
-        self.dialect.provider.map_or(Ok(()), |provider| self.settings.keep_provider(peer, provider))?;
-        Ok(plugin_loaded.get())
-    }
-
-    /// Without its plugin, an agent runs some calls unasked.
-    pub(super) fn check_plugin(&self, run: &mut Run) -> Result<()> {
-        if self.dialect.plugin_loaded.is_none() || self.has_plugin {
-            return Ok(());
-        }
-        let cause = format!("{} did not load live's plugin, as happens with --pure", run.peer.name());
-        ensure!(!run.launch.plan, "{cause}, so plan mode would not hold");
-        run.launch.gating = Gating::Off;
-        run.record(Change::Gating(Gating::Off));
-        run.notice(format!("{cause}, so some calls run unasked: this session is not gated"));
-        Ok(())
+        self.dialect.provider.map_or(Ok(()), |provider| self.settings.keep_provider(peer, provider))
     }
 
     pub(super) fn explain(&self, peer: &Peer, failed: &str, error: &anyhow::Error) -> anyhow::Error {

@@ -6,8 +6,6 @@ use serde_json::{Map, Value, json};
 use super::state::Acp;
 use super::{Dialect, OwnRequest};
 use crate::headless::{Asked, Planning, Run, Verdict};
-use live_model::call::{Action, Call};
-use live_model::event::PermissionRequest;
 use live_model::json::{items_of, text_of};
 use live_session::gate::Facts;
 use live_store::Gating;
@@ -19,9 +17,6 @@ impl Acp {
             run.notice("The agent asked about a call that it did not describe, which was denied");
             return run.peer.respond(&request, choice(&request, "reject_once"));
         }
-        // OpenCode asks about a command itself, after our plugin has.
-        let earlier = self.calls.get(text_of(&tool_call["toolCallId"]));
-        let asks_again = self.has_plugin && earlier.is_some_and(|earlier| earlier.allowed);
         let Dialect { plan: plan_of, questions: questions_of, escapes_gate, facts: facts_of, .. } = self.dialect;
         let guarded = run.launch.gating == Gating::Every || run.planning() != Planning::Off;
         let (call, known) = self.merge_call(run, tool_call);
@@ -35,7 +30,6 @@ impl Acp {
             let facts = Facts {
                 writes: known.changes_things(),
                 forbidden: escapes_gate(&call).filter(|_| guarded),
-                is_repeat_of: asks_again.then_some(is_same_command),
                 ..facts_of(&run.launch, &call)
             };
             run.ask_with_facts(call, facts, request);
@@ -97,10 +91,6 @@ impl Acp {
         };
         run.peer.respond(&request, response)
     }
-}
-
-fn is_same_command(call: &Call, asked: &PermissionRequest) -> bool {
-    matches!(call.action, Action::Command { .. }) && call.action == asked.action
 }
 
 /// Picks an option by its kind, since ids and order differ between agents.

@@ -14,7 +14,6 @@ pub struct Acp {
     /// The calls that have no result yet, by the agent's id.
     pub(super) calls: HashMap<String, ToolCall>,
     pub(super) turn: Turn,
-    pub(super) has_plugin: bool,
     pub(super) was_in_plan: bool,
 }
 
@@ -36,7 +35,6 @@ impl Acp {
             settings: Settings::default(),
             calls: HashMap::new(),
             turn: Turn::default(),
-            has_plugin: false,
             was_in_plan: false,
         }
     }

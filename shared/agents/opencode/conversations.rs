@@ -6,8 +6,9 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::Value;
 
+use super::args::GRAMMAR;
+use super::tools::{DATA_HOME, TOOLS, data_home};
 use crate::acp;
-use crate::command_line::{Grammar, Parser};
 use crate::continuation::{Continuation, Wanted};
 use live_capture::{Imported, saved};
 use live_model::call;
@@ -15,14 +16,7 @@ use live_model::conversation::Conversation;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{items_of, text_of};
 use live_model::summary;
-use live_os::{env, program};
-
-pub const DATA_HOME: &str = "XDG_DATA_HOME";
-const GRAMMAR: Grammar = Grammar {
-    short_names: &[('c', "continue"), ('m', "model"), ('s', "session")],
-    with_value: "agent hostname loglevel model port prompt session",
-    ..Grammar::of(Parser::Yargs)
-};
+use live_os::program;
 
 pub fn continuation(args: &[String]) -> Option<Continuation> {
     let line = GRAMMAR.parse(args);
@@ -74,7 +68,7 @@ fn events(is_user: bool, part: &Value, cwd: &Path) -> Vec<NewEvent> {
             let id = text_of(&part["callID"]);
             let output = state["error"].as_str().unwrap_or(text_of(&state["output"]));
             vec![
-                acp::saved_call(id, text_of(&part["tool"]), &state["input"], cwd),
+                TOOLS.call(id, text_of(&part["tool"]), &state["input"], cwd).event(),
                 call::result(id, state["status"] == "completed", output),
             ]
         }
@@ -88,8 +82,7 @@ fn events(is_user: bool, part: &Value, cwd: &Path) -> Vec<NewEvent> {
 
 /// The JSON that OpenCode prints, or null if it has none. It is not started unless it has been used before.
 fn ask(args: &[&str], cwd: &Path, account: Option<&Path>) -> Result<Value> {
-    let data = account.map(PathBuf::from).or(env::text(DATA_HOME).map(Into::into));
-    let data = data.map_or_else(|| env::user_home().map(|home| home.join(".local/share")), Ok)?;
+    let data = account.map_or_else(data_home, |folder| Ok(folder.into()))?;
     let Some(program) = program::find("opencode".as_ref()).ok().filter(|_| data.join("opencode").is_dir()) else {
         return Ok(Value::Null);
     };

@@ -23,6 +23,7 @@ pub use harness::{Conversation, Harness};
 pub use model::{EFFORT, MODELS, Model};
 pub use peer::{Peer, Stopper};
 pub use plan_state::Planning;
+pub use planning::EMULATED_PLAN_MODE;
 pub use requests::{Asked, Verdict};
 pub use rpc::RpcError;
 pub use run::Run;

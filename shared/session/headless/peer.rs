@@ -27,6 +27,8 @@ const MAX_BUFFERED_BYTES: usize = 128 << 20;
 enum Arrival {
     /// With the number of restarts so far, so that the output of an earlier process can be dropped.
     Output(u32, Output),
+    /// A message that has come by another way than the agent's output.
+    Aside(Value),
     Wake,
 }
 
@@ -62,6 +64,11 @@ impl Stopper {
 
     pub fn is_stopping(&self) -> bool {
         self.stopping.load(Ordering::Relaxed)
+    }
+
+    /// Has the conversation receive a message that has come by another way, such as from a plugin in the agent.
+    pub fn pass_on(&self, message: Value) {
+        let _ = self.arrivals.send(Arrival::Aside(message));
     }
 
     pub(super) fn wake(&self) {
@@ -174,6 +181,7 @@ impl Peer {
             Ok(Arrival::Output(_, Output::Message(message, bytes))) => self.buffered.push_back((message, bytes)),
             Ok(Arrival::Output(_, Output::Skipped(why))) => self.skipped = Some(why),
             Ok(Arrival::Output(_, Output::Closed(fault))) => self.closed = Some(fault),
+            Ok(Arrival::Aside(message)) => self.buffered.push_back((message, 0)),
             Ok(Arrival::Wake) | Err(_) => {}
         }
     }

@@ -12,6 +12,8 @@ use live_model::call::{self, Action, Call};
 use live_model::text;
 use live_store::{Change, FOR_NEXT_TURN};
 
+/// A session's `permission_mode` while `live` holds its agent back.
+pub const EMULATED_PLAN_MODE: &str = "plan (emulated)";
 const DEFAULT_MODE: &str = "default";
 const APPROVAL: &str = "The plan is approved and plan mode is off. Carry the plan out.";
 /// An emulated plan mode is only an instruction in earlier turns, which the model would go on obeying.
@@ -34,7 +36,7 @@ impl Run {
         let label = match mode {
             Planning::Off => DEFAULT_MODE,
             Planning::Native | Planning::NativeWithReply => "plan",
-            Planning::Emulated => "plan (emulated)",
+            Planning::Emulated => EMULATED_PLAN_MODE,
         };
         self.record(Change::PermissionMode(label.into()));
         if mode == Planning::Emulated {

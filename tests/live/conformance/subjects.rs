@@ -79,26 +79,6 @@ pub const GEMINI: Subject = Subject {
     ..Subject::USUAL
 };
 
-conform!(opencode: OPENCODE, headless);
-pub const OPENCODE: Subject = Subject {
-    command: "opencode",
-    set_up: |world| world.set_up(Agent::OpenCode),
-    settings: &[".config/opencode/opencode.json"],
-    allow_all: |world| {
-        // An agent's own rules outrank the project's, and the later of two wins.
-        let rules = r#"{"bash": {"*": "allow", "touch forbidden": "deny"}, "edit": "allow"}"#;
-        let agents =
-            format!(r#"{{"own": {{"mode": "primary", "permission": {rules}}}, "build": {{"permission": {rules}}}}}"#);
-        world.write("opencode.json", format!(r#"{{"default_agent": "own", "agent": {agents}}}"#));
-    },
-    other_model: ("mock/two", "two"),
-    read: |path| tool("read", json!({"filePath": path})),
-    delegate: |name, script| tool("task", json!({"description": name, "subagent_type": "general", "prompt": script})),
-    ready: "Ask anything",
-    headless_lacks: &[SEES_ONLY_REQUESTS, ("subagent-asks", "subagents are turned off")],
-    ..Subject::USUAL
-};
-
 const NOT_IN_THE_STAND_IN: &str = "not in the stand-in";
 
 conform!(agy_stand_in: AGY_STAND_IN, terminal, headless);

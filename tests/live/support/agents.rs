@@ -131,9 +131,14 @@ impl World {
     pub fn set_up_with(&mut self, agent: Agent, model: &ScriptedModel) {
         let installed = agents_dir().join("node_modules/.bin").join(agent.name());
         assert!(installed.exists(), "{} is missing: run `make test`", installed.display());
+        self.set_up_home(agent.name(), model);
+    }
+
+    /// Runs the script of this name in `tests/tools/homes`, and takes over the variables that it sets.
+    pub fn set_up_home(&mut self, name: &str, model: &ScriptedModel) {
         let mut command = self.command("bash");
         command.args(["-c", r#". "$0" "$@" && env -u _ -u PWD -u OLDPWD -u SHLVL"#]);
-        command.arg(repository().join("tests/tools/homes").join(agent.name()));
+        command.arg(repository().join("tests/tools/homes").join(name));
         let exported = finish(command.arg(model.port.to_string()).arg(&self.project), "").ok();
         for (name, value) in exported.lines().filter_map(|line| line.split_once('=')) {
             self.set(name, value);

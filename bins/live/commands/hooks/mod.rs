@@ -3,10 +3,11 @@
 mod installed;
 
 use std::io::Write;
+use std::path::Path;
 
-use anyhow::{Context, Result};
-use live_os::lines;
+use anyhow::{Context, Result, ensure};
 use live_os::program::say;
+use live_os::{home, lines};
 use live_session::gate::guard;
 use live_store::Gating;
 
@@ -20,7 +21,7 @@ pub use installed::Installed;
   live hooks claude --remove    take them out again
   live hooks codex              only print them")]
 pub struct Args {
-    /// claude, codex, gemini or agy
+    /// An agent with hooks, such as claude, codex, gemini or opencode
     agent: String,
     /// Add the hooks to the agent's own settings, in place of any earlier ones
     #[arg(long)]
@@ -49,6 +50,9 @@ pub fn run(args: Args) -> Result<()> {
         &store,
         if args.install { "live hooks --install" } else { "live hooks --remove" },
     )?;
+    if let Some(file) = agent.drop_in_plugin(None) {
+        return edit_plugin(agent.profile().commands[0], &file?, (!args.remove).then_some((&settings, gating)));
+    }
     let drop_in = agent.drop_in().context("this agent has no drop-in hooks")?;
     let (file, mut installed) = (drop_in.file(None)?, Installed::open(store.home())?);
     let (shown, command) = (output::path(&file), agent.profile().commands[0]);
@@ -71,10 +75,32 @@ pub fn run(args: Args) -> Result<()> {
         }
         None => say(format_args!("{shown} has live's hooks already")),
     }
-    let effect = if gating == Gating::Off { "recorded" } else { "recorded and gated" };
+    let effect = effect(gating);
     match drop_in.ignores(&lines::read_file(&file)?) {
         Some(why) => say(format_args!("`{command}` is NOT {effect} yet: it ignores this whole file, since {why}")),
         None => say(format_args!("`{command}` is {effect} from its next start")),
     }
+    Ok(())
+}
+
+fn effect(gating: Gating) -> &'static str {
+    if gating == Gating::Off { "recorded" } else { "recorded and gated" }
+}
+
+/// Writes a drop-in that is a file of its own, or removes it.
+fn edit_plugin(command: &str, file: &Path, wanted: Option<(&str, Gating)>) -> Result<()> {
+    let shown = output::path(file);
+    let Some((text, gating)) = wanted else {
+        match live_agents::remove_drop_in(file).with_context(|| format!("cannot remove {shown}"))? {
+            true => say(format_args!("removed live's plugin, {shown}")),
+            false => say(format_args!("live has no plugin at {shown}")),
+        }
+        return Ok(());
+    };
+    ensure!(!file.exists() || live_agents::is_drop_in(file), "{shown} is a file of your own; rename it first");
+    file.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    home::replace_file(file, text.as_bytes())?;
+    say(format_args!("added live's plugin as {shown}; `live hooks {command} --remove` undoes this"));
+    say(format_args!("`{command}` is {} from its next start", effect(gating)));
     Ok(())
 }

@@ -103,7 +103,15 @@ pub fn interrupt(run: &mut Run) {
 
 pub fn escape(run: &mut Run) {
     let turn = run.begin_typed("[[run touch escaped]]");
-    withdraws(run, &turn, "escaped", || run.terminal.keys(run.subject.escape));
+    withdraws(run, &turn, "escaped", || {
+        for (index, key) in run.subject.escape.iter().enumerate() {
+            // Two at once would read as Alt and a key.
+            if index > 0 {
+                run.terminal.wait_for_text("again");
+            }
+            run.terminal.keys(&[key]);
+        }
+    });
 }
 
 fn withdraws(run: &Run, turn: &Turn, file: &str, stop: impl FnOnce()) {

@@ -120,6 +120,10 @@ pub fn failure_kinds(run: &mut Run) {
         wait_until(need, || run.summary()["needs"] == need && needs().contains(&need.into()));
     }
     assert_eq!(needs(), ["sign_in", "rate_limit"]);
+    // OpenCode would go on trying.
+    if run.state().state == live_store::State::Working {
+        run.world.try_live(&["interrupt", &run.session]);
+    }
     run.world.assert_summaries_follow_from_events();
 }
 

@@ -44,7 +44,7 @@ pub struct Subject {
     pub dialog: (&'static str, &'static str),
     /// What its terminal puts in front of the owner's message.
     pub signature: &'static str,
-    /// The keys that interrupt a turn, by their tmux names.
+    /// The keys that interrupt a turn, by their tmux names. The agent asks for each later one with the word "again".
     pub escape: &'static [&'static str],
     /// Its own arguments that carry on the newest conversation.
     pub continues: &'static str,
