@@ -49,7 +49,15 @@ impl Words {
 
 /// Lower case, with spaces for control characters. Each character stays one, so character offsets stay valid.
 pub fn normalise(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { ' ' } else { c.to_lowercase().next().unwrap_or(c) }).collect()
+    let mut normalised = String::with_capacity(text.len());
+    for c in text.chars() {
+        normalised.push(match c {
+            ' '..='~' => c.to_ascii_lowercase(),
+            _ if c.is_control() => ' ',
+            _ => c.to_lowercase().next().unwrap_or(c),
+        });
+    }
+    normalised
 }
 
 /// What a person would look for in an event: its words, without ids or field names.

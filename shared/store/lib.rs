@@ -10,7 +10,6 @@ mod delete;
 mod engine;
 mod events;
 mod fault;
-mod filter;
 mod gaps;
 mod gating;
 mod listing;

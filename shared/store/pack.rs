@@ -9,12 +9,13 @@
 //! | `+N` | The next event is N milliseconds later than the one before. N may be negative |
 
 use anyhow::{Context, Result, ensure};
+use live_codec::filter;
 use live_model::clock::Millis;
 use live_model::event::{Body, Content, NewEvent};
 use live_model::search::searchable;
 use rusqlite::params;
 
-use super::{Tx, filter};
+use super::Tx;
 
 /// A pack ends with the event that takes it past this size. To read one event, its whole pack is decompressed.
 const FULL_BYTES: usize = 64 << 10;
@@ -126,7 +127,7 @@ impl Builder {
             count: std::mem::take(&mut self.count),
             at: self.times.take().unwrap_or_default().0,
             filter: filter::build(&self.folded),
-            block: lz4_flex::block::compress_prepend_size(self.lines.as_bytes()),
+            block: live_codec::compress(&self.lines),
         };
         self.lines.clear();
         self.folded.clear();
@@ -150,13 +151,7 @@ impl Tx<'_> {
 }
 
 pub(super) fn decompress(block: &[u8]) -> Result<String> {
-    let lines = || {
-        let (size, rest) = block.split_first_chunk().map(|(size, rest)| (u32::from_le_bytes(*size) as usize, rest))?;
-        // LZ4 cannot shrink more than this, so a damaged size asks for no huge buffer.
-        let lines = (size / 255 <= rest.len()).then(|| lz4_flex::block::decompress(rest, size))?;
-        String::from_utf8(lines.ok()?).ok()
-    };
-    lines().context("a pack of events in the log is damaged")
+    live_codec::decompress(block).context("a pack of events in the log is damaged")
 }
 
 /// Whether a decompressed pack holds nothing but [`Form::Line`].

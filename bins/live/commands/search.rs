@@ -1,10 +1,13 @@
 //! `live search`
 
+use std::io::IsTerminal;
+
 use anyhow::Result;
 use live_model::text;
 use live_store::{Hit, Session};
 use serde::Serialize;
 
+use crate::meter::Meter;
 use crate::output;
 use crate::render::{self, BOLD, DIM, PLAIN, YELLOW, paint};
 
@@ -34,8 +37,16 @@ struct Found {
 pub fn run(args: Args) -> Result<()> {
     let store = super::open_to_show()?;
     let search = store.search(&args.text.join(" "))?;
-    for session in store.all_sessions()? {
+    let (sessions, mut meter) = (store.all_sessions()?, Meter::start());
+    let (mut done, total) = (0, sessions.iter().map(|session| session.last_seq as u64).sum());
+    for session in sessions {
+        // With a pipe, the meter's line could be mixed with what the next program prints.
+        if std::io::stdout().is_terminal() {
+            meter.show("searching", done, total);
+        }
+        done += session.last_seq as u64;
         let Some(hit) = search.find(&session)? else { continue };
+        meter.clear();
         if args.json {
             output::json(&Found { session, hit })?;
             continue;
