@@ -21,9 +21,10 @@ pub fn account_folder(home: &Home, agent: &dyn Agent, account: Option<&str>) -> 
 /// The agent's conversations in `cwd`, newest first, each with the session that has recorded it.
 pub fn list(store: &Store, agent: &dyn Agent, cwd: &Path, account: Option<&str>) -> Result<Vec<Conversation>> {
     let mut found = agent.conversations(cwd, account_folder(store.home(), agent, account)?.as_deref())?;
+    let recorded = store.sessions_by_conversation()?;
     for conversation in &mut found {
         conversation.account = account.map(Into::into);
-        let Some(session) = store.session_of_conversation(&conversation.id)? else { continue };
+        let Some(session) = recorded.get(&conversation.id).and_then(|id| store.session(id).ok()) else { continue };
         // To the agent, a conversation that was begun headless looks like a script's for ever.
         conversation.is_scripted &= agent.purpose(session.command.get(1..).unwrap_or_default()) == Purpose::OneShot;
         conversation.is_running = session.state != State::Ended;

@@ -1,5 +1,7 @@
 //! Which conversations a session has recorded, and the divider between two of them.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use live_model::clock::{self, Millis};
 use live_model::event::NewEvent;
@@ -32,12 +34,16 @@ impl Store {
 
     /// The newest session that is in this conversation of an agent, or else the newest ended one that has been.
     pub fn session_of_conversation(&self, conversation: &str) -> Result<Option<Session>> {
-        let has_left =
-            "number IN (SELECT session FROM notes WHERE name = ?1 || ?2) AND ended_at NOT NULL ORDER BY number";
-        match self.session_with_note(CONVERSATION, conversation)? {
-            None => Ok(self.sessions_where(has_left, [LEFT, conversation])?.pop()),
-            found => Ok(found),
-        }
+        self.sessions_by_conversation()?.get(conversation).map(|id| self.session(id)).transpose()
+    }
+
+    /// The id of that session for every conversation. It reads all notes once, so use it for a list.
+    pub fn sessions_by_conversation(&self) -> Result<HashMap<String, String>> {
+        // Of two rows for one conversation, the later one stays.
+        let sql = "SELECT iif(name = ?1, value, substr(name, length(?2) + 1)), id FROM notes CROSS JOIN sessions
+            ON session = number WHERE (name = ?1 OR name GLOB ?2 || '*') AND (name = ?1 OR ended_at NOT NULL)
+            ORDER BY name = ?1, number";
+        Ok(self.all(sql, [CONVERSATION, LEFT], |row| row.try_into())?.into_iter().collect())
     }
 
     pub fn has_left_a_conversation(&self, session: &str) -> Result<bool> {

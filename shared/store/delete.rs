@@ -13,9 +13,9 @@ use live_os::{env, suspend};
 const STEP_ROWS: i64 = 2000;
 const STEP_BYTES: i64 = 2 << 20;
 
-/// The tables that can hold many rows of one session, each with the columns that pick one of those rows.
+/// The tables that can hold many rows of one session, each with the column that tells those rows apart.
 const LARGE_TABLES: [(&str, &str); 4] =
-    [("event_keys", "session, key"), ("requests", "id"), ("messages", "session, id"), ("notes", "session, name")];
+    [("event_keys", "key"), ("requests", "id"), ("messages", "id"), ("notes", "name")];
 
 /// A part of a deletion that can take long.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,7 +52,8 @@ impl Store {
         if waiting.is_empty() {
             return Ok(());
         }
-        let sql = "SELECT count(*) FROM deletions JOIN events ON events.id BETWEEN number << 32 AND number << 32 | ?1";
+        let sql =
+            "SELECT count(*) FROM deletions CROSS JOIN events ON events.id BETWEEN number << 32 AND number << 32 | ?1";
         let total: i64 = self.one(sql, [rows::MAX_SEQ], |row| row.get(0))?.unwrap_or(0);
         let mut done = 0;
         for (number, id) in &waiting {
@@ -144,8 +145,8 @@ impl Tx<'_> {
         let events = self.run("DELETE FROM events WHERE id BETWEEN ?1 AND ?2", [first, until])?;
         let mut has_more = too_far.is_some() || events == STEP_ROWS as usize;
         for (table, key) in LARGE_TABLES {
-            let sql =
-                format!("DELETE FROM {table} WHERE ({key}) IN (SELECT {key} FROM {table} WHERE session = ?1 LIMIT ?2)");
+            let some = format!("SELECT {key} FROM {table} WHERE session = ?1 LIMIT ?2");
+            let sql = format!("DELETE FROM {table} WHERE session = ?1 AND {key} IN ({some})");
             has_more |= self.run(&sql, [number, STEP_ROWS])? == STEP_ROWS as usize;
         }
         Ok((events, has_more))
