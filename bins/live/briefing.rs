@@ -10,6 +10,8 @@ use live_model::mask::handoff::{BRIEFING_END, BRIEFING_START, MAX_BRIEFING_BYTES
 use live_model::text;
 use live_store::{Session, Store};
 
+use crate::meter::Meter;
+
 const GOAL_BYTES: usize = 5_000;
 const FILES_BYTES: usize = 5_000;
 /// The limit for the list of failures, and for the list of denials.
@@ -84,12 +86,19 @@ impl Digest {
             messages: HashMap::new(),
         };
         let mut masker = Masker::of(store, session)?;
-        store.each_event(session, 0, |event| {
+        let (mut meter, total) = (Meter::start(), store.session(session)?.last_seq);
+        store.each_event(session, 0, |mut event| {
+            meter.show("reading the session", event.seq as u64, total as u64);
+            // A rule's label is not quoted, and masking it means masking its whole request.
+            if let Body::PermissionAnswer(answer) = &mut event.content.body {
+                answer.rule = None;
+            }
             let body = match event.content.body {
                 // Only their lines are counted.
                 Body::FileDiff { call, path, diff } => Body::FileDiff { call, path: masker.text(&path), diff },
                 // The briefing quotes none of these, and they are most of a log.
                 unquoted @ (Body::ToolResult { ok: true, .. } | Body::Thinking { .. }) => unquoted,
+                unquoted @ (Body::PermissionRequest(_) | Body::Usage { .. }) => unquoted,
                 _ => masker.event(&event)?.content.body,
             };
             digest.add(body, event.content.subagent.is_none());

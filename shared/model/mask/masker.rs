@@ -45,6 +45,8 @@ pub struct Masker<'a> {
     rows: Lines,
     /// Whether each call read credentials, by its id.
     calls: HashMap<String, bool>,
+    /// The last request that was read, and whether masking changed it. A rule's answer comes right after it.
+    last_request: Option<(String, bool)>,
     /// How far back the log has been searched for calls.
     searched_to: Option<i64>,
 }
@@ -141,6 +143,9 @@ impl<'a> Masker<'a> {
             }
             _ => {}
         }
+        if let Body::PermissionRequest(asked) = &event.content.body {
+            self.last_request = Some((asked.request.clone(), masked.content.body != event.content.body));
+        }
         Ok(masked)
     }
 
@@ -156,6 +161,9 @@ impl<'a> Masker<'a> {
     }
 
     fn is_request_masked(&mut self, request: &str) -> Result<bool> {
+        if let Some((_, is_masked)) = self.last_request.as_ref().filter(|(id, _)| id == request) {
+            return Ok(*is_masked);
+        }
         let Some(Ok(request)) = self.history.map(|history| history.find_request(request)) else { return Ok(false) };
         Ok(self.event(&request)?.content.body != request.content.body)
     }
