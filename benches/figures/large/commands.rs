@@ -48,11 +48,11 @@ const COMMANDS: &[&str] = &[
     "check -- git status",
     "send RUNNING hello",
     "wait AGENT",
-    "interrupt RUNNING",
+    "interrupt DOOMED",
     "model RUNNING other",
     "effort RUNNING low",
     "attach AGENT",
-    "resume AGENT",
+    "resume ROWS",
     "stop DOOMED",
     "url AGENT",
     "token",
@@ -61,19 +61,19 @@ const COMMANDS: &[&str] = &[
     "phone --list",
     "hub status",
     "agents",
-    "models claude",
+    "models",
     "notify",
     "hooks claude",
     "completions bash",
-    "complete-words -- live log 0",
+    "complete-words -- log 0",
     "doctor",
     "-- true",
+    "-- sh -c date>>changed.txt",
 ];
 
 pub fn measure(history: &History) -> Costs {
     let world = &history.world;
-    world.live(&["--", "sh", "-c", "echo new > changed.txt"]);
-    let changed = world.session();
+    let changed = history.add_checkpoints();
     let (_launcher, running) = start_session(world);
     let (mut spare, mut children, mut costs) = (history.spare_sessions(), Vec::new(), Costs::new());
     let short = history.spare_sessions().last().unwrap();

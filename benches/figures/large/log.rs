@@ -6,7 +6,7 @@ use std::time::Duration;
 use live_model::search::searchable;
 
 use super::cost;
-use super::history::{History, RARE_WORD, file_bytes};
+use super::history::{History, Packing, RARE_WORD, file_bytes};
 use crate::latency::{finish, payload, start};
 use crate::support::{World, bin, repository};
 use crate::{percentile, report_ratio, timed};
@@ -16,56 +16,44 @@ use crate::{percentile, report_ratio, timed};
 const QUERIES: [&str; 5] = [RARE_WORD, "ECONNRESET", "error", "ßq", "cargo Mutex took"];
 
 pub fn measure() {
-    let history = History::large();
-    let world = &history.world;
-    let old = as_format_3(world);
-    println!(
-        "{} events in {} sessions, with {} MB of text",
-        history.events,
-        history.sessions.len(),
-        history.text_bytes / 1_000_000
-    );
-    world.store().compact().unwrap();
-    report_size("The size of that log", file_bytes(world), history.text_bytes);
-
-    let mut json = Counter(0);
-    let reading = [timed(|| read_all(world, &mut json))];
-    let copying =
-        timed(|| assert!(cost::of(world, &["cat"], None, Some(&world.live_home.join("live.db"))).failure.is_none()));
-    println!(
-        "Reading it once, as {} MB of JSON: {:.2?}. `cat` of its file: {copying:.2?}",
-        json.0 / 1_000_000,
-        reading[0]
-    );
-    let live = |world: &World, args: &[&str]| {
+    let mut history = History::large(Packing::Never);
+    history.world = as_format_3(&history.world);
+    let (world, megabytes) = (&history.world, |bytes: u64| bytes / 1_000_000);
+    let live = |args: &[&str]| {
         let cost = cost::of(world, &[&["live"], args].concat(), None, None);
         assert_eq!(cost.failure, None);
         cost.time
     };
-    report_ratio("A first search", [&[live(world, &["search", QUERIES[1]])], &reading], 50, 1.5);
+    let (sessions, text, file) =
+        (history.sessions.len(), megabytes(history.text_bytes as u64), megabytes(file_bytes(world)));
+    println!("{} events in {sessions} sessions, with {text} MB of text, take {file} MB in format 3", history.events);
+    println!("Upgrading it takes {:.2?}", live(&["status"]));
+    let unpacked = live(&["search", QUERIES[1]]);
+    beside_a_gate(world, "Packing it", || world.store().compact().unwrap());
+    report_size("Its size after that", file_bytes(world), history.text_bytes);
+
+    let mut json = Counter(0);
+    let reading = [timed(|| read_all(world, &mut json))];
+    let copying = cost::of(world, &["cat"], None, Some(&world.live_home.join("live.db"))).time;
+    println!(
+        "Reading it once, as {} MB of JSON: {:.2?}. `cat` of its file: {copying:.2?}",
+        megabytes(json.0 as u64),
+        reading[0]
+    );
+    report_ratio("A first search, before it was packed", [&[unpacked], &reading], 50, 1.5);
     for query in QUERIES {
-        let times = [(); 3].map(|()| live(world, &["search", query]));
+        let times = [(); 3].map(|()| live(&["search", query]));
         report_ratio(&format!("A later search, for {query:?} (median)"), [&times, &reading], 50, 0.1);
     }
-    let deleting = Vec::from_iter(history.spare_sessions().take(5).map(|id| live(world, &["rm", &id])));
+    let deleting = Vec::from_iter(history.spare_sessions().take(5).map(|id| live(&["rm", &id])));
     report_ratio("Deleting a small session (median)", [&deleting, &reading], 50, 0.2);
-
-    let old_size = file_bytes(&old);
-    println!("The same log in format 3, {} MB, is opened in {:.2?}", old_size / 1_000_000, live(&old, &["status"]));
-    report_ratio(
-        "A first search of it, before it is packed",
-        [&[live(&old, &["search", QUERIES[1]])], &reading],
-        50,
-        1.5,
-    );
-    beside_a_gate(&old, "Packing it", || old.store().compact().unwrap());
-    report_size("Its size after that", file_bytes(&old), history.text_bytes);
-    beside_a_gate(&old, "Deleting all its sessions", || _ = live(&old, &["rm", "--older-than", "0s"]));
+    beside_a_gate(world, "Deleting all sessions", || _ = live(&["rm", "--older-than", "0s"]));
 
     for (what, history) in [
-        ("The size of 100,000 events of agents", History::new(500, 100_000, |_| true)),
-        ("The size of 100,000 mixed terminal rows", History::new(500, 100_000, |_| false)),
+        ("The size of 100,000 events of agents", History::new(500, 100_000, |_| true, Packing::AtEachEnd)),
+        ("The size of 100,000 mixed terminal rows", History::new(500, 100_000, |_| false, Packing::AtEachEnd)),
     ] {
+        // The server gives back the room that the longest sessions took before they were packed.
         history.world.store().compact().unwrap();
         report_size(what, file_bytes(&history.world), history.text_bytes);
     }
@@ -112,12 +100,13 @@ fn as_format_3(world: &World) -> World {
         "number, id, title, agent, command, cwd, project, started_at, updated_at, ended_at, exit_code, last_seq,
         input_tokens, output_tokens, attributes";
     let copy = format!(
-        "PRAGMA journal_mode = OFF; DELETE FROM main.sessions; DELETE FROM main.events;
+        "PRAGMA main.journal_mode = OFF; DELETE FROM main.sessions; DELETE FROM main.events;
          INSERT INTO main.sessions ({columns}) SELECT {columns} FROM new.sessions;
          INSERT INTO main.events SELECT id, at, content FROM new.events;
          INSERT INTO main.event_keys SELECT * FROM new.event_keys; INSERT INTO main.requests SELECT * FROM new.requests;
+         INSERT INTO main.notes SELECT * FROM new.notes;
          INSERT INTO search_index_data SELECT id, randomblob(4000) FROM new.events WHERE id % 40 = 0;
-         DETACH new; PRAGMA journal_mode = WAL"
+         DETACH new; PRAGMA main.journal_mode = WAL"
     );
     sql.execute_batch(&copy).unwrap();
     old
@@ -138,6 +127,7 @@ fn beside_a_gate(world: &World, what: &str, work: impl FnOnce() + Send) {
         working.join().unwrap()
     });
     assert_eq!(world.store().session(&scene.id).unwrap().passed, calls.len() as i64, "every call must pass");
+    scene.end();
     let [median, longest] = [50, 100].map(|percent| percentile(&calls, percent));
     println!("{what} takes {took:.2?}. Meanwhile a gated call takes {median:.2?}, and at most {longest:.2?}");
 }

@@ -12,12 +12,11 @@ pub use cost::{RUN_FLAG, run_and_report};
 pub use inputs::measure as inputs;
 pub use log::measure as log;
 
-use history::History;
+use history::{History, Packing};
 
 /// Every command and route, on a small log and on the large one.
 pub fn everything() {
-    let logs = [History::small(), History::large()];
-    logs.iter().for_each(|history| history.world.store().compact().unwrap());
+    let logs = [History::small(), History::large(Packing::AtEachEnd)];
     println!("{:<58} {:>22} {:>22}", "", "small log", "large log");
     cost::print_table(logs.each_ref().map(commands::measure));
     cost::print_table(logs.each_ref().map(routes::measure));

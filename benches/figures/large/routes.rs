@@ -23,9 +23,10 @@ fn body(route: &str, folder: &str) -> Value {
         "messages" => json!({"id": live_model::text::new_id(), "text": "hello"}),
         "answer" => json!({"answer": "allow"}),
         "presence" => json!({"visible": true}),
-        "shares" => json!({"role": "viewer"}),
+        "shares" => json!({"role": "viewer", "name": "guest"}),
         "{session}" => json!({"title": "renamed"}),
         "keys" => json!({"text": "a"}),
+        "trust" if route.contains("{session}") => json!({"trust": "ask"}),
         "trust" => json!({"trust": "ask", "project": folder}),
         _ => json!({}),
     }
@@ -56,7 +57,7 @@ pub fn measure(history: &History) -> Costs {
         let cost = cost::typical(|| {
             let part = |part: &str| match part {
                 "{session}" if route == "DELETE /api/sessions/{session}" => spare.next().unwrap(),
-                "{session}" if route.ends_with("/stop") => {
+                "{session}" if route.ends_with("/stop") || route.ends_with("/interrupt") => {
                     let (launcher, id) = start_session(world);
                     children.push(launcher);
                     id
@@ -72,6 +73,8 @@ pub fn measure(history: &History) -> Costs {
                 _ => part.replace(['{', '}'], ""),
             };
             let path = Vec::from_iter(pattern.split('/').map(part)).join("/");
+            // Routes ignore the parameters that they do not take.
+            let path = format!("{path}?path=changed.txt&agent=claude&folder={}", world.project.display());
             send(&owner, method, &path, body(route, world.project.to_str().unwrap()))
         });
         costs.push((route.into(), cost));
