@@ -24,7 +24,7 @@ use crate::output;
 const OWN_FILES: &str = "live.db live.db-wal live.db-shm live.log live.log.1 attachments announcements checkpoints \
     spool run sock models open versions.json installed-hooks.json server.json route.json certificate.json push.key \
     hub-status.json server.lock server-change.lock front.lock schema.lock drop-in.lock wiring.lock \
-    opencode-plugin.js pi-plugin.js";
+    opencode-plugin.js pi-plugin.js untested";
 
 /// Remove the hooks, plugins and service, and stop the server
 #[derive(clap::Args)]
