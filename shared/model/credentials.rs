@@ -25,7 +25,7 @@ const TEMPLATE_ENDINGS: &str = ".example .sample .template .pub";
 const BACKUP_ENDINGS: &str = "~ .bak .backup .old .orig .save .swp .tmp";
 const SOURCE_EXTENSIONS: &str = "c cc cpp cs css go h html java js jsx cjs mjs kt md php py rb rs swift ts tsx vue";
 
-pub fn is_source_file(name: &str) -> bool {
+fn is_source_file(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| is_listed(SOURCE_EXTENSIONS, extension))
 }
 

@@ -88,10 +88,10 @@ fn is_named_after(project: &Path, cwd: &Path) -> bool {
     paths::project_of(cwd).is_some_and(|top| {
         let name = |folder: &Path| folder.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let cwd = resolve(cwd, ".");
-        // `app/api` has the same name as the project `app-api` beside it.
+        // `app/api` has the same name as a project `app-api` or `app.api` beside it.
         let has_twin = |folder: &Path| {
-            let below = folder.strip_prefix(&top).unwrap_or(folder).to_string_lossy().replace('/', "-");
-            folder != top && Path::new(&format!("{}-{below}", top.display())).exists()
+            let mut beside = top.parent().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+            folder != top && beside.any(|other| name(&other.path()) == name(folder))
         };
         let mut folders = cwd.ancestors().take_while(|folder| folder.starts_with(&top));
         folders.any(|folder| project.ends_with(name(folder)) && !has_twin(folder))

@@ -11,7 +11,7 @@ const MAX_SETTINGS_BYTES: u64 = 1 << 20;
 /// Goes by the name, except for files that usually hold none and whose content proves it.
 pub fn holds_credentials(path: &Path) -> bool {
     let text = path.to_string_lossy();
-    let is_git_config = text.ends_with("/config") && text.contains(".git/");
+    let is_git_config = text.trim_end_matches(".worktree").ends_with("/config") && text.contains(".git/");
     if is_git_config && small_file(path).is_some_and(|config| git_config_has_secret(&config)) {
         return true;
     }

@@ -18,6 +18,11 @@ fn leaves_missing_folder(path: &Path) -> bool {
     path.ancestors().any(|start| start.ends_with("..") && !start.is_dir())
 }
 
+/// Whether the name is that of a file of credentials, or of a folder of them.
+fn marks_credentials(path: &Path) -> bool {
+    holds_credentials(path) || (path.is_dir() && holds_credentials(&path.join("file")))
+}
+
 impl Check<'_> {
     pub fn resolve(&self, path: &str) -> Checked<PathBuf> {
         if path.len() > MAX_PATH_BYTES || self.site.budget.is_spent() {
@@ -44,6 +49,7 @@ impl Check<'_> {
         if !self.is_inside(&real) || real.starts_with(self.site.state) {
             self.name(path)?;
         }
+        self.check_link_name(path, &real);
         Ok(real)
     }
 
@@ -69,13 +75,17 @@ impl Check<'_> {
 
     pub fn read(&mut self, path: &str) -> Checked<PathBuf> {
         let real = self.name(path)?;
-        // A link named `.env` or `secrets` says that its target holds credentials.
-        let written = paths::without_dots(&self.cwd.join(path));
-        if written != real && holds_credentials(&written) {
-            self.need(Need::Credentials(written));
-        }
+        self.check_link_name(path, &real);
         self.show(&real);
         Ok(real)
+    }
+
+    /// A link named `.env` or `secrets` says that its target holds credentials.
+    fn check_link_name(&mut self, path: &str, real: &Path) {
+        let written = paths::without_dots(&self.cwd.join(path));
+        if written != real && marks_credentials(&written) {
+            self.need(Need::Credentials(written));
+        }
     }
 
     /// For a file whose content may be printed.
@@ -90,9 +100,8 @@ impl Check<'_> {
 
     /// Where the project's links with names such as `.env` or `secrets` lead.
     pub fn linked_credentials(&self) -> &[PathBuf] {
-        let is_wanted = |link: &Path| holds_credentials(link) || holds_credentials(&link.join("file"));
         self.linked_credentials
-            .get_or_init(|| self.site.project.map(|root| linked_from(root, is_wanted)).unwrap_or_default())
+            .get_or_init(|| self.site.project.map(|root| linked_from(root, marks_credentials)).unwrap_or_default())
     }
 
     pub fn write(&mut self, path: &str) -> Checked<PathBuf> {
@@ -111,7 +120,13 @@ impl Check<'_> {
         }
         let link = written.parent().and_then(paths::resolve_exactly).zip(written.file_name());
         let link = link.map(|(folder, name)| folder.join(name)).filter(|link| *link != real);
-        for place in [&real].into_iter().chain(&link) {
+        // A folder on the way may be such a link too.
+        let as_written =
+            Some(paths::without_dots(&written)).filter(|written| *written != real && self.is_inside(written));
+        if self.linked_credentials().iter().any(|to| real.starts_with(to)) {
+            self.need(Need::Credentials(real.clone()));
+        }
+        for place in [&real].into_iter().chain(&link).chain(&as_written) {
             if names_credentials(&place.to_string_lossy()) && (holds_credentials(place) || !place.is_file()) {
                 self.need(Need::Credentials(place.clone()));
             }

@@ -53,6 +53,7 @@ impl After {
     }
 }
 
+#[derive(Clone)]
 struct Flow<'a> {
     site: Site<'a>,
     parts: Vec<Part>,
@@ -62,12 +63,12 @@ struct Flow<'a> {
     writers: Vec<usize>,
     /// Those whose words depend on which files exist.
     listers: Vec<(usize, Range<usize>)>,
-    has_run_program: bool,
+    programs_run: usize,
     /// Inside a loop over the files of a glob or a list.
     loops_over_files: bool,
     changed: HashSet<PathBuf>,
-    /// The folders that a `cd` is taken to reach.
-    entered: Vec<(PathBuf, Range<usize>)>,
+    /// A part that is written later may have changed files already.
+    expects_change: bool,
 }
 
 pub fn prove(list: &List, site: Site, given: &Path, real: PathBuf) -> Vec<Part> {
@@ -76,19 +77,13 @@ pub fn prove(list: &List, site: Site, given: &Path, real: PathBuf) -> Vec<Part> 
     let inherited = inherited.filter(|path| paths::resolve_exactly(path).as_ref() == Some(&real));
     let logical = inherited.into_iter().chain([given.to_owned()]);
     let folders = logical.map(|logical| Folder { logical, real: real.clone() }).collect();
-    let (parts, count, writers, listers, has_run_program, loops_over_files, changed, entered) = Default::default();
-    let mut flow = Flow { site, parts, count, writers, listers, has_run_program, loops_over_files, changed, entered };
+    let (parts, count, writers, listers, programs_run, loops_over_files, changed, expects_change) = Default::default();
+    let mut flow =
+        Flow { site, parts, count, writers, listers, programs_run, loops_over_files, changed, expects_change };
     flow.list(list, State { folders, variables: Variables::default() });
     for (number, range) in flow.listers {
         if flow.writers.iter().any(|writer| *writer != number) {
             flow.parts.push(Part::for_person(range, "another part changes which files it names"));
-        }
-    }
-    // A later part can still run first, in a pipeline or a loop.
-    for (folder, range) in flow.entered {
-        let removes = |need: &Need| matches!(need, Need::Write(path) if folder.starts_with(path));
-        if flow.parts.iter().flat_map(|part| &part.needs).any(removes) {
-            flow.parts.push(Part::for_person(range, "another part may remove its folder"));
         }
     }
     flow.parts
@@ -118,16 +113,50 @@ impl Flow<'_> {
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline, state: State) -> After {
-        let (mut last, mut input) = (After::either(state.clone()), None);
-        for command in &pipeline.commands {
-            last = self.command(command, state.clone(), input);
-            input = Some(last.output.clone());
-        }
+        let mut last = match pipeline.commands.as_slice() {
+            [only] => self.command(only, state.clone(), None),
+            commands => self.in_any_order(|flow| {
+                let (mut last, mut input) = (After::either(state.clone()), None);
+                let mut changes_by_first = None;
+                for command in commands {
+                    last = flow.command(command, state.clone(), input);
+                    input = Some(last.output.clone());
+                    changes_by_first.get_or_insert(flow.changes());
+                }
+                (last, changes_by_first != Some(flow.changes()))
+            }),
+        };
         if pipeline.commands.len() > 1 {
             // zsh runs the last command in the shell itself, and bash does not.
             last = After { output: last.output.clone(), ..After::either(state.merged(&last.state())) };
         }
         if pipeline.is_negated { After { success: last.failure, failure: last.success, ..last } } else { last }
+    }
+
+    /// For a pipeline or a loop, where a part can run after one that is written later. If `prove` says that such a
+    /// part changes files, all of them are proven again with that in mind.
+    fn in_any_order(&mut self, prove: impl Fn(&mut Self) -> (After, bool)) -> After {
+        if self.follows_change() {
+            return prove(self).0;
+        }
+        let parts = std::mem::take(&mut self.parts);
+        let before = self.clone();
+        let (mut after, changes_late) = prove(self);
+        if changes_late {
+            *self = Self { expects_change: true, ..before };
+            after = prove(self).0;
+        }
+        self.parts.splice(0..0, parts);
+        after
+    }
+
+    /// How many parts so far may change files.
+    fn changes(&self) -> usize {
+        self.writers.len() + self.programs_run
+    }
+
+    fn follows_change(&self) -> bool {
+        self.expects_change || self.changes() > 0
     }
 
     /// `input` is given if stdin is not the shell's own.
@@ -163,7 +192,9 @@ impl Flow<'_> {
                 After { output: self.list(list, state.clone()).output, ..After::either(state.clone()) }
             }
             Body::Group(list) => self.list(list, state.clone()),
-            Body::For { name, values, body } => self.for_loop(&command.range, name, values, body, state.clone()),
+            Body::For { name, values, body } => self.in_any_order(|flow| {
+                (flow.for_loop(&command.range, name, values, body, state.clone()), flow.changes() > 0)
+            }),
             Body::If { condition, then, otherwise } => {
                 let tested = self.list(condition, state.clone());
                 let taken = self.list(then, tested.success).state();
@@ -186,7 +217,7 @@ impl Flow<'_> {
     }
 
     fn check(&self, folder: &Folder) -> Check<'_> {
-        let follows_change = self.has_run_program || !self.writers.is_empty();
+        let follows_change = self.follows_change();
         Check { follows_change, is_behind_link: folder.logical != folder.real, ..Check::new(self.site, &folder.real) }
     }
 
@@ -199,7 +230,8 @@ impl Flow<'_> {
             part.needs.push(Need::Person(CHANGES_MANY_FILES.into()));
         }
         self.writers.extend(part.needs.iter().any(|need| matches!(need, Need::Write(_))).then_some(number));
-        self.has_run_program |= part.needs.iter().any(|need| matches!(need, Need::Run { .. } | Need::Person(_)));
+        self.programs_run +=
+            part.needs.iter().filter(|need| matches!(need, Need::Run { .. } | Need::Person(_))).count();
         self.parts.push(part);
     }
 
@@ -295,7 +327,6 @@ impl Flow<'_> {
             self.add(run.part, number, (lists_files || self.loops_over_files) && !run.keeps_content);
         }
         if !arrivals.is_empty() {
-            self.entered.extend(arrivals.iter().filter(|_| always_arrives).map(|to| (to.real.clone(), range.clone())));
             after.success.folders = arrivals;
             after.failure = if always_arrives { after.success.clone() } else { after.failure.merged(&after.success) };
         }

@@ -59,7 +59,7 @@ pub struct Site<'a> {
 }
 
 /// One simple command, one redirect, or a whole call that is not a command.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Part {
     /// Bytes of the command.
     pub range: Range<usize>,

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use live_model::credentials::is_source_file;
 use live_model::text::is_listed;
 
 use super::arg::Arg;
@@ -17,6 +16,10 @@ use super::{Check, Checked, Need};
 
 /// ripgrep's types that match only source files.
 const SOURCE_TYPES: &str = "c cpp csharp css go html java js kotlin markdown md php py python rust swift ts typescript";
+
+/// The endings of files that none of those types matches.
+const DATA_ENDINGS: &str = "env envrc local development production staging test vars npmrc netrc pypirc pem key p8 p12 \
+    pfx ppk jks keystore kdbx tfstate tfvars secret json yaml yml toml ini txt csv log bak";
 
 /// Which files a search skips. The default skips none.
 #[derive(Default)]
@@ -70,13 +73,17 @@ impl Filter {
         if self.only.iter().any(|pattern| may_match(pattern, name)) {
             return false;
         }
-        if !is_folder && (!self.only.is_empty() || (self.only_source && !is_source_file(name))) {
+        if !is_folder && (!self.only.is_empty() || (self.only_source && is_data_file(name))) {
             return true;
         }
         // A file of a wanted type is searched even if it is hidden.
         let is_hidden = self.skips_hidden && name.starts_with('.') && (is_folder || !self.only_source);
         (is_hidden || (self.skips_ignored && ignores.surely_hides(path, name, is_folder))) && !ignores.may_show(name)
     }
+}
+
+fn is_data_file(name: &str) -> bool {
+    name.rsplit_once('.').is_none_or(|(_, ending)| is_listed(DATA_ENDINGS, ending))
 }
 
 /// `*.{ts,tsx}` as two patterns.

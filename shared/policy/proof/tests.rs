@@ -123,6 +123,8 @@ fn whatever_could_differ_from_what_was_checked_asks() {
             "f=/dev/null; f=../outside.txt >$f\nls",
             "{ sleep 1; cd docs; echo x > ../outside.txt; } | rmdir docs",
             "for i in $(seq 2); do (cd docs; echo x > ../outside.txt); rmdir docs; done",
+            "{ sleep 1; cp .git/HEAD d; } | mkdir -p d/objects d/refs",
+            "for i in $(seq 2); do cp .git/HEAD d; rm -f d; mkdir -p d/objects; done",
             // Here-documents.
             "cat <<EOF\n$(sh)\nEOF",
             "cat <<EOF\n`sh`\nEOF",
@@ -333,6 +335,21 @@ fn credentials_behind_links_types_and_odd_names_ask() {
             &["cat secrets/db", "cat vault/db", "cd secrets && cat db"],
         ),
         ("mkdir vault; touch vault/db; ln -s ../vault src/secrets", &["cat src/secrets/db"]),
+        (
+            "mkdir vault; touch vault/db; ln -s ../vault src/secrets",
+            &["grep -r a src/secrets", "grep -R a src", "cd src/secrets && cat db"],
+        ),
+        (
+            "mkdir vault; touch vault/db data; ln -s vault secrets; ln -s data a.key",
+            &["echo x > secrets/db", "rm vault/db", "echo x > data"],
+        ),
+        ("mkdir conf; ln -s ../conf src/.claude", &["echo x > src/.claude/settings.json"]),
+        ("mkdir secrets; touch secrets/c.phtml", &["rg -t php KEY"]),
+        ("ln -s .env ./-", &["rev -"]),
+        (
+            "git config extensions.worktreeConfig true; git config --worktree remote.o.url https://u:$SECRET@a.test/x",
+            &["git remote -v", "cat .git/config.worktree"],
+        ),
         ("mkdir -p x.git/.kube; touch x.git/.kube/config", &["cat x.git/.kube/config"]),
         ("touch dev.conf; git add dev.conf; ln -s dev.conf .env.local", &["git grep KEY"]),
         ("touch '(' ')'; git add -f .env", &["git grep '(' -e KEY ')'"]),

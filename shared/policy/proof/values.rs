@@ -6,6 +6,13 @@ use live_model::text::is_listed;
 use super::arg::Arg;
 use super::{Check, Checked, languages};
 
+/// Braces are proven only as a list of endings, as in `*.{js,ts}`.
+fn may_expand_elsewhere(glob: &str) -> bool {
+    let is_endings = |list: &str| list.chars().all(|c| c.is_ascii_alphanumeric() || c == ',');
+    let listed = glob.strip_suffix('}').and_then(|rest| rest.rsplit_once("*.{")).filter(|(_, list)| is_endings(list));
+    listed.map_or(glob, |(start, _)| start).contains('{') || (glob.contains(['(', '[']) && glob.contains(".."))
+}
+
 impl Check<'_> {
     /// Checks a flag's value or an operand.
     pub fn value(&mut self, kind: &str, arg: &Arg) -> Checked {
@@ -18,7 +25,10 @@ impl Check<'_> {
                     && text.chars().all(|c| c.is_alphanumeric() || extra.contains(c))
             };
             let is_fine = match kind {
-                "read" if text == "-" || text == "/dev/null" => true,
+                // Some programs take `-` for a file's name.
+                "read" if text == "/dev/null" || (text == "-" && self.cwd.join(text).symlink_metadata().is_err()) => {
+                    true
+                }
                 // `strings` reads more arguments from `@FILE`.
                 "read" if text.starts_with('@') => false,
                 "read" => self.read(text).map(|_| true)?,
@@ -42,7 +52,7 @@ impl Check<'_> {
                     false
                 }
                 // A runner may expand a glob by itself.
-                "target" if text.contains(['{', '(', '[']) && text.contains("..") => false,
+                "target" if may_expand_elsewhere(text) => false,
                 // Go writes `./...` for all below a folder.
                 "target" => !self.is_protected(&self.resolve(text.strip_suffix("/...").unwrap_or(text))?),
                 "tracked" => self.is_inside(&self.resolve(text)?),

@@ -67,8 +67,12 @@ impl Repository {
         }
     }
 
+    fn config_files(&self) -> [PathBuf; 2] {
+        [self.common.join("config"), self.own.join("config.worktree")]
+    }
+
     fn settings(&self) -> Checked<Vec<Setting>> {
-        let files = [self.common.join("config"), self.own.join("config.worktree")];
+        let files = self.config_files();
         let read = |path: &PathBuf| small_file(path).and_then(|text| config::parse(&text));
         let settings: Option<Vec<_>> = files.iter().filter(|path| path.exists()).map(read).collect();
         settings.map(|settings| settings.concat()).ok_or_else(|| "live cannot read the repository's settings".into())
@@ -183,9 +187,8 @@ impl Check<'_> {
             "remotes" => {
                 let own = ["~/.gitconfig", "~/.config/git/config"].map(|path| PathBuf::from(paths::expand_home(path)));
                 let has_secret = |path: &PathBuf| small_file(path).is_some_and(|text| git_config_has_secret(&text));
-                self.needs.extend(
-                    own.into_iter().chain([repository.common.join("config")]).find(has_secret).map(Need::Credentials),
-                );
+                self.needs
+                    .extend(own.into_iter().chain(repository.config_files()).find(has_secret).map(Need::Credentials));
             }
             _ => {}
         }
