@@ -1,5 +1,9 @@
 //! `live-channel`. Its code is in `live`.
 
-fn main() -> std::process::ExitCode {
-    live_os::part::run_in_live("live-channel")
+#![no_main]
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn main(_count: i32, arguments: live_os::entry::Arguments) -> i32 {
+    // SAFETY: these are the arguments of C's `main`.
+    unsafe { live_os::entry::become_live(c"live-channel", arguments) }
 }

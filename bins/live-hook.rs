@@ -1,15 +1,17 @@
 //! `live-hook AGENT`: records one hook payload. Whatever goes wrong, the agent runs on.
 
+#![no_main]
+
+use std::ffi::OsString;
 use std::io::Write;
 use std::mem::ManuallyDrop;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use live_capture::hook_run::{self, FoundSession, HookRun};
 use live_capture::{Hook, Moment, follower};
 use live_os::home::Home;
-use live_os::{checkpoint, program, suspend};
+use live_os::{checkpoint, entry, program, suspend};
 use live_store::Store;
 
 const HELP: &str = "Record one hook payload of an agent in the current session.
@@ -27,18 +29,24 @@ Examples:
 /// The agent waits for its hook, so after this long on a locked log the events are spooled.
 const LOCK_TIMEOUT: Duration = Duration::from_millis(500);
 
-fn main() -> ExitCode {
-    let mut args = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned());
+#[unsafe(no_mangle)]
+unsafe extern "C" fn main(count: i32, arguments: entry::Arguments) -> i32 {
+    // SAFETY: these are the arguments of C's `main`.
+    unsafe { entry::run(count, arguments, run) }
+}
+
+fn run(args: Vec<OsString>) -> u8 {
+    let mut args = args.into_iter().map(|arg| arg.to_string_lossy().into_owned());
     let run = match args.next().as_deref() {
-        Some("-h" | "--help") => return program::exit(print(HELP)),
+        Some("-h" | "--help") => return program::status(print(HELP)),
         Some("-V" | "--version") => {
-            return program::exit(print(concat!("live-hook ", env!("CARGO_PKG_VERSION"), "\n")));
+            return program::status(print(concat!("live-hook ", env!("CARGO_PKG_VERSION"), "\n")));
         }
         agent => {
             agent.context("usage: live-hook AGENT < PAYLOAD").and_then(|agent| HookRun::new(agent, args.collect()))
         }
     };
-    program::exit(run.map(|run| {
+    program::status(run.map(|run| {
         suspend::block_stop_signals();
         program::exit_on_panic(|_| 0);
         record_or_report(&run);

@@ -14,7 +14,7 @@ use std::process::{Command, ExitCode};
 use std::sync::{Arc, Once, OnceLock};
 use std::thread;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use libc::{SIGCONT, SIGHUP, SIGKILL};
 use live_os::{memory, part, process, program, signals, suspend};
 use live_terminal::leader::{KILL_DELAY, LEAD, Order, Report, receive, send};
@@ -23,11 +23,16 @@ use rustix::process::{Pid, getpgrp};
 use rustix::termios::{tcgetpgrp, tcsetpgrp};
 
 fn main() -> ExitCode {
-    match &Vec::from_iter(std::env::args_os())[..] {
-        [_, flag, link, _dashes, command @ ..] if flag == LEAD && !command.is_empty() => {
-            program::exit(link.to_string_lossy().parse().map_err(Into::into).and_then(|link| lead(link, command)))
+    program::exit(run(&Vec::from_iter(std::env::args_os().skip(1))))
+}
+
+fn run(arguments: &[OsString]) -> Result<u8> {
+    match arguments {
+        [flag, link, _dashes, command @ ..] if flag == LEAD && !command.is_empty() => {
+            lead(link.to_string_lossy().parse()?, command)
         }
-        _ => part::run_in_live("live-pty"),
+        _ => Err(part::command("live-pty")?.args(arguments).exec())
+            .context("cannot run live, which belongs beside live-pty"),
     }
 }
 

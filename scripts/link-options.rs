@@ -3,9 +3,8 @@
 use std::env;
 use std::process::Command;
 
-/// The hook and the gate exit on a panic, and the others only start `live`.
-const NEVER_UNWIND: [&str; 6] =
-    ["live-hook", "live-gate", "live-serve", "live-typer", "live-channel", "live-tail-rollout"];
+/// They exit on a panic.
+const NEVER_UNWIND: [&str; 2] = ["live-hook", "live-gate"];
 
 fn main() {
     println!("cargo::rerun-if-changed=scripts/no-unwind.ld");

@@ -7,6 +7,7 @@ pub mod checkpoint;
 pub mod config;
 pub mod doorbell;
 pub mod endpoints;
+pub mod entry;
 pub mod env;
 pub mod home;
 pub mod lines;

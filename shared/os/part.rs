@@ -5,9 +5,9 @@
 use std::ffi::CString;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::program;
 
@@ -16,14 +16,6 @@ pub fn command(name: &str) -> Result<Command> {
     let mut live = Command::new(program::sibling("live")?);
     live.arg0(program::sibling(name)?);
     Ok(live)
-}
-
-/// All that the executable `name` does.
-pub fn run_in_live(name: &str) -> ExitCode {
-    program::exit(command(name).and_then(|mut live| {
-        Err(live.args(std::env::args_os().skip(1)).exec())
-            .context(format!("cannot run live, which belongs beside {name}"))
-    }))
 }
 
 /// The name that this process was started under.

@@ -42,14 +42,18 @@ pub fn print_error(error: &anyhow::Error) {
     let _ = writeln!(std::io::stderr(), "live: {line}");
 }
 
-/// Turns the result of `main` into an exit status. A closed pipe is a quiet success.
 pub fn exit(result: Result<u8>) -> ExitCode {
+    status(result).into()
+}
+
+/// Turns the result of `main` into an exit status, and prints its error. A closed pipe is a quiet success.
+pub fn status(result: Result<u8>) -> u8 {
     match result {
-        Ok(code) => code.into(),
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Ok(code) => code,
+        Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
             print_error(&error);
-            error.downcast_ref().map_or(1, CannotRun::status).into()
+            error.downcast_ref().map_or(1, CannotRun::status)
         }
     }
 }
