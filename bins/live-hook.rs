@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use live_capture::hook_run::{self, FoundSession, HookRun};
-use live_capture::{Hook, Moment, follower};
+use live_capture::{Capture, Hook, Moment, follower};
 use live_os::home::Home;
 use live_os::{checkpoint, entry, program, suspend};
 use live_store::Store;
@@ -86,11 +86,12 @@ fn record(run: &HookRun, home: &Home) -> Result<()> {
         },
     };
     let hook = Hook { payload: &payload, args: &run.args, session: &session, store: store.as_ref().ok() };
-    let moment = run.capture.moment(&hook);
+    let capture = live_capture::named(run.agent)?;
+    let moment = capture.moment(&hook);
     if moment == Some(Moment::TurnEnds) {
         checkpoint::before_turn_end(home, &session);
     }
-    let recorded = store_recording(run, home, &hook, store, moment);
+    let recorded = store_recording(capture, home, &hook, store, moment);
     if let (Some(Moment::CallBegins), Ok(store)) = (moment, store) {
         checkpoint::before_call(home, &session, store.logged_session(&session)?.project.as_deref());
     }
@@ -98,13 +99,13 @@ fn record(run: &HookRun, home: &Home) -> Result<()> {
 }
 
 fn store_recording(
-    run: &HookRun,
+    capture: &dyn Capture,
     home: &Home,
     hook: &Hook,
     store: &Result<Store>,
     moment: Option<Moment>,
 ) -> Result<()> {
-    let (session, recording) = (hook.session, run.capture.record(hook)?);
+    let (session, recording) = (hook.session, capture.record(hook)?);
     let mut stdout = std::io::stdout();
     stdout.write_all(recording.stdout.as_bytes()).and_then(|()| stdout.flush())?;
     let stored = match store {
@@ -116,7 +117,7 @@ fn store_recording(
     };
     // The agent draws the warning itself, once a turn. A line of ours would garble its screen.
     if stored.is_err() && moment == Some(Moment::TurnEnds) && recording.stdout.is_empty() {
-        print(&run.capture.warning(&format!("live: {}", live_store::LOSING_EVENTS)).unwrap_or_default())?;
+        print(&capture.warning(&format!("live: {}", live_store::LOSING_EVENTS)).unwrap_or_default())?;
     }
     stored
 }

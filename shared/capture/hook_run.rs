@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::{Capture, copilot};
+use crate::{has_no_hooks, identify};
 use live_model::json;
 use live_os::lines::MAX_LINE_BYTES;
 use live_os::lock::Lock;
@@ -44,7 +44,7 @@ const KEEPER_START_TIMEOUT: Duration = Duration::from_secs(10);
 /// The command line of a hook: `AGENT [--drop-in] [ARGS…]`.
 pub struct HookRun {
     pub agent: &'static str,
-    pub capture: &'static dyn Capture,
+    agent_pid: fn() -> Option<i32>,
     pub drop_in: bool,
     pub args: Vec<String>,
 }
@@ -58,10 +58,10 @@ pub enum FoundSession {
 
 impl HookRun {
     pub fn new(agent: &str, mut args: Vec<String>) -> Result<Self> {
-        let capture = crate::named(agent)?;
+        let found = identify(agent).with_context(|| has_no_hooks(agent))?;
         let drop_in = args.first().is_some_and(|first| first == DROP_IN);
         args.drain(..usize::from(drop_in));
-        Ok(Self { agent: capture.names()[0], capture, drop_in, args })
+        Ok(Self { agent: found.name, agent_pid: found.pid, drop_in, args })
     }
 
     /// The session that a launcher wired this hook to.
@@ -72,10 +72,10 @@ impl HookRun {
     /// Finds the session of a hook that no launcher wired, starting one for a new agent process.
     pub fn find_session(&self, store: &Store, payload: &Value) -> Result<FoundSession> {
         let nearest_program = || process::ancestors().find(|found| !found.is_shell()).map(|found| found.id);
-        let pid =
-            self.capture.agent_pid().or_else(nearest_program).context("cannot tell which process the agent is")?;
+        let pid = (self.agent_pid)().or_else(nearest_program).context("cannot tell which process the agent is")?;
         let launched = env::session().and_then(|id| store.running_session(&id).ok());
-        let runs_hook = |agent: &str| agent == self.agent || (agent == copilot::NAME && copilot::runs_hook());
+        let runs_hook =
+            |agent: &str| agent == self.agent || identify(agent).is_some_and(|other| (other.runs_foreign_hook)());
         if let Some(session) = launched.filter(|session| runs_hook(&session.agent) && is_launched_agent(store, session))
         {
             return Ok(FoundSession::BesideLauncher(session.into()));

@@ -25,17 +25,38 @@ use anyhow::{Context, Result};
 pub use hook::{BRIEFING_FILE, Hook, Moment, Recording};
 pub use session_log::SessionLog;
 
-/// The agents that have hooks.
-const ALL: &[&dyn Capture] = &[
-    &claude::Claude,
-    &gemini::Gemini,
-    &antigravity::Antigravity,
-    &codex::Codex,
-    &qwen::Qwen,
-    &copilot::Copilot,
-    &plugin::Plugin(&["opencode"]),
-    &plugin::Plugin(&["pi"]),
+macro_rules! agents_with_hooks {
+    ($($agent:expr),* $(,)?) => {
+        const ALL: &[&dyn Capture] = &[$(&$agent),*];
+
+        /// It goes through no `dyn Capture`, which would link every agent's recording into `live-gate`.
+        fn identify(name: &str) -> Option<Identity> {
+            $(if $agent.names().contains(&name) {
+                let (pid, runs_foreign_hook) = (|| $agent.agent_pid(), || $agent.runs_foreign_hook());
+                return Some(Identity { name: $agent.names()[0], pid, runs_foreign_hook });
+            })*
+            None
+        }
+    };
+}
+
+agents_with_hooks![
+    claude::Claude,
+    gemini::Gemini,
+    antigravity::Antigravity,
+    codex::Codex,
+    qwen::Qwen,
+    copilot::Copilot,
+    plugin::Plugin(&["opencode"]),
+    plugin::Plugin(&["pi"]),
 ];
+
+/// The parts of a [`Capture`] that finding a hook's session needs.
+struct Identity {
+    name: &'static str,
+    pid: fn() -> Option<i32>,
+    runs_foreign_hook: fn() -> bool,
+}
 
 /// How one agent's hooks are recorded.
 pub trait Capture: Sync {
@@ -57,11 +78,20 @@ pub trait Capture: Sync {
     fn agent_pid(&self) -> Option<i32> {
         None
     }
+
+    /// Whether this process was started by this agent, from the drop-in hooks of another.
+    fn runs_foreign_hook(&self) -> bool {
+        false
+    }
+}
+
+fn has_no_hooks(name: &str) -> String {
+    format!("{name} is not an agent with hooks; see `live agents`")
 }
 
 pub fn named(name: &str) -> Result<&'static dyn Capture> {
     let found = ALL.iter().copied().find(|agent| agent.names().contains(&name));
-    found.with_context(|| format!("{name} is not an agent with hooks; see `live agents`"))
+    found.with_context(|| has_no_hooks(name))
 }
 
 /// A conversation begun in the plain agent.

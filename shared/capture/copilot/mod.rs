@@ -25,6 +25,11 @@ pub const LINKED: &str = "run:copilot.linked";
 pub struct Copilot;
 
 impl Capture for Copilot {
+    /// Whether Copilot has started this hook. It also runs those that a repository has for Claude Code.
+    fn runs_foreign_hook(&self) -> bool {
+        env::text("COPILOT_PROJECT_DIR").is_some()
+    }
+
     fn names(&self) -> &'static [&'static str] {
         &[NAME]
     }
@@ -87,9 +92,4 @@ fn is_mains(hook: &Hook) -> bool {
 pub fn folder(account: Option<&Path>) -> Result<PathBuf> {
     let moved = account.map(PathBuf::from).or(env::text(HOME).map(Into::into));
     moved.map_or_else(|| env::user_home().map(|home| home.join(".copilot")), Ok)
-}
-
-/// Whether Copilot has started this hook. It also runs those that a repository has for Claude Code.
-pub fn runs_hook() -> bool {
-    env::text("COPILOT_PROJECT_DIR").is_some()
 }
