@@ -93,10 +93,8 @@ impl Grammar {
             match flag {
                 _ if line.separator.is_some_and(|separator| **index > separator) => true,
                 Some(flag) if is_listed(lists, &flag.name) => false,
-                // Only where we know the flags that take a value is the rest likely to be switches.
-                Some(flag) if flag.words.end == **index && flag.value.is_none() => {
-                    !self.with_value.is_empty() && words[**index].contains(char::is_whitespace)
-                }
+                // We do not know every flag that takes a value.
+                Some(flag) if flag.words.end == **index && flag.value.is_none() => false,
                 _ => words[**index] != "acp",
             }
         };
@@ -216,7 +214,7 @@ mod tests {
         for (grammar, line, expected) in [
             (&known, "hi --model x", Some(0)),
             (&known, "--model x hi", Some(2)),
-            (&known, "--verbose 'fix it'", Some(1)),
+            (&known, "--new-flag 'a value'", None),
             (&known, "--debug api", None),
             (&known, "--add-dir a b", None),
             (&known, "--add-dir a b -- -hi", Some(4)),
