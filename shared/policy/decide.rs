@@ -5,6 +5,7 @@ use std::path::Path;
 
 use live_model::call::{Action, Call};
 use live_model::event::{Answer, OpenPart, PermissionAnswer, PermissionRequest};
+use live_model::json;
 use live_model::rule::Offer;
 use live_model::trust::Trust;
 use live_os::home::Home;
@@ -17,6 +18,7 @@ use crate::rules::{self, Cover, Grants};
 use crate::{explain, risk, spelling};
 
 const ALLOWS_BEFORE_SUGGESTING: usize = 3;
+pub const TOO_CROWDED: &str = "the call has too many small JSON values for live to read; split it into smaller calls";
 const PLAN_MODE: &str = "in plan mode only reads pass unasked";
 const EMULATED_PLAN_MODE: &str = "plan mode (emulated) allows no edits or commands until the plan is approved";
 
@@ -172,10 +174,17 @@ pub fn decide(call: &Call, context: &CallContext) -> Ruling {
     if let Some(why) = facts.forbidden {
         return Ruling::Deny(Reason::Policy(why));
     }
+    // These actions are read from the input, so they could leave out what the unparsed part does.
+    let is_crowded = json::has_unparsed_part(&call.input);
+    if is_crowded && !matches!(call.action, Action::Mcp { .. } | Action::Other { .. }) {
+        return Ruling::Deny(Reason::Policy(TOO_CROWDED));
+    }
     let budget = Budget::start();
     let (patterns, deny) = (context.patterns, |label| Ruling::Deny(Reason::Rule { label, risks: Vec::new() }));
     let (restriction, doubt) = match patterns.restriction(call) {
         Some(Restriction::Deny(label)) => return deny(label),
+        // No pattern or label has seen that part, so a person must.
+        _ if is_crowded => (Some(Restriction::Ask(TOO_CROWDED.into())), None),
         restriction => (restriction, patterns.doubt(call)),
     };
     // A call that is not gated needs a proof only against the patterns.
@@ -310,6 +319,14 @@ mod tests {
         let forbidden = Facts { forbidden: Some("no"), skips_prompts: true, exempt: true, ..Facts::default() };
         assert_eq!(outcome(&edit(), forbidden, None), "deny");
         assert_eq!(outcome(&edit(), Facts { risk: Some("risky"), ..Facts::default() }, None), "ask");
+    }
+
+    #[test]
+    fn a_call_with_an_unparsed_part_never_passes_unasked() {
+        let input = json!({"paths": {"live_json_text": "[]"}});
+        let ungated = Facts { exempt: true, skips_prompts: true, ..Facts::default() };
+        let other = Call { input: input.clone(), ..call(Action::Other { subject: String::new() }) };
+        assert_eq!([other, Call { input, ..edit() }].map(|call| outcome(&call, ungated, None)), ["ask", "deny"]);
     }
 
     #[test]

@@ -16,4 +16,4 @@ mod spelling;
 mod syntax;
 
 pub use chosen::{NoPatterns, Patterns, Restriction};
-pub use decide::{CallContext, Facts, PlanMode, Question, Reason, Ruling, decide, decide_repeat};
+pub use decide::{CallContext, Facts, PlanMode, Question, Reason, Ruling, TOO_CROWDED, decide, decide_repeat};

@@ -14,14 +14,13 @@ use live_model::{clock, json, text};
 use live_os::doorbell::{Doorbell, HEARTBEAT};
 use live_os::env;
 use live_os::lock::Lock;
-use live_policy::{Facts, PlanMode, Reason, Ruling, loss};
+use live_policy::{Facts, PlanMode, Reason, Ruling, TOO_CROWDED, loss};
 use live_store::{Change, Session, Store, Tx};
 
 use super::deadline::{self, Deadline, Patience};
 use super::grounds::Grounds;
 
 const KEEPER_DEAD: &str = "the live process of this session has ended";
-const TOO_CROWDED: &str = "the call has too many small JSON values for live to read; split it into smaller calls";
 
 /// What an agent waits for.
 pub enum Ask {
@@ -91,13 +90,9 @@ impl<'a> Gate<'a> {
         let had_backlog = !matches!(&ask, Ask::Permission(facts) if needs_no_log(facts))
             && self.store.add_spooled_of(&self.session.id)?;
         let (request, id) = (text::new_id(), call.id.clone());
-        // Other actions are read from the input, so they could leave out what the unparsed part does.
-        let is_unreadable =
-            !matches!(call.action, Action::Mcp { .. } | Action::Other { .. }) && json::has_unparsed_part(&call.input);
         let answered = match ask {
             Ask::Questions(_) | Ask::Plan(_) if json::has_unparsed_part(&call.input) => bail!(TOO_CROWDED),
             Ask::Permission(mut facts) => {
-                facts.forbidden = facts.forbidden.or(is_unreadable.then_some(TOO_CROWDED));
                 if !needs_no_log(&facts) {
                     facts.forbidden =
                         facts.forbidden.or(deadline::stopped_turn(self.store, &self.session.id, &context)?);
