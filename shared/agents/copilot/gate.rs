@@ -109,8 +109,9 @@ fn is_allowed(hook: &Hook) -> Result<bool> {
 pub fn facts(call: &Call) -> Facts {
     // The database is the session's own, unless a statement names another file.
     let query = text_of(&call.input["query"]).to_ascii_lowercase();
-    let is_own_sql =
-        call.tool == "sql" && !["attach", "vacuum", "file", "extension"].iter().any(|word| query.contains(word));
+    let is_own_sql = call.tool == "sql"
+        && call.input["database"].as_str().is_none_or(|name| name == "session")
+        && !["attach", "vacuum", "file", "extension"].iter().any(|word| query.contains(word));
     Facts {
         bookkeeping: is_listed(tools::BOOKKEEPING, &call.tool) || is_own_sql || uses_own_file(call),
         unprovable: match call.tool.as_str() {

@@ -13,7 +13,7 @@ use live_model::text::is_listed;
 use live_os::{env, paths, preview};
 use live_session::gate::Facts;
 
-pub const TOOLS: Tools = Tools { action, facts };
+pub const TOOLS: Tools = Tools { action, facts, folder_argument: Some("workdir") };
 pub const DATA_HOME: &str = "XDG_DATA_HOME";
 
 /// A person answers the first two in a dialog. The others only report a bad call, and give a run's result.
@@ -39,8 +39,12 @@ fn action(tool: &str, input: &Value, cwd: &Path) -> Option<Action> {
         "glob" => Action::of_glob(folder, input["pattern"].as_str()?),
         "grep" => {
             // Given a file, or a path that does not exist, it searches the whole folder around it.
-            let path =
-                if cwd.join(folder).is_dir() { folder.into() } else { cwd.join(folder).parent()?.to_str()?.into() };
+            let real = paths::resolve(&paths::without_dots(&cwd.join(folder)), ".");
+            let path = if cwd.join(folder).is_dir() {
+                folder.into()
+            } else {
+                if real.is_dir() { &real } else { real.parent()? }.to_str()?.into()
+            };
             let globs = Vec::from_iter(field("include"));
             Some(Action::Search { path, pattern: field("pattern")?, prints_files: true, globs, skips_ignored: true })
         }

@@ -13,11 +13,11 @@ use live_model::text::is_listed;
 use live_os::{env, paths, preview};
 use live_session::gate::Facts;
 
-pub const TOOLS: Tools = Tools { action, facts };
+pub const TOOLS: Tools = Tools { action, facts, folder_argument: None };
 pub const AGENT_DIR: &str = "PI_CODING_AGENT_DIR";
 
-/// `codemode` runs a script in a sandbox, and each call that the script makes is gated.
-const BOOKKEEPING: &str = "codemode tool_search";
+/// Not `codemode`: the calls that its script makes are gated, but it can also send text to any model.
+const BOOKKEEPING: &str = "tool_search";
 
 fn action(tool: &str, input: &Value, cwd: &Path) -> Option<Action> {
     let field = |name: &str| input[name].as_str().map(str::to_owned);

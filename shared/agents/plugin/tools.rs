@@ -17,6 +17,8 @@ pub struct Tools {
     /// The action of a built-in tool, from its name, its input and the agent's folder.
     pub action: fn(&str, &Value, &Path) -> Option<Action>,
     pub facts: fn(&Call) -> Facts,
+    /// The argument in which a command names its folder, if the agent heeds one.
+    pub folder_argument: Option<&'static str>,
 }
 
 impl Tools {
@@ -25,7 +27,10 @@ impl Tools {
             let named = SUBJECTS.into_iter().find_map(|name| input[name].as_str());
             Action::of_other_tool(tool, named.or(input["questions"][0]["question"].as_str()).unwrap_or("").into())
         });
-        let folder = input["workdir"].as_str().filter(|_| matches!(action, Action::Command { .. }));
+        let folder = self
+            .folder_argument
+            .and_then(|name| input[name].as_str())
+            .filter(|_| matches!(action, Action::Command { .. }));
         let cwd = folder.filter(|folder| !folder.is_empty()).map_or_else(|| cwd.into(), |folder| cwd.join(folder));
         Call { id: id.into(), tool: tool.into(), input: input.clone(), action, cwd, subagent: None }
     }

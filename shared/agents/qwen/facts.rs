@@ -15,10 +15,17 @@ const BOOKKEEPING: &str = "todo_write tool_search enter_plan_mode task_create ta
     list_agents cron_list get_goal update_goal propose_goal report_findings structured_output record_artifact \
     record_source";
 
+/// The built-in subagents that run in Qwen's own process, and so meet its hooks.
+const OWN_SUBAGENTS: &str = "general-purpose Explore";
+const OTHER_AGENTS: &str = "claude-code codex";
+
 pub fn of(call: &Call) -> Facts {
-    // These give a subagent a worktree, or another folder.
-    let is_plain_subagent =
-        call.tool == tools::AGENT && ["isolation", "working_dir"].iter().all(|name| call.input[name].is_null());
+    let kind = call.input["subagent_type"].as_str().filter(|_| call.tool == tools::AGENT);
+    // Any other kind may name a program that runs it. The arguments give it a worktree, or another folder.
+    let is_plain_subagent = call.tool == tools::AGENT
+        && kind.is_none_or(|kind| is_listed(OWN_SUBAGENTS, kind))
+        && ["isolation", "working_dir"].iter().all(|name| call.input[name].is_null());
+    let runs_other_agent = kind.is_some_and(|kind| is_listed(OTHER_AGENTS, &kind.trim().to_lowercase()));
     let path = match &call.action {
         Action::Edit { files } => files.first().map(|file| file.path.as_str()),
         Action::Read { path } | Action::Search { path, .. } => Some(path.as_str()),
@@ -27,6 +34,7 @@ pub fn of(call: &Call) -> Facts {
     Facts {
         bookkeeping: is_listed(BOOKKEEPING, &call.tool) || is_plain_subagent || reads_own_file(call),
         unprovable: path.is_some_and(|path| path.contains('\\')).then_some("Qwen takes backslashes out of a path"),
+        risk: runs_other_agent.then_some("starts another agent, whose calls live cannot ask about"),
         known_as: match call.tool.as_str() {
             tools::AGENT => Some(("Agent", "subagent_type")),
             "skill" => Some(("Skill", "skill")),

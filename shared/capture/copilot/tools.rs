@@ -66,9 +66,10 @@ fn action(tool: &str, input: &Value, cwd: &Path) -> Option<Action> {
     }
 }
 
-/// Where a search looks, unless that is several places.
+/// Where a search looks, unless that is several places. Copilot's tools have no `path`, and may ignore one.
 fn only_path(input: &Value) -> Option<&str> {
-    match input.get("paths").unwrap_or(&input["path"]) {
+    match &input["paths"] {
+        _ if !input["path"].is_null() => None,
         Value::Null => Some("."),
         Value::Array(paths) if paths.len() == 1 => paths[0].as_str(),
         path => path.as_str(),

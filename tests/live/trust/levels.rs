@@ -162,6 +162,12 @@ fn bookkeeping_passes_from_level_read_with_no_risk() {
         ("codex", "shell", json!({"command": ["./x.sh", "-c", "ls"]})),
         ("codex", "exec_command", json!({"cmd": "ls", "shell": "./x.sh"})),
         ("gemini", "invoke_agent", json!({"agent_name": "remote"})),
+        ("qwen", "agent", json!({"subagent_type": "codex", "prompt": "x"})),
+        ("pi", "bash", json!({"command": "echo x > ../outside", "workdir": "src"})),
+        ("pi", "codemode", json!({"code": "1"})),
+        ("opencode", "grep", json!({"pattern": "x", "path": "nope/../.."})),
+        ("copilot", "grep", json!({"pattern": ".", "path": "CLAUDE.md", "output_mode": "content"})),
+        ("copilot", "sql", json!({"query": "select 1", "database": "session_store"})),
     ] {
         assert_eq!(check(&world, &["--trust", "edit"], agent, tool, input.clone())["verdict"], "ask", "{input}");
     }
