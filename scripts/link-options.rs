@@ -21,7 +21,7 @@ fn main() {
     let script = value("CARGO_MANIFEST_DIR") + "/scripts/no-unwind.ld";
     for executable in NEVER_UNWIND {
         let link = |option: &str| println!("cargo::rustc-link-arg-bin={executable}={option}");
-        ["-T", &script, "-Wl,--no-eh-frame-hdr"].into_iter().for_each(link);
+        ["-T", &script, "-Wl,--no-eh-frame-hdr,--wrap=_Unwind_Backtrace"].into_iter().for_each(link);
         if uses_glibc {
             // With the unwinder linked in, there is one library less to load at each start.
             link("-Wl,--whole-archive,-l:libgcc_eh.a,--no-whole-archive");

@@ -1,5 +1,5 @@
 //! `main` for the executables that do without Rust's start-up code, which reads `/proc` to set up a message for
-//! stack overflows. That takes a twentieth of a hook's time, and is most of an executable that only starts `live`.
+//! stack overflows. That takes about a twentieth of a hook's time, and adds to an executable that only starts `live`.
 
 use std::ffi::{CStr, OsStr, OsString, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
@@ -55,4 +55,12 @@ unsafe fn find_own_path(path: *mut c_char) -> bool {
 unsafe fn find_own_path(path: *mut c_char) -> bool {
     // SAFETY: the call writes no more than it is told to.
     unsafe { libc::proc_pidpath(libc::getpid(), path.cast(), libc::PATH_MAX as u32) > 0 }
+}
+
+/// Takes the unwinder's place in an executable that is linked without its tables. With `RUST_BACKTRACE` set, each
+/// error asks for a backtrace, and the unwinder would abort the process.
+#[unsafe(no_mangle)]
+extern "C" fn __wrap__Unwind_Backtrace() -> c_int {
+    const END_OF_STACK: c_int = 5;
+    END_OF_STACK
 }

@@ -35,6 +35,9 @@ fn the_main_job_works_when_installed_and_through_an_upgrade() {
     let server = world.run(&["live", "token", "--json"]).json().remove(0);
     let page = world.run(&["curl", "--silent", "--fail", field(&server, "url")]).ok();
     assert!(page.to_lowercase().starts_with("<!doctype html"), "{page}");
+    // A release's gate has no tables for a backtrace, and must still get to say why it denies.
+    let refusal = world.shell("echo nonsense | RUST_BACKTRACE=1 live-gate claude");
+    assert!(refusal.stdout.contains("the payload is not JSON"), "{refusal:#?}");
 }
 
 #[test]
