@@ -4,7 +4,10 @@ PROFILE ?= release
 # Where the tests' agents and programs are installed.
 AGENTS_DIR ?= $(HOME)/.cache/live-agents
 
-export AGENTS_DIR
+# The tests spend much of their time waiting for agents, so they get more threads than there are cores.
+RUST_TEST_THREADS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
+
+export AGENTS_DIR RUST_TEST_THREADS
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 BUILT := $(TARGET)/$(patsubst dev,debug,$(PROFILE))
 # zsh and dash do not expand the tilde in `PREFIX=~/tools`.
@@ -55,7 +58,7 @@ test-webkit: tools ## Run the page's main flows in WebKit, on Linux
 	cargo build --locked --test live
 	$(WITH_TOOLS) xvfb-run --auto-servernum node --test tests/browser/webkit/*.test.js
 
-test-extra: tools ## Test against Ollama, Qwen Code and Goose; needs micromamba
+test-extra: tools ## Test against Ollama, Qwen Code, Pi, Goose and ntfy; needs micromamba
 	scripts/install-test-tools extra
 	$(WITH_TOOLS) cargo test --locked --test extra $(ONLY)
 
