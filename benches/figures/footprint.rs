@@ -50,8 +50,8 @@ pub fn idle() {
     let after: Vec<_> = sample();
     let grown = |index: usize| before.iter().zip(&after).map(move |(before, after)| after[index] - before[index]);
     let (memory, cpu) = (mebibytes(&world), 100.0 * grown(0).sum::<f64>() / WATCH.as_nanos() as f64);
-    let verdict = if memory <= 30.0 { "met" } else { "MISSED" };
-    println!("{:<52} {memory:.1} MiB  target 30 MiB: {verdict}", "Five idle sessions of Claude Code (PSS)");
+    let verdict = if memory <= 20.0 { "met" } else { "MISSED" };
+    println!("{:<52} {memory:.1} MiB  target 20 MiB: {verdict}", "Five idle sessions of Claude Code (PSS)");
     let wakes = grown(1).fold(0.0, f64::max);
     println!("Idle, all five: {cpu:.3}% of a core; the busiest process woke {wakes} times in {WATCH:?}");
 }
@@ -84,10 +84,14 @@ pub fn growth() {
     launcher.wait().unwrap();
 }
 
-/// The executables that an agent starts for every event and every call.
 pub fn size() {
-    for (name, target) in [("live-hook", 3.0), ("live-gate", 5.0)] {
-        let megabytes = crate::support::bin(name).metadata().unwrap().len() as f64 / 1e6;
+    let of = |name: &str| crate::support::bin(name).metadata().unwrap().len() as f64 / 1e6;
+    let all = "live live-hook live-gate live-pty live-serve live-front live-typer live-channel live-tail-rollout";
+    for (name, megabytes, target) in [
+        ("live-hook", of("live-hook"), 3.0),
+        ("live-gate", of("live-gate"), 5.0),
+        ("All executables but the hub", all.split(' ').map(of).sum(), 30.0),
+    ] {
         let verdict = if megabytes <= target { "met" } else { "MISSED" };
         println!("{name:<52} {megabytes:>5.2} MB  target {target} MB: {verdict}");
     }

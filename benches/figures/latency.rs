@@ -86,9 +86,9 @@ pub fn measure() {
         ROUNDS,
         [&mut baseline, &mut hook, &mut ruled, &mut levelled, &mut || answer("make", "allow"), &mut to_viewer],
     );
-    report_ratio("A recording hook (median)", [&hook, &baseline], 50, 4.0);
-    report_ratio("A gate call that a rule allows (median)", [&ruled, &baseline], 50, 5.0);
-    report_ratio("A gate call that a level passes (median)", [&levelled, &baseline], 50, 5.0);
+    report_ratio("A recording hook (median)", [&hook, &baseline], 50, 2.5);
+    report_ratio("A gate call that a rule allows (median)", [&ruled, &baseline], 50, 4.0);
+    report_ratio("A gate call that a level passes (median)", [&levelled, &baseline], 50, 4.0);
     report_ratio("From `live allow` to the gate's exit (p95)", [&allow, &baseline], 95, 12.0);
     report_ratio("From a hook to a viewer (p95)", [&viewer, &baseline], 95, 12.0);
 }

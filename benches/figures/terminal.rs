@@ -45,7 +45,7 @@ pub fn first_screen() {
         elapsed
     };
     let [ours, bare] = interleaved(15, [&mut || start(&["live", "claude"]), &mut || start(&["claude"])]);
-    report_ratio("First screen of `live claude` (median)", [&ours, &bare], 50, 1.3);
+    report_ratio("First screen of `live claude` (median)", [&ours, &bare], 50, 1.1);
 }
 
 /// Writes `big.log`, and gives its number of lines.
@@ -78,5 +78,5 @@ pub fn throughput() {
     let [ours, script] =
         interleaved(5, [&mut through_live, &mut || print(&["script", "-qec", "cat big.log", "typescript"])]);
     assert!(world.ls().iter().all(|session| session["last_seq"] == lines + 2), "every line must be stored");
-    report_ratio("A 30 MB log, against `script` (median)", [&ours, &script], 50, 3.0);
+    report_ratio("A 30 MB log, against `script` (median)", [&ours, &script], 50, 1.5);
 }
