@@ -107,6 +107,11 @@ pub trait Agent: Sync {
         Ok(Vec::new())
     }
 
+    /// Whether a headless run can carry on this conversation. If not, only the agent's own terminal can.
+    fn resumes_headless(&self, _conversation: &str) -> bool {
+        true
+    }
+
     /// The conversation that these arguments carry on, if `live` can tell which before the agent starts.
     fn continuation(&self, _args: &[String]) -> Option<Continuation> {
         None

@@ -9,8 +9,8 @@ pub enum Wanted {
     /// One that the person picks.
     Picked,
     Id(String),
-    /// Most likely this one. It counts only if a session in the current folder has recorded it.
-    Likely(String),
+    /// The one that the agent's own files name as the current folder's last. It does not hold for another account.
+    Last(String),
 }
 
 #[derive(Debug, PartialEq)]

@@ -1,7 +1,7 @@
 //! What all agents' saved conversations have in common: finding their files, and copying their turns.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -25,16 +25,19 @@ pub fn inside(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
+/// When a regular file was last written.
+pub fn modified_at(path: &Path) -> Option<Millis> {
+    let found = path.metadata().ok().filter(|found| found.is_file())?;
+    Some(found.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_millis() as Millis)
+}
+
 /// The newest conversations that `describe` finds in these transcripts.
 pub fn newest(
     files: impl Iterator<Item = PathBuf>,
     describe: impl Fn(&Path) -> Option<Conversation>,
 ) -> Vec<Conversation> {
-    let dated = |path: PathBuf| {
-        let found =
-            path.metadata().ok().filter(|found| found.is_file() && path.extension() == Some("jsonl".as_ref()))?;
-        Some((found.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_millis() as Millis, path))
-    };
+    let dated =
+        |path: PathBuf| Some((modified_at(&path).filter(|_| path.extension() == Some("jsonl".as_ref()))?, path));
     let mut files: Vec<_> = files.filter_map(dated).collect();
     files.sort_unstable();
     let described = |(updated_at, path): (Millis, PathBuf)| {
@@ -44,10 +47,28 @@ pub fn newest(
     files.into_iter().rev().filter_map(described).take(MAX_LISTED).collect()
 }
 
+/// A line that is too long counts as empty.
+fn all_lines(path: &Path) -> impl Iterator<Item = Vec<u8>> + use<> {
+    let mut reader = File::open(path).ok().map(BufReader::new);
+    std::iter::from_fn(move || match lines::read_line(reader.as_mut()?) {
+        Err(error) if error.kind() == ErrorKind::InvalidData => Some(Vec::new()),
+        line => line.ok()?,
+    })
+}
+
+/// The lines of a file that are JSON.
+pub fn json_lines(path: &Path) -> impl Iterator<Item = Value> + use<> {
+    all_lines(path).filter_map(|line| json::parse(&line).ok())
+}
+
+/// Null for a file that cannot be read.
+pub fn json_file(path: &Path) -> Value {
+    lines::read_file(path).ok().and_then(|text| json::parse(text.as_bytes()).ok()).unwrap_or_default()
+}
+
 /// The first lines of a transcript.
 pub fn opening(path: &Path) -> impl Iterator<Item = Vec<u8>> {
-    let mut reader = File::open(path).ok().map(BufReader::new);
-    std::iter::from_fn(move || lines::read_line(reader.as_mut()?).ok()?).take(OPENING_LINES)
+    all_lines(path).take(OPENING_LINES)
 }
 
 pub fn opening_json(path: &Path) -> impl Iterator<Item = Value> {
@@ -55,7 +76,17 @@ pub fn opening_json(path: &Path) -> impl Iterator<Item = Value> {
 }
 
 pub fn timestamp(line: &Value) -> Option<Millis> {
-    text_of(&line["timestamp"]).parse().ok().map(jiff::Timestamp::as_millisecond)
+    time(&line["timestamp"])
+}
+
+pub fn time(value: &Value) -> Option<Millis> {
+    text_of(value).parse().ok().map(jiff::Timestamp::as_millisecond)
+}
+
+/// What the person typed, where an agent has wrapped that in a tag among its own additions.
+pub fn within_tag<'a>(text: &'a str, tag: &str) -> &'a str {
+    let text = text.split_once(&format!("<{tag}>")).map_or(text, |(_, inside)| inside);
+    text.rsplit_once(&format!("</{tag}>")).map_or(text, |(inside, _)| inside).trim()
 }
 
 /// Gives each turn its end, at the time of its last event. Changes that are not events are dropped.

@@ -88,7 +88,7 @@ fn find(store: &Store, id: &str) -> Result<Session> {
     store.session_of_conversation(id)?.map_or_else(|| store.find_session(id), Ok)
 }
 
-fn goes_headless(agent: Option<&dyn Agent>, args: &Args) -> Result<bool> {
+fn goes_headless(agent: Option<&dyn Agent>, conversation: &str, args: &Args) -> Result<bool> {
     let support = agent.map(|agent| agent.profile().terminal.resume);
     if args.terminal {
         ensure!(
@@ -97,7 +97,9 @@ fn goes_headless(agent: Option<&dyn Agent>, args: &Args) -> Result<bool> {
         );
         return Ok(false);
     }
-    Ok(args.headless || !(args.detach || std::io::stdin().is_terminal()) || !matches!(support, Some(Support::Yes(_))))
+    let prefers_terminal =
+        matches!(support, Some(Support::Yes(_))) || agent.is_some_and(|agent| !agent.resumes_headless(conversation));
+    Ok(args.headless || !(args.detach || std::io::stdin().is_terminal()) || !prefers_terminal)
 }
 
 /// `named` is the id that found the session. It may be that of a conversation which the session has since left.
@@ -114,7 +116,7 @@ fn reopen(store: &Store, session: &Session, named: &str, args: &Args) -> Result<
         session.cwd
     );
     let before = Choices::of(store, &session.id)?;
-    let headless = goes_headless(live_agents::named(&session.agent), args)?;
+    let headless = goes_headless(live_agents::named(&session.agent), &conversation, args)?;
     let resume = Resume::of_session(store, session, conversation, headless)?;
     // Terminal arguments may hold a first prompt, and terminal and headless modes take different arguments.
     let kept = if before.headless && headless { session.command.len() } else { 1 };
@@ -151,7 +153,7 @@ fn pick_up(store: &Store, id: &str, args: &Args) -> Result<Option<Options>> {
         for account in [None].into_iter().chain(accounts::names(home, &config, name).into_iter().map(Some)) {
             let Some(resume) = launch::resume::import(store, agent, id, account.as_deref())? else { continue };
             ensure!(resume.cwd.is_dir(), "the folder of that conversation is gone: {}", resume.cwd.display());
-            let (command, headless) = (vec![agent.profile().commands[0].into()], goes_headless(Some(agent), args)?);
+            let (command, headless) = (vec![agent.profile().commands[0].into()], goes_headless(Some(agent), id, args)?);
             return Ok(Some(Options { command, headless, account, resume: Some(resume), ..Options::default() }));
         }
     }

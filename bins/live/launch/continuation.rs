@@ -33,10 +33,7 @@ pub fn apply(store: &Store, agent: &dyn Agent, options: &mut Options, purpose: P
     };
     let id = match &asked.wanted {
         Wanted::Id(id) => Some(id.clone()),
-        Wanted::Likely(id) => {
-            let session = store.session_of_conversation(id)?.filter(|_| account.is_none());
-            session.filter(|session| *cwd == *session.cwd).map(|_| id.clone())
-        }
+        Wanted::Last(id) => account.is_none().then(|| id.clone()),
         Wanted::Newest => saved()?.into_iter().next().map(|newest| newest.id),
         Wanted::Picked => pick(agent, &saved()?)?,
     };

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use live_agents::{Agent, conversations};
 use live_model::text;
 use live_os::{lock, program};
@@ -42,6 +42,15 @@ impl Resume {
             |change: &Change| matches!((change, session.ended_at), (Change::Event(event), Some(end)) if event.at > end);
         let imported = saved.into_iter().flat_map(|saved| saved.imported).filter(is_later).collect();
         Ok(Self { session: Some(session.id.clone()), conversation, cwd: session.cwd.as_str().into(), imported })
+    }
+
+    pub(super) fn check_headless(&self, agent: &dyn Agent) -> Result<()> {
+        let (label, id) = (agent.profile().label, &self.conversation);
+        ensure!(
+            agent.resumes_headless(id),
+            "{label} carries on this conversation only in its own terminal; run `live resume {id}` in one"
+        );
+        Ok(())
     }
 
     pub(super) fn changes(self) -> Vec<Change> {

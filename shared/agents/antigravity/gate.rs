@@ -27,8 +27,8 @@ impl GateHook for Antigravity {
                 false => self.refuse(hook.payload, guard::DENIAL),
             });
         }
-        let subagent =
-            catch_up(hook).inspect_err(|error| store.home().log(format_args!("agy's transcript: {error:#}")));
+        let subagent = catch_up(hook, |_| Vec::new())
+            .inspect_err(|error| store.home().log(format_args!("agy's transcript: {error:#}")));
         let (call, open) = call(hook, subagent.unwrap_or_default());
         let answer = gate.ask(&call, gate::Ask::Permission(super::facts::of(&call)), vec![open.save()])?;
         if answer.answer.allows() {

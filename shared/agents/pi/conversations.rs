@@ -1,8 +1,6 @@
 //! The conversations that Pi has saved: one file of JSON lines for each, whose entries form a tree.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -49,9 +47,7 @@ pub fn import(conversation: &str, account: Option<&Path>) -> Result<Option<Impor
     let ending = format!("_{conversation}.jsonl");
     let mut files = chosen.into_iter().chain(saved::inside(agent_dir.join("sessions"))).flat_map(saved::inside);
     let Some(path) = files.find(|path| path.to_string_lossy().ends_with(&ending)) else { return Ok(None) };
-    let mut reader = BufReader::new(File::open(path)?);
-    let read = std::iter::from_fn(|| lines::read_line(&mut reader).ok()?);
-    let entries = Vec::from_iter(read.filter_map(|line| json::parse(&line).ok()));
+    let entries = Vec::from_iter(saved::json_lines(&path));
     let Some(cwd) = entries.first().and_then(|header| header["cwd"].as_str()).map(PathBuf::from) else {
         return Ok(None);
     };

@@ -1,5 +1,6 @@
 //! Antigravity (`agy`): its hook payloads, and its transcript.
 
+pub mod conversations;
 pub mod project;
 pub mod record;
 pub mod tools;

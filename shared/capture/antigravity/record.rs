@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::transcript;
 use super::turn::{self, OpenCall, Step};
-use super::{CONFIG_DIR, GUARD_FLAG, project, tools};
+use super::{CONFIG_DIR, GUARD_FLAG, conversations, project, tools};
 use crate::follower;
 use crate::open_calls;
 use crate::{Hook, Recording};
@@ -31,7 +31,7 @@ pub(super) fn record(hook: &Hook) -> Result<Recording> {
         }
         return Ok(Recording::default());
     }
-    let subagent = catch_up(hook)?;
+    let subagent = catch_up(hook, conversations::earlier_turns)?;
     Ok(match (event(hook), hook.store, &subagent) {
         ("PreToolUse", ..) => {
             let (call, open) = call(hook, subagent);
@@ -74,7 +74,8 @@ pub fn event<'a>(hook: &'a Hook) -> &'a str {
 
 /// Reads the main conversation's transcript, or returns the subagent's id if the payload is from a subagent.
 /// An unknown conversation id belongs to a subagent during a turn, and otherwise to the user's new conversation.
-pub fn catch_up(hook: &Hook) -> Result<Option<String>> {
+/// `earlier_turns` gives that conversation's history. It is a parameter to keep importing out of `live-gate`.
+pub fn catch_up(hook: &Hook, earlier_turns: fn(&Hook) -> Vec<Change>) -> Result<Option<String>> {
     let (Some(store), conversation) = (hook.store, hook.text("conversationId")) else { return Ok(None) };
     let main = hook.note(CONVERSATION);
     let is_main = main.as_deref() == Some(conversation);
@@ -89,7 +90,7 @@ pub fn catch_up(hook: &Hook) -> Result<Option<String>> {
     }
     if !is_main || !transcript::is_attached(hook.log()) {
         let attached = transcript::attach(hook.log(), conversation, Path::new(hook.text("transcriptPath")));
-        follower::record(store, hook.session, attached)?;
+        follower::record(store, hook.session, [attached, earlier_turns(hook)].concat())?;
     }
     transcript::catch_up(store, hook.session).map(|()| None)
 }

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::turn::{self, OpenCall};
-use crate::SessionLog;
 use crate::follower::{self, Follower};
 use crate::hook::contains_typed;
+use crate::{SessionLog, saved};
 use live_model::event::{Body, NewEvent};
 use live_model::json::{self, text_of};
 use live_os::lines::Tail;
@@ -53,18 +53,11 @@ pub fn catch_up(store: &Store, session: &str) -> Result<()> {
     let sent = store.sent_messages(session)?;
     let changes = follower.read(|start, line, changes| {
         let step = json::parse(line.bytes)?;
-        let key = |kind: &str| format!("{kind}:{}:{}", start.conversation, index(&step));
         if line.is_reread && index(&step) < start.first_step {
             return Ok(());
         }
-        if is_prompt(&step) {
-            changes.push(prompt(&step, &sent).once(key("prompt")).into());
-        } else if step["type"] == "PLANNER_RESPONSE" {
-            let text = |field: &str| Some(text_of(&step[field]).to_owned()).filter(|text| !text.trim().is_empty());
-            changes.extend(
-                text("thinking").map(|text| NewEvent::new(Body::Thinking { text }).once(key("thinking")).into()),
-            );
-            changes.extend(text("content").map(|text| NewEvent::new(Body::Reply { text }).once(key("reply")).into()));
+        if is_prompt(&step) || is_response(&step) {
+            changes.extend(words(&step, &start.conversation, &sent).into_iter().map(Into::into));
         } else if step["source"] == "MODEL" {
             changes.extend(result(&step, open_calls.get_or_insert_with(|| turn::calls(log))));
         }
@@ -73,23 +66,37 @@ pub fn catch_up(store: &Store, session: &str) -> Result<()> {
     follower::record(store, session, changes)
 }
 
-fn index(step: &Value) -> u64 {
-    step["step_index"].as_u64().unwrap_or_default()
+pub fn index(step: &Value) -> u64 {
+    let index = &step["step_index"];
+    index.as_u64().or_else(|| text_of(index).parse().ok()).unwrap_or_default()
 }
 
-fn is_prompt(step: &Value) -> bool {
+pub fn is_prompt(step: &Value) -> bool {
     step["type"] == "USER_INPUT" && step["source"] == "USER_EXPLICIT"
 }
 
-/// A prompt, or the receipt of the message that was typed as this prompt.
-fn prompt(step: &Value, sent: &[Message]) -> NewEvent {
-    let content = text_of(&step["content"]);
-    let text = content.split_once("<USER_REQUEST>").map_or(content, |(_, inside)| inside);
-    let text = text.rsplit_once("</USER_REQUEST>").map_or(text, |(inside, _)| inside).trim();
-    match sent.iter().find(|message| contains_typed(&message.signed(), text)) {
-        Some(message) => message.delivered(),
-        None => NewEvent::new(Body::Prompt { text: text.into() }),
+pub fn is_response(step: &Value) -> bool {
+    step["type"] == "PLANNER_RESPONSE"
+}
+
+pub fn prompt_text(step: &Value) -> &str {
+    saved::within_tag(text_of(&step["content"]), "USER_REQUEST")
+}
+
+/// What a prompt or a response says. A prompt that is one of the `sent` messages gives that message's receipt.
+pub fn words(step: &Value, conversation: &str, sent: &[Message]) -> Vec<NewEvent> {
+    let key = |kind: &str| format!("{kind}:{conversation}:{}", index(step));
+    if is_prompt(step) {
+        let text = prompt_text(step);
+        let receipt = sent.iter().find(|message| contains_typed(&message.signed(), text)).map(Message::delivered);
+        return vec![receipt.unwrap_or_else(|| NewEvent::new(Body::Prompt { text: text.into() })).once(key("prompt"))];
     }
+    let text = |field: &str| Some(text_of(&step[field]).to_owned()).filter(|text| !text.trim().is_empty());
+    let thinking = text("thinking").map(|text| NewEvent::new(Body::Thinking { text }).once(key("thinking")));
+    thinking
+        .into_iter()
+        .chain(text("content").map(|text| NewEvent::new(Body::Reply { text }).once(key("reply"))))
+        .collect()
 }
 
 /// A result names no call. It belongs to the call of the same step, or else to the oldest open call.

@@ -39,18 +39,3 @@ fn a_plain_claude_conversation_is_picked_up_and_moved_with_each_turn_once() {
     assert_eq!((texts(&log, "prompt"), texts(&log, "tool_result")), (vec![script], vec!["plain"]));
     assert_eq!(texts(&log, "reply"), ["one", "two", "three", "four"]);
 }
-
-#[test]
-fn cursors_own_resume_carries_on_the_session_of_that_chat() {
-    let world = super::replaying("cursor-agent", &super::acp::opening(serde_json::json!({})));
-    let (mut headless, session) = connect(&world, &["--headless", "cursor-agent", "hello"]);
-    super::wait_until_heard(&world, "hello");
-    world.live(&["stop", &session]);
-    headless.wait().ok();
-    super::play(&world, &[]);
-    world.try_live(&["cursor-agent", "--resume", "one"]);
-    let started = super::heard(&world).into_iter().rfind(|heard| heard["args"].is_array()).unwrap();
-    assert_eq!((&started["args"], world.ls().len()), (&serde_json::json!(["--resume=one"]), 1));
-    world.try_live(&["cursor-agent", "--resume", "another"]);
-    assert_eq!(world.ls().len(), 2);
-}

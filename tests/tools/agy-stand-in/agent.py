@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import threading
+import time
 import urllib.request
 import uuid
 from pathlib import Path
@@ -16,6 +17,7 @@ MODELS = ["gemini-3.8-flash-low", "gemini-4-argon-high"]
 CONFIG = Path.home() / ".gemini/config"
 PLUGINS = CONFIG / "plugins"
 STATE = Path.home() / ".gemini/antigravity-cli"
+LAST_CONVERSATIONS = STATE / "cache/last_conversations.json"
 ACCEPTED = {
     "PreInvocation": {"injectSteps", "terminationBehavior"},
     "PostInvocation": {"injectSteps", "terminationBehavior"},
@@ -71,12 +73,26 @@ class Agent:
 
     def add(self, source: str, kind: str, content: str, **more: Any) -> None:
         step = {"step_index": len(self.steps()), "source": source, "type": kind, "status": "DONE", "content": content}
+        step["created_at"] = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         self.transcript.parent.mkdir(parents=True, exist_ok=True)
         with self.transcript.open("a") as file:
             file.write(json.dumps(step | more) + "\n")
 
     def add_prompt(self, source: str, text: str) -> None:
         self.add(source, "USER_INPUT", f"<USER_REQUEST>\n{text}\n</USER_REQUEST>")
+
+    def note_use(self) -> None:
+        LAST_CONVERSATIONS.parent.mkdir(parents=True, exist_ok=True)
+        draft = LAST_CONVERSATIONS.with_suffix(f".{os.getpid()}")
+        draft.write_text(json.dumps(read_json(LAST_CONVERSATIONS) | {os.getcwd(): self.id}))
+        draft.replace(LAST_CONVERSATIONS)
+
+    def note_typed(self, prompt: str) -> None:
+        """A conversation has no id yet at its first prompt."""
+        line = {"display": prompt, "timestamp": int(time.time() * 1000), "workspace": os.getcwd()}
+        STATE.mkdir(parents=True, exist_ok=True)
+        with (STATE / "history.jsonl").open("a") as file:
+            file.write(json.dumps(line | ({"conversationId": self.id} if self.steps() else {})) + "\n")
 
     def hooks(self, event: str, front: Front, **fields: Any) -> list[Json]:
         """Runs an event's hooks. A reply that is faulty in any way is a denial, which only PreToolUse heeds."""
@@ -133,6 +149,7 @@ class Agent:
             return json.load(response)["choices"][0]["message"]
 
     def turn(self, prompt: str, front: Front) -> None:
+        self.note_use()
         self.add_prompt("USER_EXPLICIT", prompt)
         for number in range(100):
             self.inject("PreInvocation", front, number)

@@ -55,11 +55,14 @@ class Terminal(Front):
         words = line.split(" ", 2)
         if line.startswith("!"):
             subprocess.run(line[1:], shell=True)
+        elif words[0] == "/resume":  # The real one opens a list to choose from.
+            self.agent.id = words[1]
         elif words == ["/model"]:
             self.dialog = ["Switch Model", *MODELS]
         elif words[0] == "/model" and len(words) == 2:
             self.save_model(words[1])
         else:
+            self.agent.note_typed(line)
             self.busy = True
             self.cancelled.clear()
             turn = (words[2], words[1]) if words[0] == "/model" else (line, self.agent.model)

@@ -14,7 +14,7 @@ use super::start;
 use crate::serve::app::App;
 use crate::serve::pool;
 
-/// Those of all the agent's accounts.
+/// Those of all the agent's accounts that run already, or that a headless run can carry on.
 pub fn list(app: &App, name: &str, folder: &Path) -> Result<Vec<Conversation>> {
     let config = Config::load(&app.home)?;
     let agent = start::agent(app, &config, name, None)?.agent;
@@ -25,6 +25,7 @@ pub fn list(app: &App, name: &str, folder: &Path) -> Result<Vec<Conversation>> {
     for account in accounts::names(&app.home, &config, agent.profile().name) {
         all.extend(conversations::list(&store, agent, &folder, Some(&account))?);
     }
+    all.retain(|found| found.is_running || agent.resumes_headless(&found.id));
     all.sort_by_key(|conversation| -conversation.updated_at);
     Ok(all)
 }

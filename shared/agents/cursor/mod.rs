@@ -1,5 +1,7 @@
 //! Cursor's CLI: over ACP when headless, and otherwise a recorded terminal. Written from its documentation.
 
+mod conversations;
+
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,7 +11,9 @@ use super::acp::{self, Dialect, OwnRequest};
 use super::headless::{Conversation, Harness, Run, Verdict};
 use super::{Agent, Capabilities, Grammar, Launch, Parser, Profile, Purpose, Support};
 use crate::continuation::{Continuation, Wanted};
+use live_capture::Imported;
 use live_model::call::Call;
+use live_model::conversation::Conversation as Saved;
 use live_model::event::{Choice, Question};
 use live_model::json::{items_of, text_of};
 use live_session::keeper::Driver;
@@ -25,7 +29,7 @@ impl Agent for Cursor {
             commands: &["cursor-agent"],
             terminal: Capabilities {
                 plan: Support::Yes(""),
-                resume: Support::Partly("with `--resume ID`, recorded as a terminal"),
+                resume: Support::Partly("recorded as a terminal"),
                 ..acp::IN_TERMINAL
             },
         }
@@ -43,11 +47,31 @@ impl Agent for Cursor {
         acp::wire_terminal(launch, "--resume", "--mode=plan")
     }
 
-    /// Only Cursor knows which chat is its newest.
+    fn import(&self, conversation: &str, _account: Option<&Path>) -> Result<Option<Imported>> {
+        Ok(conversations::import(conversation))
+    }
+
+    fn conversations(&self, cwd: &Path, _account: Option<&Path>) -> Result<Vec<Saved>> {
+        Ok(conversations::list(cwd))
+    }
+
+    fn resumes_headless(&self, conversation: &str) -> bool {
+        !conversations::began_in_terminal(conversation)
+    }
+
     fn continuation(&self, args: &[String]) -> Option<Continuation> {
         let args = Grammar { with_value: "resume", ..Grammar::of(Parser::Clap) }.parse(args);
-        let flag = args.flag("resume")?;
-        Some(Continuation::new(Wanted::Id(flag.value.clone()?), flag.words.clone()))
+        let last = || Some(Wanted::Last(conversations::last_in(&std::env::current_dir().ok()?)?));
+        // Each of these chooses the folder whose chats count.
+        if args.has("workspace worktree -w") {
+            return None;
+        }
+        if args.words == ["resume"] {
+            return Some(Continuation::new(last()?, [0]));
+        }
+        let flag = args.flag("resume continue")?;
+        let wanted = if flag.name == "continue" { last()? } else { Wanted::Id(flag.value.clone()?) };
+        Some(Continuation::new(wanted, flag.words.clone()))
     }
 
     fn headless(&self) -> Option<&'static dyn Harness> {
@@ -63,6 +87,7 @@ impl Harness for Cursor {
             gaps: &[
                 "it is reported to edit without asking, and no flag changes that",
                 "it is reported to save a switch of model as its own default",
+                "it is reported not to load a chat that began in its terminal",
             ],
             ..acp::HEADLESS
         }
