@@ -120,7 +120,7 @@ fn decode(bytes: &[u8]) -> Result<(Up, &[u8])> {
             "the hub cannot read this machine's message ({error:.200}); upgrade the older of the two"
         ))
     };
-    Ok(protocol::decode(bytes).map_err(|error| unreadable(error.to_string()))?)
+    Ok(Up::decode(bytes).map_err(|error| unreadable(error.to_string()))?)
 }
 
 /// Holds a machine back while it is over its rate. Its messages wait in its own socket.

@@ -67,3 +67,18 @@ impl Source {
         home::replace_file(&self.path(home), &serde_json::to_vec(&listing)?).map(|()| listing)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_lasts_ten_minutes_and_a_failed_or_empty_one_20_seconds() {
+        let is_fresh = |seconds: Millis, count, error: Option<&str>| {
+            let (models, error) = (vec![Model::new("id", "label"); count], error.map(Into::into));
+            Listing { at: clock::now() - seconds * 1000, models, error }.is_fresh()
+        };
+        assert!(is_fresh(20, 1, None) && is_fresh(0, 0, None) && is_fresh(0, 1, Some("down")));
+        assert!(!is_fresh(600, 1, None) && !is_fresh(20, 0, None) && !is_fresh(20, 1, Some("down")));
+    }
+}

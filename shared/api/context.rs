@@ -8,6 +8,7 @@ use anyhow::{Context as _, Result, ensure};
 use http::request::Parts;
 use live_model::access::{Access, Role};
 use live_model::clock;
+use live_model::json;
 use live_model::refusal::Refusal;
 use live_model::session::Session;
 use serde::de::DeserializeOwned;
@@ -87,15 +88,17 @@ impl<B: Server> Context<B> {
     }
 
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
+        ensure!(
+            !json::is_crowded(&self.body),
+            Refusal::TooLarge("the request's JSON has too many small values".into())
+        );
         let parsed = serde_json::from_slice(&self.body);
         Ok(parsed.map_err(|error| Refusal::Invalid(format!("the request's JSON is not valid: {error}")))?)
     }
 
     /// How long the caller is willing to wait.
     pub fn wait(&self) -> Result<Duration> {
-        let seconds = self.query::<f64>("wait")?.unwrap_or(0.0);
-        ensure!(seconds >= 0.0, Refusal::Invalid("`wait` is a number of seconds".into()));
-        Ok(Duration::from_secs_f64(seconds.min(MAX_WAIT.as_secs_f64())))
+        bounded_wait(self.query("wait")?.unwrap_or(0.0))
     }
 
     /// Fails once the caller's access has been revoked or has expired.
@@ -120,5 +123,22 @@ impl<B: Server> Context<B> {
             timeout = timeout.min(Duration::from_millis((expires_at + 1 - clock::now()).max(0) as u64));
         }
         Ok(Some(Step::Wait { session: session.map(Into::into), timeout }))
+    }
+}
+
+fn bounded_wait(seconds: f64) -> Result<Duration> {
+    ensure!(seconds >= 0.0, Refusal::Invalid("`wait` is a number of seconds".into()));
+    Ok(Duration::from_secs_f64(seconds.min(MAX_WAIT.as_secs_f64())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_of_over_55_seconds_is_shortened() {
+        let waits = [0.5, 55.0, 56.0, f64::INFINITY, -1.0, f64::NAN].map(|asked| bounded_wait(asked).ok());
+        let longest = Some(Duration::from_secs(55));
+        assert_eq!(waits, [Some(Duration::from_millis(500)), longest, longest, longest, None, None]);
     }
 }

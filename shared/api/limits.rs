@@ -81,3 +81,38 @@ impl Drop for Permit {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use live_model::access::AccessKind;
+
+    use super::*;
+
+    /// Takes permits until one is refused.
+    fn fill(limits: &Arc<Limits>, id: &str, role: Role) -> Vec<Permit> {
+        let (name, session, made_at, expires_at, used_at, push, made_by, address, member) = Default::default();
+        let (id, kind) = (id.into(), AccessKind::Share);
+        let access =
+            Access { id, kind, role, name, session, made_at, expires_at, used_at, push, made_by, address, member };
+        std::iter::from_fn(|| limits.permit(&access).ok()).collect()
+    }
+
+    #[test]
+    fn guests_share_their_requests_in_progress_and_each_owners_token_has_its_own() {
+        let limits = Arc::default();
+        let guests = ["a", "b", "c", "d", "e"].map(|id| fill(&limits, id, Role::Viewer));
+        assert_eq!(guests.each_ref().map(Vec::len), [256, 256, 256, 256, 0]);
+        assert_eq!(["f", "g"].map(|id| fill(&limits, id, Role::Owner)).map(|permits| permits.len()), [1024; 2]);
+        drop(guests);
+        assert_eq!(fill(&limits, "e", Role::Commenter).len(), 256);
+    }
+
+    #[test]
+    fn sixty_wrong_secrets_are_told_so_in_each_minute() {
+        let limits = Limits::default();
+        let told = || (0..100).filter(|_| matches!(limits.wrong_secret(""), Refusal::Unauthenticated(_))).count();
+        assert_eq!(told(), 60);
+        limits.counts().failures.as_mut().unwrap().0 -= Duration::from_secs(60);
+        assert_eq!(told(), 60);
+    }
+}

@@ -4,11 +4,12 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use live_model::access::Role;
 use live_model::clock::Millis;
 use live_model::event::Event;
 use live_model::hub::Allow;
+use live_model::json;
 use live_model::session::Session;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,10 @@ pub const MAX_UP_BYTES: usize = 8 << 20;
 pub const MAX_DOWN_BYTES: usize = 32 << 20;
 /// A larger event is shortened, and counts as masked.
 pub const MAX_EVENT_BYTES: usize = 2 << 20;
+/// The most memory that a machine's parsed message may take beyond what usual JSON of its size does.
+pub const MAX_UP_EXCESS_BYTES: usize = 20 << 20;
+/// The same for one event. A terminal row with the most changes of style fits.
+pub const MAX_EVENT_EXCESS_BYTES: usize = 16 << 20;
 /// The most events in one message, and the most sessions.
 pub const MAX_BATCH: usize = 500;
 const MAX_CALLS: usize = 64;
@@ -141,9 +146,21 @@ pub fn encode(message: &impl Serialize, body: &[u8]) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+fn json_line(bytes: &[u8]) -> &[u8] {
+    bytes.split(|byte| *byte == b'\n').next().unwrap_or_default()
+}
+
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8])> {
-    let line = bytes.split(|byte| *byte == b'\n').next().unwrap_or_default();
+    let line = json_line(bytes);
     Ok((serde_json::from_slice(line)?, bytes.get(line.len() + 1..).unwrap_or_default()))
+}
+
+impl Up {
+    /// Refuses crowded JSON unparsed. [`Down`] needs no such check, since it has no field that takes any JSON.
+    pub fn decode(bytes: &[u8]) -> Result<(Self, &[u8])> {
+        ensure!(json::excess_bytes(json_line(bytes)) <= MAX_UP_EXCESS_BYTES, "it has too many small JSON values");
+        decode(bytes)
+    }
 }
 
 /// The frames that carry an encoded message.

@@ -90,6 +90,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_list_keeps_its_first_100_tasks() {
+        let items = Value::from_iter((1..=101).map(|number| serde_json::json!({"content": number.to_string()})));
+        let mut tasks = list(&items, "content").unwrap();
+        TaskEdit { id: "more".into(), text: Some("more".into()), status: None }.apply(&mut tasks);
+        assert_eq!((tasks.len(), &*tasks[99].text), (100, "100"));
+    }
+
+    #[test]
     fn edits_add_change_and_drop_tasks_and_a_finished_list_makes_way() {
         let mut tasks = Vec::new();
         let mut edit = |id: &str, text: Option<&str>, status: Option<&str>| {

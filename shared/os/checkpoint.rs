@@ -78,3 +78,18 @@ fn ask(home: &Home, session: &str, request: Request, limit: Duration) -> Result<
     keeper.write_all(&[request as u8])?;
     Ok(keeper.read_exact(&mut [0])?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_caller_gives_up_on_a_keeper_that_is_still_busy() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path()).unwrap();
+        crate::home::private_dir(&home.session_dir("one")).unwrap();
+        let _busy = std::os::unix::net::UnixListener::bind(socket(&home, "one").unwrap()).unwrap();
+        let error = ask(&home, "one", Request::Call, Duration::from_millis(10)).unwrap_err();
+        assert_eq!(error.downcast::<std::io::Error>().unwrap().kind(), std::io::ErrorKind::WouldBlock);
+    }
+}

@@ -32,14 +32,22 @@ impl std::error::Error for Refused {}
 
 /// Tries again after a fault that may pass. `build` is told whether this is a retry, and gives `None` once it is too late.
 pub fn with_retries(build: impl Fn(bool) -> Result<Option<Request<Vec<u8>>>>) -> Result<()> {
+    retry(build, once, std::thread::sleep)
+}
+
+fn retry<T>(
+    build: impl Fn(bool) -> Result<Option<T>>,
+    send: impl Fn(T) -> Result<()>,
+    mut sleep: impl FnMut(Duration),
+) -> Result<()> {
     let mut pauses = RETRY_PAUSES.into_iter();
     while let Some(request) = build(pauses.len() < RETRY_PAUSES.len())? {
-        let Err(error) = once(request) else { break };
+        let Err(error) = send(request) else { break };
         let refused = error.downcast_ref::<Refused>();
         let asked_pause = refused.and_then(|refused| refused.retry_after).unwrap_or_default();
         let may_pass = refused.is_none_or(|refused| matches!(refused.status, 429 | 500..));
         match pauses.next().map(|least| least.max(asked_pause)) {
-            Some(pause) if may_pass && pause <= MAX_RETRY_PAUSE => std::thread::sleep(pause),
+            Some(pause) if may_pass && pause <= MAX_RETRY_PAUSE => sleep(pause),
             _ => return Err(error),
         }
     }
@@ -76,4 +84,23 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get("Retry-After")?.to_str().ok()?;
     let date = || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok();
     text.parse().ok().map(Duration::from_secs).or_else(|| Some(time_until(date()?.as_millisecond())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_passing_fault_gets_three_tries_unless_its_pause_is_over_five_minutes_or_it_is_too_late() {
+        let pauses = |status, asked: u64, may_retry: bool| {
+            let refused =
+                |()| Err(Refused { status, reason: "".into(), retry_after: Some(Duration::from_secs(asked)) }.into());
+            let mut pauses = Vec::new();
+            let build = |is_retry: bool| Ok((may_retry || !is_retry).then_some(()));
+            assert_eq!(retry(build, refused, |pause| pauses.push(pause.as_secs())).is_err(), may_retry);
+            pauses
+        };
+        assert_eq!((pauses(503, 0, true), pauses(429, 300, true)), (vec![2, 20], vec![300, 300]));
+        assert_eq!((pauses(429, 301, true), pauses(400, 0, true), pauses(503, 0, false)), (vec![], vec![], vec![2]));
+    }
 }

@@ -18,7 +18,7 @@ const MAX_WALKED: usize = 20_000;
 /// The best matches first. A folder's path ends in a slash.
 pub fn matching(folder: &Path, query: &str) -> Result<Vec<String>> {
     ensure!(query.len() <= MAX_QUERY_BYTES, Refusal::TooLarge(format!("`q` holds at most {MAX_QUERY_BYTES} bytes")));
-    let (files, query) = (known_to_git(folder).unwrap_or_else(|| walk(folder)), query.to_lowercase());
+    let (files, query) = (known_to_git(folder).unwrap_or_else(|| walk(folder, MAX_WALKED)), query.to_lowercase());
     let folders = files.iter().flat_map(|file| file.match_indices('/').map(|(slash, _)| &file[..=slash]));
     let paths: BTreeSet<&str> = folders.chain(files.iter().map(String::as_str)).collect();
     let ranked = |path: &str| {
@@ -60,15 +60,27 @@ fn known_to_git(folder: &Path) -> Option<Vec<String>> {
     Some(String::from_utf8_lossy(&listed.stdout).split_terminator('\0').map(Into::into).collect())
 }
 
-fn walk(top: &Path) -> Vec<String> {
+fn walk(top: &Path, most: usize) -> Vec<String> {
     let (mut paths, mut folders) = (Vec::new(), VecDeque::from([PathBuf::new()]));
     while let Some(folder) = folders.pop_front() {
-        for entry in top.join(&folder).read_dir().into_iter().flatten().flatten().take(MAX_WALKED - paths.len()) {
+        for entry in top.join(&folder).read_dir().into_iter().flatten().flatten().take(most - paths.len()) {
             let (path, is_folder) = (folder.join(entry.file_name()), entry.file_type().is_ok_and(|kind| kind.is_dir()));
             paths.push(format!("{}{}", path.display(), if is_folder { "/" } else { "" }));
             let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            folders.extend((is_folder && !is_hidden && paths.len() < MAX_WALKED).then_some(path));
+            folders.extend((is_folder && !is_hidden && paths.len() < most).then_some(path));
         }
     }
     paths
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_walk_ends_with_the_paths_nearest_the_top() {
+        let top = tempfile::tempdir().unwrap();
+        ["a/b/c", "d/e/f"].iter().for_each(|path| std::fs::create_dir_all(top.path().join(path)).unwrap());
+        assert_eq!(BTreeSet::from_iter(walk(top.path(), 4)), ["a/", "a/b/", "d/", "d/e/"].map(String::from).into());
+    }
 }

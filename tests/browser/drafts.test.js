@@ -162,3 +162,18 @@ pageTest("an attachment outlives a change of view and a lost connection, and a d
   await button(draft, "Discard").click();
   await gone(draft);
 });
+
+pageTest("a draft is stored for 30 days, unless it is huge", PHONE, async ({ world, open }) => {
+  const page = await open(await world.session());
+  const stored = () => page.evaluate(() => Object.keys(localStorage).filter((key) => key.includes("draft.")));
+  await messageBox(page).fill("x".repeat(300_001));
+  assert.deepEqual(await stored(), []);
+  await messageBox(page).fill("kept");
+  for (const [days, text] of [[29, "kept"], [31, ""]]) {
+    await page.evaluate(([key, saved_at]) => {
+      localStorage.setItem(key, JSON.stringify({ ...JSON.parse(localStorage.getItem(key)), saved_at }));
+    }, [(await stored())[0], Date.now() - days * 24 * 3600 * 1000]);
+    await page.reload();
+    assert.equal(await messageBox(page).inputValue(), text);
+  }
+});

@@ -121,6 +121,28 @@ pageTest("what would take the page minutes to draw is shown plainly, or on reque
   await see(view, "the end");
 });
 
+pageTest("past its limit a reply, code, a diff or a link is plain text", DESK, async ({ world, open }) => {
+  const session = await world.session();
+  const padded = (text, length) => text.padEnd(length, `\n${"a ".repeat(200)}a`).replace(/\s$/, "a");
+  const added = (count) => `@@ -0,0 +1,${count} @@\n${"+a\n".repeat(count)}`;
+  const replies = (name, extra) => [
+    padded(`**${name}**`, 200_000 + extra),
+    `\`\`\`java\n${padded(extra ? "class" : "enum", 30_000 + extra)}\n\`\`\``,
+    `[${name}](${"https://example.com/".padEnd(8000 + extra, "a")})`,
+  ];
+  await session.emit([
+    ...[...replies("past", 1), ...replies("within", 0)].map((text) => ({ kind: "reply", text })),
+    diff("long", "long", added(3001)),
+    diff("short", "short", added(2)),
+  ]);
+  const view = timeline(await open(session));
+  await view.locator(".syntax-keyword").first().waitFor();
+  assert.deepEqual(await view.locator("strong, .syntax-keyword, .markdown a").allTextContents(), ["within", "enum", "within"]);
+  for (const folded of await view.locator("details:not([open]) > summary").all()) await folded.click();
+  await view.locator("pre", { hasText: "+1,3001" }).waitFor();
+  assert.equal(await view.locator(".added").count(), 2);
+});
+
 atBothSizes(
   "100,000 events open as a few, follow the end, and scroll back in a bounded page",
   async ({ world, open }) => {

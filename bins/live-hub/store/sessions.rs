@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use live_api::backend::{SessionQuery, Snapshot};
 use live_link::protocol::Current;
 use live_model::access::{Access, Role};
-use live_model::event::{Body, Event, Page};
+use live_model::event::{Body, Content, Event, Page};
 use live_model::history::History;
 use live_model::hub::Allow;
 use live_model::origin::Origin;
@@ -54,15 +54,6 @@ impl FromRow for Stored {
         let can_start = current.can_start && online && allow == Allow::All && role == Role::Owner;
         session.origin = Some(Origin { machine, machine_id, owner, online, allow, role, can_start });
         Ok(Self { number, version, order, session, current })
-    }
-}
-
-struct StoredEvent(Event, usize);
-
-impl FromRow for StoredEvent {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        let (seq, at, content) = (row.take()?, row.take()?, row.take::<String>()?);
-        Ok(Self(Event { session: String::new(), seq, at, content: serde_json::from_str(&content)? }, content.len()))
     }
 }
 
@@ -151,12 +142,14 @@ impl<'a> Reader<'a> {
         let mut patterns = words.each().map(pattern);
         let [first, second, third]: [String; SEARCHED_WORDS] =
             std::array::from_fn(|_| patterns.next().unwrap_or("%".into()));
-        let query = "SELECT seq, at, content FROM events WHERE session = $1 AND seq > $2
+        let query = "SELECT seq, content FROM events WHERE session = $1 AND seq > $2
             AND words LIKE $3 ESCAPE '!' AND words LIKE $4 ESCAPE '!' AND words LIKE $5 ESCAPE '!' ORDER BY seq LIMIT 1";
         let mut seq = 0;
-        while let Some(StoredEvent(event, _)) = self.sql.one(query, &[&stored.number, &seq, &first, &second, &third])? {
-            seq = event.seq;
-            if let Some(hit) = words.hit(Some(seq), &searchable(event.content.body)) {
+        while let Some((found, content)) =
+            self.sql.one::<(i64, String)>(query, &[&stored.number, &seq, &first, &second, &third])?
+        {
+            seq = found;
+            if let Some(hit) = words.hit(Some(seq), &searchable(serde_json::from_str::<Content>(&content)?.body)) {
                 return Ok(Some(hit));
             }
         }
@@ -194,12 +187,15 @@ impl History for Reader<'_> {
         let (mut events, mut bytes) = (Vec::new(), 0);
         while after + 1 < before && events.len() < count && bytes < MAX_PAGE_BYTES {
             let wanted = CHUNK_EVENTS.min(count - events.len()) as i64;
-            let chunk: Vec<StoredEvent> = self.sql.all(&query, &[&stored.number, &after, &before, &kind, &wanted])?;
-            let Some(StoredEvent(last, _)) = chunk.last() else { break };
-            *(if order == "ASC" { &mut after } else { &mut before }) = last.seq;
-            for StoredEvent(event, size) in chunk {
-                events.extend((bytes < MAX_PAGE_BYTES).then(|| Event { session: session.into(), ..event }));
-                bytes += size;
+            let chunk: Vec<(i64, i64, String)> =
+                self.sql.all(&query, &[&stored.number, &after, &before, &kind, &wanted])?;
+            let Some((last, ..)) = chunk.last() else { break };
+            *(if order == "ASC" { &mut after } else { &mut before }) = *last;
+            for (seq, at, content) in chunk {
+                if bytes < MAX_PAGE_BYTES {
+                    events.push(Event { session: session.into(), seq, at, content: serde_json::from_str(&content)? });
+                    bytes += content.len() + live_model::json::excess_bytes(content.as_bytes());
+                }
             }
         }
         events.sort_by_key(|event| event.seq);

@@ -191,3 +191,30 @@ impl Spans {
         let _ = self.store.record(session, vec![notice.once(format!("checkpoint:{why}")).into()]);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use live_os::home::Home;
+    use live_store::{Gating, NewSession};
+
+    use super::*;
+
+    #[test]
+    fn a_turn_is_marked_if_its_first_call_could_not_wait_for_the_checkpoint() {
+        for (waited, warnings) in [(0, vec![]), (26, vec![LATE])] {
+            let folder = tempfile::tempdir().unwrap();
+            let (cwd, store) =
+                (folder.path().join("shop"), Store::open(&Home::at(&folder.path().join("state")).unwrap()).unwrap());
+            [cwd.join(".git"), store.home().session_dir("one")]
+                .iter()
+                .for_each(|made| fs::create_dir_all(made).unwrap());
+            let (agent, command, gating) = ("claude".into(), Vec::new(), Gating::Every);
+            let session = NewSession { title: None, agent, command, cwd, gating, takes_prompts: true };
+            store.write(|tx| tx.start_session("one", &session, session.project())).unwrap();
+            let mut spans = Spans::new(store, "one").unwrap();
+            spans.start();
+            spans.serve(Some(Request::Call), Instant::now() - Duration::from_secs(waited));
+            assert_eq!(spans.journal.span().read().unwrap().unwrap().warnings, warnings);
+        }
+    }
+}

@@ -74,6 +74,11 @@ pub fn excess_bytes(json: &[u8]) -> usize {
     Shape::of(json).excess
 }
 
+/// Whether this JSON would take more memory parsed than any input may.
+pub fn is_crowded(json: &[u8]) -> bool {
+    excess_bytes(json) > SPARE_BYTES
+}
+
 pub(super) fn parse(json: &[u8]) -> Result<Value> {
     if json.len() <= SPARE_BYTES / OBJECT_BYTES {
         return serde_json::from_slice(json);

@@ -4,7 +4,7 @@ mod crowded;
 
 use serde_json::Value;
 
-pub use crowded::{AsReceived, excess_bytes, has_unparsed_part};
+pub use crowded::{AsReceived, excess_bytes, has_unparsed_part, is_crowded};
 
 /// A JSON value's text, or the empty text.
 pub fn text_of(value: &Value) -> &str {

@@ -92,3 +92,11 @@ fn the_owner_opens_only_files_of_the_project() {
         assert_eq!(open(path).status, status, "{path}");
     }
 }
+
+#[test]
+fn a_diff_lists_5000_files_and_counts_the_rest() {
+    let world = project("");
+    let session = record(&world, "touch {1..5002}");
+    let diff = world.owner().get(&format!("/api/sessions/{session}/diff"));
+    assert_eq!((diff["files"].as_array().unwrap().len(), &diff["more"]), (5000, &json!(2)));
+}

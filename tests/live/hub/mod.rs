@@ -3,6 +3,7 @@
 mod acting;
 mod distrust;
 mod faults;
+mod limits;
 mod members;
 mod mirror;
 mod network;

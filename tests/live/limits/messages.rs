@@ -1,5 +1,7 @@
 //! Messages, answers and attachments.
 
+use std::io::{BufRead, BufReader, Write};
+
 use live_session::keeper::Keeper;
 use live_store::{Gating, NewSession};
 
@@ -68,4 +70,47 @@ fn the_page_starts_no_session_with_an_overlong_prompt_or_past_a_hundred() {
         keeper
     }));
     start(String::new()).refused(429, "100 sessions are running already");
+}
+
+#[test]
+fn each_route_takes_a_body_up_to_its_own_limit_and_no_crowded_json() {
+    let world = World::new();
+    let (scene, owner) = (world.scene("limits"), capped_server(&world));
+    let path = |rest: &str| format!("/api/sessions/{}/{rest}", scene.id);
+    let routes = [path("messages"), path("keys"), "/api/push".into(), "/api/proof".into(), path("presence")];
+    for (route, kib) in routes.iter().zip([2048, 64, 8, 1, 1]) {
+        let send = |bytes| owner.try_send("POST", route, &[], &vec![b'x'; bytes]).unwrap();
+        send(kib << 10).refused(400, "JSON");
+        // Only the head, since the server closes the connection on a body that it will not read.
+        let mut stream = std::net::TcpStream::connect(owner.url.trim_start_matches("http://")).unwrap();
+        let (token, bytes) = (owner.token.as_ref().unwrap(), (kib << 10) + 1);
+        let head = format!("POST {route} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n");
+        write!(stream, "{head}Content-Length: {bytes}\r\n\r\n{}", "x".repeat(bytes.min(2000))).unwrap();
+        let status = BufReader::new(stream).lines().next().unwrap().unwrap();
+        assert!(status.contains(" 413 "), "{route}: {status}");
+    }
+    let crowded = json!({"id": "1", "text": "hi", "rows": vec![json!({"a": 1}); 10_000]});
+    owner.send("POST", &path("messages"), crowded).refused(413, "too many small values");
+}
+
+#[test]
+fn an_attached_picture_of_over_8_mib_has_no_thumbnail() {
+    let world = World::new();
+    let (scene, owner) = (world.scene("limits"), capped_server(&world));
+    for bytes in [8 << 20, (8 << 20) + 1] {
+        let path = format!("/api/sessions/{}/attachments?name=shot.png", scene.id);
+        owner.try_send("POST", &path, &[], &vec![0; bytes]).unwrap().ok();
+        assert_eq!(scene.store.home().pictures_dir(&scene.id).read_dir().unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn a_notification_has_60_characters_of_the_title_and_200_of_the_text() {
+    let world = World::new();
+    crate::alerts::keep_notifications(&world);
+    let (scene, _owner) = (world.scene(&"é".repeat(70)), world.owner());
+    let _gate = world.gated(&scene.id, &["echo", &"ü".repeat(150), &"ü".repeat(150)]);
+    let notice = wait_for("the notification", || crate::alerts::told(&world).pop());
+    let (title, body) = (field(&notice, "title").rsplit(" · ").next().unwrap(), field(&notice, "body"));
+    assert_eq!([title, body].map(|text| (text.chars().count(), text.ends_with('…'))), [(60, true), (200, true)]);
 }

@@ -47,3 +47,19 @@ fn a_page_ends_at_1000_events_or_past_4_mib_of_text_or_of_parsed_input() {
     let input = vec![json!({"a": 1}); 2000];
     assert_eq!(page(json!({"kind": "tool_call", "call": "c", "tool": "t", "summary": "", "input": input}), 5), 3);
 }
+
+#[test]
+fn new_session_lists_a_folders_30_newest_conversations() {
+    let mut world = World::new();
+    stand_in(&mut world, "qwen", "");
+    let line = json!({"type": "user", "cwd": world.project, "message": {"parts": [{"text": "hi"}]}});
+    for number in 1..=31 {
+        let path = world.write(world.home.join(format!(".qwen/projects/shop/chats/{number}.jsonl")), line.to_string());
+        let written = std::time::UNIX_EPOCH + std::time::Duration::from_secs(number);
+        std::fs::File::open(path).unwrap().set_modified(written).unwrap();
+    }
+    let (_daemon, owner) = world.daemon();
+    let listed = owner.get(&format!("/api/conversations?agent=qwen&folder={}", world.project.display()));
+    let ids = listed["conversations"].as_array().unwrap().iter().map(|found| field(found, "id").parse().unwrap());
+    assert_eq!(Vec::<u8>::from_iter(ids), Vec::from_iter((2..=31).rev()));
+}

@@ -71,3 +71,29 @@ fn an_agents_endless_settings_or_version_do_not_keep_it_from_starting() {
     let gemini = capped(&world, "live gemini");
     assert!(gemini.stdout == "started\n" && gemini.stderr.contains("larger than 64 MiB"), "{gemini:?}");
 }
+
+#[test]
+fn a_list_of_models_is_not_fetched_through_a_redirect() {
+    let (world, server) = (World::new(), tiny_http::Server::http("127.0.0.1:0").unwrap());
+    let endpoint = json!({"name": "moved", "url": format!("http://{}", server.server_addr())});
+    world.write(world.live_home.join("config.json"), json!({"endpoints": [endpoint]}).to_string());
+    std::thread::spawn(move || {
+        let moved = "Location: /elsewhere".parse::<tiny_http::Header>().unwrap();
+        server.recv()?.respond(tiny_http::Response::empty(302).with_header(moved))?;
+        server.recv()?.respond(tiny_http::Response::from_string(r#"{"data": [{"id": "followed"}]}"#))
+    });
+    let listed = capped(&world, "live models --endpoints");
+    assert!(
+        listed.stderr.contains("cannot list the models of moved") && !listed.stdout.contains("followed"),
+        "{listed:?}"
+    );
+}
+
+#[test]
+fn a_policy_file_of_over_1_mib_passes_nothing() {
+    let world = World::new();
+    world.live(&["trust", "read"]);
+    world.write(".live/policy.json", format!("{{}}{}", " ".repeat(1 << 20)));
+    let checked = capped(&world, "live check -- ls");
+    assert!(checked.stdout.starts_with("ask") && checked.stderr.contains("larger than 1 MiB"), "{checked:?}");
+}

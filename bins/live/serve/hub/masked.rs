@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 use live_api::{Server, View};
-use live_link::protocol::{Current, MAX_EVENT_BYTES, Mirrored};
+use live_link::protocol::{Current, MAX_EVENT_BYTES, MAX_EVENT_EXCESS_BYTES, Mirrored};
 use live_model::access::Access;
 use live_model::event::{Body, Event, NewEvent, Page};
 use live_model::session::Session;
-use live_model::text;
+use live_model::{json, text};
 use live_session::keeper;
 use live_store::Store;
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::serve::app::App;
@@ -19,6 +20,7 @@ const SHORTENED_BYTES: usize = 64 << 10;
 const MAX_STREAMING_BYTES: usize = 128 << 10;
 
 /// How much more one message may hold. The event that goes past `bytes` is still taken.
+/// Crowded JSON counts as its size in memory, which keeps the message within what a hub parses.
 pub struct Room {
     pub events: usize,
     pub bytes: usize,
@@ -67,26 +69,45 @@ pub fn session(
     };
     session.command =
         session.command.iter().map(|word| text::shorten(word, SHORTENED_BYTES / 8)).scan(0, has_room).collect();
-    room.bytes = room.bytes.saturating_sub(serde_json::to_vec(&(&session, &current))?.len());
+    room.bytes = room.bytes.saturating_sub(Size::of(&(&session, &current))?.total());
     Ok(Mirrored { session, events, current, stamp: None })
+}
+
+struct Size {
+    text: usize,
+    excess: usize,
+}
+
+impl Size {
+    fn of(value: &impl Serialize) -> Result<Self> {
+        let json = serde_json::to_vec(value)?;
+        Ok(Self { text: json.len(), excess: json::excess_bytes(&json) })
+    }
+
+    fn total(&self) -> usize {
+        self.text + self.excess
+    }
+
+    fn fits(&self, max_text: usize) -> bool {
+        self.text <= max_text && self.excess <= MAX_EVENT_EXCESS_BYTES
+    }
 }
 
 /// The event, shortened if need be, and its size. One that is shortened counts as masked, so a hub cannot allow it.
 fn fitted(mut event: Event) -> Result<(Event, usize)> {
-    let size = |event: &Event| serde_json::to_vec(event).map(|json| json.len());
-    let bytes = size(&event)?;
-    if bytes <= MAX_EVENT_BYTES {
-        return Ok((event, bytes));
+    let size = Size::of(&event)?;
+    if size.fits(MAX_EVENT_BYTES) {
+        return Ok((event, size.total()));
     }
     let mut json = serde_json::to_value(&event.content)?;
     shorten(&mut json);
     event.content = serde_json::from_value(json)?;
-    if size(&event)? > MAX_EVENT_BYTES - 100 {
+    if !Size::of(&event)?.fits(MAX_EVENT_BYTES - 100) {
         event.content = NewEvent::notice("This event is too large for the hub. Its machine has it whole.").content;
     }
     event.content.masked = true;
-    let bytes = size(&event)?;
-    Ok((event, bytes))
+    let size = Size::of(&event)?;
+    Ok((event, size.total()))
 }
 
 fn shorten(value: &mut Value) {
