@@ -34,8 +34,13 @@ pub fn read_up_to_limit(reader: &mut impl BufRead) -> io::Result<Option<Vec<u8>>
     Ok((!line.is_empty()).then_some(line))
 }
 
-/// Reads another program's file, such as its settings. The size is bounded because a project's file could be a link to a device.
+/// Reads another program's file, such as its settings, without the byte order mark that Windows editors add.
 pub fn read_file(path: impl AsRef<Path>) -> io::Result<String> {
+    read_file_exactly(path).map(|text| text.strip_prefix('\u{FEFF}').map(Into::into).unwrap_or(text))
+}
+
+/// For a file that is written back. The size is bounded because a project's file could be a link to a device.
+pub fn read_file_exactly(path: impl AsRef<Path>) -> io::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_LINE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > MAX_LINE_BYTES {

@@ -138,7 +138,6 @@ pageTest("past its limit a reply, code, a diff or a link is plain text", DESK, a
   const view = timeline(await open(session));
   await view.locator(".syntax-keyword").first().waitFor();
   assert.deepEqual(await view.locator("strong, .syntax-keyword, .markdown a").allTextContents(), ["within", "enum", "within"]);
-  for (const folded of await view.locator("details:not([open]) > summary").all()) await folded.click();
   await view.locator("pre", { hasText: "+1,3001" }).waitFor();
   assert.equal(await view.locator(".added").count(), 2);
 });

@@ -24,8 +24,8 @@ pub fn read(project: &Path) -> Result<Vec<Allowlist>> {
         for file in files {
             let text = lines::read_file(&file).with_context(|| format!("cannot read {}", file.display()))?;
             let mut allowlist = Allowlist::new(file, is_of_project);
-            for arguments in calls(&text) {
-                if add(&mut allowlist, &arguments).is_none() {
+            for (arguments, is_unconditional) in calls(&text) {
+                if !is_unconditional || add(&mut allowlist, &arguments).is_none() {
                     allowlist.skipped.push(format!("prefix_rule({arguments})"));
                 }
             }
@@ -35,10 +35,11 @@ pub fn read(project: &Path) -> Result<Vec<Allowlist>> {
     Ok(found)
 }
 
-/// The arguments of each call, as the inside of a loose JSON object. The files are Starlark, which is not run here.
-fn calls(text: &str) -> Vec<String> {
+/// The arguments of each call, as the inside of a loose JSON object, and whether the call starts its line.
+/// The files are Starlark, which is not run here, so any other call may be under a condition.
+fn calls(text: &str) -> Vec<(String, bool)> {
     let (mut found, mut current, mut quote, mut chars) = (Vec::new(), String::new(), None, text.chars());
-    let mut is_inside = false;
+    let (mut is_inside, mut starts_line) = (false, false);
     while let Some(c) = chars.next() {
         match (quote, c) {
             (Some(_), '\\') => current.extend([c].into_iter().chain(chars.next())),
@@ -48,12 +49,12 @@ fn calls(text: &str) -> Vec<String> {
             }
             (None, '#') => current.extend(chars.find(|c| *c == '\n')),
             (None, '(') if !is_inside => {
-                // An indented call may be under a condition.
-                is_inside = current.rsplit('\n').next().is_some_and(|line| line.trim_end() == "prefix_rule");
+                let line = current.rsplit('\n').next().unwrap_or_default().trim_end();
+                (is_inside, starts_line) = (line.ends_with("prefix_rule"), line == "prefix_rule");
                 current.clear();
             }
             (None, ')') if is_inside => {
-                found.push(std::mem::take(&mut current));
+                found.push((std::mem::take(&mut current), starts_line));
                 is_inside = false;
             }
             (None, _) => {

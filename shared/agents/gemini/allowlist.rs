@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use toml::{Table, Value};
 
-use super::{settings, user_rules};
+use super::settings;
+use super::user_rules::{self, UserRule};
 use crate::Allowlist;
 use live_capture::gemini::tools::{MCP_PREFIX, SHELL};
 use live_model::json::items_of;
 use live_model::pattern::List;
 use live_model::text::is_listed;
+use live_os::lines;
 
 /// A rule with any other key has a condition that no pattern can express.
 const UNDERSTOOD: &str = "toolName commandPrefix mcpName decision priority modes denyMessage allowRedirection";
@@ -31,11 +33,16 @@ pub fn read(project: &Path) -> Result<Vec<Allowlist>> {
         }
         found.push(allowlist);
         for file in user_rules::policy_files(&folder.join("policies"))? {
-            let rules = user_rules::in_files(&file, 0)?;
+            let read = || user_rules::tables(&lines::read_file(&file)?);
+            let tables = read().with_context(|| format!("cannot read {}", file.display()))?;
             let mut allowlist = Allowlist::new(file, is_of_project);
-            for (list, _, decision) in LISTS {
-                let of_list = rules.iter().flatten().filter(|rule| rule.decision() == decision);
-                of_list.for_each(|rule| add(&mut allowlist, list, &rule.table));
+            for table in tables {
+                let rule = UserRule::new(table.clone(), 0);
+                match LISTS.iter().find(|(.., decision)| rule.as_ref().is_some_and(|rule| rule.decision() == *decision))
+                {
+                    Some((list, ..)) => add(&mut allowlist, *list, &table),
+                    None => allowlist.skipped.push(Value::from(table).to_string()),
+                }
             }
             found.push(allowlist);
         }

@@ -23,6 +23,11 @@ pub struct UserRule {
 }
 
 impl UserRule {
+    /// Gemini loads no rule that lacks a priority.
+    pub fn new(table: Table, tier: i64) -> Option<Self> {
+        Some(Self { rank: tier + table.get("priority")?.as_integer()?, table })
+    }
+
     pub fn decision(&self) -> &str {
         self.table.get("decision").and_then(Value::as_str).unwrap_or_default()
     }
@@ -67,14 +72,16 @@ pub fn policy_files(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-pub fn in_files(path: &Path, tier: i64) -> Result<Vec<Vec<UserRule>>> {
+/// The rules of a policy file, valid or not.
+pub fn tables(text: &str) -> Result<Vec<Table>> {
+    Ok(text.parse::<Table>()?.remove("rule").map(Value::try_into).transpose()?.unwrap_or_default())
+}
+
+fn in_files(path: &Path, tier: i64) -> Result<Vec<Vec<UserRule>>> {
     let rules_of = |file: PathBuf| {
         let text = lines::read_file(&file).with_context(|| format!("cannot read {}", file.display()))?;
         // Gemini reports a file that is not TOML, and loads nothing from it.
-        let listed = text.parse::<Table>().unwrap_or_default().remove("rule");
-        let tables: Vec<Table> = listed.and_then(|rules| rules.try_into().ok()).unwrap_or_default();
-        let ranked = |table: Table| Some(UserRule { rank: tier + table.get("priority")?.as_integer()?, table });
-        Ok(tables.into_iter().filter_map(ranked).collect())
+        Ok(tables(&text).unwrap_or_default().into_iter().filter_map(|table| UserRule::new(table, tier)).collect())
     };
     policy_files(path)?.into_iter().map(rules_of).collect()
 }

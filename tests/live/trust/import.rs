@@ -38,3 +38,19 @@ prefix_rule(pattern=["ls", "*"])
         allow mcp__db here, allow mcp__docs__get, deny Bash(rm -rf *), deny Read(./.env)";
     assert_eq!(labels.join(", "), expected);
 }
+
+#[test]
+fn no_deny_is_dropped_in_silence() {
+    let world = World::new();
+    let codex = "\u{FEFF}prefix_rule(pattern=['rm'], decision='forbidden')\r\n\
+        if True:\r\n    prefix_rule(pattern=['mv'], decision='forbidden')\r\n";
+    world.write(world.home.join(".codex/rules/default.rules"), codex);
+    let gemini = "[[rule]]\ntoolName = 'upper'\ndecision = 'DENY'\npriority = 1\n\
+        [[rule]]\ntoolName = 'quoted'\ndecision = 'deny'\npriority = '1'\n";
+    let policy = world.write(world.home.join(".gemini/policies/saved.toml"), gemini);
+    let offered = world.run_with_input(&["live", "rules", "import"], "").ok();
+    assert!(offered.contains("deny   Bash(rm *)") && offered.matches("left out").count() == 3, "{offered}");
+    world.write(policy, format!("```\n{gemini}```"));
+    let broken = world.try_live(&["rules", "import", "gemini"]);
+    assert!(broken.code != 0 && broken.stderr.contains("saved.toml: TOML parse error at line 1"), "{broken:?}");
+}

@@ -87,7 +87,7 @@ impl Installed {
 
     /// The file's text if it exists, and its settings without anything of ours.
     fn without_hooks(&self, agent: &dyn DropIn, file: &Path) -> Result<(Option<String>, Settings)> {
-        let text = match lines::read_file(file) {
+        let text = match lines::read_file_exactly(file) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             text => Some(text?),
         };

@@ -76,7 +76,7 @@ pub fn run(args: Args) -> Result<()> {
         None => say(format_args!("{shown} has live's hooks already")),
     }
     let effect = effect(gating);
-    match drop_in.ignores(&lines::read_file(&file)?) {
+    match drop_in.ignores(&lines::read_file_exactly(&file)?) {
         Some(why) => say(format_args!("`{command}` is NOT {effect} yet: it ignores this whole file, since {why}")),
         None => say(format_args!("`{command}` is {effect} from its next start")),
     }
