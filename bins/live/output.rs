@@ -1,6 +1,6 @@
 //! Printing on stdout, for scripts and for people.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::Path;
 
 use anstyle::{Ansi256Color, Style};
@@ -60,6 +60,13 @@ pub fn end_with_reader() {
             std::process::exit(0);
         }
     });
+}
+
+/// Tells a person why a list is empty. A script gets no word of it.
+pub fn say_none(why: &str) {
+    if std::io::stdout().is_terminal() {
+        live_os::program::say(why);
+    }
 }
 
 /// Prints rows in aligned columns under their headings. No rows print nothing.

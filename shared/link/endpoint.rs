@@ -22,6 +22,15 @@ use ureq::{Proxy, ProxyProtocol};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_PROXY_REPLY_BYTES: usize = 16 << 10;
+/// What to do about a certificate that rustls refuses, by the name of its error.
+const CURES: [(&str, &str); 2] = [
+    ("UnknownIssuer", "to trust its certificate, join with --ca FILE"),
+    // `openssl req -x509` marks a certificate so by default.
+    (
+        "CaUsedAsEndEntity",
+        "its certificate is marked as an authority's; make one with `-addext basicConstraints=CA:FALSE`",
+    ),
+];
 
 pub trait Stream: Read + Write + Send {}
 
@@ -98,8 +107,9 @@ impl Endpoint {
             Value::Null => agent.run(request.body(())?),
             body => agent.run(request.header("Content-Type", "application/json").body(body.to_string())?),
         };
-        let is_untrusted = sent.as_ref().is_err_and(|error| error.to_string().contains("UnknownIssuer"));
-        let cure = if is_untrusted { " (to trust its certificate, join with --ca FILE)" } else { "" };
+        let failure = sent.as_ref().err().map(ToString::to_string).unwrap_or_default();
+        let cure = CURES.iter().find(|(cause, _)| failure.contains(cause)).map(|(_, cure)| format!(" ({cure})"));
+        let cure = cure.unwrap_or_default();
         let mut response = sent.with_context(|| format!("cannot reach {url}{cure}"))?;
         let reply = response.body_mut().read_to_vec().with_context(|| format!("cannot reach {url}"))?;
         ensure!(response.status().is_success(), refusal(url, response.status().as_u16(), &reply));

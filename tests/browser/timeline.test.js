@@ -138,6 +138,7 @@ pageTest("past its limit a reply, code, a diff or a link is plain text", DESK, a
   const view = timeline(await open(session));
   await view.locator(".syntax-keyword").first().waitFor();
   assert.deepEqual(await view.locator("strong, .syntax-keyword, .markdown a").allTextContents(), ["within", "enum", "within"]);
+  await view.locator("summary").first().click();
   await view.locator("pre", { hasText: "+1,3001" }).waitFor();
   assert.equal(await view.locator(".added").count(), 2);
 });

@@ -31,8 +31,8 @@ pub fn run(args: Args) -> Result<()> {
     if args.json {
         return sessions.iter().try_for_each(output::json);
     }
-    if sessions.is_empty() && std::io::stdout().is_terminal() {
-        live_os::program::say("no sessions yet; start one in your project, as in `live claude`");
+    if sessions.is_empty() {
+        output::say_none("no sessions yet; start one in your project, as in `live claude`");
     }
     sort(&mut sessions);
     let room =

@@ -37,6 +37,9 @@ pub fn run(args: Args) -> Result<()> {
         // Requests are never spooled, so they need not wait for a backlog to be imported.
         super::reap(&store);
         let open = store.open_requests()?;
+        if open.is_empty() && !args.json && !args.follow {
+            output::say_none("no request is waiting");
+        }
         let key = |event: &Event| (event.session.clone(), event.seq);
         for event in open.iter().filter(|event| !printed.contains(&key(event))) {
             if args.json { output::json(event) } else { output::styled(&describe(&store, event, true)?) }?;

@@ -86,3 +86,15 @@ fn log_has_a_tail_and_a_view_of_replies() {
     scene.end();
     assert_eq!(follower.wait().ok(), "second\n\nthird\n");
 }
+
+#[test]
+fn an_empty_list_says_so_to_a_person_and_prints_nothing_for_a_script() {
+    let world = World::new();
+    let terminal = Tmux::bare(&world);
+    for (command, said) in [("pending", "no request is"), ("rules", "no rules yet"), ("phone --list", "there are none")]
+    {
+        terminal.run(&format!("live {command}"));
+        terminal.wait_for_text(said);
+        assert_eq!(world.shell(&format!("live {command} 2>&1")).ok(), "");
+    }
+}

@@ -51,3 +51,14 @@ fn a_machine_links_over_tls_through_a_proxy_and_never_in_the_clear() {
     let is_right = |head: &String| head.starts_with("CONNECT hub.test:443 ") && head.contains("Basic dXNlcjpwYXNz");
     assert!(heads.len() == 3 && heads.iter().all(is_right), "{heads:?}");
 }
+
+#[test]
+fn a_certificate_that_is_marked_as_an_authoritys_is_refused_with_the_cure() {
+    let (machine, key) = (World::new(), rcgen::KeyPair::generate().unwrap());
+    let mut marked = rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
+    marked.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    let [certificate, key] = [("cert.pem", marked.self_signed(&key).unwrap().pem()), ("key.pem", key.serialize_pem())]
+        .map(|(name, pem)| machine.write(name, pem).to_string_lossy().into_owned());
+    let hub = Hub::start(Storage::Sqlite, &["--cert", &certificate, "--key", &key]);
+    machine.try_live(&["hub", "join", &hub.invite("dev"), "--ca", &certificate]).refused("basicConstraints=CA:FALSE");
+}

@@ -10,9 +10,12 @@ use crate::output;
 use crate::render::{self, DIM, PLAIN, YELLOW};
 
 pub fn print(store: &Store, json: bool, wanted: impl FnMut(&Access) -> bool) -> Result<()> {
-    let mut list = store.access_list()?.into_iter().filter(wanted);
+    let mut list = store.access_list()?.into_iter().filter(wanted).peekable();
     if json {
         return list.try_for_each(|access| output::json(&access));
+    }
+    if list.peek().is_none() {
+        output::say_none("there are none");
     }
     let rows = list.map(|access| {
         let role = if access.role == Role::Commenter { "commenter" } else { "viewer" };

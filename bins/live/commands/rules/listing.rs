@@ -32,6 +32,8 @@ pub fn run(store: &Store, json: bool) -> Result<()> {
                 &json!({ "file": file, "project": project, "label": label, "rule": rule, "in_force": in_force }),
             )?;
         }
+    } else if rules.is_empty() && in_files.is_empty() {
+        output::say_none("no rules yet; `live rules add` makes one, and so does Always in a request");
     } else {
         let stored = rules.into_iter().map(|rule| {
             let scope = rule
