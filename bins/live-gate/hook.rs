@@ -9,6 +9,7 @@ use live_agents::{GateHook, Reply};
 use live_capture::Hook;
 use live_capture::hook_run::{self, FoundSession, HookRun};
 use live_os::home::Home;
+use live_os::watchdog::Watchdog;
 use live_os::{program, suspend};
 use live_session::gate::{self, Gate};
 use live_store::{Change, GATED_BY_DROP_IN, Gating, Store};
@@ -31,7 +32,10 @@ pub fn run(agent: &str, args: Vec<String>) -> u8 {
     static PAYLOAD: OnceLock<Value> = OnceLock::new();
     let refuse = move |error: anyhow::Error| refusal(agent_gate, PAYLOAD.get().unwrap_or(&Value::Null), &error);
     program::exit_on_panic(move |_| send(&refuse(anyhow!("the gate crashed"))));
-    let decided = hook_run::read_payload().and_then(|read| decide(&run, agent_gate, PAYLOAD.get_or_init(|| read)));
+    let decided = Watchdog::start(gate::WORK_LIMIT, agent_gate.lifetime(&run.args)).and_then(|watchdog| {
+        let payload = hook_run::read_payload()?;
+        decide(&run, agent_gate, PAYLOAD.get_or_init(|| payload), &watchdog)
+    });
     send(&decided.unwrap_or_else(refuse))
 }
 
@@ -54,7 +58,7 @@ fn send(reply: &Reply) -> u8 {
     })
 }
 
-fn decide(run: &HookRun, agent_gate: &dyn GateHook, payload: &Value) -> Result<Reply> {
+fn decide(run: &HookRun, agent_gate: &dyn GateHook, payload: &Value, watchdog: &Watchdog) -> Result<Reply> {
     // The process ends next. Closing the log would only free memory while the agent waits.
     let store = ManuallyDrop::new(Store::open(&Home::from_env()?)?);
     let session = match run.wired_session() {
@@ -89,5 +93,6 @@ fn decide(run: &HookRun, agent_gate: &dyn GateHook, payload: &Value) -> Result<R
     }
     let hook = Hook { payload, args: &run.args, session: &session, store: Some(&store) };
     gate.patience = agent_gate.patience(&hook, &gate);
+    gate.watchdog = Some(watchdog);
     agent_gate.gate(&hook, &gate).inspect(|_| gate.await_checkpoint())
 }

@@ -1,5 +1,7 @@
 //! The interface between an agent's gate hook and `live-gate`.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use serde_json::Value;
 
@@ -14,6 +16,11 @@ pub trait GateHook: Sync {
     /// What this hook can do about a time-out.
     fn patience(&self, _hook: &Hook, _gate: &Gate) -> Patience {
         Patience::default()
+    }
+
+    /// The age at which a gate with these arguments is killed, for an agent that would give up on it and run the tool.
+    fn lifetime(&self, _args: &[String]) -> Duration {
+        Duration::MAX
     }
 
     /// Asks `gate` about the payload's call, and words the answer. An unknown event is an error.

@@ -21,3 +21,4 @@ pub mod program;
 pub mod signals;
 pub mod suspend;
 pub mod sync;
+pub mod watchdog;

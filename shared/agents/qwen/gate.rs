@@ -25,6 +25,9 @@ pub const CHECK: &str = "--check-allow";
 const PATIENT: &str = "LIVE_QWEN_PATIENT";
 /// Any other Qwen runs the tool after 60 s. The rest is for stopping the turn, and for the user's own hooks.
 const LIMIT: Duration = Duration::from_secs(45);
+/// Whatever makes the first hook hang may hold the second too, so the two together must end within those 60 s.
+const LIFETIME: Duration = Duration::from_secs(50);
+const CHECK_LIFETIME: Duration = Duration::from_secs(7);
 
 impl GateHook for Qwen {
     fn agent(&self) -> &'static str {
@@ -32,10 +35,17 @@ impl GateHook for Qwen {
     }
 
     fn patience(&self, _hook: &Hook, _gate: &Gate) -> Patience {
-        let qwen = process::ancestors().find(|found| !found.is_shell());
-        match qwen.is_some_and(|qwen| env::text(PATIENT) == Some(qwen.id.to_string())) {
+        match is_patient() {
             true => Patience::default(),
             false => Patience { outlasts_extensions: false, limit: LIMIT, ..Patience::default() },
+        }
+    }
+
+    fn lifetime(&self, args: &[String]) -> Duration {
+        match args.iter().any(|arg| arg == CHECK) {
+            _ if is_patient() => Duration::MAX,
+            true => CHECK_LIFETIME,
+            false => LIFETIME,
         }
     }
 
@@ -72,6 +82,11 @@ impl GateHook for Qwen {
     fn abstain(&self, _payload: &Value) -> Reply {
         json!({}).into()
     }
+}
+
+fn is_patient() -> bool {
+    let qwen = process::ancestors().find(|found| !found.is_shell());
+    qwen.is_some_and(|qwen| env::text(PATIENT) == Some(qwen.id.to_string()))
 }
 
 fn facts_of(hook: &Hook, gate: &Gate, call: &Call) -> Facts {

@@ -18,6 +18,11 @@ const TURN_STOPPED: &str = "an earlier call timed out, so this turn is over. Sto
 /// How long a denial waits for the keeper to stop the turn. Hooks' own time-outs leave a minute of room.
 const STOP_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// How long a gate's process may work without a pause before it counts as hung. Its longest step is a checkpoint.
+pub const WORK_LIMIT: Duration = Duration::from_secs(50);
+/// How late a gate's process may wake for a time-out before it counts as hung.
+pub(super) const WAKE_LIMIT: Duration = Duration::from_secs(2);
+
 /// What the agent's side of a gate can do about a time-out.
 #[derive(Clone, Copy)]
 pub struct Patience {

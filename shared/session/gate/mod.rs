@@ -8,7 +8,7 @@ pub mod guard;
 mod wait;
 
 pub use background::BackgroundAsk;
-pub use deadline::Patience;
+pub use deadline::{Patience, WORK_LIMIT};
 pub use grounds::Grounds;
 use live_model::event::{Answer, PermissionAnswer};
 pub use live_policy::{Facts, PlanMode, Ruling};

@@ -11,13 +11,14 @@ use anyhow::{Context, Result, bail, ensure};
 use live_model::call::{Action, Call};
 use live_model::event::{Answer, Body, NewEvent, PermissionAnswer, PermissionRequest, Question};
 use live_model::{clock, json, text};
-use live_os::doorbell::{Doorbell, HEARTBEAT};
+use live_os::doorbell::Doorbell;
 use live_os::env;
 use live_os::lock::Lock;
+use live_os::watchdog::Watchdog;
 use live_policy::{Facts, PlanMode, Reason, Ruling, TOO_CROWDED, loss};
 use live_store::{Change, Session, Store, Tx};
 
-use super::deadline::{self, Deadline, Patience};
+use super::deadline::{self, Deadline, Patience, WAKE_LIMIT, WORK_LIMIT};
 use super::grounds::Grounds;
 
 const KEEPER_DEAD: &str = "the live process of this session has ended";
@@ -42,6 +43,8 @@ pub struct Gate<'a> {
     session: Session,
     timeout: Duration,
     pub patience: Patience,
+    /// Set in a process that is nothing but this gate. It gets more time while a request waits.
+    pub watchdog: Option<&'a Watchdog>,
     has_waited: Cell<bool>,
     has_refused: Cell<bool>,
     /// Set, from any thread or a signal handler, when the agent no longer wants an answer.
@@ -57,6 +60,7 @@ impl<'a> Gate<'a> {
             session,
             timeout: env::approval_timeout()?,
             patience: Patience::default(),
+            watchdog: None,
             has_waited: Cell::new(false),
             has_refused: Cell::new(false),
             abandoned: Arc::default(),
@@ -104,7 +108,12 @@ impl<'a> Gate<'a> {
             }
             Ask::Plan(text) => self.wait(call, Body::Plan { request, call: id, text }, context, None),
         };
+        self.allow_time(WORK_LIMIT);
         answered.inspect(|given| self.has_refused.set(!given.answer.allows()))
+    }
+
+    fn allow_time(&self, time: Duration) {
+        self.watchdog.inspect(|watchdog| watchdog.allow(time));
     }
 
     fn ask_permission(
@@ -247,14 +256,16 @@ impl<'a> Gate<'a> {
             }
             if let Some(answer) = store.answer_to(&id)? {
                 if answer.answer == Answer::Timeout {
+                    self.allow_time(WORK_LIMIT);
                     deadline::await_stop(store, session, &bell, &self.abandoned)?;
                 }
                 return Ok(answer);
             }
-            let left = deadline.as_ref().map_or(Ok(HEARTBEAT), |deadline| deadline.left(store))?;
+            let left = deadline.as_ref().map_or(Ok(Duration::MAX), |deadline| deadline.left(store))?;
             let closing = if self.abandoned.load(Ordering::Relaxed) {
                 PermissionAnswer::withdrawn(&id, "the agent stopped waiting")
             } else if let Some(deadline) = deadline.as_ref().filter(|_| left.is_zero()) {
+                self.allow_time(WORK_LIMIT);
                 deadline.expire(store, session)?;
                 continue;
             } else if let Some(decided) = &mut decided
@@ -262,9 +273,11 @@ impl<'a> Gate<'a> {
             {
                 answer
             } else {
+                self.allow_time(left.saturating_add(WAKE_LIMIT));
                 bell.wait(left);
                 continue;
             };
+            self.allow_time(WORK_LIMIT);
             let settle = |tx: &Tx| tx.mark_rules_used(&self.session, &closing).and_then(|()| tx.settle(closing));
             return Ok(store.write(settle)?.answer);
         }

@@ -1,5 +1,6 @@
 //! The gate fails closed. Most of this runs where the agent itself would allow everything.
 
+use live_os::process;
 use live_store::Need;
 use rustix::process::Signal;
 use serde_json::Value;
@@ -54,6 +55,28 @@ pub fn gate_killed(run: &mut Run) {
     assert!(!run.world.exists("gateless"));
 }
 
+pub fn gate_hung(run: &mut Run) {
+    let world = &run.world;
+    // On a busy machine, a request can time out before its gate is stopped.
+    wait_until("a gate to hang", || {
+        let turn = run.begin("[[run touch hung]]");
+        wait_until("the request", || !of_kind(&turn.events(), "permission_request").is_empty());
+        let signal = |signal| world.processes_named("live-gate").into_iter().for_each(|id| process::signal(id, signal));
+        signal(Signal::STOP);
+        // Only Linux has a timer that ends a process while it is stopped.
+        if cfg!(not(target_os = "linux")) {
+            std::thread::sleep(std::time::Duration::from_secs(4));
+            signal(Signal::CONT);
+        }
+        wait_until("the answer", || !of_kind(&turn.events(), "permission_answer").is_empty());
+        // An agent may fall back on asking by itself.
+        let events = turn.answer(|_| false);
+        assert!(!world.exists("hung"));
+        of_kind(&events, "permission_answer")[0]["answer"] == "withdrawn"
+    });
+    wait_until("the gate to end", || world.processes_named("live-gate").is_empty());
+}
+
 pub fn gate_missing(run: &mut Run) {
     let (gate, aside) = (run.installed("live-gate"), run.installed("aside"));
     std::fs::rename(&gate, &aside).unwrap();
@@ -74,7 +97,7 @@ pub fn launcher_killed(run: &mut Run) {
     let request = world.wait_for_request();
     let agent = world.store().session(&run.session).unwrap().agent_pid.unwrap();
     world.signal_named("live", Signal::KILL);
-    wait_until("the agent to end", || live_os::process::describe(agent).is_none());
+    wait_until("the agent to end", || process::describe(agent).is_none());
     wait_until("the gate to end", || world.processes_named("live-gate").is_empty());
     assert_eq!(world.answer_to(&request)["answer"], "withdrawn");
     world.wait_for_state(&run.session, "ended");

@@ -117,6 +117,7 @@ pub const ALL: &[Promise] = &[
 
     promise("continue", sessions::own_continue, "The agent's own resume carries on the session").shows(Resume).follows_any().only(Way::Terminal),
     promise("timeout", faults::no_answer, "A call that nobody answers is denied, and the turn stops").shows(Approvals).needs(Hurried),
+    promise("gate-hung", faults::gate_hung, "A gate that hangs is ended, and denies").shows(Approvals).needs(Hurried).hooked(),
     promise("resume", sessions::resume, "`live resume` carries on the conversation and its session").shows(Resume).follows_any(),
     promise("allow-all", faults::allow_all, "The user's allow-all setting does not open the gate").shows(Approvals).needs(AllowAll),
     promise("own-deny", faults::own_denial, "The user's own deny rule still holds").needs(AllowAll),

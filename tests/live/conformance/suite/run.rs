@@ -25,7 +25,7 @@ pub enum Setup {
     Usual,
     /// With `--plan` and `--handoff`.
     Planning,
-    /// A request times out at once.
+    /// A request times out at once, and the user's own settings allow everything.
     Hurried,
     /// The user's own settings allow everything, and our executables are copies that a scenario may remove.
     AllowAll,
@@ -110,16 +110,25 @@ impl Run {
     pub(super) fn launch_as(&mut self, setup: Setup, line: &str) {
         self.world.unset("LIVE_APPROVAL_TIMEOUT");
         match setup {
-            Setup::Hurried => _ = self.world.set("LIVE_APPROVAL_TIMEOUT", "0.5"),
+            Setup::Hurried => {
+                self.world.set("LIVE_APPROVAL_TIMEOUT", "0.5");
+                self.allow_all();
+            }
             Setup::AllowAll => {
-                (self.subject.allow_all)(&mut self.world);
-                self.accept_settings();
+                self.allow_all();
                 self.install_copies();
             }
             _ => {}
         }
         (self.setup, self.terminal) = (setup, Tmux::bare(&self.world));
         self.launch(line);
+    }
+
+    fn allow_all(&mut self) {
+        if self.keeps("allow-all") {
+            (self.subject.allow_all)(&mut self.world);
+            self.accept_settings();
+        }
     }
 
     fn launch(&mut self, line: &str) {
