@@ -51,9 +51,13 @@ impl GateHook for Gemini {
         }
         if !answer.answer.allows() {
             let reason = gate::denial(&answer);
-            let result = call::result(&call.id, false, &reason).subagent(call.subagent);
+            let result = call::result(&call.id, false, &reason).subagent(call.subagent.clone());
             record([result.into()].into_iter().chain(turn::call_closed(&call.id)).collect())?;
             if answer.answer == Answer::Timeout && gate.patience.stops_turn {
+                // Gemini runs no `AfterAgent` hook after this reply.
+                if call.subagent.is_none() {
+                    record(turn::end(hook.log(), "the turn has stopped"))?;
+                }
                 // The hook's wrapper accepts only a reply that starts with `decision`.
                 let (reason, stopped) = (json!(reason), json!(gate::STOPPED));
                 let stdout =
