@@ -7,7 +7,7 @@ import { gate, gatesEveryCall } from "./launch.js";
 const OFFLINE = "live: approvals offline — tool call denied: the gate did not answer";
 /** A person answers these in Claude's own dialog, which must keep working if the gate does not. */
 const DIALOGS = ["AskUserQuestion", "ExitPlanMode"];
-/** The call id of a skill's inline !`command`, which meets no settings hook and no `tool.run`. */
+/** The call id of a skill's inline !`command`, which meets no `PreToolUse` hook and no `tool.run`. */
 const INLINE_COMMAND = /:(inner:|preamble-)/;
 
 /**

@@ -23,6 +23,7 @@ use live_session::gate::{self, Ask, Facts, Gate, Patience, PlanMode};
 use live_session::headless::Verdict;
 use live_store::{Change, Store, Tx};
 
+const SKILL_COMMAND: &str = "PreSkillShellCommand";
 const STOPS: &str = "live carries out an interrupt";
 const REWRITTEN: &str = "this is not the call that was approved; another hook may have changed it. \
     With hooks that rewrite calls, run `live --agent-rules claude`";
@@ -86,7 +87,11 @@ fn answer_hook(hook: &Hook, gate: &Gate) -> Result<Value> {
                 Facts { is_repeat_of: Some(final_call::was_shown), denial_is_final: true, ..Facts::default() },
             )
         }
-        "InlineCommand" => ask_about_inline_command(hook, gate, store, call),
+        "InlineCommand" => Ok(decision(&ask_about_inline_command(hook, gate, store, call)?)),
+        SKILL_COMMAND => Ok(match ask_about_inline_command(hook, gate, store, call)? {
+            answer if answer.answer.allows() => hook_decision(SKILL_COMMAND, "allow", ""),
+            answer => hook_decision(SKILL_COMMAND, "deny", &gate::denial(&answer)),
+        }),
         "PermissionRequest" if is_dialog(&call.tool) || hook.args.iter().any(|arg| arg == AGENT_RULES) => {
             ask_beside_dialog(hook, gate, identify(hook, store, call)?)
         }
@@ -100,6 +105,7 @@ fn refuse(payload: &Value, reason: &str) -> Value {
     match (text_of(&payload["hook_event_name"]), is_dialog(text_of(&payload["tool_name"]))) {
         ("PermissionRequest", true) | ("Elicitation", _) => json!({}),
         ("PermissionRequest", false) => denied(reason),
+        (SKILL_COMMAND, _) => hook_decision(SKILL_COMMAND, "deny", reason),
         (_, true) => pre_tool_use("ask", reason),
         (_, false) => pre_tool_use("deny", reason),
     }
@@ -154,13 +160,15 @@ fn clear_backstop(hook: &Hook, gate: &Gate, store: &Store, mut call: Call) -> Re
 }
 
 /// A skill's `` !`command` ``. Claude reports nothing more of it, so its result is recorded here.
-fn ask_about_inline_command(hook: &Hook, gate: &Gate, store: &Store, call: Call) -> Result<Value> {
+/// Our plugin asks in place of Claude's prompt, and the hook then checks whatever Claude is about to run.
+fn ask_about_inline_command(hook: &Hook, gate: &Gate, store: &Store, call: Call) -> Result<PermissionAnswer> {
     let (id, subagent) = (call.id.clone(), call.subagent.clone());
-    let answer = ask(hook, gate, call, Facts::default(), Vec::new())?;
+    let facts = Facts { exempt: hook.has_arg(PATTERNS_ONLY), ..Facts::second_check() };
+    let answer = ask(hook, gate, call, facts, Vec::new())?;
     let allowed = answer.answer.allows();
     let outcome = if allowed { "Its output goes into the skill's text".into() } else { gate::denial(&answer) };
     store.record(hook.session, vec![call::result(&id, allowed, &outcome).subagent(subagent).into()])?;
-    Ok(decision(&answer))
+    Ok(answer)
 }
 
 fn decision(answer: &PermissionAnswer) -> Value {
@@ -228,8 +236,12 @@ fn identify(hook: &Hook, store: &Store, call: Call) -> Result<Call> {
 }
 
 fn pre_tool_use(decision: &str, reason: &str) -> Value {
+    hook_decision("PreToolUse", decision, reason)
+}
+
+fn hook_decision(event: &str, decision: &str, reason: &str) -> Value {
     json!({ "hookSpecificOutput": {
-        "hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason,
+        "hookEventName": event, "permissionDecision": decision, "permissionDecisionReason": reason,
     }})
 }
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::args::Args;
 use super::control::{check_effort, initialize, models};
 use super::stream::Stream;
-use super::{Claude, endpoint, plugin, wiring};
+use super::{Claude, endpoint, plugin, settings, wiring};
 use crate::headless::{Conversation, Harness, Model, Peer};
 use crate::{Capabilities, Launch, Support};
 use live_os::endpoints::{Api, Endpoint};
@@ -16,8 +16,6 @@ use live_store::Gating;
 
 const FLAGS: &str = "--print --input-format=stream-json --output-format=stream-json --verbose \
     --include-partial-messages --permission-prompt-tool=stdio";
-/// The hooks of a terminal's wiring that are kept.
-const GATE_EVENT: &str = "PreToolUse";
 
 impl Harness for Claude {
     fn capabilities(&self) -> &'static Capabilities {
@@ -60,7 +58,7 @@ impl Harness for Claude {
         }
         // In the first turn it stays in the conversation, and so outlasts a resume.
         let briefing = launch.briefing.take();
-        wiring::configure(launch, |event, sees_every_call| event == GATE_EVENT && sees_every_call)?;
+        wiring::configure(launch, |event, sees_every_call| settings::GATE_EVENTS.contains(&event) && sees_every_call)?;
         plugin::install(launch, None)?;
         launch.briefing = briefing;
         launch.prepend(FLAGS.split_whitespace());

@@ -72,7 +72,29 @@ fn a_skills_inline_command_is_asked_about_and_then_runs() {
     assert_eq!(claude.world.answer_next("allow")["action"]["command"], "echo inline-$((1+1))");
     claude.model.wait_for_text("Saw inline-2");
     claude.turns(1);
-    assert_eq!((claude.count("tool_call"), claude.count("tool_result")), (1, 1));
+    assert_eq!(["tool_call", "permission_request", "tool_result"].map(|kind| claude.count(kind)), [1; 3]);
+}
+
+#[test]
+fn the_policy_file_holds_an_inline_command_that_claude_would_run_unasked() {
+    let mut world = World::new();
+    let _model = world.set_up(Agent::Claude);
+    world.write(".live/policy.json", r#"{"deny": ["Bash(touch banned)"], "ask": ["Bash(touch asked)"]}"#);
+    let command = |name: &str| {
+        world.write(format!(".claude/commands/{name}.md"), format!("---\nallowed-tools: Bash\n---\n!`touch {name}`"));
+        format!("/{name}")
+    };
+    let _claude = world.spawn(&["live", "--headless", "--agent-rules", "claude", &command("free")]);
+    let (session, later) = (world.session(), ["banned", "asked"].map(command));
+    world.wait_for_events(&session, "turn_end", 1);
+    assert!(world.exists("free"));
+
+    world.live(&["hooks", "claude", "--install", "--agent-rules"]);
+    world.run(&["claude", "-p", &later[0]]);
+    let mut plain = world.spawn(&["claude", "-p", &later[1]]);
+    assert_eq!(world.answer_next("allow")["summary"], "touch asked");
+    plain.wait().ok();
+    assert!(!world.exists("banned") && world.exists("asked"));
 }
 
 #[test]
