@@ -168,6 +168,11 @@ impl<A> CommandLine<A> {
         self.flag(names).is_some()
     }
 
+    /// Whether the flag shares its word with no other, as it would in `-cp`. Only then can the word be replaced.
+    pub fn is_alone(&self, flag: &Flag) -> bool {
+        self.flags.iter().all(|other| other.words != flag.words || other.name == flag.name)
+    }
+
     /// The value of the last flag with this name.
     pub fn value(&self, name: &str) -> Option<&str> {
         self.flag(name)?.value.as_deref()

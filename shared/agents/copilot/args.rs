@@ -37,8 +37,7 @@ impl Args {
     }
 
     pub fn continuation(&self) -> Option<Continuation> {
-        let is_alone = |words| self.flags.iter().filter(|flag| flag.words == words).count() == 1;
-        let flag = self.flag("continue resume session-id").filter(|flag| is_alone(flag.words.clone()))?;
+        let flag = self.flag("continue resume session-id").filter(|flag| self.is_alone(flag))?;
         let wanted = match (flag.name.as_str(), flag.value.as_deref()) {
             _ if self.has("directory worktree connect") => return None,
             ("continue", None) => Wanted::Newest,

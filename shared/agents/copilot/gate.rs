@@ -3,6 +3,8 @@
 //! `preToolUse` asks, and Copilot denies the call if that hook fails. It never replies with an allow, which would
 //! outrank the user's own deny rules. `permissionRequest` then skips Copilot's prompt, if there are no such rules.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
@@ -113,7 +115,8 @@ pub fn facts(call: &Call) -> Facts {
         && call.input["database"].as_str().is_none_or(|name| name == "session")
         && !["attach", "vacuum", "file", "extension"].iter().any(|word| query.contains(word));
     Facts {
-        bookkeeping: is_listed(tools::BOOKKEEPING, &call.tool) || is_own_sql || uses_own_file(call),
+        bookkeeping: is_listed(tools::BOOKKEEPING, &call.tool) || is_own_sql || writes_plan(call),
+        is_own_file: Some(is_own_file),
         unprovable: match call.tool.as_str() {
             "powershell" => Some("PowerShell commands cannot be proven"),
             tools::SHELL if !call.input["shellId"].is_null() => Some("a shell that is used again keeps its own folder"),
@@ -131,15 +134,16 @@ pub fn facts(call: &Call) -> Facts {
     }
 }
 
-/// A conversation's plan, which is `session-state/ID/plan.md` in Copilot's folder, or a skill of the user's.
-fn uses_own_file(call: &Call) -> bool {
-    let path = match &call.action {
-        Action::Edit { files } if files.len() == 1 => resolve(&call.cwd, &files[0].path),
-        Action::Read { path } => resolve(&call.cwd, path),
-        _ => return false,
-    };
-    let Ok(own) = copilot::folder(None) else { return false };
-    let is_plan =
-        path.ends_with("plan.md") && path.ancestors().nth(2) == Some(&resolve(&own, ".").join("session-state"));
-    is_plan || (call.action.only_reads() && own_files::is_skill(&path, &own))
+fn writes_plan(call: &Call) -> bool {
+    matches!(&call.action, Action::Edit { files } if files.len() == 1 && is_plan(&resolve(&call.cwd, &files[0].path)))
+}
+
+fn is_own_file(real: &Path, _cwd: &Path) -> bool {
+    is_plan(real) || copilot::folder(None).is_ok_and(|own| own_files::is_skill(real, &own))
+}
+
+/// A conversation's plan is `session-state/ID/plan.md` in Copilot's folder.
+fn is_plan(real: &Path) -> bool {
+    let is_inside = |own: &Path| real.ancestors().nth(2) == Some(&resolve(own, ".").join("session-state"));
+    real.ends_with("plan.md") && copilot::folder(None).is_ok_and(|own| is_inside(&own))
 }

@@ -40,10 +40,8 @@ impl Args {
     }
 
     pub fn continuation(&self) -> Option<Continuation> {
-        let is_alone = |words| self.flags.iter().filter(|flag| flag.words == words).count() == 1;
-        let flag = self
-            .flag("continue resume")
-            .filter(|flag| is_alone(flag.words.clone()) && !self.has("forksession worktree"))?;
+        let flag =
+            self.flag("continue resume").filter(|flag| self.is_alone(flag) && !self.has("forksession worktree"))?;
         let wanted = match (flag.name.as_str(), flag.value.as_deref()) {
             ("continue", None) => Wanted::Newest,
             ("resume", None | Some("")) => Wanted::Picked,

@@ -1,6 +1,7 @@
 //! What the gate must know about Qwen's tools beyond their actions.
 
 use std::ffi::OsStr;
+use std::path::Path;
 
 use super::settings;
 use crate::own_files;
@@ -32,7 +33,8 @@ pub fn of(call: &Call) -> Facts {
         _ => None,
     };
     Facts {
-        bookkeeping: is_listed(BOOKKEEPING, &call.tool) || is_plain_subagent || reads_own_file(call),
+        bookkeeping: is_listed(BOOKKEEPING, &call.tool) || is_plain_subagent,
+        is_own_file: Some(is_own_file),
         unprovable: path.is_some_and(|path| path.contains('\\')).then_some("Qwen takes backslashes out of a path"),
         risk: runs_other_agent.then_some("starts another agent, whose calls live cannot ask about"),
         known_as: match call.tool.as_str() {
@@ -49,13 +51,9 @@ pub fn of(call: &Call) -> Facts {
 }
 
 /// Qwen's memory is in `memories` and in `projects/PROJECT/memory` of its folder.
-fn reads_own_file(call: &Call) -> bool {
-    let (Action::Read { path }, Ok(own)) = (&call.action, settings::user_dir(None)) else { return false };
-    let real = resolve(&call.cwd, path);
+fn is_own_file(real: &Path, _cwd: &Path) -> bool {
+    let Ok(own) = settings::user_dir(None) else { return false };
     let project = real.strip_prefix(resolve(&own, ".").join("projects")).ok().and_then(|inside| inside.iter().next());
-    let is_projects = |name: &OsStr| own_files::is_note_in(&real, &own, &format!("projects/{}/memory", name.display()));
-    let is_own = own_files::is_note_in(&real, &own, "memories")
-        || own_files::is_skill(&real, &own)
-        || project.is_some_and(is_projects);
-    is_own && !path.contains('\\')
+    let is_projects = |name: &OsStr| own_files::is_note_in(real, &own, &format!("projects/{}/memory", name.display()));
+    own_files::is_note_in(real, &own, "memories") || own_files::is_skill(real, &own) || project.is_some_and(is_projects)
 }
