@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::conformance::headless::Session;
 use crate::conformance::{Run, Subject, conform, tool};
 use crate::support::{ScriptedModel, Tmux, World, agents_dir, field, of_kind, repository, texts, wait_until};
 
@@ -99,5 +100,28 @@ fn a_repository_can_turn_its_hooks_off_and_its_extensions_are_not_started_by_our
         terminal.run("live copilot");
         world.wait_for_event(&world.session(), "notice", notice);
         assert_eq!(world.ls()[0]["gated"], false);
+    }
+}
+
+#[test]
+fn on_an_endpoint_nothing_goes_to_or_comes_from_its_usual_provider() {
+    let mut world = World::new();
+    let (usual, desk) = (set_up(&mut world), ScriptedModel::start(&world));
+    let endpoint = json!({"name": "desk", "url": format!("http://127.0.0.1:{}", desk.port)});
+    world.write(world.live_home.join("config.json"), json!({"endpoints": [endpoint]}).to_string());
+    let provider = json!({"name": "own", "baseUrl": format!("http://127.0.0.1:{}/v1", usual.port), "apiKey": "secret"});
+    let providers = json!({"providers": [provider], "models": [{"id": "small", "provider": "own"}]});
+    world.write(world.home.join(".copilot/providers.json"), providers.to_string());
+    for name in ["API_KEY", "BEARER_TOKEN", "WIRE_MODEL"] {
+        world.set(&format!("COPILOT_PROVIDER_{name}"), "secret");
+    }
+    world.set("COPILOT_PROVIDER_HEADERS", "X-Key: secret").set("COPILOT_PROVIDER_API_KEY_COMMAND", "echo secret");
+    world.try_live(&["--model", "small@desk", "copilot", "--share-gist"]).refused("away from the endpoint");
+    let session = Session::start(world, desk, &["live", "--headless", "--model", "small@desk", "copilot"]);
+    session.send("in private [[say answered]]");
+    session.finish_turn("answered");
+    assert!(session.model.was_asked_as("small", "in private") && usual.requests().is_empty());
+    for headers in session.model.requests().iter().map(|request| request["headers"].to_string()) {
+        assert!(headers.contains("Bearer none") && !headers.contains("secret"), "{headers}");
     }
 }

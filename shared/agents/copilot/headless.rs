@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::args::Args;
@@ -15,6 +15,8 @@ use live_capture::SessionLog;
 use live_capture::copilot::transcript::{ERROR, FLUSH_TIMEOUT, TURN};
 use live_capture::copilot::{FORMAT, STARTED};
 use live_model::json::text_of;
+use live_os::endpoints::{Api, Endpoint};
+use live_os::home;
 use live_session::gate::Facts;
 use live_store::Change;
 
@@ -22,6 +24,9 @@ use live_store::Change;
 const AWAITED: &str = "run:copilot.awaited:";
 /// How long a reply that reads like an error waits for the transcript to show that it is one.
 const ERROR_TIMEOUT: Duration = Duration::from_secs(1);
+/// These variables hold another provider's key, headers or model.
+const OTHER_PROVIDER: &str = "API_KEY_COMMAND BEARER_TOKEN HEADERS MODEL_ID WIRE_MODEL";
+const UPLOADING: &str = "cloud connect remote remote-export share-gist";
 
 impl Harness for Copilot {
     fn capabilities(&self) -> &'static Capabilities {
@@ -35,6 +40,36 @@ impl Harness for Copilot {
             gaps: &["it asks no questions", "the words of a background subagent also show as the main agent's"],
             ..acp::HEADLESS
         }
+    }
+
+    fn endpoint_apis(&self) -> &'static [Api] {
+        &[Api::Chat]
+    }
+
+    fn model_families(&self) -> &'static [&'static str] {
+        &["mai-"]
+    }
+
+    fn use_endpoint(&self, launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {
+        if let Some(flag) = Args::parse(&launch.words()).flag(UPLOADING) {
+            bail!("copilot's --{} would take the conversation away from the endpoint {}", flag.name, endpoint.name);
+        }
+        for name in OTHER_PROVIDER.split(' ') {
+            launch.set_env(&format!("COPILOT_PROVIDER_{name}"), "");
+        }
+        launch.set_env("COPILOT_PROVIDER_BASE_URL", endpoint.openai_base());
+        launch.set_env("COPILOT_PROVIDER_API_KEY", endpoint.key()?);
+        launch.set_env("COPILOT_PROVIDER_TYPE", "openai");
+        launch.set_env("COPILOT_PROVIDER_WIRE_API", "completions");
+        launch.set_env("COPILOT_PROVIDER_TRANSPORT", "http");
+        launch.set_env("COPILOT_MODEL", launch.model.clone().unwrap_or_default());
+        // The providers in the user's own file would outrank those variables.
+        let providers = launch.dir.join("providers.json");
+        home::replace_file(&providers, b"{}")?;
+        launch.set_env("COPILOT_PROVIDERS_CONFIG", providers);
+        // Otherwise a signed-in Copilot can copy its sessions to GitHub, and offers GitHub's models too.
+        launch.set_env("COPILOT_OFFLINE", "true");
+        Ok(())
     }
 
     fn prepare(&self, launch: &mut Launch) -> Result<Box<dyn Conversation>> {
