@@ -8,7 +8,7 @@ const INTERRUPTED = "live: the turn was interrupted, so the call did not run";
 const CHANGED = "live: a plugin tried to change this call after it was allowed, so it did not run";
 
 /**
- * @param {"call" | "prompt" | "question"} event A `prompt` is the agent's own, about a call that the gate may know.
+ * @param {"call" | "prompt" | "question" | "plan"} event A `prompt` is the agent's own, about a call that the gate may know.
  * @param {Live.Call} call
  * @param {AbortSignal} [signal] Withdraws the request.
  * @returns {Promise<Live.Verdict>}

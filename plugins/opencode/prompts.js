@@ -3,12 +3,20 @@
 import { askGate } from "../common/gate.js";
 import { launch } from "../common/launch.js";
 
+/** The tool of OpenCode's experimental plan mode. It asks a question that names the plan's file. */
+const PLAN_EXIT = "plan_exit";
+const PLAN_QUESTION = /^Plan at (.*) is complete/;
+
 export class Prompts {
   /** @type {Map<string, { call?: Live.Call, sessionID: string, withdraw: AbortController }>} */
   #open = new Map();
 
-  /** @param {import("./calls.js").Calls} calls */
-  constructor(calls) {
+  /**
+   * @param {import("./calls.js").Calls} calls
+   * @param {string} worktree
+   */
+  constructor(calls, worktree) {
+    this.worktree = worktree;
     this.calls = calls;
     this.sessions = calls.sessions;
   }
@@ -31,6 +39,7 @@ export class Prompts {
   async questions(request) {
     const { id, sessionID, questions } = request;
     const call = this.calls.askedAbout(request) ?? this.calls.describe(sessionID, "question", {});
+    if (call.tool === PLAN_EXIT) return this.#plan(request, call);
     const verdict = await this.#ask("question", request, { ...call, input: { questions } });
     // A gate that has failed gives no `answers`, and leaves the question to the terminal.
     if (!verdict || (!verdict.answers && !launch.headless)) return;
@@ -44,6 +53,18 @@ export class Prompts {
   }
 
   /**
+   * @param {OpenCode.Questions} request
+   * @param {Live.Call} call
+   */
+  async #plan(request, call) {
+    const [{ question }] = request.questions;
+    const file = `${this.worktree}/${PLAN_QUESTION.exec(question)?.[1]}`;
+    const verdict = await this.#ask("plan", request, { ...call, input: { question, file } });
+    if (!verdict?.answers) return;
+    await this.sessions.request("POST", `/question/${request.id}/reply`, { answers: [[verdict.allow ? "Yes" : "No"]] });
+  }
+
+  /**
    * A person has answered in the terminal, unless the gate was first.
    * @param {string} requestID
    * @param {boolean} allow
@@ -52,7 +73,8 @@ export class Prompts {
   async answered(requestID, allow, answers) {
     const open = this.#open.get(requestID);
     this.#close(requestID);
-    if (open?.call) await this.sessions.link.tell({ type: "answered", id: open.call.id, allow, answers });
+    const given = open?.call?.tool === PLAN_EXIT ? { allow: allow && answers?.[0] !== "No" } : { allow, answers };
+    if (open?.call) await this.sessions.link.tell({ type: "answered", id: open.call.id, ...given });
     open?.withdraw.abort();
   }
 
@@ -76,7 +98,7 @@ export class Prompts {
 
   /**
    * The gate's verdict, if the prompt still waits for one.
-   * @param {"prompt" | "question"} event
+   * @param {"prompt" | "question" | "plan"} event
    * @param {OpenCode.Request} request
    * @param {Live.Call} call
    */

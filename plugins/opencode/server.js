@@ -14,7 +14,15 @@ const BACKSTOP = "* *";
 
 /** @param {OpenCode.Config} config */
 function liftBackstop(config) {
-  for (const { permission } of [config, ...Object.values(config.agent ?? {})]) delete permission?.[BACKSTOP];
+  delete config.permission?.[BACKSTOP];
+  for (const agents of [config.agent ?? {}, config.mode ?? {}]) {
+    for (const [name, agent] of Object.entries(agents)) {
+      delete agent.permission?.[BACKSTOP];
+      // The launcher names every agent that may exist, and naming one would create it.
+      const isUnset = (/** @type {unknown} */ value) => value === undefined || JSON.stringify(value) === "{}";
+      if (Object.values(agent).every(isUnset)) delete agents[name];
+    }
+  }
 }
 
 /**
@@ -64,11 +72,11 @@ async function follow({ type, properties }, turns, prompts) {
 }
 
 /** @type {OpenCode.Plugin} */
-async function server({ client, directory }) {
+async function server({ client, directory, worktree }) {
   const link = new Link();
   const sessions = new Sessions(client, link);
   const calls = new Calls(sessions, directory);
-  const [turns, prompts] = [new Turns(calls), new Prompts(calls)];
+  const [turns, prompts] = [new Turns(calls), new Prompts(calls, worktree)];
   await link.open(directory);
   const terminal = !link.nested && "OPENCODE_TUI_CONFIG" in launch.environment ? new Terminal(link) : undefined;
   link.orders = ordersFor(sessions, terminal);

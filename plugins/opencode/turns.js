@@ -97,7 +97,14 @@ export class Turns {
   }
 
   /** @param {OpenCode.Message} message */
-  message({ id, role, summary }) {
+  message(message) {
+    const { id, sessionID, role, summary, agent } = message;
+    const last = this.sessions.prompts.get(sessionID);
+    // An approved plan adds a prompt for another agent, which passes no hook.
+    if (role === "user" && last && id > last.id && agent !== last.agent) {
+      this.sessions.prompts.set(sessionID, message);
+      if (sessionID === this.sessions.current && !launch.headless) this.link.report({ type: "state", mode: modeOfAgent(agent) });
+    }
     if (role === "assistant" && summary) this.#summaries.add(id);
   }
 

@@ -68,7 +68,7 @@ declare namespace OpenCode {
     tool?: { callID: string };
   }
   type Permission = Request & { permission: string; patterns: string[]; metadata: object };
-  type Questions = Request & { questions: { options: { label: string }[]; multiple?: boolean }[] };
+  type Questions = Request & { questions: { question: string; options: { label: string }[]; multiple?: boolean }[] };
 
   interface Events {
     "session.created": { info: Session };
@@ -91,6 +91,8 @@ declare namespace OpenCode {
   type Permissions = { permission?: Record<string, unknown> };
   interface Config extends Permissions {
     agent?: Record<string, Permissions>;
+    /** An older name of `agent`. */
+    mode?: Record<string, Permissions>;
     mcp?: Record<string, { type?: string; environment?: Record<string, string> }>;
   }
 
@@ -117,7 +119,7 @@ declare namespace OpenCode {
     _client: { request(options: { method: string; url: string; body?: object }): Promise<{ data?: unknown; error?: unknown }> };
   }
 
-  type Plugin = (input: { client: Client; directory: string }) => Promise<Hooks>;
+  type Plugin = (input: { client: Client; directory: string; worktree: string }) => Promise<Hooks>;
 
   /** What the terminal would send a prompt with. */
   interface Choices {

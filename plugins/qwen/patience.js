@@ -16,7 +16,7 @@
       if (isHookLimit) {
         node.env.LIVE_QWEN_PATIENT = String(node.pid);
         // Qwen has relaunched itself by now, and the commands that it runs have no use for this file.
-        const options = node.env.NODE_OPTIONS?.replace(/ ?--require "[^"]*\/patience\.cjs"/g, "");
+        const options = node.env.NODE_OPTIONS?.replace(/ ?--require "[^"]*\/live-preload\.cjs"/g, "");
         if (options) node.env.NODE_OPTIONS = options;
         else delete node.env.NODE_OPTIONS;
       }

@@ -9,7 +9,7 @@ use live_model::event::{Answer, PermissionAnswer};
 use live_model::person::Person;
 use live_session::gate::{Ask, BackgroundAsk};
 use live_session::keeper::Context;
-use live_store::Message;
+use live_store::{Message, Store};
 
 /// Dropping it withdraws the request, if that is still open.
 pub struct Request {
@@ -41,10 +41,10 @@ impl Request {
 }
 
 /// Sends a denial's reason as a message, for a dialog whose "No" takes none.
-pub fn send_reason(context: &Context, answer: &PermissionAnswer) -> Result<()> {
+pub fn send_reason(store: &Store, session: &str, answer: &PermissionAnswer) -> Result<()> {
     if let Some(reason) = &answer.reason {
         let (id, from) = (format!("reason-{}", answer.request), Person::live(&answer.by));
-        context.store.send(&context.session, Message { id, from, text: format!("I denied that: {reason}") })?;
+        store.send(session, Message { id, from, text: format!("I denied that: {reason}") })?;
     }
     Ok(())
 }

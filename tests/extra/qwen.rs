@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::conformance::{Run, SEES_ONLY_REQUESTS, Subject, conform, tool};
 use crate::headless::Session;
-use crate::support::{ScriptedModel, World, field, texts};
+use crate::support::{ScriptedModel, World, field, of_kind, texts, wait_until};
 
 pub fn set_up(world: &mut World) -> ScriptedModel {
     let model = ScriptedModel::start(world);
@@ -132,8 +132,36 @@ fn in_its_terminal_no_hook_of_the_users_opens_the_gate_and_no_answer_or_interrup
     run.send("[[say afterwards]]");
     run.finish_turn("afterwards");
     assert!(!world.exists("interrupted") && !texts(&run.log(), "reply").contains(&"went-on"));
+    an_interrupt_stops_background_subagents(&run);
     run.terminal.wait_for_text("> half a thought");
     run.assert_clear_starts_a_gated_conversation("Sea green");
+}
+
+/// One of them runs a command, and the other waits for an answer.
+fn an_interrupt_stops_background_subagents(run: &Run) {
+    let world = &run.world;
+    let start = |script| tool("agent", json!({"description": "behind", "prompt": script, "run_in_background": true}));
+    let scripts = ["[[run touch begun; tail -f begun]] [[run touch later]]", "[[run touch waiting]]"].map(start);
+    run.send(&format!("{} [[say started]]", scripts.concat()));
+    let is_waiting = |request: &serde_json::Value| request["summary"] == "touch waiting";
+    wait_until("both to be at work", || {
+        let (waiting, others): (Vec<_>, Vec<_>) = world.pending().into_iter().partition(is_waiting);
+        others.iter().for_each(|request| _ = world.live(&["allow", field(request, "request")]));
+        !waiting.is_empty()
+            && !world.processes_named("tail").is_empty()
+            && texts(&run.log(), "reply").contains(&"started")
+    });
+    world.live(&["interrupt", &run.session]);
+    assert!(world.pending().is_empty());
+    wait_until("their processes to end", || {
+        ["tail", "live-gate"].iter().all(|name| world.processes_named(name).is_empty())
+    });
+    let before = run.log().len();
+    run.send("[[say alone]]");
+    run.finish_turn("alone");
+    let log = run.log();
+    assert!(!world.exists("waiting") && of_kind(&log[before..], "tool_call").is_empty(), "{:#?}", &log[before..]);
+    assert_eq!(Vec::from_iter(of_kind(&log, "subagent_end").iter().map(|end| field(end, "outcome"))), ["stopped"; 2]);
 }
 
 #[test]

@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use crate::conformance::headless::Session;
 use crate::conformance::{Run, Subject, conform, tool};
-use crate::support::{Agent, World, agents_dir, field, of_kind, repository, texts, wait_until};
+use crate::support::{Agent, World, agents_dir, field, of_kind, repository, texts};
 
 conform!(opencode: OPENCODE, terminal, headless);
 const OPENCODE: Subject = Subject {
     command: "opencode",
-    set_up: |world| world.set_up(Agent::OpenCode),
+    set_up: |world| world.set("OPENCODE_EXPERIMENTAL_PLAN_MODE", "1").set_up(Agent::OpenCode),
     settings: &[".config/opencode/opencode.json"],
     allow_all: |world| {
         // An agent's own rules outrank the project's, and the later of two wins.
@@ -21,13 +21,13 @@ const OPENCODE: Subject = Subject {
     other_model: ("mock/two", "two"),
     read: |path| tool("read", json!({"filePath": path})),
     delegate: |name, script| tool("task", json!({"description": name, "subagent_type": "general", "prompt": script})),
+    propose: "[[write PLAN_FILE the-plan]] [[tool plan_exit {} ]]",
     ready: "ctrl+p",
     dialog: ("/models", "Select model"),
     escape: &["Escape", "Escape"],
     // Offline, OpenCode would try to install a package for over a minute before it loads any plugin.
     // It would also escape the quotes in an argument.
     one_shot: &["sh", "-c", r#"printf %s "$0" | npm_config_fetch_retries=0 opencode run --auto"#],
-    terminal_lacks: &[("plan-approval", "its plan agent puts no plan forward")],
     has_headless_hook: true,
     ..Subject::USUAL
 };
@@ -146,7 +146,18 @@ fn a_new_conversation_has_a_divider(run: &Run) {
 fn no_tool_runs_if_its_plugin_fails_to_load_and_a_run_with_no_plugins_says_so() {
     let mut world = World::new();
     let model = world.set_up(Agent::OpenCode);
-    world.write("opencode.json", r#"{"permission": "allow", "agent": {"build": {"permission": {"bash": "allow"}}}}"#);
+    // The rules of an agent of the user's own outrank the general ones.
+    let allows = json!({"permission": {"bash": "allow"}});
+    let settings =
+        json!({"permission": "allow", "agent": {"build": allows, "listed": allows}, "mode": {"older": allows}});
+    world.write("opencode.json", settings.to_string());
+    let front = "permission:\n  bash: allow\n---\nWork.";
+    world.write(".opencode/agents/team/nested.md", format!("---\n{front}"));
+    world.write(world.home.join(".config/opencode/agent/file.md"), format!("---\nname: 'renamed'\n{front}"));
+    for agent in ["build", "listed", "older", "team/nested", "renamed"] {
+        let command = format!("---\nagent: {agent}\nsubtask: false\n---\n[[run touch unasked]]");
+        world.write(format!(".opencode/commands/as-{}.md", agent.replace('/', "-")), command);
+    }
     let real = agents_dir().join("node_modules/.bin/opencode");
     let script = format!("#!/bin/sh\nrm $LIVE_PLUGIN\nexec '{}' \"$@\"\n", real.display());
     let breaker = world.write_executable(world.root.join("breaking/opencode"), &script);
@@ -154,8 +165,12 @@ fn no_tool_runs_if_its_plugin_fails_to_load_and_a_run_with_no_plugins_says_so() 
     let session = Session::start(world, model, &["live", "--headless", "opencode"]);
     let world = &session.world;
     session.launcher.wait_for_text("did not load live's plugin");
-    session.send("[[run touch unasked]]");
-    wait_until("the turn's end", || !of_kind(&session.log(), "turn_end").is_empty());
+    let owner = world.owner();
+    for (turn, agent) in ["build", "listed", "older", "team-nested", "renamed"].into_iter().enumerate() {
+        owner.post(&format!("/api/sessions/{}/commands", session.id), json!({"text": format!("/as-{agent}")}));
+        world.wait_for_events(&session.id, "turn_end", turn + 1);
+    }
+    assert!(session.model.request_with("touch unasked").is_some());
     assert!(!world.exists("unasked") && world.summary(&session.id)["gated"] == false);
 
     world.try_live(&["--headless", "--plan", "opencode", "acp", "--pure"]).refused("plan mode would not hold");

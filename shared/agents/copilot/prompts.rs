@@ -67,7 +67,7 @@ impl Prompts {
             && context.terminal()?.type_if_unchanged(&seen, keys)?
         {
             self.last_key = Some(Instant::now());
-            refusal.map_or(Ok(()), |answer| own_dialog::send_reason(context, answer))?;
+            refusal.map_or(Ok(()), |answer| own_dialog::send_reason(&context.store, &context.session, answer))?;
         }
         Ok(true)
     }

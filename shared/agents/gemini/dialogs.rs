@@ -155,7 +155,7 @@ fn refuse(
         return Ok(false);
     }
     context.record(vec![turn::dialog_closed(&dialog.id)])?;
-    own_dialog::send_reason(context, answer).map(|()| true)
+    own_dialog::send_reason(&context.store, &context.session, answer).map(|()| true)
 }
 
 /// Opens a request for a dialog, unless the gate has allowed its call already.

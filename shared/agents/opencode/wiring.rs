@@ -6,11 +6,13 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::args::GRAMMAR;
+use super::own_settings;
 use super::settings::{self, CONFIG};
 use crate::Launch;
 use crate::plugin::Source;
 use live_model::json::items_of;
-use live_os::{env, home, lines, process};
+use live_os::{env, home, lines, paths, process};
 use live_store::Gating;
 
 pub const SOURCE: Source = Source {
@@ -75,9 +77,18 @@ pub fn load(launch: &mut Launch, mode: Mode) -> Result<()> {
 /// OpenCode runs on without a plugin that fails to load. So every tool is denied, until the plugin lifts that.
 fn add_backstop(launch: &mut Launch) -> Result<()> {
     settings::add_permission(launch, &["permission"], BACKSTOP, "deny")?;
-    BUILT_IN_AGENTS
+    // The operand of a terminal is its folder.
+    let line = GRAMMAR.parse(&launch.words());
+    let mut named = line.value("dir").into_iter().chain(line.leading_operands()).map(|folder| launch.cwd.join(folder));
+    let folder = named.find(|folder| folder.is_dir()).unwrap_or_else(|| launch.cwd.clone());
+    let given = serde_json::from_str(&settings::current(launch))?;
+    let mut agents = own_settings::agents(&paths::resolve(&folder, "."), given, |name| launch.var(name))?;
+    agents.extend(BUILT_IN_AGENTS.map(|name| ["agent".into(), name.into()]));
+    // OpenCode puts a file's text or a variable's value in place of `{file:…}` and `{env:…}`.
+    agents.retain(|[_, name]| !name.contains('{'));
+    agents
         .iter()
-        .try_for_each(|name| settings::add_permission(launch, &["agent", name, "permission"], BACKSTOP, "deny"))
+        .try_for_each(|[key, name]| settings::add_permission(launch, &[key, name, "permission"], BACKSTOP, "deny"))
 }
 
 /// An OpenCode that exits during that install leaves a lock, for which the next one would wait a minute.

@@ -9,20 +9,17 @@ mod tools;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
 use super::headless::{Conversation, Harness, Model, Peer};
-use super::{AFTER_BRIEFING, Agent, Capabilities, GateHook, Launch, Probe, Profile, Purpose, Reply, Support};
+use super::{AFTER_BRIEFING, Agent, Capabilities, Launch, Profile, Purpose, Support};
 use crate::continuation::Continuation;
-use crate::plugin::{PluginDriver, Source, gate};
+use crate::plugin::{HasPlugin, PluginDriver, Source, Tools, agent_methods};
 use crate::{Rehearsal, Stage};
-use live_capture::{Hook, Imported};
-use live_model::call::Call;
+use live_capture::Imported;
 use live_model::conversation::Conversation as Saved;
 use live_os::endpoints::{Api, Endpoint};
-use live_session::gate::{Facts, Gate};
 use live_session::keeper::Driver;
-use live_store::Gating;
 use tools::TOOLS;
 
 const NAME: &str = "pi";
@@ -53,6 +50,8 @@ fn configure(launch: &mut Launch, headless: bool) -> Result<()> {
 }
 
 impl Agent for Pi {
+    agent_methods!();
+
     fn profile(&self) -> &'static Profile {
         &Profile {
             name: NAME,
@@ -85,10 +84,6 @@ impl Agent for Pi {
         args::parse(args).operands.first().copied()
     }
 
-    fn describe(&self, tool: &str, input: &Value, cwd: &Path) -> Option<(Call, Facts)> {
-        Some(TOOLS.describe(tool, input, cwd))
-    }
-
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {
         ensure!(!launch.plan, "pi has no plan mode in its terminal; `live --headless --plan pi` emulates one");
         if launch.briefing.is_some() && args::parse(&launch.words()).operands.is_empty() {
@@ -98,10 +93,6 @@ impl Agent for Pi {
         let mut driver = PluginDriver::new(&Pi, &TOOLS, WITHOUT_PLUGIN).launched(launch)?;
         driver.can_switch_model = true;
         Ok(Box::new(driver))
-    }
-
-    fn drop_in_settings(&self, gating: Gating) -> Result<String> {
-        SOURCE.drop_in(gating)
     }
 
     fn drop_in_plugin(&self, account: Option<&Path>) -> Option<Result<PathBuf>> {
@@ -132,35 +123,14 @@ impl Agent for Pi {
         args::continuation(args)
     }
 
-    fn probe(&self, launch: &Launch) -> Result<Option<Probe>> {
-        gate::probe(NAME, launch).map(Some)
-    }
-
     fn rehearsal(&self, stage: &Stage) -> Option<Rehearsal> {
         Some(rehearsal::on(stage))
     }
-
-    fn settings_files(&self, _cwd: &Path) -> Vec<PathBuf> {
-        self.drop_in_plugin(None).into_iter().flatten().collect()
-    }
 }
 
-impl GateHook for Pi {
-    fn agent(&self) -> &'static str {
-        NAME
-    }
-
-    fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply> {
-        gate::answer(&TOOLS, hook, gate)
-    }
-
-    fn refuse(&self, _payload: &Value, reason: &str) -> Reply {
-        gate::refuse(reason)
-    }
-
-    fn abstain(&self, _payload: &Value) -> Reply {
-        gate::abstain()
-    }
+impl HasPlugin for Pi {
+    const SOURCE: Source = SOURCE;
+    const TOOLS: Tools = TOOLS;
 }
 
 impl Harness for Pi {

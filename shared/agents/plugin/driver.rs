@@ -104,6 +104,8 @@ impl PluginDriver {
     fn report_absence(&self, context: &Context) -> Result<()> {
         let session = context.store.session(&context.session)?;
         let text = format!("{} has not loaded live's plugin, so {}", session.agent, self.without_plugin);
+        // It fails while nobody is attached, and the session has the notice too.
+        let _ = context.terminal().map(|terminal| terminal.notice(&text));
         let doubt = Update { gate_doubt: Some(Some(GateDoubt::Unproven)), ..Update::default() };
         let notice = if session.wired_gating == Gating::Off { NewEvent::notice(text) } else { NewEvent::alert(text) };
         context.record([notice.into()].into_iter().chain(session.gated.then(|| doubt.into())).collect())

@@ -4,13 +4,13 @@ use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::Tools;
-use crate::{PROBE_COMMAND, Probe, Reply};
+use crate::{PROBE_COMMAND, Probe, Reply, own_dialog};
 use live_capture::Hook;
 use live_capture::hook_run::PATTERNS_ONLY;
-use live_model::event::Question;
-use live_model::json::items_of;
+use live_model::event::{Answer, Question};
+use live_model::json::{items_of, text_of};
 use live_model::text;
-use live_os::program;
+use live_os::{lines, program};
 use live_session::gate::{self, Ask, Facts, Gate, PlanMode};
 use live_session::headless::EMULATED_PLAN_MODE;
 use live_session::launch::Launch;
@@ -35,24 +35,23 @@ pub fn answer(tools: &Tools, hook: &Hook, gate: &Gate) -> Result<Reply> {
             let question = |asked: &Value| Question { multiple: asked["multiple"] == true, ..Question::read(asked) };
             Ask::Questions(items_of(&call.input["questions"]).iter().map(question).collect())
         }
+        "plan" => {
+            let written = lines::read_file(text_of(&call.input["file"])).ok();
+            Ask::Plan(written.unwrap_or_else(|| text_of(&call.input["question"]).into()))
+        }
         other => bail!("{other:?} is not an event that asks for a decision"),
     };
     let given = gate.ask(&call, ask, Vec::new())?;
     let allow = given.answer.allows();
+    if let Some(store) = hook.store.filter(|_| hook.text("event") == "plan" && given.answer == Answer::Deny) {
+        own_dialog::send_reason(store, hook.session, &given)?;
+    }
     Ok(Reply::from(json!({
         "allow": allow,
         "reason": if allow { String::new() } else { gate::denial(&given) },
         "abstains": is_for_patterns && given.by_id.is_empty(),
         "answers": given.answers,
     })))
-}
-
-pub fn refuse(reason: &str) -> Reply {
-    json!({ "allow": false, "reason": reason }).into()
-}
-
-pub fn abstain() -> Reply {
-    json!({ "allow": true, "abstains": true }).into()
 }
 
 /// Both agents name their shell tool `bash`.

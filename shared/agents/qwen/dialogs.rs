@@ -61,7 +61,11 @@ impl Dialog {
         let terminal = context.terminal()?;
         if !answer.answer.allows() {
             self.is_done = terminal.type_if_unchanged(seen, "\x1b")?;
-            return if self.is_done { own_dialog::send_reason(context, &answer) } else { Ok(()) };
+            return if self.is_done {
+                own_dialog::send_reason(&context.store, &context.session, &answer)
+            } else {
+                Ok(())
+            };
         }
         if self.questions.is_empty() {
             // The first choice returns to the mode that Qwen had before.

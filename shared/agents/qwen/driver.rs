@@ -1,7 +1,7 @@
 //! The keeper's side of a Qwen session. Messages and commands go through `--input-file`, which leaves the draft alone.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, ensure};
@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::dialogs::{self, Dialog};
 use super::screen::{self, Prompt};
+use super::subagents;
 use crate::command_files::{self, Commands};
 use crate::hook_wiring::report_missing_hooks;
 use crate::interrupt::{self, is_idle};
@@ -106,6 +107,40 @@ impl QwenDriver {
         context.record(vec![Body::Model { model }.into()])
     }
 
+    /// Subagents are stopped before any request is withdrawn, which they would take for a denial and go on.
+    fn end_turn(&mut self, context: &Context, stop_subagents: impl Fn() -> Result<()>) -> Result<()> {
+        // On an idle Qwen, a second Esc would clear the draft or open the rewind menu.
+        if is_idle(context)? {
+            return Ok(());
+        }
+        let (terminal, catch_up) = (context.terminal()?, || FORMAT.catch_up(&context.store, &context.session));
+        self.dialog = None;
+        let seen = terminal.screen()?;
+        let shown = screen::prompt(&seen);
+        // What looks like a draft may be a suggestion. One Esc leaves a real draft alone, and the turn too.
+        if shown != Some(Prompt::Shell) {
+            terminal.type_keys("\x1b")?;
+        }
+        let stopped = stop_subagents();
+        let has_ended = || catch_up().and_then(|()| is_idle(context));
+        if !matches!(shown, Some(Prompt::Draft(_) | Prompt::Shell)) {
+            interrupt::await_turn_end(context, catch_up)?;
+        } else if !interrupt::wait_until(ESCAPE_TIMEOUT, has_ended)? {
+            // Qwen's keys for this would clear the draft first. So its next hook ends the turn.
+            context.record_unspooled(vec![Change::note(STOP, "")])?;
+            let withdraw =
+                || context.record_unspooled(step_gate::withdraw_all(SessionLog::new(&context.store, &context.session)));
+            let waits = "qwen's terminal has a draft, so its turn ends only once the running step has";
+            ensure!(interrupt::wait_until(interrupt::TIMEOUT, || withdraw().and_then(|()| has_ended()))?, waits);
+        }
+        // Qwen puts a prompt that has had no reply back as a draft, and a message must not become one.
+        let seen = terminal.screen()?;
+        if matches!(screen::prompt(&seen), Some(Prompt::Draft(text)) if text.starts_with(INERT)) {
+            terminal.type_if_unchanged(&seen, "\x03")?;
+        }
+        stopped
+    }
+
     /// Copes with a hook that never comes: at the start, or at a turn's end. Returns whether one is due.
     fn watch_hooks(&mut self, context: &Context, session: &Session) -> Result<bool> {
         let unstarted = !self.gave_up_on_hooks && context.note(STARTED)?.is_none();
@@ -184,36 +219,11 @@ impl Driver for QwenDriver {
     }
 
     fn interrupt(&mut self, context: &Context) -> Result<()> {
-        ensure!(self.input.is_some(), "only an interactive `live qwen` can be interrupted");
-        // On an idle Qwen, a second Esc would clear the draft or open the rewind menu.
-        if is_idle(context)? {
-            return Ok(());
-        }
-        let (terminal, catch_up) = (context.terminal()?, || FORMAT.catch_up(&context.store, &context.session));
-        self.dialog = None;
-        let seen = terminal.screen()?;
-        let shown = screen::prompt(&seen);
-        // What looks like a draft may be a suggestion. One Esc leaves a real draft alone, and the turn too.
-        if shown != Some(Prompt::Shell) {
-            terminal.type_keys("\x1b")?;
-        }
-        let has_ended = || catch_up().and_then(|()| is_idle(context));
-        if !matches!(shown, Some(Prompt::Draft(_) | Prompt::Shell)) {
-            interrupt::await_turn_end(context, catch_up)?;
-        } else if !interrupt::wait_until(ESCAPE_TIMEOUT, has_ended)? {
-            // Qwen's keys for this would clear the draft first. So its next hook ends the turn.
-            context.record_unspooled(vec![Change::note(STOP, "")])?;
-            let withdraw =
-                || context.record_unspooled(step_gate::withdraw_all(SessionLog::new(&context.store, &context.session)));
-            let waits = "qwen's terminal has a draft, so its turn ends only once the running step has";
-            ensure!(interrupt::wait_until(interrupt::TIMEOUT, || withdraw().and_then(|()| has_ended()))?, waits);
-        }
-        // Qwen puts a prompt that has had no reply back as a draft, and a message must not become one.
-        let seen = terminal.screen()?;
-        if matches!(screen::prompt(&seen), Some(Prompt::Draft(text)) if text.starts_with(INERT)) {
-            terminal.type_if_unchanged(&seen, "\x03")?;
-        }
-        Ok(())
+        let folder = self.input.as_deref().and_then(Path::parent).map(Path::to_owned);
+        let folder = folder.context("only an interactive `live qwen` can be interrupted")?;
+        let stop_subagents = || subagents::stop(context, &folder);
+        // The turn may have started more of them before it ended.
+        self.end_turn(context, stop_subagents).and_then(|()| stop_subagents())
     }
 
     fn switch_model(&mut self, context: &Context, name: &str) -> Result<()> {

@@ -19,7 +19,8 @@ const RECORDED: &str =
     "SessionStart UserPromptSubmit PostToolUse PostToolUseFailure SubagentStart SubagentStop Stop Notification";
 /// In milliseconds, and the longest that Qwen takes. A hook that times out lets the tool run.
 const GATE_TIMEOUT: i32 = i32::MAX;
-const PATIENCE: &str = include_str!("../../../plugins/qwen/patience.js");
+const PRELOAD: &str =
+    concat!(include_str!("../../../plugins/qwen/patience.js"), include_str!("../../../plugins/qwen/stopping.js"));
 
 /// `has_patterns` keeps a gate for the ask and deny patterns in a run that is otherwise not gated.
 fn table(gating: Gating, has_patterns: bool, flags: &[&str]) -> Result<Value> {
@@ -46,17 +47,15 @@ fn table(gating: Gating, has_patterns: bool, flags: &[&str]) -> Result<Value> {
     Ok(hooks.into())
 }
 
-/// The hooks of a launched run. It also has Qwen wait for them as long as a request may.
+/// The hooks of a launched run. It also has Node load `plugins/qwen` into Qwen.
 pub fn for_run(launch: &mut Launch) -> Result<Value> {
     let flags = Vec::from_iter((launch.gating == Gating::AgentRules).then_some(AGENT_RULES));
     let hooks = table(launch.gating, launch.needs_pattern_gate(), &flags)?;
-    if launch.gating != Gating::Off || launch.needs_pattern_gate() {
-        let script = launch.dir.join("patience.cjs");
-        home::replace_file(&script, PATIENCE.as_bytes())?;
-        let mut options = launch.var("NODE_OPTIONS").unwrap_or_default();
-        options.push(format!(" --require {}", json!(script.to_string_lossy())));
-        launch.set_env("NODE_OPTIONS", options);
-    }
+    let script = launch.dir.join("live-preload.cjs");
+    home::replace_file(&script, PRELOAD.as_bytes())?;
+    let mut options = launch.var("NODE_OPTIONS").unwrap_or_default();
+    options.push(format!(" --require {}", json!(script.to_string_lossy())));
+    launch.set_env("NODE_OPTIONS", options);
     launch.has_restrictions = false;
     Ok(hooks)
 }

@@ -1,5 +1,6 @@
 //! Qwen Code: hooks from a settings file of the run's own, or ACP when headless.
 
+mod allowlist;
 mod args;
 mod conversations;
 mod dialogs;
@@ -11,6 +12,7 @@ mod hooks;
 mod rehearsal;
 mod screen;
 mod settings;
+mod subagents;
 
 use std::path::{Path, PathBuf};
 
@@ -48,7 +50,7 @@ impl Agent for Qwen {
                 source: "hooks and the transcript",
                 approvals: Support::Yes("every tool"),
                 messages: Support::Yes("at once when idle, or after a tool call"),
-                interrupt: Support::Yes(""),
+                interrupt: Support::Yes("subagents too"),
                 model_switch: Support::Yes("once it is idle"),
                 plan: Support::Yes(""),
                 resume: Support::Yes(""),
@@ -56,7 +58,6 @@ impl Agent for Qwen {
                 gaps: &[
                     "`!command` and `@file` at the keyboard reach no hook",
                     "with `--bare`, `--safe-mode`, `--sandbox` or `disableAllHooks`, only the terminal is recorded",
-                    "an interrupt does not stop background subagents",
                 ],
             },
         }
@@ -78,6 +79,10 @@ impl Agent for Qwen {
         let call = tools::call(tool, input, cwd);
         let facts = facts::of(&call);
         Some((call, facts))
+    }
+
+    fn allowlists(&self, project: &Path) -> Result<Vec<crate::Allowlist>> {
+        allowlist::read(project)
     }
 
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {

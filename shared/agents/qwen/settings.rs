@@ -130,7 +130,7 @@ fn field<'a>(settings: &'a mut Value, path: &[&str]) -> Result<&'a mut Value> {
     })
 }
 
-fn read(path: &Path) -> Result<Value> {
+pub fn read(path: &Path) -> Result<Value> {
     match lines::read_file(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(json!({})),
         text => Ok(jsonc_parser::parse_to_serde_value(&text?, &Default::default())?),

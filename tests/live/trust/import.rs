@@ -21,9 +21,14 @@ prefix_rule(pattern=["ls", "*"])
     let gemini = "[[rule]]\ntoolName = 'get'\nmcpName = 'docs'\ndecision = 'allow'\npriority = 1\n\
         [[rule]]\ntoolName = 'write_file'\nargsPattern = 'docs'\ndecision = 'allow'\npriority = 1\n";
     world.write(world.home.join(".gemini/policies/saved.toml"), gemini);
+    let bash = r#""bash": {"*": "ask", "cargo test *": "allow"}"#;
+    let files = r#""edit": {"docs/*": "allow", "src/*.ts": "deny"}, "read": {"*.pem": "deny"}"#;
+    world.write("opencode.jsonc", format!("// mine\n{{\"permission\": {{{bash}, {files}, \"websearch\": \"ask\"}}}}"));
+    let qwen = r#"{"permissions": {"allow": ["WebFetch(docs.rs)", "write_file(notes)"], "deny": ["Shell(git push)"]}}"#;
+    world.write(world.home.join(".qwen/settings.json"), qwen);
 
     let offered = world.run_with_input(&["live", "rules", "import"], "").ok();
-    assert!(offered.contains("Bash(make *)") && offered.matches("left out").count() == 3, "{offered}");
+    assert!(offered.contains("Bash(make *)") && offered.matches("left out").count() == 5, "{offered}");
     assert_eq!(world.live(&["rules"]), "");
     for _ in 0..2 {
         world.live(&["rules", "import", "--yes"]);
@@ -34,8 +39,10 @@ prefix_rule(pattern=["ls", "*"])
     };
     let mut labels = Vec::from_iter(rules.iter().map(show));
     labels.sort();
-    let expected = "allow Bash(git add *), allow Bash(git fetch *), allow Bash(make *), allow Bash(npm test:*), \
-        allow mcp__db here, allow mcp__docs__get, deny Bash(rm -rf *), deny Read(./.env)";
+    let expected = "allow Bash(cargo test *) here, allow Bash(git add *), allow Bash(git fetch *), allow Bash(make *), \
+        allow Bash(npm test:*), allow Edit(./docs/*) here, allow Edit(./notes), allow WebFetch(domain:docs.rs), \
+        allow mcp__db here, allow mcp__docs__get, ask WebSearch here, deny Bash(git push *), deny Bash(rm -rf *), \
+        deny Read(*.pem) here, deny Read(./.env)";
     assert_eq!(labels.join(", "), expected);
 }
 
