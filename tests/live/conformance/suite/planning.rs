@@ -1,5 +1,6 @@
 //! Plan mode.
 
+use live_session::headless::EMULATED_PLAN_MODE;
 use serde_json::json;
 
 use super::{Run, Setup};
@@ -49,7 +50,10 @@ pub fn switch(run: &mut Run) {
 pub fn approval(run: &mut Run) {
     let world = &run.world;
     let mut script = format!("{} [[say the-plan]]", run.subject.propose);
-    if script.contains("PLAN_FILE") {
+    if script.contains("PLAN_FILE") && run.summary()["permission_mode"] == EMULATED_PLAN_MODE {
+        // The agent knows of no plan mode, so it names no file.
+        script = "[[say the-plan]]".into();
+    } else if script.contains("PLAN_FILE") {
         run.begin("").answer(|_| false);
         let told = run.model.wait_for_text("/plans/").to_string();
         let file = regex_lite::Regex::new(r"/[\w./-]+/plans/[\w-]+\.md").unwrap().find(&told).unwrap();
