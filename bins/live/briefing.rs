@@ -4,9 +4,9 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use anyhow::Result;
+use live_mask::Masker;
+use live_mask::handoff::{BRIEFING_END, BRIEFING_START, MAX_BRIEFING_BYTES};
 use live_model::event::{Answer, Body};
-use live_model::mask::Masker;
-use live_model::mask::handoff::{BRIEFING_END, BRIEFING_START, MAX_BRIEFING_BYTES};
 use live_model::text;
 use live_store::{Session, Store};
 

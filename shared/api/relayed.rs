@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 use http::header::CONTENT_TYPE;
+use live_mask::Masker;
 use live_model::event::{Body, Event, NewEvent};
 use live_model::hub::Allow;
-use live_model::mask::Masker;
 use live_model::refusal::Refusal;
 use serde_json::{Value, json};
 

@@ -1,10 +1,10 @@
 //! What a caller is shown. The owner sees the log as it is, and guests and hubs see it masked.
 
 use anyhow::Result;
+use live_mask::{Masker, handoff};
 use live_model::access::{Access, Role};
 use live_model::event::{Body, Event};
 use live_model::history::History;
-use live_model::mask::{Masker, handoff};
 use live_model::session::STREAMING;
 use live_model::session::Session;
 use serde::Serialize;

@@ -14,7 +14,6 @@ pub mod form;
 pub mod history;
 pub mod hub;
 pub mod json;
-pub mod mask;
 pub mod message;
 pub mod meter;
 pub mod need;

@@ -71,7 +71,8 @@ pub fn hunks(before: &str, after: &str, context: usize) -> String {
 
 /// Whether `word` is in the space-separated `list`.
 pub fn is_listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
+    // Most words are in no list, and a search for the text says so sooner.
+    list.contains(word) && list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 /// SHA-256, in hexadecimal.

@@ -5,14 +5,13 @@ use std::ffi::OsString;
 use anyhow::Result;
 use live_model::event::{Event, Page};
 use live_model::history::History;
-use live_model::mask;
 use live_model::session::Session;
 
 use super::{Change, Store};
 
 /// The notes that let masking recognise the secrets among a session's environment variables.
 pub fn secret_notes(session: &str, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Vec<Change> {
-    mask::fingerprints(session, variables).into_iter().map(|(name, value)| Change::note(name, value)).collect()
+    live_mask::fingerprints(session, variables).into_iter().map(|(name, value)| Change::note(name, value)).collect()
 }
 
 impl History for Store {

@@ -4,9 +4,9 @@ use std::io::Write;
 
 use anyhow::Result;
 use live_agents::Launch;
+use live_mask::Masker;
+use live_mask::handoff::{HANDED_FROM, HANDED_TO, INHERITED_TITLE};
 use live_model::event::NewEvent;
-use live_model::mask::Masker;
-use live_model::mask::handoff::{HANDED_FROM, HANDED_TO, INHERITED_TITLE};
 use live_model::text;
 use live_os::program;
 use live_store::{Session, Store};

@@ -1,8 +1,8 @@
 //! A session's turns, diffs and files, and undo.
 
 use anyhow::{Result, ensure};
+use live_mask::{Masker, is_secret_file};
 use live_model::changes::{ChangedFile, FileVersions, PathNote, UNDO_NOTE, UndoChoice};
-use live_model::mask::{self, Masker};
 use live_model::refusal::Refusal;
 use live_model::text;
 use serde_json::json;
@@ -64,7 +64,7 @@ pub fn file(context: &Context<impl Backend>) -> Result<Step> {
     let path = path(context)?;
     let file = context.backend.project_file(context.session()?, &path)?;
     ensure!(
-        context.sees_secrets() || !mask::is_secret_file(&path) && !mask::is_secret_file(&file.path),
+        context.sees_secrets() || !is_secret_file(&path) && !is_secret_file(&file.path),
         Refusal::Forbidden(format!("{path} is hidden: {CREDENTIALS}"))
     );
     reply::json(file)
@@ -88,7 +88,7 @@ fn path(context: &Context<impl Backend>) -> Result<String> {
 }
 
 fn holds_credentials(file: &ChangedFile) -> bool {
-    file.from.iter().chain([&file.path]).any(|path| mask::is_secret_file(path))
+    file.from.iter().chain([&file.path]).any(|path| is_secret_file(path))
 }
 
 /// Returns whether anything was hidden.

@@ -1,10 +1,10 @@
 //! The words of a notification. They are masked, since they show on lock screens and pass through other services.
 
 use anyhow::{Context, Result};
+use live_mask::Masker;
 use live_model::call::Action;
 use live_model::clock;
 use live_model::event::{Body, Event, PermissionRequest};
-use live_model::mask::Masker;
 use live_model::text;
 use live_os::announcement::Announcement;
 use live_session::server::Address;

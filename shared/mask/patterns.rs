@@ -55,6 +55,21 @@ pub const PATTERNS: &[Pattern] = &[
     pattern(&["login"], r"\blogin +\S+ +password +(\S+)", "machine git.example login app password <swordfish>"),
 ];
 
+/// For each of a cue's first three bytes, the patterns that have a cue with that byte there, as bits. With it, one
+/// pass over a line rules out nearly every pattern.
+static CUE_BYTES: [[u32; 256]; 3] = {
+    let (mut table, mut pattern) = ([[0; 256]; 3], 0);
+    while pattern < PATTERNS.len() {
+        let (cues, mut at) = (PATTERNS[pattern].cues, 0);
+        while at < 3 * cues.len() {
+            table[at % 3][cues[at / 3].as_bytes()[at % 3] as usize] |= 1 << pattern;
+            at += 1;
+        }
+        pattern += 1;
+    }
+    table
+};
+
 /// Where the secrets in one line are. The ranges may overlap.
 pub fn find(line: &str) -> Vec<Range<usize>> {
     let mut secrets = find_whole(line);
@@ -70,7 +85,12 @@ pub fn find(line: &str) -> Vec<Range<usize>> {
 fn find_whole(line: &str) -> Vec<Range<usize>> {
     static COMPILED: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() }; PATTERNS.len()];
     let lower = line.to_ascii_lowercase();
-    let cued = PATTERNS.iter().zip(&COMPILED).filter(|(pattern, _)| pattern.cues.iter().any(|cue| lower.contains(cue)));
+    let (mut likely, [first, second, third]) = (0, &CUE_BYTES);
+    for [a, b, c] in lower.as_bytes().array_windows() {
+        likely |= first[*a as usize] & second[*b as usize] & third[*c as usize];
+    }
+    let likely = PATTERNS.iter().zip(&COMPILED).enumerate().filter(|(index, _)| likely >> index & 1 == 1);
+    let cued = likely.map(|(_, both)| both).filter(|(pattern, _)| pattern.cues.iter().any(|cue| lower.contains(cue)));
     cued.flat_map(|(pattern, compiled)| pattern.find(compiled.get_or_init(|| pattern.compile()), line)).collect()
 }
 

@@ -12,8 +12,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::names::{self, Hint};
 use super::{patterns, value};
-use crate::history::History;
-use crate::text;
+use live_model::history::History;
+use live_model::text;
 
 const NOTE_PREFIX: &str = "secret:";
 /// A value is looked up by this many first bytes. A shorter one would be found in ordinary words.
@@ -63,7 +63,7 @@ struct Salt {
 
 impl Salt {
     fn of(session: &str) -> Self {
-        let digest = crate::secret::digest(session);
+        let digest = live_model::secret::digest(session);
         Self { session: session.into(), multiplier: number(&digest[..8]) | 1 }
     }
 

@@ -20,9 +20,9 @@ const KEY_GRACE_LINES: u8 = 4;
 const FULL_KEY_LINE: usize = 64;
 const QR_CELLS: [char; 4] = [' ', '▀', '▄', '█'];
 const MIN_QR_CELLS: usize = 12;
-/// What [`crate::call::marked_lines`] puts between the lines of a command, in summaries and alerts.
+/// What [`live_model::call::marked_lines`] puts between the lines of a command, in summaries and alerts.
 const MARKED_BREAK: &str = " ⏎ ";
-/// How the line ends that [`crate::text::shorten`] puts in place of a text's middle.
+/// How the line ends that [`live_model::text::shorten`] puts in place of a text's middle.
 const LEFT_OUT: &str = "bytes left out by live …]";
 
 /// Masks line after line, remembering what the earlier ones began.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::names::{self, Hint};
 use super::random;
-use crate::text::is_listed;
+use live_model::text::is_listed;
 
 /// How far past a name its type, or the rest of its sentence, is read. It keeps the time linear.
 const LOOK_AHEAD_BYTES: usize = 160;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::random;
 use super::value::{self, Link};
-use crate::text::is_listed;
+use live_model::text::is_listed;
 
 /// Programs, or words of their commands, and the flags that take a secret after them.
 const FLAGS: &[(&str, &str)] = &[

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::names::{self, Hint};
 use super::random;
 use super::value::{self, Link, Value};
-use crate::text::is_listed;
+use live_model::text::is_listed;
 
 /// Calls and tuples that take a user and then a password.
 const LOGINS: &str = "auth authenticate login credential credentials";

@@ -8,12 +8,12 @@ use serde_json::Value;
 use super::environment::Known;
 use super::lines::{Lines, MASK};
 use super::{credentials, json, patterns};
-use crate::call::{Action, marked_lines};
-use crate::credentials::RISK_LABEL;
-use crate::event::{Body, Content, Event, Page, PermissionRequest};
-use crate::history::History;
-use crate::session::Session;
-use crate::text::one_line;
+use live_model::call::{Action, marked_lines};
+use live_model::credentials::RISK_LABEL;
+use live_model::event::{Body, Content, Event, Page, PermissionRequest};
+use live_model::history::History;
+use live_model::session::Session;
+use live_model::text::one_line;
 
 /// Stands for the whole output of a call.
 const MASKED_OUTPUT: &str = "[masked] (the call read credentials)";

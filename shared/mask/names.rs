@@ -1,6 +1,6 @@
 //! Whether the name of a key, flag or variable suggests that its value is a secret.
 
-use crate::text::is_listed;
+use live_model::text::is_listed;
 
 /// Longer text is no name.
 const MAX_NAME_BYTES: usize = 128;

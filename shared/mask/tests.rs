@@ -6,10 +6,10 @@ use super::environment::Known;
 use super::patterns::PATTERNS;
 use super::rates::{KINDS, TUNED, planted, shows};
 use super::{MASK, Masker, credentials, json, text};
-use crate::call::{Action, Call};
-use crate::event::{Body, Event, NewEvent, Span};
-use crate::rule::{Offer, Rule};
-use crate::secret;
+use live_model::call::{Action, Call};
+use live_model::event::{Body, Event, NewEvent, Span};
+use live_model::rule::{Offer, Rule};
+use live_model::secret;
 
 /// A sample's line, and the secret in it.
 fn unmarked(sample: &str) -> (String, String) {
@@ -28,7 +28,7 @@ fn event(body: Body) -> Event {
 fn masked_rows<'a>(rows: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let mut masker = Masker::default();
     let row = |text: &str| match masker.event(&event(Body::Output { text: text.into(), spans: vec![] })) {
-        Ok(Event { content: crate::event::Content { body: Body::Output { text, .. }, .. }, .. }) => text,
+        Ok(Event { content: live_model::event::Content { body: Body::Output { text, .. }, .. }, .. }) => text,
         other => panic!("{other:?}"),
     };
     rows.into_iter().map(row).collect()
@@ -159,8 +159,8 @@ fn no_part_of_a_key_survives_being_cut_coloured_or_escaped() {
         let (start, rest) = random_key(&mut rng);
         let line = format!("{} {start}{rest} {}", "x".repeat(rng.usize(..60)), "y".repeat(rng.usize(..60)));
         let forms = [
-            crate::text::one_line(&line, rng.usize(1..line.len())),
-            crate::text::shorten(&line, rng.usize(2..line.len())),
+            live_model::text::one_line(&line, rng.usize(1..line.len())),
+            live_model::text::shorten(&line, rng.usize(2..line.len())),
             format!("\x1b[01;31m\x1b[K{start}\x1b[m\x1b[K{rest}"),
             json!(format!("first\n{start}{rest}")).to_string(),
             format!("next=%22{start}{rest}%22"),
@@ -182,8 +182,11 @@ fn a_secret_known_by_its_place_in_the_input_is_in_no_other_field() {
     for input in inputs {
         let action = Action::Other { subject: String::new() };
         let call = Call { id: "c".into(), tool: "t".into(), input, action, cwd: "/".into(), subagent: None };
-        let rule =
-            Rule::SameInput { tool: "t".into(), digest: crate::text::digest(call.input.to_string()), cwd: "/".into() };
+        let rule = Rule::SameInput {
+            tool: "t".into(),
+            digest: live_model::text::digest(call.input.to_string()),
+            cwd: "/".into(),
+        };
         let asked = json!({
             "kind": "permission_request", "request": "r", "call": "c", "tool": "t", "summary": call.summary(),
             "input": call.input, "action": call.action, "cwd": "/", "high_risk": false, "risks": [],

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::masker::{Masker, opening};
-use crate::event::{Body, Event, Page};
-use crate::history::History;
-use crate::session::Session;
-use crate::text;
+use live_model::event::{Body, Event, Page};
+use live_model::history::History;
+use live_model::session::Session;
+use live_model::text;
 
 /// The first and last line of a briefing. An agent may record it as a prompt, or show it on its screen.
 pub const BRIEFING_START: &str = "# Handoff briefing";

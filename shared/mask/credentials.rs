@@ -5,8 +5,8 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::names::{self, Hint};
-use crate::credentials::names_credentials;
-use crate::text::is_listed;
+use live_model::credentials::names_credentials;
+use live_model::text::is_listed;
 
 /// The last words of the names of input fields that hold what a call writes or says, not what it opens.
 const TEXT_FIELDS: &str = "content contents string text str description prompt plan question questions message \
