@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use live_os::paths;
+use unicode_normalization::UnicodeNormalization;
 
 use super::wildcard::{self, is_glob};
 
@@ -15,7 +16,7 @@ pub struct PathPattern {
     /// The part before the first wildcard, as written and with its links resolved.
     bases: [PathBuf; 2],
     parts: Vec<String>,
-    /// A restriction errs towards matching: it ignores case, as macOS does.
+    /// A restriction errs towards matching: it ignores case and how accents are encoded, as macOS does.
     restricts: bool,
 }
 
@@ -88,8 +89,8 @@ impl PathPattern {
     }
 }
 
-fn fold(text: &str, ignores_case: bool) -> String {
-    if ignores_case { text.to_lowercase() } else { text.into() }
+fn fold(text: &str, is_loose: bool) -> String {
+    if is_loose { text.to_lowercase().nfc().collect() } else { text.into() }
 }
 
 /// An absolute path without `..`, whose links are left as they are.

@@ -120,6 +120,13 @@ fn a_denied_path_is_denied_however_it_is_named() {
 }
 
 #[test]
+fn a_deny_holds_for_both_encodings_of_an_accent() {
+    for pattern in ["Read(./caf\u{e9}/**)", "Read(./cafe\u{301}/**)", "Read(caf?)"] {
+        Project::with(List::Deny, &[pattern]).expect("deny", "cat caf\u{e9}/menu ¦ cat CAFE\u{301}/menu");
+    }
+}
+
+#[test]
 fn a_deny_on_edits_leaves_reads_alone() {
     let project = Project::with(List::Deny, &["Edit(docs/**)"]);
     project.expect("deny", "echo x >> docs/a.md ¦ sed -i s/a/b/ docs/a.md ¦ rm -r docs ¦ cp x docs ¦ ls | tee docs/b");
