@@ -5,6 +5,8 @@
 
 use memchr::memmem::Finder;
 
+use crate::word::{Word, in_each_byte, number};
+
 const GRAM_BYTES: usize = 4;
 /// A filter has one bit for each byte of text. Text repeats itself, so about a fifth of the bits are set.
 const TEXT_BYTES_PER_BYTE: usize = 8;
@@ -15,7 +17,7 @@ const ASCII_CASE: u8 = 0x20;
 pub fn fold(mut text: &str, folded: &mut Vec<u8>) {
     loop {
         let (ascii, rest) = text.split_at(ascii_length(text.as_bytes()));
-        folded.extend(ascii.bytes().map(|byte| byte | ASCII_CASE));
+        append_folded_ascii(ascii.as_bytes(), folded);
         let Some(next) = rest.chars().next() else { return };
         text = &rest[next.len_utf8()..];
         match next.to_lowercase().next().unwrap_or(next) {
@@ -25,8 +27,21 @@ pub fn fold(mut text: &str, folded: &mut Vec<u8>) {
     }
 }
 
+fn append_folded_ascii(ascii: &[u8], folded: &mut Vec<u8>) {
+    let start = folded.len();
+    folded.extend_from_slice(ascii);
+    let fold = |word: &mut Word| *word = (number(word) | in_each_byte(ASCII_CASE)).to_ne_bytes();
+    let added = &mut folded[start..];
+    added.as_chunks_mut().0.iter_mut().for_each(fold);
+    match added.last_chunk_mut() {
+        Some(last) => fold(last),
+        None => added.iter_mut().for_each(|byte| *byte |= ASCII_CASE),
+    }
+}
+
 fn ascii_length(bytes: &[u8]) -> usize {
-    let whole = 16 * bytes.as_chunks::<16>().0.iter().take_while(|chunk| chunk.is_ascii()).count();
+    let is_ascii = |word: &&Word| number(word) & in_each_byte(0x80) == 0;
+    let whole = size_of::<Word>() * bytes.as_chunks().0.iter().take_while(is_ascii).count();
     whole + bytes[whole..].iter().take_while(|byte| byte.is_ascii()).count()
 }
 
@@ -45,10 +60,10 @@ fn bit(gram: u32, size: usize) -> (usize, u8) {
 /// The filter of this folded text.
 #[inline(never)]
 pub fn build(folded: &[u8]) -> Vec<u8> {
-    let (mut filter, mut gram) = (vec![0; folded.len() / TEXT_BYTES_PER_BYTE + 1], 0);
-    for byte in folded {
-        gram = gram << 8 | u32::from(*byte);
-        let (index, mask) = bit(gram, filter.len());
+    let size = folded.len() / TEXT_BYTES_PER_BYTE + 1;
+    let mut filter = vec![0; size];
+    for gram in folded.array_windows() {
+        let (index, mask) = bit(u32::from_be_bytes(*gram), size);
         filter[index] |= mask;
     }
     filter
@@ -71,6 +86,11 @@ impl Query {
         pieces.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
         let pieces = pieces.iter().map(|piece| Finder::new(piece).into_owned()).collect();
         Self { grams: words.iter().flat_map(grams).collect(), pieces }
+    }
+
+    /// Whether a filter can rule the words out.
+    pub fn is_filtered(&self) -> bool {
+        !self.grams.is_empty()
     }
 
     /// Whether the text of this filter may hold the words.

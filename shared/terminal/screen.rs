@@ -79,6 +79,10 @@ pub struct Line {
 }
 
 impl Line {
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self { text: text.into(), spans: Vec::new() }
+    }
+
     /// The escape sequences that draw the line.
     pub fn paint(&self) -> String {
         let (mut painted, mut spans) = (String::new(), self.spans.iter().peekable());

@@ -68,8 +68,8 @@ pub fn import(store: &Store, agent: &dyn Agent, id: &str, account: Option<&str>)
 
 /// Says how to carry on a session that has just ended, if it had a turn.
 pub fn say_how(store: &Store, session: &Session) {
-    let last_turn = store.events_of_kind(&session.id, Page::Before { seq: i64::MAX, count: 1 }, Some("turn_end"));
-    if session.resumable && last_turn.is_ok_and(|found| !found.is_empty()) {
+    let last_turn = || store.events_of_kind(&session.id, Page::Before { seq: i64::MAX, count: 1 }, Some("turn_end"));
+    if session.resumable && last_turn().is_ok_and(|found| !found.is_empty()) {
         program::say(format_args!("to carry on this conversation, run `live resume {}`", text::short_id(&session.id)));
     }
 }

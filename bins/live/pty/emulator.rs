@@ -5,14 +5,14 @@ use std::time::Instant;
 use avt::ansi::{EdScope, Function, ParserState};
 use avt::{Parser, ScreenKind, Terminal};
 use live_model::clock::{self, Millis};
-use live_terminal::Screen;
 use live_terminal::keys::{self, Key};
+use live_terminal::{Line, Screen};
 
 use super::draft::Draft;
 use super::modes::Modes;
 use super::rows::{Rows, Unfinished};
 use super::sequences::{self, Sequences};
-use super::{glyphs, line};
+use super::{flood, glyphs, line};
 
 /// A larger terminal works, but is recorded as if it had this size.
 const MAX_SIZE: (usize, usize) = (2000, 1000);
@@ -36,6 +36,8 @@ pub struct Emulator {
     partial: Vec<u8>,
     sequences: Sequences,
     at_home: bool,
+    /// The answer of [`flood::keeps_lines_plain`], until a sequence may have changed it.
+    keeps_lines_plain: Option<bool>,
     /// The cursor's row on the ordinary screen, which a full-screen program hides.
     pub primary_row: usize,
     last_key: Option<(Key, Millis)>,
@@ -59,6 +61,7 @@ impl Emulator {
             sequences: Sequences::default(),
             last_typed_at: 0,
             at_home: false,
+            keeps_lines_plain: None,
             primary_row: 0,
             last_key: None,
             draft: Default::default(),
@@ -68,6 +71,7 @@ impl Emulator {
     pub fn resize(&mut self, cols: usize, rows: usize) {
         let (cols, rows) = if cols == 0 || rows == 0 { FALLBACK_SIZE } else { (cols, rows) };
         self.terminal.resize_with(cols.min(MAX_SIZE.0), rows.min(MAX_SIZE.1), &mut self.rows);
+        self.keeps_lines_plain = None;
         self.note_change();
     }
 
@@ -78,24 +82,47 @@ impl Emulator {
 
     fn decode(&mut self, output: &[u8]) {
         if let (true, Ok(text)) = (self.partial.is_empty(), str::from_utf8(output)) {
-            return self.execute(text);
+            return self.execute_around_floods(text);
         }
         let mut bytes = std::mem::take(&mut self.partial);
         bytes.extend(output);
         let tail = &bytes[bytes.len().saturating_sub(3)..];
         let cut_off = tail.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
         self.partial = bytes.split_off(bytes.len() - cut_off);
-        self.execute(&String::from_utf8_lossy(&bytes));
+        self.execute_around_floods(&String::from_utf8_lossy(&bytes));
+    }
+
+    fn execute_around_floods(&mut self, mut text: &str) {
+        let rows = self.terminal.size().1;
+        while let Some(passing) = flood::passing_lines(text, rows).filter(|_| self.placeholder.is_none()) {
+            self.execute(&text[..passing.start]);
+            if self.parser.state == ParserState::Ground
+                && flood::is_scrolling(&self.terminal)
+                && *self.keeps_lines_plain.get_or_insert_with(|| flood::keeps_lines_plain(&self.terminal))
+            {
+                // The rest of the run fills the screen again.
+                self.terminal.feed_with("\n".repeat(rows - 1).as_str(), &mut self.rows);
+                self.terminal.execute(Function::Cup(1, 1));
+                flood::lines(&text[passing.clone()]).for_each(|line| self.rows.pass(Line::plain(line)));
+            } else {
+                self.execute(&text[passing.clone()]);
+            }
+            text = &text[passing.end..];
+        }
+        self.execute(text);
     }
 
     fn execute(&mut self, text: &str) {
-        let Self { parser, terminal, rows, at_home, primary_row, placeholder, .. } = self;
+        let Self { parser, terminal, rows, at_home, keeps_lines_plain, primary_row, placeholder, .. } = self;
         let begins_prompt = |text: &str| placeholder.is_some_and(|placeholder| text.starts_with(placeholder));
         let needs_special_handling = |function: &Function| match function {
             Function::Print(text) => begins_prompt(text) || glyphs::needs_placing(text),
             _ => affects_whole_screen(function),
         };
-        let mut functions = parser.feed(text).peekable();
+        let note_modes = |function: &Function| {
+            keeps_lines_plain.take_if(|_| !matches!(function, Function::Print(_) | Function::Cr | Function::Lf));
+        };
+        let mut functions = parser.feed(text).inspect(note_modes).peekable();
         while functions.peek().is_some() {
             let run =
                 std::iter::from_fn(|| functions.next_if(|function| !needs_special_handling(function))).take(MAX_RUN);

@@ -24,7 +24,7 @@ pub struct Limit {
 
 impl Limit {
     pub fn admit(&mut self, rows: Vec<Shown>, ended: bool, mut keep: impl FnMut(Shown)) {
-        let plain = |text| Shown::Line(Line { text, spans: Vec::new() });
+        let plain = |text: String| Shown::Line(Line::plain(text));
         for row in rows {
             match row {
                 Shown::Line(line) if self.rows >= MAX_ROWS || self.bytes >= MAX_BYTES => {
@@ -62,7 +62,7 @@ mod tests {
         for mut limit in
             [Limit { rows: MAX_ROWS - 2, ..Default::default() }, Limit { bytes: MAX_BYTES - 2, ..Default::default() }]
         {
-            let rows = (0..1000).map(|number| Shown::Line(Line { text: number.to_string(), spans: Vec::new() }));
+            let rows = (0..1000).map(|number| Shown::Line(Line::plain(number.to_string())));
             let mut kept = Vec::new();
             limit.admit(rows.collect(), true, |row| {
                 kept.extend(if let Shown::Line(line) = row { Some(line.text) } else { None })

@@ -4,6 +4,7 @@ mod arrivals;
 mod attachment;
 mod draft;
 mod emulator;
+mod flood;
 mod glyphs;
 mod job;
 mod leader;

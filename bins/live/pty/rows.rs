@@ -135,10 +135,7 @@ impl Rows {
         if self.clears <= MAX_CLEARS {
             self.flush(terminal, 0);
         } else if self.clears == MAX_CLEARS + 1 {
-            self.store(Line {
-                text: "[… the screen keeps being redrawn; live stores the last frame …]".into(),
-                spans: Vec::new(),
-            });
+            self.store(Line::plain("[… the screen keeps being redrawn; live stores the last frame …]"));
         }
         self.scrolled_off = LineBuilder::default();
         self.tracked.clear();
@@ -176,6 +173,12 @@ impl Rows {
         (lines, above_cursor)
     }
 
+    /// Takes a line that has scrolled off.
+    pub fn pass(&mut self, line: Line) {
+        self.scrollback.iter_mut().for_each(|scrollback| scrollback.push(&line));
+        self.store_unless_stored(line);
+    }
+
     /// Call this when the top line leaves the screen.
     fn store_unless_stored(&mut self, line: Line) {
         if !self.tracked.pop_front().is_some_and(|tracked| tracked.covers(&line.text)) {
@@ -206,8 +209,7 @@ impl Observer for Rows {
             self.scrolled_off.push(row, row.wraps_to_next());
             if !row.wraps_to_next() {
                 let line = self.scrolled_off.finish();
-                self.scrollback.iter_mut().for_each(|scrollback| scrollback.push(&line));
-                self.store_unless_stored(line);
+                self.pass(line);
             }
         }
     }

@@ -162,3 +162,31 @@ fn any_bytes_give_rows_with_no_controls_and_spans_inside_their_text() {
         }
     }
 }
+
+#[test]
+fn a_flood_gives_the_same_rows_and_screen_as_its_bytes_one_by_one() {
+    let modes = "\x1b[31m \x1b[m \x1b(0 \x1b(B \x1b[?7l \x1b[?7h \x1b[2;4r \x1b[1;3r \x1b[r \x1b[H \x1b[3A \x1b[99H \x1b[4h \
+        \x1b[?1049h \x1b[?1049l \x1b]0;open \x07 \x1b7 \x1b8 \x1b[?6h \x1b[44m \x1bc \x1b)0\x0e \x0f tail é \n";
+    for seed in 0..300 {
+        let mut random = Rng::with_seed(seed);
+        let size = (random.usize(4..30), random.usize(1..7));
+        let [mut whole, mut bytewise] = [(); 2].map(|()| Run::new(size.0, size.1));
+        [&mut whole, &mut bytewise].into_iter().for_each(|run| run.emulator.rows.scrollback = Some(Default::default()));
+        for _ in 0..6 {
+            let mut output = String::new();
+            for _ in 0..random.usize(1..3) {
+                output.extend(random.choice(Vec::from_iter(modes.split(' '))).filter(|_| random.bool()));
+                for _ in 0..random.usize(0..40) {
+                    output.extend((0..random.usize(0..40)).filter_map(|_| random.choice(['q', '7', ' '])));
+                    output += random.choice(["\r\n", "\x18\r\n"]).unwrap();
+                }
+            }
+            output.bytes().for_each(|byte| bytewise.emulator.feed(&[byte]));
+            let pause = random.choice([0, 300]).unwrap();
+            assert_eq!(whole.print(&output, pause), bytewise.print("", pause), "seed {seed}");
+            let state = |run: &Run| (run.emulator.terminal.dump(), run.emulator.rows.scrolled_off_bytes());
+            assert_eq!(state(&whole), state(&bytewise), "seed {seed}");
+        }
+        assert_eq!(whole.end(), bytewise.end(), "seed {seed}");
+    }
+}
