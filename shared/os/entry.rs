@@ -12,6 +12,7 @@ pub type Arguments = *mut *const c_char;
 /// # Safety
 /// `count` and `arguments` are those of C's `main`.
 pub unsafe fn run(count: c_int, arguments: Arguments, main: fn(Vec<OsString>) -> u8) -> ! {
+    crate::memory::map_heap_ahead();
     // SAFETY: the caller vouches for the arguments, and the other calls take only constants.
     let arguments = unsafe {
         libc::signal(libc::SIGPIPE, libc::SIG_IGN);

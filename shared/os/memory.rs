@@ -1,4 +1,4 @@
-//! Keeping an idle process small.
+//! Keeping an idle process small, and a short one quick.
 
 use std::time::Duration;
 
@@ -11,6 +11,18 @@ pub fn use_one_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}
+
+/// Maps the first pages of the heap with one system call. A fault for each would take a twentieth of a hook's time.
+pub fn map_heap_ahead() {
+    // SAFETY: the advice changes no content, and fails harmlessly for pages that are not mapped.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        // glibc's first heap has this size, and ends at the break.
+        const HEAP_BYTES: usize = 132 << 10;
+        drop(std::hint::black_box(Box::new(0)));
+        libc::madvise(libc::sbrk(0).wrapping_byte_sub(HEAP_BYTES), HEAP_BYTES, libc::MADV_POPULATE_WRITE);
     }
 }
 

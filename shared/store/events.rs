@@ -21,11 +21,12 @@ impl Store {
     /// The same, counting only events of one `kind` if it is given.
     pub fn events_of_kind(&self, session: &str, page: Page, kind: Option<&str>) -> Result<Vec<Event>> {
         let number = self.session_number(session)?;
+        let scan = if kind.is_some_and(|kind| kind != "output") { Scan::without_output } else { Scan::of };
         let (scan, count) = match page {
-            Page::After(seq) => (Scan::of(rows::ids_after(number, seq)), MAX_PAGE_EVENTS),
+            Page::After(seq) => (scan(rows::ids_after(number, seq)), MAX_PAGE_EVENTS),
             Page::Before { seq, count } => {
                 let ids = rows::id(number, 1)..=rows::id(number, seq.saturating_sub(1));
-                (Scan { newest_first: true, ..Scan::of(ids) }, count.min(MAX_PAGE_EVENTS))
+                (Scan { newest_first: true, ..scan(ids) }, count.min(MAX_PAGE_EVENTS))
             }
         };
         let (mut events, mut bytes, newest_first) = (Vec::new(), 0, scan.newest_first);

@@ -74,12 +74,15 @@ impl Store {
             });
             Ok(running)
         })?;
-        let matching = sessions.into_iter().filter_map(|session| {
-            let Some(search) = &search else { return Some(Ok((session, None))) };
-            let hit = search.find(&session).transpose()?;
-            Some(hit.map(|hit| (session, Some(hit))))
-        });
-        matching.take(limit).collect()
+        let Some(search) = search else {
+            return Ok(sessions.into_iter().take(limit).map(|session| (session, None)).collect());
+        };
+        let mut found = Vec::new();
+        search.each(&sessions, &mut |session, hit| {
+            found.extend(hit.filter(|_| found.len() < limit).map(|hit| (session.clone(), Some(hit))));
+            Ok(found.len() < limit)
+        })?;
+        Ok(found)
     }
 
     /// Each session's id, with a text that differs after any change to a session that has ended.

@@ -145,6 +145,9 @@ impl Writer<'_> {
         which: impl Fn(&Event) -> bool,
         answer: impl Fn(&str) -> PermissionAnswer,
     ) -> Result<()> {
+        if !self.has_open_requests() {
+            return Ok(());
+        }
         for event in self.tx.open_requests_of(self.session)?.into_iter().filter(which) {
             if let Some((request, _)) = event.content.body.request() {
                 self.append(&NewEvent::new(Body::PermissionAnswer(answer(request))).subagent(event.content.subagent))?;

@@ -48,19 +48,20 @@ pub(super) struct Scan<'a> {
     /// Keys of one session.
     pub ids: RangeInclusive<i64>,
     pub newest_first: bool,
-    /// Gets a pack's filter, and says whether to read the pack.
+    /// Gets a pack's filter, and says whether to open the pack.
     pub opens: &'a dyn Fn(&[u8]) -> bool,
-    /// The visitor has no use for `output` events, so a pack of nothing else may be left out.
-    pub skips_output: bool,
+    /// Gets the lines of a pack that was opened, and says whether to visit its events.
+    pub reads: &'a dyn Fn(&str) -> bool,
 }
 
 impl Scan<'_> {
     pub fn of(ids: RangeInclusive<i64>) -> Self {
-        Self { ids, newest_first: false, opens: &|_| true, skips_output: false }
+        Self { ids, newest_first: false, opens: &|_| true, reads: &|_| true }
     }
 
+    /// For a visitor that has no use for `output` events. A pack of nothing else is left out.
     pub fn without_output(ids: RangeInclusive<i64>) -> Self {
-        Self { skips_output: true, ..Self::of(ids) }
+        Self { reads: &|lines| !pack::has_only_lines(lines), ..Self::of(ids) }
     }
 }
 
@@ -118,7 +119,7 @@ impl Store {
         // The caller's statement is still open, so this one sees the same snapshot.
         let mut statement = self.connection.prepare_cached("SELECT pack FROM events WHERE id = ?1")?;
         let lines = statement.query_row([id], |row| Ok(pack::decompress(row.get_ref(0)?.as_blob()?)))??;
-        if scan.skips_output && pack::has_only_lines(&lines) {
+        if !(scan.reads)(&lines) {
             return Ok(true);
         }
         let events = pack::split(&lines, at)?;

@@ -68,6 +68,10 @@ impl Writer<'_> {
         self.wanted.ended_at.is_some()
     }
 
+    pub fn has_open_requests(&self) -> bool {
+        self.logged.open_requests > 0
+    }
+
     pub fn agent(&self) -> &str {
         &self.wanted.agent
     }

@@ -27,9 +27,9 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Found {
+struct Found<'a> {
     #[serde(flatten)]
-    session: Session,
+    session: &'a Session,
     #[serde(flatten)]
     hit: Hit,
 }
@@ -39,24 +39,26 @@ pub fn run(args: Args) -> Result<()> {
     let search = store.search(&args.text.join(" "))?;
     let (sessions, mut meter) = (store.all_sessions()?, Meter::start());
     let (mut done, total) = (0, sessions.iter().map(|session| session.last_seq as u64).sum());
-    for session in sessions {
-        // With a pipe, the meter's line could be mixed with what the next program prints.
-        if std::io::stdout().is_terminal() {
-            meter.show("searching", done, total);
+    // With a pipe, the meter's line could be mixed with what the next program prints.
+    let shows_progress = std::io::stdout().is_terminal();
+    search.each(&sessions, &mut |session, hit| {
+        if let Some(hit) = hit {
+            meter.clear();
+            if args.json { output::json(&Found { session, hit }) } else { show(session, &hit) }?;
         }
         done += session.last_seq as u64;
-        let Some(hit) = search.find(&session)? else { continue };
-        meter.clear();
-        if args.json {
-            output::json(&Found { session, hit })?;
-            continue;
+        if shows_progress {
+            meter.show("searching", done, total);
         }
-        let (id, title) = (paint(YELLOW, text::short_id(&session.id)), paint(BOLD, &session.title));
-        let day = render::local_time(session.started_at, "%Y-%m-%d");
-        let place = paint(DIM, &format!("{} · {} · {day}", session.agent, output::folder(&session.cwd)));
-        let margin = " ".repeat(10);
-        output::styled(&output::prefix_lines("", &margin, &format!("{id}  {title}  {place}")))?;
-        output::styled(&output::prefix_lines(&margin, &margin, &paint(PLAIN, &hit.excerpt)))?;
-    }
-    Ok(())
+        Ok(true)
+    })
+}
+
+fn show(session: &Session, hit: &Hit) -> Result<()> {
+    let (id, title) = (paint(YELLOW, text::short_id(&session.id)), paint(BOLD, &session.title));
+    let day = render::local_time(session.started_at, "%Y-%m-%d");
+    let place = paint(DIM, &format!("{} · {} · {day}", session.agent, output::folder(&session.cwd)));
+    let margin = " ".repeat(10);
+    output::styled(&output::prefix_lines("", &margin, &format!("{id}  {title}  {place}")))?;
+    output::styled(&output::prefix_lines(&margin, &margin, &paint(PLAIN, &hit.excerpt)))
 }
