@@ -34,7 +34,9 @@ pub struct Cli {
 
 /// Reads the command line. Help and the version are printed here, and end the process.
 pub fn parse() -> Result<Cli> {
-    let matches = crate::commands::help::grouped(Cli::command()).try_get_matches();
+    // The help's list of commands takes long to make, so it is left out unless there is something to print.
+    let matches =
+        Cli::command().try_get_matches().or_else(|_| crate::commands::help::grouped(Cli::command()).try_get_matches());
     let error = match matches.and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)) {
         Ok(cli) => return Ok(cli),
         Err(error) if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {

@@ -15,7 +15,10 @@ pub fn grouped(live: clap::Command) -> clap::Command {
     let (header, literal) = (live.get_styles().get_header(), live.get_styles().get_literal());
     let heading = |title: &str| format!("\n{header}{title}:{header:#}\n");
     let mut template = String::from("{about}\n\n{usage-heading} {usage}\n");
-    for command in live.get_subcommands().filter(|command| !command.is_hide_set()) {
+    // A subcommand gets its description only when it is built.
+    let mut built = live.clone().disable_help_subcommand(true);
+    built.build();
+    for command in built.get_subcommands().filter(|command| !command.is_hide_set()) {
         let (name, about) = (command.get_name(), command.get_about().cloned().unwrap_or_default());
         template.extend(GROUPS.iter().filter(|(_, first)| *first == name).map(|(title, _)| heading(title)));
         let _ = writeln!(template, "  {literal}{name:11}{literal:#}  {about}");
