@@ -5,6 +5,8 @@ use std::process::Command;
 
 /// They exit on a panic.
 const NEVER_UNWIND: [&str; 2] = ["live-hook", "live-gate"];
+/// They only start `live`.
+const STUBS: [&str; 4] = ["live-channel", "live-serve", "live-tail-rollout", "live-typer"];
 
 fn main() {
     println!("cargo::rerun-if-changed=scripts/no-unwind.ld");
@@ -17,6 +19,10 @@ fn main() {
     let uses_glibc = value("CARGO_CFG_TARGET_ENV") == "gnu";
     if uses_glibc && value("HOST") == value("TARGET") && glibc_reads_packed_relocations() {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    }
+    // LLD keeps Rust's code for panics even where nothing can panic, and that is nearly all of a stub.
+    if uses_glibc && value("HOST") == value("TARGET") && Command::new("ld.bfd").arg("--version").output().is_ok() {
+        STUBS.into_iter().for_each(|stub| println!("cargo::rustc-link-arg-bin={stub}=-fuse-ld=bfd"));
     }
     let script = value("CARGO_MANIFEST_DIR") + "/scripts/no-unwind.ld";
     for executable in NEVER_UNWIND {
