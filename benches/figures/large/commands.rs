@@ -1,4 +1,4 @@
-//! Every command of `live`.
+//! Every command of `live` that can be repeated. The others are in `steering`.
 
 use super::cost::{self, Costs};
 use super::history::{History, RARE_WORD};
@@ -32,7 +32,6 @@ const COMMANDS: &[&str] = &[
     "watch AGENT",
     "join ROWS",
     "diff CHANGED",
-    "undo CHANGED --yes",
     "rm SPARE",
     "worktrees",
     "pending",
@@ -40,8 +39,6 @@ const COMMANDS: &[&str] = &[
     "always REQUEST",
     "deny REQUEST",
     "extend REQUEST",
-    "answer REQUEST yes",
-    "retry RUNNING",
     "trust",
     "trust ask --project",
     "rules",
@@ -49,10 +46,6 @@ const COMMANDS: &[&str] = &[
     "send RUNNING hello",
     "wait AGENT",
     "interrupt DOOMED",
-    "model RUNNING other",
-    "effort RUNNING low",
-    "attach AGENT",
-    "resume ROWS",
     "stop DOOMED",
     "url AGENT",
     "token",

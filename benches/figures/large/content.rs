@@ -101,7 +101,7 @@ impl Writer {
                 events.push(NewEvent::new(Body::Thinking { text: self.prose(80, 1500) }).once(self.token("block:")));
             }
             self.call(cwd, events);
-            let (input_tokens, output_tokens) = (self.random.i64(..90_000), self.random.i64(..2000));
+            let (input_tokens, output_tokens) = (self.random.i64(0..90_000), self.random.i64(0..2000));
             events.push(NewEvent::new(Body::Usage { input_tokens, output_tokens }).once(self.token("usage:msg_")));
         }
         events.push(NewEvent::new(Body::Reply { text: self.prose(50, 2500) }).once(self.token("reply:msg_")));

@@ -61,7 +61,7 @@ impl History {
             }
             let mut at = clock::now() - (sessions - index) as i64 * 3_600_000;
             for event in &mut batch {
-                at += writer.random.i64(..if is_agent(index) { 3000 } else { 20 });
+                at += writer.random.i64(0..if is_agent(index) { 3000 } else { 20 });
                 event.at = at;
                 history.text_bytes += searchable(event.content.body.clone()).len();
             }

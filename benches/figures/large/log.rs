@@ -17,7 +17,10 @@ const QUERIES: [&str; 5] = [RARE_WORD, "ECONNRESET", "error", "ßq", "cargo Mute
 
 pub fn measure() {
     let mut history = History::large(Packing::Never);
-    history.world = as_format_3(&history.world);
+    let oldest = as_format(1, &history.world);
+    println!("Upgrading from format 1 takes {:.2?}", cost::of(&oldest, &["live", "status"], None, None).time);
+    drop(oldest);
+    history.world = as_format(3, &history.world);
     let (world, megabytes) = (&history.world, |bytes: u64| bytes / 1_000_000);
     let live = |args: &[&str]| {
         let cost = cost::of(world, &[&["live"], args].concat(), None, None);
@@ -88,22 +91,25 @@ fn read_all(world: &World, out: &mut Counter) {
 }
 
 /// A copy of a log that has no packs. Random pages, a third as large as its events, stand in for the old search index.
-fn as_format_3(world: &World) -> World {
+fn as_format(format: u8, world: &World) -> World {
+    const REQUEST: &str = "id, session, call, event, answer_event";
     let old = World::new();
     old.write(
         old.live_home.join("live.db"),
-        std::fs::read(repository().join("tests/fixtures/format-3/live.db")).unwrap(),
+        std::fs::read(repository().join(format!("tests/fixtures/format-{format}/live.db"))).unwrap(),
     );
     let sql = old.sql();
     sql.execute("ATTACH ?1 AS new", [world.live_home.join("live.db").to_str()]).unwrap();
     let columns =
         "number, id, title, agent, command, cwd, project, started_at, updated_at, ended_at, exit_code, last_seq,
-        input_tokens, output_tokens, attributes";
+        input_tokens, output_tokens";
+    let (column, value) = if format == 1 { ("gating", r#"'"off"'"#) } else { ("attributes", "attributes") };
     let copy = format!(
         "PRAGMA main.journal_mode = OFF; DELETE FROM main.sessions; DELETE FROM main.events;
-         INSERT INTO main.sessions ({columns}) SELECT {columns} FROM new.sessions;
+         INSERT INTO main.sessions ({columns}, {column}) SELECT {columns}, {value} FROM new.sessions;
          INSERT INTO main.events SELECT id, at, content FROM new.events;
-         INSERT INTO main.event_keys SELECT * FROM new.event_keys; INSERT INTO main.requests SELECT * FROM new.requests;
+         INSERT INTO main.event_keys SELECT * FROM new.event_keys;
+         INSERT INTO main.requests ({REQUEST}) SELECT {REQUEST} FROM new.requests;
          INSERT INTO main.notes SELECT * FROM new.notes;
          INSERT INTO search_index_data SELECT id, randomblob(4000) FROM new.events WHERE id % 40 = 0;
          DETACH new; PRAGMA main.journal_mode = WAL"

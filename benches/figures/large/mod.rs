@@ -7,6 +7,8 @@ mod history;
 mod inputs;
 mod log;
 mod routes;
+mod steering;
+mod views;
 
 pub use cost::{RUN_FLAG, run_and_report};
 pub use inputs::measure as inputs;
@@ -14,10 +16,16 @@ pub use log::measure as log;
 
 use history::{History, Packing};
 
-/// Every command and route, on a small log and on the large one.
+/// Every command, route and view, on a small log and on the large one.
 pub fn everything() {
-    let logs = [History::small(), History::large(Packing::AtEachEnd)];
+    let mut logs = [History::small(), History::large(Packing::AtEachEnd)];
     println!("{:<58} {:>22} {:>22}", "", "small log", "large log");
     cost::print_table(logs.each_ref().map(commands::measure));
-    cost::print_table(logs.each_ref().map(routes::measure));
+    let mut routes = logs.each_ref().map(routes::measure);
+    cost::print_table(logs.each_ref().map(views::measure));
+    let steering = logs.each_mut().map(steering::measure);
+    // A route that needs more than `routes` gives it was only refused there.
+    routes.iter_mut().for_each(|costs| costs.retain(|(name, _)| steering[0].iter().all(|(other, _)| other != name)));
+    cost::print_table(routes);
+    cost::print_table(steering);
 }

@@ -1,4 +1,4 @@
-//! Every route of the server, and so every view of the page. A route that is added later is timed with no change here.
+//! Every route of the server. A route that is added later is timed with no change here.
 
 use serde_json::{Value, json};
 

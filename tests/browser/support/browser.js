@@ -2,18 +2,15 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import axe from "axe-core";
-import { chromium } from "playwright-core";
+import { launch } from "./chromium.js";
 import { isInSight } from "./sight.js";
-import { TIMEOUT_MS, until, which, World } from "./world.js";
+import { TIMEOUT_MS, until, World } from "./world.js";
 
 /** One is dark and one light, so that every check of contrast covers both themes. */
 export const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true, colorScheme: "dark" };
 export const DESK = { viewport: { width: 1280, height: 800 }, colorScheme: "light" };
 
-const executablePath =
-  process.env.CHROMIUM ?? ["chromium", "chromium-browser", "google-chrome"].map(which).find(Boolean);
-assert.ok(executablePath, "Chromium is missing: run `make test`, or name it in CHROMIUM");
-const browser = await chromium.launch({ executablePath });
+const browser = await launch();
 after(() => browser.close());
 
 /** A browser profile of its own. A script error, a breach of the policy or a request to another host fails the test. */
