@@ -73,6 +73,11 @@ fn live_stop_ends_even_a_stubborn_command() {
 
 const DRAW: &str = "#!/bin/sh\nstty raw -echo; printf '\\33[?1049h\\33[?25l\\33[?1000hdrawn'; exec sleep 600";
 
+fn wait_until_drawn(world: &World, terminal: &Tmux) {
+    terminal.wait_for_text("drawn");
+    wait_until("the script to become `sleep`", || !world.processes_named("sleep").is_empty());
+}
+
 #[test]
 fn killing_any_process_of_a_shells_job_ends_the_session_and_mends_the_terminal() {
     let world = World::new();
@@ -81,7 +86,7 @@ fn killing_any_process_of_a_shells_job_ends_the_session_and_mends_the_terminal()
     // The job itself, the keeper, `live-pty`, and the leader of the command's terminal.
     for depth in 0..4 {
         terminal.run("clear; live ./draw");
-        terminal.wait_for_text("drawn");
+        wait_until_drawn(&world, &terminal);
         let command = live_os::process::describe(world.processes_named("sleep")[0]);
         let lineage = std::iter::successors(command, |child| live_os::process::describe(child.parent));
         live_os::process::signal(lineage.map(|found| found.id).nth(4 - depth).unwrap(), Signal::KILL);
@@ -105,7 +110,7 @@ fn whichever_process_is_killed_nothing_stays_and_the_terminal_is_usable() {
     let terminal = Tmux::bare(&world);
     for victim in ["sleep", "live", "live-pty"] {
         terminal.run(&format!("rm -f go; ./outer {victim}"));
-        terminal.wait_for_text("drawn");
+        wait_until_drawn(&world, &terminal);
         let launcher = world.processes_named("live")[0];
         let named = world.processes().into_iter().filter(|found| found.name == victim);
         named
