@@ -1,5 +1,6 @@
 //! GitHub Copilot CLI: a plugin of the run's own, whose hooks gate it and whose extension steers it.
 
+mod allowlist;
 mod args;
 mod conversations;
 mod dialogs;
@@ -75,6 +76,10 @@ impl Agent for Copilot {
         let call = tools::call(tool, input, cwd);
         let facts = gate::facts(&call);
         Some((call, facts))
+    }
+
+    fn allowlists(&self, project: &Path) -> Result<Vec<crate::Allowlist>> {
+        allowlist::read(project)
     }
 
     fn wire(&self, launch: &mut Launch) -> Result<Box<dyn Driver>> {

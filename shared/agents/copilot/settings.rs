@@ -23,7 +23,7 @@ pub fn user_dir_of(launch: &Launch) -> Result<PathBuf> {
     folder(launch.var(HOME).as_deref().map(Path::new))
 }
 
-fn read(path: &Path) -> Value {
+pub fn read(path: &Path) -> Value {
     let parse = |text: String| jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok();
     lines::read_file(path).ok().and_then(parse).unwrap_or_default()
 }

@@ -1,5 +1,7 @@
 //! `live rules import`
 
+use serde_json::json;
+
 use crate::support::{World, field};
 
 #[test]
@@ -26,9 +28,16 @@ prefix_rule(pattern=["ls", "*"])
     world.write("opencode.jsonc", format!("// mine\n{{\"permission\": {{{bash}, {files}, \"websearch\": \"ask\"}}}}"));
     let qwen = r#"{"permissions": {"allow": ["WebFetch(docs.rs)", "write_file(notes)"], "deny": ["Shell(git push)"]}}"#;
     world.write(world.home.join(".qwen/settings.json"), qwen);
+    let approvals =
+        json!([{"kind": "commands", "commandIdentifiers": ["go vet"]}, {"kind": "write"}, {"kind": "memory"}]);
+    let other = json!({"tool_approvals": [{"kind": "commands", "commandIdentifiers": ["rm"]}]});
+    let saved = json!({"locations": {world.project.to_str().unwrap(): {"tool_approvals": approvals}, "/other": other}});
+    world.write(world.home.join(".copilot/permissions-config.json"), saved.to_string());
+    let addresses = r#"{"allowedUrls": ["https://example.com/only"], "deniedUrls": ["https://example.org"]}"#;
+    world.write(world.home.join(".copilot/settings.json"), addresses);
 
     let offered = world.run_with_input(&["live", "rules", "import"], "").ok();
-    assert!(offered.contains("Bash(make *)") && offered.matches("left out").count() == 5, "{offered}");
+    assert!(offered.contains("Bash(make *)") && offered.matches("left out").count() == 7, "{offered}");
     assert_eq!(world.live(&["rules"]), "");
     for _ in 0..2 {
         world.live(&["rules", "import", "--yes"]);
@@ -39,10 +48,11 @@ prefix_rule(pattern=["ls", "*"])
     };
     let mut labels = Vec::from_iter(rules.iter().map(show));
     labels.sort();
-    let expected = "allow Bash(cargo test *) here, allow Bash(git add *), allow Bash(git fetch *), allow Bash(make *), \
-        allow Bash(npm test:*), allow Edit(./docs/*) here, allow Edit(./notes), allow WebFetch(domain:docs.rs), \
-        allow mcp__db here, allow mcp__docs__get, ask WebSearch here, deny Bash(git push *), deny Bash(rm -rf *), \
-        deny Read(*.pem) here, deny Read(./.env)";
+    let expected = "allow Bash(cargo test *) here, allow Bash(git add *), allow Bash(git fetch *), \
+        allow Bash(go vet *) here, allow Bash(make *), allow Bash(npm test:*), allow Edit(./**) here, \
+        allow Edit(./docs/*) here, allow Edit(./notes), allow WebFetch(domain:docs.rs), allow mcp__db here, \
+        allow mcp__docs__get, ask WebSearch here, deny Bash(git push *), deny Bash(rm -rf *), deny Read(*.pem) here, \
+        deny Read(./.env), deny WebFetch(domain:example.org)";
     assert_eq!(labels.join(", "), expected);
 }
 
