@@ -56,6 +56,7 @@ fn its_own_tools_prompts_and_conversations_in_its_terminal() {
     a_patch_shows_every_file(&run);
     its_own_prompt_and_question_are_answered_once(&run);
     a_typed_command_is_recorded_and_sets_nothing_off(&run);
+    a_denied_plan_gets_a_reply_to_its_reason(&run);
     a_new_conversation_has_a_divider(&run);
     run.world.write("lie", "");
     run.send("[[run touch unasked]]");
@@ -129,6 +130,17 @@ fn a_typed_command_is_recorded_and_sets_nothing_off(run: &Run) {
     run.world.wait_for_event(&run.session, "tool_result", "by-hand");
     run.world.wait_for_state(&run.session, "idle");
     assert_eq!(run.summary()["gated"], true);
+}
+
+fn a_denied_plan_gets_a_reply_to_its_reason(run: &Run) {
+    let plan = |on: bool| run.world.owner().post(&format!("/api/sessions/{}/plan", run.session), json!({"on": on}));
+    plan(true);
+    run.send("[[tool plan_exit {} ]]");
+    let request = run.world.wait_for_request();
+    run.world.live(&["deny", field(&request, "request"), "--reason", "[[say reworked]]"]);
+    run.finish_turn("reworked");
+    assert!(request["kind"] == "plan" && run.summary()["permission_mode"] == "plan");
+    plan(false);
 }
 
 fn a_new_conversation_has_a_divider(run: &Run) {

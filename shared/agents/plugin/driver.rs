@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::gate::TURN_ENDS;
 use super::{Link, Recorder, Tools};
-use crate::{Agent, Launch};
+use crate::{Agent, Launch, interrupt};
 use live_model::event::{Body, NewEvent};
 use live_model::json::text_of;
 use live_model::need::Need;
@@ -139,7 +140,7 @@ impl Listener {
                     }
                     _ => None,
                 });
-                changes.push(Body::TurnEnd.into());
+                changes.extend([Body::TurnEnd.into(), Change::forget(TURN_ENDS)]);
             }
             _ => {}
         }
@@ -190,6 +191,9 @@ impl Driver for PluginDriver {
     }
 
     fn hold(&mut self, context: &Context) -> Result<Option<Hold>> {
+        if context.note(TURN_ENDS)?.is_some() && !interrupt::is_idle(context)? {
+            return Ok(Some(Hold::Working));
+        }
         let is_ready = self.shown.is_ready.load(Ordering::Relaxed) && self.link(context)?.is_connected();
         Ok((!is_ready).then_some(Hold::Starting))
     }

@@ -14,9 +14,12 @@ use live_os::{lines, program};
 use live_session::gate::{self, Ask, Facts, Gate, PlanMode};
 use live_session::headless::EMULATED_PLAN_MODE;
 use live_session::launch::Launch;
+use live_store::Change;
 
 /// Marks the gate of a run in which the user asked for no prompts.
 pub const SKIP_PROMPTS: &str = "--skip-prompts";
+/// A note that a denied plan is about to end the turn. A message that joined that turn would get no reply.
+pub const TURN_ENDS: &str = "run:plugin.turn_ends";
 
 pub fn answer(tools: &Tools, hook: &Hook, gate: &Gate) -> Result<Reply> {
     ensure!(!hook.text("id").is_empty() && !hook.text("tool").is_empty(), "the payload names no tool call");
@@ -44,6 +47,7 @@ pub fn answer(tools: &Tools, hook: &Hook, gate: &Gate) -> Result<Reply> {
     let given = gate.ask(&call, ask, Vec::new())?;
     let allow = given.answer.allows();
     if let Some(store) = hook.store.filter(|_| hook.text("event") == "plan" && given.answer == Answer::Deny) {
+        store.record(hook.session, vec![Change::note(TURN_ENDS, "")])?;
         own_dialog::send_reason(store, hook.session, &given)?;
     }
     Ok(Reply::from(json!({
