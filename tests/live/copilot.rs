@@ -77,6 +77,13 @@ fn a_plain_conversation_is_carried_on_and_each_call_asks_once_beside_other_hooks
     assert_eq!(run.summary()["gated"], true);
     run.assert_nothing_is_doubled();
 
+    let edit = json!({"path": world.write("two.txt", "a\nb\n"), "old_str": "b", "new_str": "c"});
+    run.send(&format!("{} [[say edited]]", tool("edit", edit)));
+    world.answer_next("allow");
+    run.finish_turn("edited");
+    let diff = world.wait_for_event(&run.session, "file_diff", "two.txt");
+    assert!(field(&diff, "diff").ends_with("\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n"), "{diff}");
+
     let query = "INSERT INTO todos (id, title, status) VALUES ('a', 'Paint it', 'done')";
     world.live(&["trust", "read", "--session", &run.session]);
     run.send(&format!("{} [[say listed]]", tool("sql", json!({"description": "plan", "query": query}))));

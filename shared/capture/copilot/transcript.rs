@@ -175,8 +175,21 @@ fn result(steps: &mut Steps, data: &Value) {
     let diffs = text_of(&result["detailedContent"]).split("\ndiff --git ").skip(1);
     for (edit, diff) in items_of(&data["fileEdits"]).iter().zip(diffs) {
         let (path, hunks) = (text_of(&edit["path"]), diff.find("\n@@").map_or("", |start| &diff[start..]));
+        let hunks = without_last_blank(hunks).unwrap_or_else(|| hunks.into());
         let side = |kind: &str| if edit["kind"] == kind { "/dev/null" } else { path };
         let diff = format!("--- {}\n+++ {}{hunks}", side("create"), side("delete"));
         steps.add(call::file_diff(&call.id, path, diff).subagent(call.subagent.clone()));
     }
+}
+
+/// Copilot takes a file's last newline for the start of one more line, and shows that as context.
+fn without_last_blank(hunks: &str) -> Option<String> {
+    let (earlier, last) = hunks.trim_end_matches('\n').strip_suffix("\n ")?.rsplit_once("\n@@ ")?;
+    let (ranges, lines) = last.split_once(" @@")?;
+    let shorter = |range: &str| {
+        let (start, count) = range.split_once(',')?;
+        Some(format!("{start},{}", count.parse::<usize>().ok()?.checked_sub(1)?))
+    };
+    let (old, new) = ranges.split_once(' ')?;
+    Some(format!("{earlier}\n@@ {} {} @@{lines}\n", shorter(old)?, shorter(new)?))
 }
