@@ -103,12 +103,9 @@ fn in_its_terminal_no_hook_of_the_users_opens_the_gate_and_no_answer_or_interrup
         world.merge_json(world.home.join(".qwen/settings.json"), settings);
     });
     let world = &run.world;
-    run.send("[[tell ahead]] [[run touch denied]] [[run touch killed]] [[run env > environment]] [[say gated]]");
+    run.send("[[run touch denied]] [[run touch killed]] [[run env > environment]] [[say gated]]");
     // Only a Qwen that has been made to wait for its hooks gets more than 45 seconds.
     assert!(world.answer_next("deny")["max_expires_at"].is_number());
-    let log = run.log();
-    let first = log.iter().find(|event| event["kind"] == "reply" || event["kind"] == "tool_call").unwrap();
-    assert_eq!(first["text"], "ahead", "the call is recorded before the words that lead up to it");
     // With its shell gone too, the hook says nothing at all.
     let request = world.wait_for_request();
     let gate = live_os::process::describe(world.processes_named("live-gate")[0]).unwrap();

@@ -20,7 +20,7 @@ use live_model::{clock, task, text};
 use live_os::env;
 use live_store::Change;
 
-/// How long a hook waits for the transcript to have the step, the reply or the error.
+/// How long a turn's last hook waits for the transcript to have the reply, or the error.
 const LINE_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub fn record(hook: &Hook) -> Recording {
@@ -55,24 +55,12 @@ pub fn record(hook: &Hook) -> Recording {
 
 /// Catches up with the transcript, and with the main agent's mode.
 pub fn begin<'a>(hook: &Hook<'a>) -> Steps<'a> {
-    let is_mains = subagent(hook).is_none() && !hook.text("hook_event_name").starts_with("Subagent");
-    if is_mains && hook.text("hook_event_name") == "PreToolUse" && !is_nested(hook) {
-        await_step(hook);
-    }
     let mut steps = FORMAT.begin(hook);
+    let is_mains = subagent(hook).is_none() && !hook.text("hook_event_name").starts_with("Subagent");
     if let Some(mode) = hook.payload["permission_mode"].as_str().filter(|_| is_mains && !is_nested(hook)) {
         steps.changes.push(Change::PermissionMode(mode.replace('-', "_")));
     }
     steps
-}
-
-/// Qwen may run this hook before it has written the step, whose words belong in front of the call.
-fn await_step(hook: &Hook) {
-    if let Some(id) = hook.payload["tool_call_id"].as_str()
-        && Path::new(hook.text("transcript_path")).is_file()
-    {
-        FORMAT.await_line(hook.log(), LINE_TIMEOUT, || hook.log().has_key(&format!("call:{id}")));
-    }
 }
 
 /// The turn that follows a background subagent can carry that one's id, so only an id at work counts.
