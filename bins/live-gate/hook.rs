@@ -94,5 +94,9 @@ fn decide(run: &HookRun, agent_gate: &dyn GateHook, payload: &Value, watchdog: &
     let hook = Hook { payload, args: &run.args, session: &session, store: Some(&store) };
     gate.patience = agent_gate.patience(&hook, &gate);
     gate.watchdog = Some(watchdog);
-    agent_gate.gate(&hook, &gate).inspect(|_| gate.await_checkpoint())
+    let reply = agent_gate.gate(&hook, &gate)?;
+    if agent_gate.awaits_checkpoint(&hook) {
+        gate.await_checkpoint();
+    }
+    Ok(reply)
 }

@@ -23,6 +23,11 @@ pub trait GateHook: Sync {
         Duration::MAX
     }
 
+    /// False for a gate that only checks on an earlier one, which has already waited for the turn's checkpoint.
+    fn awaits_checkpoint(&self, _hook: &Hook) -> bool {
+        true
+    }
+
     /// Asks `gate` about the payload's call, and words the answer. An unknown event is an error.
     fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply>;
 

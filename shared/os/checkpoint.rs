@@ -13,6 +13,8 @@ use crate::home::Home;
 
 /// Under the 30 s after which agents kill a recording hook.
 pub const HOOK_WAIT: Duration = Duration::from_secs(25);
+/// What a hook keeps of its lifetime, to reply and exit.
+const TIME_TO_REPLY: Duration = Duration::from_secs(2);
 /// For callers that no agent times.
 const LONG_WAIT: Duration = Duration::from_secs(600);
 /// After this the checkpoint is finished in the background, since the person is waiting for the prompt.
@@ -48,9 +50,16 @@ pub fn ready_flag(home: &Home, session: &str) -> PathBuf {
 
 /// Returns once the agent may change `project`. For all but a turn's first call, that costs one small read.
 pub fn before_call(home: &Home, session: &str, project: Option<&str>) {
+    before_call_within(home, session, project, Duration::MAX);
+}
+
+/// [`before_call`] for a process that is killed after `left`.
+pub fn before_call_within(home: &Home, session: &str, project: Option<&str>, left: Duration) {
     let Some(project) = project else { return };
     if !std::fs::read(ready_flag(home, session)).is_ok_and(|ready| ready == project.as_bytes()) {
-        let _ = ask(home, session, Request::Call, HOOK_WAIT);
+        // A socket refuses a time-out of zero, and the keeper must still hear of the call.
+        let limit = left.saturating_sub(TIME_TO_REPLY).clamp(Duration::from_millis(1), HOOK_WAIT);
+        let _ = ask(home, session, Request::Call, limit);
     }
 }
 
@@ -91,5 +100,20 @@ mod tests {
         let _busy = std::os::unix::net::UnixListener::bind(socket(&home, "one").unwrap()).unwrap();
         let error = ask(&home, "one", Request::Call, Duration::from_millis(10)).unwrap_err();
         assert_eq!(error.downcast::<std::io::Error>().unwrap().kind(), std::io::ErrorKind::WouldBlock);
+    }
+
+    #[test]
+    fn a_caller_with_no_time_left_asks_and_does_not_wait() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path()).unwrap();
+        crate::home::private_dir(&home.session_dir("one")).unwrap();
+        let busy = std::os::unix::net::UnixListener::bind(socket(&home, "one").unwrap()).unwrap();
+        busy.set_nonblocking(true).unwrap();
+        let started = std::time::Instant::now();
+        before_call_within(&home, "one", Some("/project"), TIME_TO_REPLY);
+        assert!(started.elapsed() < HOOK_WAIT);
+        let mut asked = Vec::new();
+        busy.accept().unwrap().0.read_to_end(&mut asked).unwrap();
+        assert_eq!(asked, [Request::Call as u8]);
     }
 }

@@ -25,9 +25,13 @@ impl Watchdog {
 
     /// Moves the kill to `time` from now.
     pub fn allow(&self, time: Duration) {
-        let left = self.lifetime.saturating_sub(self.started.elapsed());
         // Zero would turn the timer off.
-        self.timer.set(time.min(left).clamp(Duration::from_millis(1), Duration::from_secs(i32::MAX as u64)));
+        self.timer.set(time.min(self.left()).clamp(Duration::from_millis(1), Duration::from_secs(i32::MAX as u64)));
+    }
+
+    /// What remains of the lifetime.
+    pub fn left(&self) -> Duration {
+        self.lifetime.saturating_sub(self.started.elapsed())
     }
 }
 

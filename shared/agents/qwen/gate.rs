@@ -49,6 +49,10 @@ impl GateHook for Qwen {
         }
     }
 
+    fn awaits_checkpoint(&self, hook: &Hook) -> bool {
+        !hook.has_arg(CHECK)
+    }
+
     fn gate(&self, hook: &Hook, gate: &Gate) -> Result<Reply> {
         let (tool, input) = (hook.text("tool_name"), &hook.payload["tool_input"]);
         ensure!(!tool.is_empty() && input.is_object(), "the payload names no tool call");

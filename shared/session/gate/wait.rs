@@ -76,7 +76,9 @@ impl<'a> Gate<'a> {
     pub fn await_checkpoint(&self) {
         // A refused call changes nothing. Its turn may be over, and later edits would then count as the agent's.
         if !self.has_refused.get() {
-            live_os::checkpoint::before_call(self.store.home(), &self.session.id, self.session.project.as_deref());
+            let (project, left) =
+                (self.session.project.as_deref(), self.watchdog.map_or(Duration::MAX, Watchdog::left));
+            live_os::checkpoint::before_call_within(self.store.home(), &self.session.id, project, left);
         }
     }
 

@@ -1,5 +1,8 @@
 //! A gate that panics or hangs allows nothing.
 
+use std::os::unix::net::UnixListener;
+
+use live_os::checkpoint;
 use serde_json::{Value, json};
 
 use crate::support::World;
@@ -38,4 +41,27 @@ fn a_gate_that_panics_denies_and_exits() {
 fn a_gate_that_hangs_before_it_has_a_request_is_killed() {
     let stuck = World::new().shell("mkfifo payload; live-gate qwen --check-allow 0<> payload; echo $?");
     assert_eq!(stuck.stdout, "137\n");
+}
+
+#[test]
+fn a_slow_checkpoint_does_not_get_qwens_second_hook_killed() {
+    let world = World::new();
+    let (_keeper, session) = world.idle_session();
+    world.live(&["rules", "add", "allow", "Bash(touch *)"]);
+    let call = json!({"hook_event_name": "PreToolUse", "tool_name": "run_shell_command", "tool_call_id": "one",
+        "tool_input": {"command": "touch ran"}, "cwd": world.project});
+    world.write("call", call.to_string());
+    let gate = |args: &str| world.shell(&format!("LIVE_SESSION={session} live-gate qwen {args} < call")).ok();
+    assert_eq!(gate(""), "{}");
+
+    let store = world.store();
+    assert!(store.logged_session(&session).unwrap().project.is_some());
+    let socket = checkpoint::socket(store.home(), &session).unwrap();
+    for file in [&socket, &checkpoint::ready_flag(store.home(), &session)] {
+        let _ = std::fs::remove_file(file);
+    }
+    let busy = UnixListener::bind(socket).unwrap();
+    busy.set_nonblocking(true).unwrap();
+    assert_eq!(gate("--check-allow"), "{}");
+    assert!(busy.accept().is_err(), "the second hook asked for a checkpoint");
 }
