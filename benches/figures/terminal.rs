@@ -1,6 +1,6 @@
 //! What the person at the terminal waits for.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::process::Child;
 use std::time::{Duration, Instant};
 
@@ -24,16 +24,30 @@ pub fn read_until(pty: &mut Pty, text: &str) {
     while !String::from_utf8_lossy(&seen).contains(text) {
         let count = pty.read(&mut buffer).unwrap();
         seen.extend(&buffer[..count]);
+        // Some agents wait for these answers.
+        for (query, answer) in [("\x1b[6n", "\x1b[1;1R"), ("\x1b[c", "\x1b[?62;22c")] {
+            let asked = String::from_utf8_lossy(&buffer[..count]).matches(query).count();
+            pty.write_all(answer.repeat(asked).as_bytes()).unwrap();
+        }
     }
 }
 
 pub fn first_screen() {
+    for agent in [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::OpenCode] {
+        let mut world = World::new();
+        let _model = world.set_up(agent);
+        first_screen_of(&world, agent.name(), agent.ready_text(), if agent == Agent::Claude { 25 } else { 7 });
+    }
     let mut world = World::new();
-    let _model = world.set_up(Agent::Claude);
+    let _model = world.set_up_copilot();
+    first_screen_of(&world, "copilot", "commands", 7);
+}
+
+fn first_screen_of(world: &World, agent: &str, ready_text: &str, rounds: usize) {
     let start = |words: &[&str]| {
         let started = Instant::now();
-        let (mut pty, mut child) = on_terminal(&world, words);
-        read_until(&mut pty, Agent::Claude.ready_text());
+        let (mut pty, mut child) = on_terminal(world, words);
+        read_until(&mut pty, ready_text);
         let elapsed = started.elapsed();
         drop(pty);
         child.wait().unwrap();
@@ -44,8 +58,8 @@ pub fn first_screen() {
         std::thread::sleep(Duration::from_millis(300));
         elapsed
     };
-    let [ours, bare] = interleaved(15, [&mut || start(&["live", "claude"]), &mut || start(&["claude"])]);
-    report_ratio("First screen of `live claude` (median)", [&ours, &bare], 50, 1.1);
+    let [ours, bare] = interleaved(rounds, [&mut || start(&["live", agent]), &mut || start(&[agent])]);
+    report_ratio(&format!("First screen of `live {agent}` (median)"), [&ours, &bare], 50, 1.1);
 }
 
 /// Writes `big.log`, and gives its number of lines.

@@ -4,23 +4,12 @@ use serde_json::json;
 
 use crate::conformance::headless::Session;
 use crate::conformance::{Run, Subject, conform, tool};
-use crate::support::{ScriptedModel, Tmux, World, agents_dir, field, of_kind, repository, texts, wait_until};
-
-fn set_up(world: &mut World) -> ScriptedModel {
-    let (model, installed) = (ScriptedModel::start(world), agents_dir().join("copilot"));
-    assert!(installed.is_dir(), "{} is missing: run `make test`", installed.display());
-    world.write(world.home.join(".copilot/config.json"), json!({"trustedFolders": [world.project]}).to_string());
-    world.write(world.home.join(".copilot/settings.json"), json!({"banner": "never"}).to_string());
-    world.prepend_path(&installed.join("node_modules/.bin")).set("COPILOT_PKG_CACHE_HOME", installed.join("unpacked"));
-    world.set("COPILOT_PROVIDER_BASE_URL", format!("http://127.0.0.1:{}/v1", model.port));
-    world.set("COPILOT_MODEL", "one").set("COPILOT_OFFLINE", "true").set("COPILOT_AUTO_UPDATE", "false");
-    model
-}
+use crate::support::{ScriptedModel, Tmux, World, field, of_kind, repository, texts, wait_until};
 
 conform!(conformance: COPILOT, terminal, headless);
 pub const COPILOT: Subject = Subject {
     command: "copilot",
-    set_up,
+    set_up: World::set_up_copilot,
     settings: &[".copilot/settings.json"],
     // Its rules are flags, which a user keeps in an alias or in `agents.json`.
     allow_all: |world| {
@@ -101,7 +90,7 @@ fn a_repository_can_turn_its_hooks_off_and_its_extensions_are_not_started_by_our
         (".github/extensions/theirs/extension.mjs", "", "would start those in"),
     ] {
         let mut world = World::new();
-        let _model = set_up(&mut world);
+        let _model = world.set_up_copilot();
         world.write(file, text);
         let terminal = Tmux::bare(&world);
         terminal.run("live copilot");
@@ -113,7 +102,7 @@ fn a_repository_can_turn_its_hooks_off_and_its_extensions_are_not_started_by_our
 #[test]
 fn on_an_endpoint_nothing_goes_to_or_comes_from_its_usual_provider() {
     let mut world = World::new();
-    let (usual, desk) = (set_up(&mut world), ScriptedModel::start(&world));
+    let (usual, desk) = (world.set_up_copilot(), ScriptedModel::start(&world));
     let endpoint = json!({"name": "desk", "url": format!("http://127.0.0.1:{}", desk.port)});
     world.write(world.live_home.join("config.json"), json!({"endpoints": [endpoint]}).to_string());
     let provider = json!({"name": "own", "baseUrl": format!("http://127.0.0.1:{}/v1", usual.port), "apiKey": "secret"});

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Running, World, agents_dir, finish, repository, wait_for};
 
@@ -132,6 +132,19 @@ impl World {
         let installed = agents_dir().join("node_modules/.bin").join(agent.name());
         assert!(installed.exists(), "{} is missing: run `make test`", installed.display());
         self.set_up_home(agent.name(), model);
+    }
+
+    #[must_use]
+    pub fn set_up_copilot(&mut self) -> ScriptedModel {
+        let (model, installed) = (ScriptedModel::start(self), agents_dir().join("copilot"));
+        assert!(installed.is_dir(), "{} is missing: run `make test`", installed.display());
+        self.write(self.home.join(".copilot/config.json"), json!({"trustedFolders": [self.project]}).to_string());
+        self.write(self.home.join(".copilot/settings.json"), json!({"banner": "never"}).to_string());
+        self.prepend_path(&installed.join("node_modules/.bin"))
+            .set("COPILOT_PKG_CACHE_HOME", installed.join("unpacked"));
+        self.set("COPILOT_PROVIDER_BASE_URL", format!("http://127.0.0.1:{}/v1", model.port));
+        self.set("COPILOT_MODEL", "one").set("COPILOT_OFFLINE", "true").set("COPILOT_AUTO_UPDATE", "false");
+        model
     }
 
     /// Runs the script of this name in `tests/tools/homes`, and takes over the variables that it sets.
