@@ -22,6 +22,10 @@ const FULL_BYTES: usize = 64 << 10;
 /// A longer event stays in a row of its own, since rewriting it would hold the write lock for long.
 pub(super) const MAX_EVENT_BYTES: usize = 1 << 20;
 
+const LINE_MARK: &str = "=";
+/// The `content` of a pack that is known to hold only [`Form::Line`], which many readers skip. Others have none.
+pub(super) const ONLY_LINES: &str = LINE_MARK;
+
 /// An event's content as the log holds it.
 #[derive(Clone, Copy)]
 pub(super) enum Form<'a> {
@@ -83,6 +87,7 @@ pub(super) struct Builder {
     /// The times of the first and the last event.
     times: Option<(Millis, Millis)>,
     pub count: i64,
+    has_json: bool,
 }
 
 impl Builder {
@@ -93,7 +98,7 @@ impl Builder {
     /// Adds an `output` event that has no row yet.
     pub fn add_output(&mut self, event: &NewEvent, text: &str) -> Result<()> {
         match plain_line(&event.content) {
-            Some(text) => self.add(event.at, "=", text, text),
+            Some(text) => self.add(event.at, LINE_MARK, text, text),
             None => self.add(event.at, "", &serde_json::to_string(&event.content)?, text),
         }
         Ok(())
@@ -102,7 +107,7 @@ impl Builder {
     /// Adds an event from its row.
     pub fn add_stored(&mut self, at: Millis, json: &str, content: Content) {
         match plain_line(&content) {
-            Some(text) => self.add(at, "=", text, text),
+            Some(text) => self.add(at, LINE_MARK, text, text),
             None => self.add(at, "", json, &searchable(content.body)),
         }
     }
@@ -113,6 +118,7 @@ impl Builder {
             self.lines += &format!("+{}\n", at.wrapping_sub(*last));
             *last = at;
         }
+        self.has_json |= mark != LINE_MARK;
         self.lines.push_str(mark);
         self.lines.push_str(line);
         self.lines.push('\n');
@@ -126,6 +132,7 @@ impl Builder {
             last_id,
             count: std::mem::take(&mut self.count),
             at: self.times.take().unwrap_or_default().0,
+            content: if std::mem::take(&mut self.has_json) { "" } else { ONLY_LINES },
             filter: filter::build(&self.folded),
             block: live_codec::compress(&self.lines),
         };
@@ -139,24 +146,20 @@ pub(super) struct Pack {
     pub last_id: i64,
     pub count: i64,
     at: Millis,
+    content: &'static str,
     filter: Vec<u8>,
     block: Vec<u8>,
 }
 
 impl Tx<'_> {
     pub(super) fn insert_pack(&self, pack: &Pack) -> Result<()> {
-        let sql = "INSERT INTO events VALUES (?1, ?2, '', ?3, ?4)";
-        self.run(sql, params![pack.last_id, pack.at, pack.filter, pack.block]).map(drop)
+        let sql = "INSERT INTO events VALUES (?1, ?2, ?3, ?4, ?5)";
+        self.run(sql, params![pack.last_id, pack.at, pack.content, pack.filter, pack.block]).map(drop)
     }
 }
 
 pub(super) fn decompress(block: &[u8]) -> Result<String> {
     live_codec::decompress(block).context("a pack of events in the log is damaged")
-}
-
-/// Whether a decompressed pack holds nothing but [`Form::Line`].
-pub(super) fn has_only_lines(lines: &str) -> bool {
-    !lines.starts_with('{') && memchr::memmem::find(lines.as_bytes(), b"\n{").is_none()
 }
 
 /// The time and content of each event in a decompressed pack that starts at the time `at`.

@@ -52,16 +52,17 @@ pub(super) struct Scan<'a> {
     pub opens: &'a dyn Fn(&[u8]) -> bool,
     /// Gets the lines of a pack that was opened, and says whether to visit its events.
     pub reads: &'a dyn Fn(&str) -> bool,
+    /// The visitor has no use for `output` events, so a pack of nothing else may be left out.
+    pub skips_output: bool,
 }
 
 impl Scan<'_> {
     pub fn of(ids: RangeInclusive<i64>) -> Self {
-        Self { ids, newest_first: false, opens: &|_| true, reads: &|_| true }
+        Self { ids, newest_first: false, opens: &|_| true, reads: &|_| true, skips_output: false }
     }
 
-    /// For a visitor that has no use for `output` events. A pack of nothing else is left out.
     pub fn without_output(ids: RangeInclusive<i64>) -> Self {
-        Self { reads: &|lines| !pack::has_only_lines(lines), ..Self::of(ids) }
+        Self { skips_output: true, ..Self::of(ids) }
     }
 }
 
@@ -113,7 +114,7 @@ impl Store {
                 !scan.ids.contains(&id) || visit(Stored { id, at, form: Form::Json(row.get_ref(2)?.as_str()?) })?
             );
         };
-        if !(scan.opens)(filter) {
+        if !(scan.opens)(filter) || scan.skips_output && row.get_ref(2)?.as_str()? == pack::ONLY_LINES {
             return Ok(true);
         }
         // The caller's statement is still open, so this one sees the same snapshot.

@@ -32,7 +32,8 @@ CREATE INDEX running_sessions ON sessions (number) WHERE ended_at IS NULL;
 
 -- `id` is the session's number times 2^32, plus `seq`: a session is one range, with no index to keep.
 -- A row is one event with its JSON in `content`, or a run of events in `pack` (pack.rs) with their search `filter`
--- (in the `codec` crate). A pack has the `id` of its last event, the time of its first, and an empty `content`.
+-- (in the `codec` crate). A pack has the `id` of its last event, and the time of its first. Its `content` is
+-- empty, or `=` to say that it holds only plain terminal lines.
 CREATE TABLE events (id INTEGER PRIMARY KEY, at INTEGER NOT NULL, content TEXT NOT NULL, filter BLOB, pack BLOB);
 
 CREATE TABLE event_keys (

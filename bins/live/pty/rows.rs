@@ -19,7 +19,10 @@ const SETTLE_REDRAWN: Duration = Duration::from_secs(2);
 const MAX_CLEARS: u32 = 5;
 const FRAME_GAP: Duration = Duration::from_secs(5);
 /// The most that waits to be stored, with each row counted as [`ROW_OVERHEAD`] more than its text.
-const MAX_WAITING_BYTES: usize = 2 << 20;
+/// A flood must not fill it while the log is synced to disk.
+const MAX_WAITING_BYTES: usize = 6 << 20;
+/// This much is stored without waiting for more.
+const BATCH_BYTES: usize = 512 << 10;
 const ROW_OVERHEAD: usize = 200;
 
 #[derive(Default)]
@@ -71,7 +74,7 @@ impl Rows {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.ready_bytes > MAX_WAITING_BYTES / 4
+        self.ready_bytes > BATCH_BYTES
     }
 
     /// Stores the lines above `cursor_row` that have been unchanged for long enough.
