@@ -1,8 +1,5 @@
 //! Masking structured data, where a field's name or the word before may be all that marks a secret.
 
-use anyhow::Result;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::environment::Known;
@@ -11,10 +8,9 @@ use super::names::{self, Hint};
 use super::{credentials, value};
 
 /// Masks every string inside a value.
-pub fn all<T: Serialize + DeserializeOwned>(value: &T, known: &Known) -> Result<T> {
-    let mut value = serde_json::to_value(value)?;
+pub fn all(mut value: Value, known: &Known) -> Value {
     mask(&mut value, Hint::None, known);
-    Ok(serde_json::from_value(value)?)
+    value
 }
 
 fn mask(value: &mut Value, hint: Hint, known: &Known) {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::environment::Known;
 use super::lines::{Lines, MASK};
 use super::{credentials, json, patterns};
+use live_model::as_json::AsJson;
 use live_model::call::{Action, marked_lines};
 use live_model::credentials::RISK_LABEL;
 use live_model::event::{Body, Content, Event, Page, PermissionRequest};
@@ -79,7 +80,7 @@ impl<'a> Masker<'a> {
     }
 
     pub fn session(&self, session: &Session) -> Result<Session> {
-        let mut masked = json::all(session, &self.known)?;
+        let mut masked = Session::from_json(json::all(session.to_json()?, &self.known))?;
         // These are about the owner's account.
         (masked.quotas, masked.cost) = (Vec::new(), None);
         redo_excerpt(&mut masked.title, &session.title, &session.command.join(" "), &masked.command.join(" "));
@@ -150,14 +151,14 @@ impl<'a> Masker<'a> {
     }
 
     fn content(&self, content: &Content) -> Result<Content> {
-        let whole = serde_json::to_value(content)?;
-        let mut masked = json::all(&whole, &self.known)?;
+        let whole = content.to_json()?;
+        let mut masked = json::all(whole.clone(), &self.known);
         for field in ID_FIELDS {
             if let Some(id) = whole[field].as_str().filter(|id| !id.contains(' ') && patterns::find(id).is_empty()) {
                 masked[field] = id.into();
             }
         }
-        Ok(serde_json::from_value(masked)?)
+        Ok(Content::from_json(masked)?)
     }
 
     fn is_request_masked(&mut self, request: &str) -> Result<bool> {

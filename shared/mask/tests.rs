@@ -281,7 +281,7 @@ fn lines_of_a_credentials_file_are_masked_in_searches_diffs_and_edits() {
         diff(".env", MASK) + &diff("a.rs", "A=plain")
     );
     let write = json!({"file_path": "/p/.env", "content": "A=plain"});
-    assert_eq!(json::all(&write, &Known::default()).unwrap(), json!({"file_path": "/p/.env", "content": MASK}));
+    assert_eq!(json::all(write, &Known::default()), json!({"file_path": "/p/.env", "content": MASK}));
 }
 
 #[test]
@@ -331,7 +331,7 @@ fn every_text_of_a_search_a_fetch_and_an_mcp_call_is_masked() {
         Action::Mcp { server: secret.into(), tool: secret.into(), subject: secret.into() },
     ];
     for action in actions {
-        let shown = format!("{:?}", json::all(&action, &Known::default()).unwrap());
+        let shown = format!("{:?}", json::all(json!(action), &Known::default()));
         assert!(shown.contains(MASK) && !shown.contains("swordfish"), "{shown}");
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod access;
 mod action;
+pub mod as_json;
 pub mod call;
 pub mod changes;
 pub mod clock;
