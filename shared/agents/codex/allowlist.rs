@@ -25,8 +25,12 @@ pub fn read(project: &Path) -> Result<Vec<Allowlist>> {
             let text = lines::read_file(&file).with_context(|| format!("cannot read {}", file.display()))?;
             let mut allowlist = Allowlist::new(file, is_of_project);
             for (arguments, is_unconditional) in calls(&text) {
-                if !is_unconditional || add(&mut allowlist, &arguments).is_none() {
-                    allowlist.skipped.push(format!("prefix_rule({arguments})"));
+                let parsed = jsonc_parser::parse_to_serde_value(&format!("{{{arguments}}}"), &Default::default()).ok();
+                let list = parsed.as_ref().and_then(list_of);
+                let plain = list.zip(parsed).filter(|_| is_unconditional);
+                if plain.and_then(|(list, rule)| add(&mut allowlist, list, &rule)).is_none() {
+                    // A rule that cannot be read may forbid something.
+                    allowlist.leave_out(list.unwrap_or(List::Deny), &["Bash"], format!("prefix_rule({arguments})"));
                 }
             }
             found.push(allowlist);
@@ -66,14 +70,16 @@ fn calls(text: &str) -> Vec<(String, bool)> {
     found
 }
 
-fn add(allowlist: &mut Allowlist, arguments: &str) -> Option<()> {
-    let rule: Value = jsonc_parser::parse_to_serde_value(&format!("{{{arguments}}}"), &Default::default()).ok()?;
-    let list = match text_of(&rule["decision"]) {
-        "" | "allow" => List::Allow,
-        "prompt" => List::Ask,
-        "forbidden" => List::Deny,
-        _ => return None,
-    };
+fn list_of(rule: &Value) -> Option<List> {
+    match text_of(&rule["decision"]) {
+        "" | "allow" => Some(List::Allow),
+        "prompt" => Some(List::Ask),
+        "forbidden" => Some(List::Deny),
+        _ => None,
+    }
+}
+
+fn add(allowlist: &mut Allowlist, list: List, rule: &Value) -> Option<()> {
     let mut prefixes: Vec<Vec<&str>> = vec![Vec::new()];
     for place in rule["pattern"].as_array()? {
         let choices = place

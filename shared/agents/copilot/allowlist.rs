@@ -13,24 +13,30 @@ use live_model::pattern::List;
 
 pub fn read(project: &Path) -> Result<Vec<Allowlist>> {
     let user_dir = folder(None)?;
-    let mut own = Allowlist::new(user_dir.join("settings.json"), false);
-    let saved = settings::read(&own.file);
-    for (list, key) in [(List::Deny, "deniedUrls"), (List::Allow, "allowedUrls")] {
-        items_of(&saved[key]).iter().for_each(|address| add_address(&mut own, list, text_of(address)));
+    let mut found = Vec::new();
+    for (file, is_of_project) in settings::files(&user_dir, [project.into()]) {
+        let saved = settings::try_read(&file)?;
+        let mut allowlist = Allowlist::new(file, is_of_project);
+        let allowed = (!is_of_project).then_some((List::Allow, "allowedUrls"));
+        for (list, key) in [(List::Deny, "deniedUrls")].into_iter().chain(allowed) {
+            items_of(&saved[key]).iter().for_each(|address| add_address(&mut allowlist, list, text_of(address)));
+        }
+        found.push(allowlist);
     }
     let mut approved = Allowlist::new(user_dir.join("permissions-config.json"), true);
-    let saved = settings::read(&approved.file);
+    let saved = settings::try_read(&approved.file)?;
     for approval in items_of(&saved["locations"][&*project.to_string_lossy()]["tool_approvals"]) {
         add_approval(&mut approved, approval);
     }
-    Ok(vec![own, approved])
+    found.push(approved);
+    Ok(found)
 }
 
 /// A pattern names a whole host, so it cannot allow only a path.
 fn add_address(allowlist: &mut Allowlist, list: List, address: &str) {
     match address.strip_prefix("https://").unwrap_or(address).trim_end_matches('/') {
         host if !host.contains(['/', ':']) => allowlist.add(list, &format!("WebFetch(domain:{host})")),
-        _ => allowlist.skipped.push(format!("{} {address}", list.name())),
+        _ => allowlist.leave_out(list, &["WebFetch"], format!("{} {address}", list.name())),
     }
 }
 
@@ -48,6 +54,6 @@ fn add_approval(allowlist: &mut Allowlist, approval: &Value) {
             let tool = approval["toolName"].as_str().map(|tool| format!("__{tool}")).unwrap_or_default();
             allowlist.add(List::Allow, &format!("mcp__{server}{tool}"));
         }
-        _ => allowlist.skipped.push(approval.to_string()),
+        _ => allowlist.leave_out(List::Allow, &[], approval.to_string()),
     }
 }

@@ -1,8 +1,9 @@
 //! What in Copilot's settings decides how it can be gated.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::args::Args;
@@ -12,6 +13,7 @@ use live_capture::saved::inside;
 use live_model::json::items_of;
 use live_os::{lines, paths};
 
+const USER_FILES: [&str; 2] = ["settings.json", "config.json"];
 const REPOSITORY_FILES: [&str; 4] = [
     ".github/copilot/settings.json",
     ".github/copilot/settings.local.json",
@@ -23,13 +25,28 @@ pub fn user_dir_of(launch: &Launch) -> Result<PathBuf> {
     folder(launch.var(HOME).as_deref().map(Path::new))
 }
 
-pub fn read(path: &Path) -> Value {
-    let parse = |text: String| jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok();
-    lines::read_file(path).ok().and_then(parse).unwrap_or_default()
+/// A missing file is null.
+pub fn try_read(path: &Path) -> Result<Value> {
+    let parse = || match lines::read_file(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => anyhow::Ok(Value::Null),
+        text => Ok(jsonc_parser::parse_to_serde_value(&text?, &Default::default())?),
+    };
+    parse().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// For a launch, which leaves it to Copilot to report a broken file.
+fn read(path: &Path) -> Value {
+    try_read(path).unwrap_or_default()
 }
 
 fn user_settings(user_dir: &Path) -> [Value; 2] {
-    ["settings.json", "config.json"].map(|name| read(&user_dir.join(name)))
+    USER_FILES.map(|name| read(&user_dir.join(name)))
+}
+
+/// The files that can deny an address, each with whether it is a repository's.
+pub fn files(user_dir: &Path, roots: impl IntoIterator<Item = PathBuf>) -> Vec<(PathBuf, bool)> {
+    let of_repository = roots.into_iter().flat_map(|root| REPOSITORY_FILES.map(|name| (root.join(name), true)));
+    USER_FILES.map(|name| (user_dir.join(name), false)).into_iter().chain(of_repository).collect()
 }
 
 /// The folder that Copilot works in, and its repository's root.
@@ -53,7 +70,7 @@ pub fn hook_obstacle(launch: &Launch, args: &Args) -> Option<String> {
 
 /// Whether the user has deny rules. An allow from a hook would outrank them.
 pub fn has_denials(args: &Args, user_dir: &Path, cwd: &Path) -> bool {
-    let mut all = user_settings(user_dir).into_iter().chain(repository_files(args, cwd).map(|file| read(&file)));
+    let mut all = files(user_dir, roots(args, cwd)).into_iter().map(|(file, _)| read(&file));
     args.has("deny-tool deny-url") || all.any(|settings| !items_of(&settings["deniedUrls"]).is_empty())
 }
 

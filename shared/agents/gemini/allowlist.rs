@@ -16,6 +16,8 @@ use live_os::lines;
 
 /// A rule with any other key has a condition that no pattern can express.
 const UNDERSTOOD: &str = "toolName commandPrefix mcpName decision priority modes denyMessage allowRedirection";
+/// They read files, but have no pattern name of their own.
+const SEARCHES: &str = "list_directory glob grep_search read_many_files";
 const LISTS: [(List, &str, &str); 3] = [
     (List::Deny, "exclude", "deny"),
     (List::Ask, "confirmationRequired", "ask_user"),
@@ -41,7 +43,8 @@ pub fn read(project: &Path) -> Result<Vec<Allowlist>> {
                 match LISTS.iter().find(|(.., decision)| rule.as_ref().is_some_and(|rule| rule.decision() == *decision))
                 {
                     Some((list, ..)) => add(&mut allowlist, *list, &table),
-                    None => allowlist.skipped.push(Value::from(table).to_string()),
+                    None if texts(&table, "decision") == ["allow"] => leave_out(&mut allowlist, List::Allow, &table),
+                    None => leave_out(&mut allowlist, List::Deny, &table),
                 }
             }
             found.push(allowlist);
@@ -50,36 +53,68 @@ pub fn read(project: &Path) -> Result<Vec<Allowlist>> {
     Ok(found)
 }
 
-fn add(allowlist: &mut Allowlist, list: List, rule: &Table) {
-    let texts = |key: &str| match rule.get(key) {
+fn texts<'a>(rule: &'a Table, key: &str) -> Vec<&'a str> {
+    match rule.get(key) {
         Some(Value::Array(items)) => items.iter().filter_map(Value::as_str).collect(),
         single => Vec::from_iter(single.and_then(Value::as_str)),
-    };
-    let (tools, prefixes, modes) = (texts("toolName"), texts("commandPrefix"), texts("modes"));
-    let server = texts("mcpName").pop();
-    let is_for_every_tool = server.is_none() && tools.contains(&"*");
+    }
+}
+
+fn add(allowlist: &mut Allowlist, list: List, rule: &Table) {
+    let (tools, prefixes, modes) = (tools(list, rule), texts(rule, "commandPrefix"), texts(rule, "modes"));
     if !rule.keys().all(|key| is_listed(UNDERSTOOD, key))
         || !(modes.is_empty() || modes.contains(&"default"))
-        || is_for_every_tool
+        || tools.iter().any(|tool| tool == "*")
     {
-        return allowlist.skipped.push(Value::from(rule.clone()).to_string());
+        return leave_out(allowlist, list, rule);
     }
     for prefix in &prefixes {
         allowlist.add_prefix(list, &Vec::from_iter(prefix.split_whitespace()));
     }
-    let tools = if tools.is_empty() && server.is_some() { vec!["*"] } else { tools };
-    for tool in tools.into_iter().filter(|_| prefixes.is_empty()) {
+    tools.iter().filter(|_| prefixes.is_empty()).for_each(|tool| allowlist.add(list, tool));
+}
+
+fn leave_out(allowlist: &mut Allowlist, list: List, rule: &Table) {
+    let tools = tools(list, rule);
+    let reads = tools.iter().any(|tool| is_listed(SEARCHES, tool)).then_some("Read");
+    let tools = Vec::from_iter(tools.iter().map(String::as_str).chain(reads));
+    allowlist.leave_out(list, &tools, Value::from(rule.clone()).to_string());
+}
+
+/// The tools that a rule is about, as patterns name them.
+fn tools(list: List, rule: &Table) -> Vec<String> {
+    let (mut tools, server) = (texts(rule, "toolName"), texts(rule, "mcpName").pop());
+    if tools.is_empty() {
+        tools.push(if rule.contains_key("commandPrefix") { SHELL } else { "*" });
+    }
+    let name = |tool: &str| {
+        let tool = if list == List::Allow { tool } else { current_name(tool) };
         let mcp =
             tool.strip_prefix(MCP_PREFIX).and_then(|rest| rest.split_once('_')).or(server.map(|server| (server, tool)));
-        let pattern = match (tool, mcp) {
-            (_, Some((server, tool))) => &format!("mcp__{server}__{tool}"),
-            (SHELL, _) => "Bash",
-            ("write_file" | "replace", _) => "Edit",
-            ("read_file", _) => "Read",
-            ("web_fetch", _) => "WebFetch",
-            ("google_web_search", _) => "WebSearch",
-            _ => tool,
-        };
-        allowlist.add(list, pattern);
+        match (tool, mcp) {
+            (_, Some((server, tool))) => format!("mcp__{server}__{tool}"),
+            (SHELL, _) => "Bash".into(),
+            ("write_file" | "replace", _) => "Edit".into(),
+            ("read_file", _) => "Read".into(),
+            ("web_fetch", _) => "WebFetch".into(),
+            ("google_web_search", _) => "WebSearch".into(),
+            _ => tool.into(),
+        }
+    };
+    tools.into_iter().map(name).collect()
+}
+
+/// Gemini also excludes a tool by its class or its former name, which no call carries.
+fn current_name(tool: &str) -> &str {
+    match tool {
+        "WriteFileTool" | "EditTool" => "write_file",
+        "ReadFileTool" => "read_file",
+        "ReadManyFilesTool" => "read_many_files",
+        "LSTool" => "list_directory",
+        "GlobTool" => "glob",
+        "GrepTool" | "RipGrepTool" | "search_file_content" => "grep_search",
+        "WebFetchTool" => "web_fetch",
+        "WebSearchTool" => "google_web_search",
+        other => other,
     }
 }

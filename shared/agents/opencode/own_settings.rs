@@ -22,7 +22,13 @@ pub fn files_in(folder: &Path) -> [PathBuf; 2] {
     ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name))
 }
 
-pub fn read(file: &Path) -> Result<Value> {
+/// Only the user's folder can have a `config.json`.
+pub fn user_files() -> Result<Vec<PathBuf>> {
+    let folder = user_dir()?;
+    Ok([folder.join("config.json")].into_iter().chain(files_in(&folder)).collect())
+}
+
+fn read(file: &Path) -> Result<Value> {
     let parse = || anyhow::Ok(jsonc_parser::parse_to_serde_value(&lines::read_file(file)?, &Default::default())?);
     parse().with_context(|| format!("cannot read {}", file.display()))
 }
@@ -32,9 +38,9 @@ pub fn read(file: &Path) -> Result<Value> {
 pub fn agents(folder: &Path, given: Value, var: impl Fn(&str) -> Option<OsString>) -> Result<BTreeSet<[String; 2]>> {
     let (user_dir, home) = (user_dir()?, env::user_home()?);
     let mut folders = Vec::from_iter(folder.ancestors().chain([&*home]).map(|above| above.join(".opencode")));
-    folders.extend(var("OPENCODE_CONFIG_DIR").map(|named| folder.join(named)).into_iter().chain([user_dir.clone()]));
+    folders.extend(var("OPENCODE_CONFIG_DIR").map(|named| folder.join(named)).into_iter().chain([user_dir]));
     let files = folders.iter().map(PathBuf::as_path).chain(folder.ancestors()).flat_map(files_in);
-    let files = files.chain([user_dir.join("config.json")]).chain(var("OPENCODE_CONFIG").map(|file| folder.join(file)));
+    let files = files.chain(user_files()?).chain(var("OPENCODE_CONFIG").map(|file| folder.join(file)));
     let mut found = BTreeSet::new();
     // OpenCode itself reports a file that cannot be read.
     for settings in files.filter_map(|file| read(&file).ok()).chain([given]) {

@@ -38,7 +38,10 @@ pub fn run(store: &Store, args: Args) -> Result<()> {
     for agent in agents {
         let found = agent.allowlists(&folder).inspect_err(program::print_error);
         has_failed |= found.is_err();
-        for allowlist in found.into_iter().flatten().filter(|found| !found.is_of_project || project.is_some()) {
+        let mut found = found.unwrap_or_default();
+        found.retain(|found| !found.is_of_project || project.is_some());
+        Allowlist::withhold_unbounded(&mut found);
+        for allowlist in found {
             let scope = project.as_deref().filter(|_| allowlist.is_of_project || args.project);
             offered |= offer(store, allowlist, scope, args.yes)?;
         }
@@ -61,7 +64,7 @@ fn offer(store: &Store, allowlist: Allowlist, project: Option<&str>, yes: bool) 
         known.push(Rule::Pattern { list: *list, pattern: pattern.clone() });
         !known[..known.len() - 1].contains(&known[known.len() - 1])
     });
-    if new.is_empty() && allowlist.skipped.is_empty() {
+    if new.is_empty() && allowlist.skipped.is_empty() && allowlist.withheld.is_empty() {
         return Ok(false);
     }
     let mut shown = paint(BOLD, &text::visible(&output::folder(&allowlist.file.to_string_lossy()))) + "\n";
@@ -71,6 +74,11 @@ fn offer(store: &Store, allowlist: Allowlist, project: Option<&str>, yes: bool) 
     }
     for rule in &allowlist.skipped {
         shown += &paint(DIM, &format!("  left out, since no pattern says the same: {}", text::one_line(rule, 200)));
+        shown += "\n";
+    }
+    for pattern in &allowlist.withheld {
+        let pattern = text::one_line(&pattern.to_string(), 200);
+        shown += &paint(DIM, &format!("  left out, since an ask or deny that may limit it is too: allow {pattern}"));
         shown += "\n";
     }
     output::styled(&shown)?;

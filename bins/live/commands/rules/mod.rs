@@ -63,7 +63,7 @@ enum Action {
         #[arg(long, short)]
         yes: bool,
     },
-    /// Offer the rules that you have in Claude Code, Codex and Gemini CLI
+    /// Offer the rules that you have in Claude Code, Codex, Gemini CLI, Copilot CLI, OpenCode and Qwen Code
     Import(import::Args),
 }
 
