@@ -35,7 +35,9 @@ fn oversized_bodies_are_refused_unread_and_stalled_clients_hold_nobody_up() {
     owner
         .send("POST", &asking.path("/messages"), json!({ "id": "1", "text": "x".repeat(300_000) }))
         .refused(413, "at most");
-    owner.try_send("POST", &asking.path("/messages"), &[], &[b'['; 100_000]).unwrap().refused(400, "JSON");
+    for (depth, status) in [(1000, 400), (100_000, 413)] {
+        owner.try_send("POST", &asking.path("/messages"), &[], &vec![b'['; depth]).unwrap().refused(status, "JSON");
+    }
 
     let halves = ["Content-Len", "Content-Length: 5000\r\n\r\n{"];
     let _stalled = Vec::from_iter((0..40).map(|number| start(&asking.path("/messages"), halves[number % 2])));
