@@ -21,6 +21,8 @@ pub fn on(stage: &Stage) -> Rehearsal {
             ("ANTHROPIC_BASE_URL", stage.url.into()),
             ("ANTHROPIC_API_KEY", KEY.into()),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".into()),
+            // Its terminal would fetch a plugin marketplace from GitHub into a new home.
+            ("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1".into()),
         ],
         shell_tools: &[("Bash", |command| json!({"command": command}))],
         ..Rehearsal::default()
