@@ -224,7 +224,7 @@ async fn attend(hub: &Arc<Hub>, link: &Arc<Link>, id: &str, was_on_screen: bool)
         );
         let (on_screen, any_waits) = (watchers::on_screen(&sql, &id)?, calls::any_waits(&sql, &link_id)?);
         drop(sql);
-        Ok((on_screen, if any_waits { hub.db.write_quickly(|tx| calls::take(tx, &link_id))? } else { Vec::new() }))
+        Ok((on_screen, if any_waits { hub.db.write(|tx| calls::take(tx, &link_id))? } else { Vec::new() }))
     };
     let (on_screen, waiting) = hub.in_turn(look).await?;
     for (id, request) in waiting {

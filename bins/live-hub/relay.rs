@@ -58,7 +58,7 @@ impl Relay {
                 "session": context.session.as_ref().map(|session| &session.id),
             });
             let (key, now) = (format!("{entry} {}", clock::now() / AUDIT_PERIOD), clock::now());
-            hub.db.write_quickly(|tx| audit::record_once(tx, &key, &machine.member, now, &entry))?;
+            hub.db.write(|tx| audit::record_once(tx, &key, &machine.member, now, &entry))?;
         }
         let call = Call {
             id: 0,
@@ -93,17 +93,14 @@ impl Relay {
             let names = Arc::clone(&names);
             let look = move |hub: &Hub| {
                 let (id, machine, link) = &*names;
-                hub.db.write_quickly(|tx| {
-                    Ok(match calls::collect(tx, id)? {
-                        Some((status, body)) => Some(Ok(links::response(status, body))),
-                        None if calls::withdraw(tx, id)? => Some(Err(links::offline())),
-                        None => {
-                            let is_linked =
-                                machines::get(tx, machine)?.is_some_and(|found| found.link.as_ref() == Some(link));
-                            (!is_linked).then(|| Ok(links::unconfirmed()))
-                        }
-                    })
-                })
+                if let Some((status, body)) = hub.db.write_quickly(|tx| calls::collect(tx, id))? {
+                    return Ok(Some(Ok(links::response(status, body))));
+                }
+                if hub.db.write(|tx| calls::withdraw(tx, id))? {
+                    return Ok(Some(Err(links::offline())));
+                }
+                let found = machines::get(&hub.db.read()?, machine)?;
+                Ok(found.is_none_or(|found| found.link.as_ref() != Some(link)).then(|| Ok(links::unconfirmed())))
             };
             match hub.blocking(look).await {
                 Ok(None) => {}

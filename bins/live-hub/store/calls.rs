@@ -1,4 +1,7 @@
 //! Calls that one hub passes to another. Each is for one link, so none waits for a machine to come back.
+//!
+//! Taking or withdrawing a call must wait for the disk. If a crash of the database undid either, the call could be
+//! served twice, or after its caller was told that nothing was done.
 
 use anyhow::Result;
 use live_model::clock::{self, Millis};

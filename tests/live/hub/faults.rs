@@ -204,3 +204,29 @@ fn any_hub_of_one_database_serves_a_machine_that_another_holds() {
     wait_until_online(&second, &scene.id, true);
     assert_eq!((machine.pending().len(), hub.count("calls")), (1, 0));
 }
+
+/// A call that the database forgot as taken would be served twice, or be reported as not done.
+#[test]
+fn a_crash_of_postgresql_forgets_neither_that_a_call_was_taken_nor_its_audit_entry() {
+    let (mut hub, machine) = (Hub::start(Storage::Postgres, &[]), World::new());
+    let (member, scene) = (hub.join(&machine, "dev", &[]), machine.scene("storm"));
+    caught_up(&machine, &member, &scene.id);
+    let (mut other, url) = hub.another();
+    for sql in ["ALTER SYSTEM SET wal_writer_delay = '10s'", "SELECT pg_reload_conf()", "CHECKPOINT"] {
+        hub.postgres.as_ref().unwrap().client().batch_execute(sql).unwrap();
+    }
+    machine.signal_named("live-serve", Signal::STOP);
+    let (client, path) = (Client::new(&url, member.token.as_deref()), format!("/api/sessions/{}/messages", scene.id));
+    let sender = std::thread::spawn(move || client.try_send("POST", &path, &[], br#"{"text": "once"}"#).is_ok());
+    wait_until("the call to be taken", || hub.count("calls WHERE taken = 1") == 1);
+    other.signal(Signal::KILL);
+    other.wait();
+    hub.kill();
+    let postgres = hub.postgres.as_mut().unwrap();
+    postgres.crash();
+    postgres.resume(&hub.world);
+    assert_eq!(hub.count("calls WHERE taken = 1"), 1);
+    assert!(hub.run(&["audit"]).json().iter().any(|entry| entry["action"] == "call"));
+    assert!(!sender.join().unwrap());
+    machine.signal_named("live-serve", Signal::CONT);
+}
