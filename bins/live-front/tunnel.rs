@@ -168,3 +168,16 @@ impl Drop for Tunnel {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_that_opens_no_route_in_time_is_given_up_with_its_last_line() {
+        let (sender, events) = std::sync::mpsc::sync_channel(3);
+        ["Starting", "Retrying", ""].into_iter().for_each(|line| sender.send(Event::Line(line.into())).unwrap());
+        let found = read_until(&CLOUDFLARED, &events, Duration::from_millis(10), |_| None::<()>);
+        assert_eq!(found.unwrap(), Err("Retrying".into()));
+    }
+}

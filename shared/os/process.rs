@@ -216,3 +216,20 @@ pub fn raise_descriptor_limit() {
     let current = limit.current.map(|current| current.max(wanted));
     let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_that_runs_too_long_is_killed_with_what_it_started() {
+        let (mut reader, writer) = std::io::pipe().unwrap();
+        let mut command = Command::new("/bin/sh");
+        pass_descriptor(command.args(["-c", "sleep 3600 & sleep 3600"]), &writer);
+        let error = output_with_timeout(&mut command, b"", std::time::Duration::from_millis(50)).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::TimedOut);
+        drop(writer);
+        // The pipe ends only when every process that holds it has.
+        assert_eq!(reader.read(&mut [0]).unwrap(), 0);
+    }
+}

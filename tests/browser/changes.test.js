@@ -167,3 +167,21 @@ pageTest("a phone undoes a turn and a file, redoes it, and is told of a conflict
   await checkView(page);
   assert.match(world.read(edited), /pounds/);
 });
+
+pageTest("files start folded past 400 lines each, 2,000 lines or 25 files", DESK, async ({ world, open }) => {
+  const { session } = await claudeAtWork(world);
+  world.write("long.sh", "seq 401 > a; for name in b c d e f; do seq 400 > $name; done; echo > g");
+  world.write("many.sh", "for name in $(seq 10 35); do echo > $name; done");
+  const page = await open(session);
+  for (const [turn, script, count, folded] of [
+    [1, "long.sh", 7, ["a", "g"]],
+    [2, "many.sh", 26, ["35"]],
+  ]) {
+    await sendMessage(page, `[[run sh ${script}]] [[say Done.]]`);
+    await button(page, "Allow").click();
+    await link(page, `Turn ${turn} changed ${count} files`).click();
+    await see(page, `${count} files changed`);
+    assert.deepEqual(await texts(changes(page).locator('.file-name[aria-expanded="false"] code')), folded);
+    await link(page, "Timeline").click();
+  }
+});

@@ -28,6 +28,17 @@ fn a_backlog_that_does_not_fit_the_log_fails_no_answer() {
 }
 
 #[test]
+fn a_batch_ends_at_64_files_or_with_the_file_that_takes_it_past_256_kib() {
+    let world = World::new();
+    for (padding, expected) in [(0, 64), (100 << 10, 3)] {
+        let scene = world.scene("behind");
+        backlog(&scene, expected + 1, padding);
+        scene.store.add_spooled_batch(&scene.id).unwrap();
+        assert_eq!(scene.store.session(&scene.id).unwrap().last_seq - 1, expected as i64);
+    }
+}
+
+#[test]
 fn a_backlog_is_imported_in_batches_and_in_order() {
     let world = World::new();
     let (behind, other) = (world.scene("behind"), world.scene("other"));

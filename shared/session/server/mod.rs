@@ -255,6 +255,6 @@ mod tests {
         let listener = super::bind(0).unwrap();
         let _client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
         let (accepted, _) = listener.accept().unwrap();
-        assert!(accepted.nodelay().unwrap() && accepted.write_timeout().unwrap().is_some());
+        assert!(accepted.nodelay().unwrap() && accepted.write_timeout().unwrap() == Some(super::WRITE_TIMEOUT));
     }
 }
