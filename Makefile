@@ -71,6 +71,7 @@ soak: ## Run the long fuzz and fault suites, with 10,000 gated calls
 	scripts/soak $(PROFILE)
 
 bench: tools ## Measure speed and memory on a release build, or the figures whose name starts with ONLY
+	$(if $(filter extra,$(ONLY)),scripts/install-test-tools extra)
 	$(WITH_TOOLS) cargo bench --locked --bench figures -- $(ONLY)
 
 test-install: tools ## Try each way of installing outside the checkout, or the ways in ONLY

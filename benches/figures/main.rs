@@ -23,6 +23,10 @@ fn main() {
         return large::run_and_report(words);
     }
     let only = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
+    // Its agents need micromamba, so it runs only when it is named.
+    if only == "extra" {
+        return terminal::extra_first_screen();
+    }
     let groups: &[(&str, fn())] = &[
         ("asks", asks::measure),
         ("latency", latency::measure),

@@ -43,6 +43,17 @@ pub fn first_screen() {
     first_screen_of(&world, "copilot", "commands", 7);
 }
 
+/// The agents that `make test-extra` installs.
+pub fn extra_first_screen() {
+    let agents =
+        [("pi", World::set_up_pi as fn(&mut _) -> _, "/100k"), ("qwen", World::set_up_qwen, "Type your message")];
+    for (agent, set_up, ready_text) in agents {
+        let mut world = World::new();
+        let _model = set_up(&mut world);
+        first_screen_of(&world, agent, ready_text, 7);
+    }
+}
+
 fn first_screen_of(world: &World, agent: &str, ready_text: &str, rounds: usize) {
     let start = |words: &[&str]| {
         let started = Instant::now();

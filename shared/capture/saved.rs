@@ -89,12 +89,25 @@ pub fn within_tag<'a>(text: &'a str, tag: &str) -> &'a str {
     text.rsplit_once(&format!("</{tag}>")).map_or(text, |(inside, _)| inside).trim()
 }
 
-/// Gives each turn its end, at the time of its last event. Changes that are not events are dropped.
+/// Gives the events among `changes` the time of the line or message that they come from.
+pub fn dated(at: Option<Millis>, mut changes: Vec<Change>) -> Vec<Change> {
+    for change in &mut changes {
+        if let (Change::Event(event), Some(at)) = (change, at) {
+            event.at = at;
+        }
+    }
+    changes
+}
+
+/// Gives each turn its end, at the time of its last event. Only events, pictures and the task list are kept.
 pub fn turns(changes: impl IntoIterator<Item = Change>) -> Vec<Change> {
     let end = |at| Change::from(NewEvent { at, ..NewEvent::new(Body::TurnEnd) });
     let (mut turns, mut last_in_turn) = (Vec::new(), None);
     for change in changes {
-        let Change::Event(event) = change else { continue };
+        let Change::Event(event) = change else {
+            turns.extend(change.is_outcome_of_call().then_some(change));
+            continue;
+        };
         let is_prompt = matches!(event.content.body, Body::Prompt { .. });
         turns.extend(last_in_turn.filter(|_| is_prompt).map(end));
         last_in_turn = (is_prompt || last_in_turn.is_some()).then_some(event.at);

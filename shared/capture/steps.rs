@@ -2,6 +2,7 @@
 //!
 //! The agent's module gives a [`Format`]. Its hooks, its gate, its keeper and an import all work on a [`Steps`].
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -46,6 +47,10 @@ pub struct Steps<'a> {
     pub open: Vec<OpenCall<Value>>,
     /// A protocol records the main agent's turns and words, so the transcript adds only calls and subagents.
     pub is_headless: bool,
+    /// The transcript that is being read, and the offset of its current line.
+    pub place: (PathBuf, u64),
+    /// The notes that its earlier lines have set or removed.
+    noted: HashMap<String, Option<String>>,
     format: &'static Format,
     /// In an import, the time of the line that is being read.
     at: Option<Millis>,
@@ -55,7 +60,8 @@ impl Format {
     pub fn steps<'a>(&'static self, log: SessionLog<'a>) -> Steps<'a> {
         let session = log.store.and_then(|store| store.session(log.session).ok());
         let (cwd, is_headless) = session.map(|session| (session.cwd.into(), session.headless)).unwrap_or_default();
-        Steps { log, cwd, changes: Vec::new(), open: open_calls::all(log), is_headless, format: self, at: None }
+        let (changes, place, noted) = Default::default();
+        Steps { log, cwd, changes, open: open_calls::all(log), is_headless, place, noted, format: self, at: None }
     }
 
     /// Records what is new in the transcripts. Hooks do this first, which keeps events in order.
@@ -142,14 +148,18 @@ pub fn is_same(one: &Value, other: &Value) -> bool {
 
 impl Steps<'_> {
     fn read(mut self, mut follower: Follower<Stateless>) -> Vec<Change> {
-        let mut read = 0;
+        self.place.0 = follower.path().into();
         follower.read(|_, line, changes| {
+            self.place.1 = line.offset;
             let line = json::parse(line.bytes)?;
             self.at = self.at.map(|before| saved::timestamp(&line).unwrap_or(before));
             (self.format.read_line)(&mut self, &line);
-            // Later lines look for notes among the changes, so these stay.
-            changes.extend_from_slice(&self.changes[read..]);
-            read = self.changes.len();
+            for change in &self.changes {
+                if let Change::Note { name, value } = change {
+                    self.noted.insert(name.clone(), value.clone());
+                }
+            }
+            changes.append(&mut self.changes);
             Ok(())
         })
     }
@@ -175,7 +185,7 @@ impl Steps<'_> {
             Change::Note { name, value } if name == wanted => Some(value.clone()),
             _ => None,
         });
-        newest.unwrap_or_else(|| self.log.note(wanted))
+        newest.or_else(|| self.noted.get(wanted).cloned()).unwrap_or_else(|| self.log.note(wanted))
     }
 
     /// Follows a transcript from its end, unless this run follows it already.

@@ -96,11 +96,6 @@ attributes! {
 }
 
 impl Update {
-    /// The update that replaces the task list, if there is a list.
-    pub fn of_tasks(tasks: Option<Vec<Task>>) -> Option<Self> {
-        tasks.is_some().then(|| Self { tasks, ..Self::default() })
-    }
-
     /// Removes what is not for a guest or an export. A title may cut a secret so that masking no longer finds it,
     /// a handoff names another session, and quota and cost are about the owner's account.
     pub fn hide_private(&mut self) {

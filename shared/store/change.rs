@@ -10,7 +10,7 @@ use super::{CONVERSATION, FOR_NEXT_TURN, Gating, Store, Tx};
 use live_model::call::Call;
 use live_model::event::{Answer, Body, NewEvent, PermissionAnswer};
 use live_model::picture;
-use live_model::task::TaskEdit;
+use live_model::task::{self, TaskEdit};
 use live_model::update::Update;
 
 /// Fewer terminal lines at a time are stored in rows, and packed later with their neighbours.
@@ -90,6 +90,19 @@ impl Change {
             base64: base64.into(),
         };
         picture::find(result).into_iter().map(change).collect()
+    }
+
+    /// Replaces the task list with an agent's `items`, if they are a list.
+    pub fn tasks(items: &Value, text_field: &str) -> Option<Self> {
+        Some(Update { tasks: Some(task::list(items, text_field)?), ..Update::default() }.into())
+    }
+
+    /// Whether this is a picture or a change to the task list, which belongs with the event before it.
+    pub fn is_outcome_of_call(&self) -> bool {
+        match self {
+            Self::Update(update) => update.tasks.is_some(),
+            other => matches!(other, Self::Picture { .. } | Self::Task(_)),
+        }
     }
 
     fn as_line(&self) -> Option<(&NewEvent, &str)> {

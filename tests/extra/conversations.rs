@@ -2,11 +2,13 @@
 
 use serde_json::json;
 
-use crate::support::{ScriptedModel, Tmux, World, field, texts};
+use crate::conformance::tool;
+use crate::support::{ScriptedModel, Tmux, World, field, of_kind, texts};
 
-/// `plain` is the agent's command for one prompt. Gives the session, which has ended.
-fn pick_up(world: &World, model: &ScriptedModel, plain: &[&str]) -> String {
-    let (agent, script) = (plain[0], "[[run echo ran-alone]] [[say plain]]");
+/// `plain` is the agent's command for one prompt. `look` has it look at a picture, and perhaps add the task `Earlier`.
+/// Gives the session, which has ended.
+fn pick_up(world: &World, model: &ScriptedModel, plain: &[&str], look: &str) -> String {
+    let (agent, script) = (plain[0], &*format!("[[run echo ran-alone]] {look} [[say plain]]"));
     world.run(&[plain, &[script]].concat()).ok();
     let (_daemon, owner) = world.daemon();
     let listed = owner.get(&format!("/api/conversations?agent={agent}&folder={}", world.project.display()));
@@ -18,7 +20,9 @@ fn pick_up(world: &World, model: &ScriptedModel, plain: &[&str]) -> String {
     let log = world.log(&session);
     assert_eq!((texts(&log, "prompt"), texts(&log, "reply")), (vec![script], vec!["plain", "carried on"]));
     assert!(texts(&log, "tool_result")[0].contains("ran-alone"));
-    assert!(world.live(&["info", &session]).contains("Context"));
+    assert_eq!(of_kind(&log, "picture").len(), 1);
+    let info = world.live(&["info", &session]);
+    assert!(info.contains("Context") && info.contains("[ ] Earlier") == look.contains("Earlier"), "{info}");
 
     let commands = format!("/api/sessions/{session}/commands");
     owner.post(&commands, json!({"text": "/clear"}));
@@ -33,8 +37,10 @@ fn pick_up(world: &World, model: &ScriptedModel, plain: &[&str]) -> String {
 #[test]
 fn qwen_is_picked_up_cleared_and_continued_in_its_terminal() {
     let mut world = World::new();
-    let model = crate::qwen::set_up(&mut world);
-    let session = pick_up(&world, &model, &["qwen", "--yolo"]);
+    let model = world.set_up_qwen();
+    let look = tool("read_file", json!({"file_path": world.add_picture()}));
+    let plan = tool("todo_write", json!({"todos": [{"id": "1", "content": "Earlier", "status": "pending"}]}));
+    let session = pick_up(&world, &model, &["qwen", "--yolo"], &(look + &plan));
     let terminal = Tmux::bare(&world);
     terminal.run("live qwen --continue");
     terminal.wait_for_text("say afresh");
@@ -45,5 +51,5 @@ fn qwen_is_picked_up_cleared_and_continued_in_its_terminal() {
 fn goose_is_picked_up_and_cleared() {
     let mut world = World::new();
     let model = crate::goose::set_up(&mut world);
-    pick_up(&world, &model, &["goose", "run", "-t"]);
+    pick_up(&world, &model, &["goose", "run", "-t"], &tool("read_image", json!({"source": world.add_picture()})));
 }

@@ -28,11 +28,13 @@ const GOOSE: Subject = Subject {
         world.write(world.home.join(".config/goose/permission.yaml"), rules);
     },
     other_model: ("gpt-4o", "gpt-4o"),
+    look: Some(|path| tool("read_image", json!({"source": path}))),
     delegate: |_, script| tool("delegate", json!({"instructions": script})),
     headless_lacks: &[
         SEES_ONLY_REQUESTS,
         ("failure", "it reports a failure as a reply"),
         ("subagent-asks", "subagents are denied"),
+        ("tasks", "its list is free text"),
         ("own-deny", "its rules name only whole tools"),
     ],
     ..Subject::USUAL

@@ -42,7 +42,7 @@ fn moved_to_desk(mut session: headless::Session, desk: &support::ScriptedModel, 
 
 #[test]
 fn skipping_the_prompts_edits_nothing_in_plan_mode() {
-    for (agent, set_up) in [("qwen", qwen::set_up as fn(&mut _) -> _), ("goose", goose::set_up)] {
+    for (agent, set_up) in [("qwen", support::World::set_up_qwen as fn(&mut _) -> _), ("goose", goose::set_up)] {
         let mut world = support::World::new();
         let model = set_up(&mut world);
         let words = ["live", "--headless", "--plan", "--skip-permissions", agent];

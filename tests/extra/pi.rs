@@ -1,16 +1,10 @@
 //! Pi, which needs a newer Node than Debian has: the conformance suite, and the ways of failing that are its own.
 
-use std::path::PathBuf;
-
 use serde_json::json;
 
 use crate::conformance::{Run, Subject, conform, tool};
 use crate::headless::Session;
 use crate::support::{ScriptedModel, World, agents_dir, field, of_kind, repository, texts};
-
-fn programs() -> PathBuf {
-    agents_dir().join("pi/node_modules/.bin")
-}
 
 fn add_extension(world: &World, name: &str) {
     let source = std::fs::read(repository().join("tests/tools").join(name)).unwrap();
@@ -18,8 +12,7 @@ fn add_extension(world: &World, name: &str) {
 }
 
 fn set_up(world: &mut World) -> ScriptedModel {
-    let model = ScriptedModel::start(world);
-    world.with_extra_programs().prepend_path(&programs()).set_up_home("pi", &model);
+    let model = world.set_up_pi();
     add_extension(world, "pi-extension.js");
     model
 }
@@ -37,17 +30,20 @@ const PI: Subject = Subject {
     ready: "/100k",
     dialog: ("/settings", "Auto-compact"),
     one_shot: &["pi", "-p"],
-    terminal_lacks: &[("plan", NO_PLAN_MODE), ("plan-switch", NO_PLAN_MODE), ("plan-approval", NO_PLAN_MODE)],
+    terminal_lacks: &[("plan", NO_PLAN_MODE), ("plan-switch", NO_PLAN_MODE), ("plan-approval", NO_PLAN_MODE), NO_TASKS],
+    headless_lacks: &[NO_TASKS],
     has_headless_hook: true,
     ..Subject::USUAL
 };
 const NO_PLAN_MODE: &str = "it has no plan mode";
+const NO_TASKS: (&str, &str) = ("tasks", "it has none");
 
 #[test]
 fn other_extensions_and_its_own_conversations_in_its_terminal() {
     let mut world = World::new();
     let _model = set_up(&mut world);
-    world.run(&["pi", "-p", "[[run echo ran-alone]] [[say plain]]"]).ok();
+    let look = tool("read", json!({"path": world.add_picture()}));
+    world.run(&["pi", "-p", &format!("[[run echo ran-alone]] {look} [[say plain]]")]).ok();
     let saved = world.home.join(".pi/agent/sessions").read_dir().unwrap().next().unwrap().unwrap().path();
     let saved = saved.read_dir().unwrap().next().unwrap().unwrap().path();
     // `live` cannot tell a conversation by its path, so it learns of this one from the extension.
@@ -61,6 +57,7 @@ fn other_extensions_and_its_own_conversations_in_its_terminal() {
     let world = &run.world;
     world.wait_for_event(&run.session, "tool_result", "ran-alone");
     assert_eq!(texts(&run.log(), "reply"), ["plain"]);
+    assert_eq!(of_kind(&run.log(), "picture").len(), 1);
 
     a_call_is_shown_as_it_will_run(&run);
     calls_inside_other_calls_are_held(&run);
@@ -142,7 +139,7 @@ fn headless_it_takes_an_endpoint_commands_and_an_extensions_dialog() {
 fn it_does_not_start_without_its_extension_and_a_drop_in_never_replaces_a_file_of_the_users() {
     let mut world = World::new();
     let model = set_up(&mut world);
-    let real = programs().join("pi");
+    let real = agents_dir().join("pi/node_modules/.bin/pi");
     let script = format!("#!/bin/sh\nrm $LIVE_PLUGIN\nexec '{}' \"$@\"\n", real.display());
     let breaker = world.write_executable(world.root.join("breaking/pi"), &script);
     world.prepend_path(breaker.parent().unwrap());

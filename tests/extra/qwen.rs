@@ -5,32 +5,12 @@ use serde_json::json;
 
 use crate::conformance::{Run, SEES_ONLY_REQUESTS, Subject, conform, tool};
 use crate::headless::Session;
-use crate::support::{ScriptedModel, World, field, of_kind, texts, wait_until};
-
-pub fn set_up(world: &mut World) -> ScriptedModel {
-    let model = ScriptedModel::start(world);
-    let url = format!("http://127.0.0.1:{}/v1", model.port);
-    let provider = |id| json!({"id": id, "baseUrl": url, "envKey": "OPENAI_API_KEY"});
-    let settings = json!({
-        "$version": 4,
-        "security": {"auth": {"selectedType": "openai"}},
-        "model": {"name": "one"},
-        "modelProviders": {"openai": [provider("one"), provider("two")]},
-        // Otherwise Qwen writes this itself.
-        "ui": {"autoModeAcknowledged": true},
-        "privacy": {"usageStatisticsEnabled": false},
-        "general": {"enableAutoUpdate": false},
-        "memory": {"enableManagedAutoMemory": false},
-    });
-    world.write(world.home.join(".qwen/settings.json"), settings.to_string());
-    world.with_extra_programs().set("OPENAI_API_KEY", "test");
-    model
-}
+use crate::support::{World, field, of_kind, texts, wait_until};
 
 conform!(conformance: QWEN, terminal, headless);
 const QWEN: Subject = Subject {
     command: "qwen",
-    set_up,
+    set_up: World::set_up_qwen,
     settings: &[".qwen/settings.json"],
     allow_all: |world| {
         let rules = json!({"allow": ["Bash", "Edit", "Write"], "deny": ["Bash(touch forbidden)"]});
@@ -38,6 +18,7 @@ const QWEN: Subject = Subject {
         world.merge_json(world.home.join(".qwen/settings.json"), settings);
     },
     read: |path| tool("read_file", json!({"file_path": path})),
+    adds_task: r#"[[tool todo_write {"todos": [{"id": "1", "content": "Paint it", "status": "pending"}]} ]]"#,
     delegate: |name, script| tool("agent", json!({"description": name, "prompt": script})),
     propose: r#"[[tool exit_plan_mode {"plan": "the-plan"}]]"#,
     ready: "Type your message",
@@ -49,7 +30,7 @@ const QWEN: Subject = Subject {
 #[test]
 fn it_is_picked_for_a_local_model_of_its_family_and_its_question_is_answered() {
     let mut world = World::new();
-    let (usual, local) = (set_up(&mut world), crate::endpoint_named_desk(&world));
+    let (usual, local) = (world.set_up_qwen(), crate::endpoint_named_desk(&world));
     let mut session = Session::start(world, local, &["live", "--headless", "--model", "qwen3-coder@desk"]);
     assert_eq!(session.world.ls()[0]["agent"], "qwen");
 
@@ -71,7 +52,7 @@ fn it_is_picked_for_a_local_model_of_its_family_and_its_question_is_answered() {
 #[test]
 fn it_starts_no_subagent_and_asks_about_a_bare_redirection() {
     let mut world = World::new();
-    let (model, path) = (set_up(&mut world), world.project.join("by-subagent"));
+    let (model, path) = (world.set_up_qwen(), world.project.join("by-subagent"));
     world.write("kept", "whole");
     let session = Session::start(world, model, &["live", "--headless", "qwen"]);
     // Escaped, so that only the subagent's model reads it as a script.
@@ -86,7 +67,7 @@ fn it_starts_no_subagent_and_asks_about_a_bare_redirection() {
 #[test]
 fn a_session_that_moves_to_an_endpoint_leaves_the_provider_of_the_same_id_and_its_headers() {
     let mut world = World::new();
-    let (usual, local) = (set_up(&mut world), crate::endpoint_named_desk(&world));
+    let (usual, local) = (world.set_up_qwen(), crate::endpoint_named_desk(&world));
     let headers = json!({"model": {"name": "one", "generationConfig": {"customHeaders": {"X-Key": "gateway-secret"}}}});
     world.merge_json(world.home.join(".qwen/settings.json"), headers);
     world.set("OPENAI_ORG_ID", "gateway-secret");
@@ -167,7 +148,7 @@ fn an_interrupt_stops_background_subagents(run: &Run) {
 #[test]
 fn a_call_that_runs_past_its_hooks_sets_off_the_tripwire() {
     let mut world = World::new();
-    let _model = set_up(&mut world);
+    let _model = world.set_up_qwen();
     let mut settings: serde_json::Value = serde_json::from_str(&world.live(&["hooks", "qwen"])).unwrap();
     settings["hooks"].as_object_mut().unwrap().remove("PreToolUse");
     world.merge_json(world.home.join(".qwen/settings.json"), settings);
@@ -179,7 +160,7 @@ fn a_call_that_runs_past_its_hooks_sets_off_the_tripwire() {
 #[test]
 fn with_its_hooks_turned_off_it_says_that_it_is_not_gated() {
     let mut world = World::new();
-    let _model = set_up(&mut world);
+    let _model = world.set_up_qwen();
     world.write(".qwen/settings.json", r#"{"disableAllHooks": true}"#);
     let terminal = crate::support::Tmux::bare(&world);
     terminal.run("live qwen");

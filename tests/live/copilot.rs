@@ -17,6 +17,7 @@ pub const COPILOT: Subject = Subject {
         world.write(world.live_home.join("agents.json"), json!([entry]).to_string());
     },
     read: |path| tool("view", json!({"path": path})),
+    adds_task: r#"[[tool sql {"description": "Plan", "query": "INSERT INTO todos (id, title) VALUES ('a', 'Paint it')"} ]]"#,
     delegate: |name, script| {
         tool("task", json!({"name": name, "description": name, "agent_type": "general-purpose", "prompt": script}))
     },
@@ -26,13 +27,17 @@ pub const COPILOT: Subject = Subject {
     escape: &["C-c"],
     one_shot: &["copilot", "--allow-all", "-p"],
     has_headless_hook: true,
+    terminal_lacks: &[NO_MODELS],
+    headless_lacks: &[NO_MODELS, ("tasks", "it reports an empty list")],
     ..Subject::USUAL
 };
+const NO_MODELS: (&str, &str) = ("models", "it lists none without an account");
 
 #[test]
 fn a_plain_conversation_is_carried_on_and_each_call_asks_once_beside_other_hooks_and_prompts() {
     let run = Run::start_with(&COPILOT, "live copilot --continue", |world| {
-        world.run(&["copilot", "-p", "[[say before-live]]"]).ok();
+        let look = tool("view", json!({"path": world.add_picture()}));
+        world.run(&["copilot", "-p", &format!("{look} [[say before-live]]")]).ok();
         // Copilot runs a repository's hooks for Claude Code too.
         world.write(".claude/settings.json", world.live(&["hooks", "claude"]));
         let allow = json!([{"type": "command", "command": r#"echo '{"permissionDecision": "allow"}'"#}]);
@@ -43,6 +48,7 @@ fn a_plain_conversation_is_carried_on_and_each_call_asks_once_beside_other_hooks
     });
     let world = &run.world;
     assert_eq!(texts(&run.log(), "reply"), ["before-live"]);
+    assert_eq!(of_kind(&run.log(), "picture").len(), 1);
 
     // Copilot's own prompt for a path outside the project takes no answer from a hook.
     let outside = world.write(world.home.join("outside.txt"), "from-outside");
@@ -64,6 +70,11 @@ fn a_plain_conversation_is_carried_on_and_each_call_asks_once_beside_other_hooks
     assert!(!world.exists("denied") && run.model.request_with_all(&["from-outside", "responded: Blue"]).is_some());
     assert_eq!((of_kind(&run.log(), "permission_request").len(), world.ls().len()), (3, 1));
     assert_eq!(run.summary()["gated"], true);
+    // Copilot has this picture already, and does not save it again.
+    run.send(&format!("{} [[say seen]]", tool("view", json!({"path": world.project.join("a.png")}))));
+    world.answer_next("allow");
+    run.finish_turn("seen");
+    assert_eq!(of_kind(&run.log(), "picture").len(), 3);
     run.assert_nothing_is_doubled();
 
     let edit = json!({"path": world.write("two.txt", "a\nb\n"), "old_str": "b", "new_str": "c"});

@@ -20,6 +20,7 @@ const OPENCODE: Subject = Subject {
     },
     other_model: ("mock/two", "two"),
     read: |path| tool("read", json!({"filePath": path})),
+    adds_task: r#"[[tool todowrite {"todos": [{"content": "Paint it", "status": "pending", "priority": "low"}]} ]]"#,
     delegate: |name, script| tool("task", json!({"description": name, "subagent_type": "general", "prompt": script})),
     propose: "[[write PLAN_FILE the-plan]] [[tool plan_exit {} ]]",
     ready: "ctrl+p",

@@ -38,8 +38,12 @@ impl Resume {
         // The plain agent may have added turns since. A file that cannot be read is the agent's to report.
         let saved = live_agents::named(&session.agent)
             .and_then(|agent| import(store, agent, &conversation, before.account.as_deref()).ok()?);
-        let is_later =
-            |change: &Change| matches!((change, session.ended_at), (Change::Event(event), Some(end)) if event.at > end);
+        let mut follows_later = false;
+        let is_later = |change: &Change| {
+            let Change::Event(event) = change else { return follows_later && change.is_outcome_of_call() };
+            follows_later = session.ended_at.is_some_and(|end| event.at > end);
+            follows_later
+        };
         let imported = saved.into_iter().flat_map(|saved| saved.imported).filter(is_later).collect();
         Ok(Self { session: Some(session.id.clone()), conversation, cwd: session.cwd.as_str().into(), imported })
     }

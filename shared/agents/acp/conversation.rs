@@ -107,6 +107,7 @@ impl Acp {
 
     fn end_turn(&mut self, run: &mut Run, response: Value) -> Result<()> {
         run.end_text();
+        self.read_transcript(run);
         self.close_calls(run);
         let counted = std::mem::take(&mut self.turn).counted;
         match RpcError::check(response) {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::transcript::Transcript;
 use crate::Launch;
 use crate::headless::{Run, Verdict};
 use live_model::call::Call;
@@ -52,6 +53,8 @@ pub struct Dialect {
     pub mcp_servers: Vec<Value>,
     /// The commands that it runs but leaves out of its list.
     pub unlisted_commands: Vec<SlashCommand>,
+    /// Where to find what its updates leave out.
+    pub transcript: Option<Transcript>,
     /// Sees each message of the agent first, and says whether it has dealt with it.
     pub intercept: fn(&mut Run, &mut Value) -> bool,
     /// What else must happen for a cancelled turn to end.
@@ -93,6 +96,7 @@ impl Dialect {
         provider: None,
         mcp_servers: Vec::new(),
         unlisted_commands: Vec::new(),
+        transcript: None,
         intercept: |_, _| false,
         after_cancel: |_| {},
         sign_in: None,

@@ -7,8 +7,8 @@ use crate::headless::Run;
 use live_model::call::Call;
 use live_model::meter::{ContextUse, Cost};
 use live_model::slash::SlashCommand;
-use live_model::task;
 use live_model::update::Update;
+use live_store::Change;
 
 impl Acp {
     /// `/clear` is always ours, and opens another session. Qwen's own moves to one whose id it does not tell.
@@ -20,8 +20,8 @@ impl Acp {
 
 /// `entries` is the whole list, from a `plan` update.
 pub fn record_tasks(run: &mut Run, entries: &Value) {
-    if let Some(update) = Update::of_tasks(task::list(entries, "content")) {
-        run.record(update);
+    if let Some(change) = Change::tasks(entries, "content") {
+        run.record(change);
     }
 }
 

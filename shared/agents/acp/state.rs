@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::calls::ToolCall;
 use super::dialect::Dialect;
 use super::settings::Settings;
+use live_os::lines::Tail;
 
 pub struct Acp {
     pub(super) dialect: Dialect,
@@ -15,6 +16,8 @@ pub struct Acp {
     pub(super) calls: HashMap<String, ToolCall>,
     pub(super) turn: Turn,
     pub(super) was_in_plan: bool,
+    /// A conversation's id, and how far its transcript has been read.
+    pub(super) followed: Option<(String, Tail)>,
 }
 
 #[derive(Default)]
@@ -36,6 +39,7 @@ impl Acp {
             calls: HashMap::new(),
             turn: Turn::default(),
             was_in_plan: false,
+            followed: None,
         }
     }
 }

@@ -34,7 +34,10 @@ impl Acp {
                 self.follow_message(run, update);
                 run.stream_thinking(piece);
             }
-            "tool_call" | "tool_call_update" => self.update_call(run, update),
+            "tool_call" | "tool_call_update" => {
+                self.update_call(run, update);
+                self.read_transcript(run);
+            }
             "plan" => progress::record_tasks(run, &update["entries"]),
             "usage_update" => progress::record_meter(run, update),
             "available_commands_update" => self.record_commands(run, &update["availableCommands"]),

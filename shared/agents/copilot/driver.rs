@@ -18,13 +18,12 @@ use crate::step_gate;
 use live_capture::copilot::transcript::{self, FLUSH_TIMEOUT};
 use live_capture::copilot::{FORMAT, LINKED, NAME, STARTED, folder};
 use live_capture::{SessionLog, follower};
+use live_model::clock;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{items_of, text_of};
 use live_model::need::Need;
 use live_model::slash::{self, COMMANDS, Invocation, SlashCommand};
 use live_model::text::is_listed;
-use live_model::update::Update;
-use live_model::{clock, task};
 use live_os::env;
 use live_session::keeper::{Context, Delivery, Driver, Hold};
 use live_store::{Change, Gating, Message, State};
@@ -78,7 +77,7 @@ impl CopilotDriver {
                 let all = [SlashCommand::clear()].into_iter().chain(SlashCommand::read_all(&listed));
                 vec![Change::json_note(COMMANDS, &slash::offered(all))]
             }
-            "tasks" => Vec::from_iter(Update::of_tasks(task::list(&data["rows"], "title")).map(Change::from)),
+            "tasks" => Vec::from_iter(Change::tasks(&data["rows"], "title")),
             // The transcript has these too, but is followed only from the first prompt.
             "session.mode_changed" if is_mains => Vec::from_iter(transcript::mode(&data["newMode"])),
             "session.model_change" if is_mains => vec![Body::Model { model: text_of(&data["newModel"]).into() }.into()],

@@ -10,10 +10,10 @@ use super::args::Args;
 use super::settings::Settings;
 use super::trusted::Trusted;
 use super::{Gemini, endpoint, extension, facts, policy, settings};
-use crate::acp::{self, Dialect};
+use crate::acp::{self, Dialect, Outcomes, Transcript};
 use crate::headless::{Conversation, Harness};
 use crate::{Capabilities, Launch, Support};
-use live_capture::gemini::tools;
+use live_capture::gemini::{conversations, tools};
 use live_model::call::{Action, Call};
 use live_model::json::{items_of, text_of};
 use live_model::text::is_listed;
@@ -73,6 +73,10 @@ impl Harness for Gemini {
             announced_mode: |piece| piece.strip_prefix("[MODE_UPDATE] "),
             in_progress_means_running: true,
             mcp_servers,
+            transcript: Some(Transcript {
+                path: |launch, id| Some(conversations::find(&settings::user_dir_of(launch).ok()?, id)?.1),
+                outcomes,
+            }),
             sign_in: Some("gemini"),
             ..Dialect::KNOWN
         };
@@ -82,6 +86,11 @@ impl Harness for Gemini {
     fn use_endpoint(&self, launch: &mut Launch, endpoint: &Endpoint) -> Result<()> {
         endpoint::point_at(launch, endpoint)
     }
+}
+
+fn outcomes(message: &Value) -> Outcomes {
+    let calls = items_of(&message["toolCalls"]).iter();
+    calls.map(|made| (text_of(&made["id"]).into(), conversations::outcome(made))).collect()
 }
 
 /// Returns the MCP servers to name on opening the session, and whether reads ask only for the sake of patterns.

@@ -14,6 +14,7 @@ use live_model::event::{Body, NewEvent};
 use live_model::json::{items_of, text_of};
 use live_model::{call, summary};
 use live_os::program;
+use live_store::Change;
 
 /// Those that were begun in `cwd`, newest first.
 pub fn list(cwd: &Path, account: Option<&Path>) -> Result<Vec<Conversation>> {
@@ -36,9 +37,11 @@ pub fn import(conversation: &str, account: Option<&Path>) -> Result<Option<Impor
     let Some(cwd) = exported["working_dir"].as_str().map(PathBuf::from) else { return Ok(None) };
     let of_message = |message: &Value| {
         let at = message["created"].as_i64().unwrap_or_default().saturating_mul(1000);
-        let events =
-            items_of(&message["content"]).iter().filter_map(|part| event(message["role"] == "user", part, &cwd));
-        Vec::from_iter(events.map(|event| NewEvent { at, ..event }.into()))
+        let of_part = |part: &Value| {
+            let pictures = Change::pictures(text_of(&part["id"]), None, &part["toolResult"]);
+            event(message["role"] == "user", part, &cwd).map(Change::from).into_iter().chain(pictures)
+        };
+        saved::dated(Some(at), items_of(&message["content"]).iter().flat_map(of_part).collect())
     };
     let shown =
         items_of(&exported["conversation"]).iter().filter(|message| message["metadata"]["userVisible"] != false);

@@ -13,10 +13,11 @@ use crate::continuation::{Continuation, Wanted};
 use live_capture::{Imported, saved};
 use live_model::call;
 use live_model::conversation::Conversation;
-use live_model::event::{Body, NewEvent};
+use live_model::event::Body;
 use live_model::json::{items_of, text_of};
 use live_model::summary;
 use live_os::program;
+use live_store::Change;
 
 pub fn continuation(args: &[String]) -> Option<Continuation> {
     let line = GRAMMAR.parse(args);
@@ -54,28 +55,27 @@ pub fn import(conversation: &str, account: Option<&Path>) -> Result<Option<Impor
     let of_message = |message: &Value| {
         let (about, parts) = (&message["info"], items_of(&message["parts"]));
         let at = about["time"]["created"].as_i64().unwrap_or_default();
-        let events = parts.iter().flat_map(|part| events(about["role"] == "user", part, &cwd));
-        Vec::from_iter(events.map(|event| NewEvent { at, ..event }.into()))
+        saved::dated(Some(at), parts.iter().flat_map(|part| changes(about["role"] == "user", part, &cwd)).collect())
     };
     let changes = saved::turns(items_of(&exported["messages"]).iter().flat_map(of_message));
     Ok(Some(Imported { cwd, changes }))
 }
 
-fn events(is_user: bool, part: &Value, cwd: &Path) -> Vec<NewEvent> {
+fn changes(is_user: bool, part: &Value, cwd: &Path) -> Vec<Change> {
     let (text, state) = (text_of(&part["text"]).trim().to_owned(), &part["state"]);
     match text_of(&part["type"]) {
         "tool" => {
-            let id = text_of(&part["callID"]);
+            let (id, tool, ok) = (text_of(&part["callID"]), text_of(&part["tool"]), state["status"] == "completed");
             let output = state["error"].as_str().unwrap_or(text_of(&state["output"]));
-            vec![
-                TOOLS.call(id, text_of(&part["tool"]), &state["input"], cwd).event(),
-                call::result(id, state["status"] == "completed", output),
-            ]
+            let events = [TOOLS.call(id, tool, &state["input"], cwd).event(), call::result(id, ok, output)];
+            let pictures = Change::pictures(id, None, &state["attachments"]);
+            let tasks = Change::tasks(&state["input"]["todos"], "content").filter(|_| ok && tool == "todowrite");
+            events.into_iter().map(Into::into).chain(pictures).chain(tasks).collect()
         }
         _ if text.is_empty() || part["synthetic"] == true => Vec::new(),
-        "text" if is_user => vec![NewEvent::new(Body::Prompt { text })],
-        "text" => vec![NewEvent::new(Body::Reply { text })],
-        "reasoning" => vec![NewEvent::new(Body::Thinking { text })],
+        "text" if is_user => vec![Body::Prompt { text }.into()],
+        "text" => vec![Body::Reply { text }.into()],
+        "reasoning" => vec![Body::Thinking { text }.into()],
         _ => Vec::new(),
     }
 }

@@ -13,6 +13,7 @@ use live_model::conversation::Conversation;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{self, items_of, text_of};
 use live_os::{env, lines, paths};
+use live_store::Change;
 
 pub fn is_id(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
@@ -52,8 +53,12 @@ pub fn import(conversation: &str, account: Option<&Path>) -> Result<Option<Impor
         return Ok(None);
     };
     let of_entry = |entry: &Value| {
-        let at = saved::timestamp(entry).unwrap_or_default();
-        events(&entry["message"], &cwd).into_iter().map(move |event| NewEvent { at, ..event }.into())
+        let (at, message) = (saved::timestamp(entry).unwrap_or_default(), &entry["message"]);
+        let mut changes = Vec::from_iter(events(message, &cwd).into_iter().map(Change::from));
+        if let Some(call) = message["toolCallId"].as_str() {
+            changes.extend(Change::pictures(call, None, &message["content"]));
+        }
+        saved::dated(Some(at), changes)
     };
     let changes = saved::turns(current_branch(&entries).into_iter().flat_map(of_entry));
     Ok(Some(Imported { cwd, changes }))

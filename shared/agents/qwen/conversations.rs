@@ -25,8 +25,13 @@ pub fn list(cwd: &Path, account: Option<&Path>) -> Result<Vec<Conversation>> {
     }))
 }
 
+/// The transcript of a conversation.
+pub fn find(conversation: &str, account: Option<&Path>) -> Result<Option<PathBuf>> {
+    Ok(chats(account)?.map(|folder| folder.join(format!("{conversation}.jsonl"))).find(|path| path.is_file()))
+}
+
 pub fn import(conversation: &str, account: Option<&Path>) -> Result<Option<Imported>> {
-    Ok(chats(account)?.map(|folder| folder.join(format!("{conversation}.jsonl"))).find_map(|path| {
+    Ok(find(conversation, account)?.and_then(|path| {
         let cwd = saved::opening_json(&path).find_map(|line| line["cwd"].as_str().map(PathBuf::from))?;
         Some(FORMAT.import(&path, cwd))
     }))

@@ -4,13 +4,14 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::args::Args;
-use super::{Qwen, settings};
-use crate::acp::{self, Dialect};
+use super::{Qwen, conversations, settings};
+use crate::acp::{self, Dialect, Outcomes, Transcript};
 use crate::headless::{Conversation, Harness};
 use crate::{Capabilities, Launch, Support};
 use live_model::event::Question;
+use live_model::json::{items_of, text_of};
 use live_os::endpoints::{Api, Endpoint};
-use live_store::Gating;
+use live_store::{Change, Gating};
 
 /// These start agents that have an approval mode of their own, in which even an `ask` rule lets edits and fetches run.
 const SUBAGENTS: &[&str] = &["agent", "workflow", "team_create", "create_sub_session"];
@@ -70,6 +71,10 @@ impl Harness for Qwen {
             model_name,
             allows_model: if launch.sets_var(BASE_URL) { |id| id.ends_with("(openai)") } else { |_| true },
             questions,
+            transcript: Some(Transcript {
+                path: |launch, id| conversations::find(id, Some(&settings::user_dir_of(launch).ok()?)).ok()?,
+                outcomes: pictures,
+            }),
             sign_in: Some("qwen"),
             ..Dialect::KNOWN
         };
@@ -101,6 +106,13 @@ impl Harness for Qwen {
 fn model_name(listed: &str) -> &str {
     let name = listed.rsplit('|').next().unwrap_or(listed);
     name.rsplit_once('(').filter(|_| name.ends_with(')')).map_or(name, |(name, _)| name)
+}
+
+fn pictures(line: &Value) -> Outcomes {
+    let results = items_of(&line["message"]["parts"]).iter().map(|part| &part["functionResponse"]);
+    results
+        .map(|result| (text_of(&result["id"]).into(), Change::pictures(text_of(&result["id"]), None, result)))
+        .collect()
 }
 
 fn questions(call: &Value) -> Option<Vec<Question>> {

@@ -1,16 +1,18 @@
 //! Claude's `user` and `assistant` messages as events. Its stream and its transcript hold the same ones.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::tools;
+use super::{tasks, tools};
 use crate::follower::{Follower, Stateless};
 use crate::{Imported, saved};
 use live_model::call;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{self, items_of, text_of};
+use live_store::Change;
 
 /// The thinking, replies, calls and results in one message.
 pub fn events(line: &Value, cwd: &Path) -> Vec<NewEvent> {
@@ -39,6 +41,12 @@ pub fn events(line: &Value, cwd: &Path) -> Vec<NewEvent> {
     events
 }
 
+/// The pictures in the results of one message.
+pub fn pictures(line: &Value, subagent: Option<&str>) -> Vec<Change> {
+    let results = items_of(&line["message"]["content"]).iter().filter(|block| block["type"] == "tool_result");
+    results.flat_map(|block| Change::pictures(text_of(&block["tool_use_id"]), subagent, &block["content"])).collect()
+}
+
 /// The input and output tokens of a message or a turn. Input includes cached tokens.
 pub fn tokens(usage: &Value) -> (i64, i64) {
     let count = |field: &str| usage[field].as_i64().unwrap_or(0);
@@ -64,14 +72,26 @@ pub fn import(config_dir: &Path, conversation: &str) -> Result<Option<Imported>>
     let Some(path) = paths.find(|path| path.is_file()) else { return Ok(None) };
     // The follower would only leave a notice, and a file that cannot be opened should fail the import.
     std::fs::File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
-    let mut cwd = None::<PathBuf>;
+    let (mut cwd, mut open) = (None::<PathBuf>, HashMap::new());
     let changes = Follower::<Stateless>::new(&path).read(|_, line, changes| {
         let line = json::parse(line.bytes)?;
         let Some(folder) = line["cwd"].as_str().filter(|_| line["isSidechain"] != true) else { return Ok(()) };
         let mut found = events(&line, cwd.get_or_insert_with(|| folder.into()));
         found.extend(prompt(&line).map(|text| NewEvent::new(Body::Prompt { text })));
-        let at = saved::timestamp(&line);
-        changes.extend(found.into_iter().map(|event| NewEvent { at: at.unwrap_or(event.at), ..event }.into()));
+        let mut outcomes = pictures(&line, None);
+        for event in &found {
+            match &event.content.body {
+                Body::ToolCall { call, tool, input, .. } => {
+                    open.insert(call.clone(), tools::call(call, tool, input, Path::new(folder), None));
+                }
+                Body::ToolResult { call, ok, .. } if let Some(call) = open.remove(call) => {
+                    outcomes.extend(tasks::change(&call, &line["toolUseResult"]).filter(|_| *ok));
+                }
+                _ => {}
+            }
+        }
+        let found = found.into_iter().map(Into::into).chain(outcomes).collect();
+        changes.extend(saved::dated(saved::timestamp(&line), found));
         Ok(())
     });
     // This drops the cursor: a resumed Claude sets its own.

@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use live_model::call::Call;
-use live_model::task::{self, TaskEdit};
-use live_model::update::Update;
+use live_model::task::TaskEdit;
 use live_store::Change;
 
 /// The change that a call has made, given its successful `response`.
@@ -16,9 +15,7 @@ pub fn change(call: &Call, response: &Value) -> Option<Change> {
     };
     match call.tool.as_str() {
         // Subagents share the list of the next two tools, but each has its own for this one.
-        "TodoWrite" if call.subagent.is_none() => {
-            Update::of_tasks(task::list(&call.input["todos"], "content")).map(Into::into)
-        }
+        "TodoWrite" if call.subagent.is_none() => Change::tasks(&call.input["todos"], "content"),
         "TaskCreate" => edit(&response["task"]["id"]),
         "TaskUpdate" if response["success"] != false => edit(&call.input["taskId"]),
         _ => None,

@@ -4,14 +4,13 @@ use serde_json::Value;
 
 use live_model::call::Call;
 use live_model::meter::{ContextUse, Quota};
-use live_model::task;
 use live_model::update::Update;
 use live_store::Change;
 
 /// The list that a call which has run sets, if any.
 pub fn tasks(call: &Call) -> Option<Change> {
     let is_list = call.tool == "update_plan" && call.subagent.is_none();
-    Update::of_tasks(task::list(&call.input["plan"], "step").filter(|_| is_list)).map(Into::into)
+    Change::tasks(&call.input["plan"], "step").filter(|_| is_list)
 }
 
 /// From a `token_count` event, which may have either part alone.

@@ -1,5 +1,6 @@
 //! GitHub Copilot CLI: its transcript has the whole record, and its hooks carry messages and wait for checkpoints.
 
+mod assets;
 pub mod tools;
 pub mod transcript;
 

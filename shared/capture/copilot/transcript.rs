@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::tools;
+use super::{assets, tools};
 use crate::steps::Steps;
 use live_model::call;
 use live_model::event::{Body, NewEvent, Outcome};
@@ -48,6 +48,7 @@ pub fn read_line(steps: &mut Steps, line: &Value) {
     match (kind, subagent) {
         ("assistant.message", _) => step(steps, id, data, subagent),
         ("tool.execution_complete", _) => result(steps, data),
+        (assets::LINE_TYPE, _) => assets::note_place(steps, data),
         ("permission.requested", _) => {
             let asked = &data["permissionRequest"];
             // Other prompts ask for more than the call shows, so its allow does not answer them.
@@ -170,7 +171,9 @@ fn result(steps: &mut Steps, data: &Value) {
         _ => text.to_owned(),
     };
     steps.end_call(&call, has_run && code.is_none_or(|code| code == 0), &text);
-    steps.changes.extend(Change::pictures(&call.id, call.subagent.as_deref(), result));
+    for holder in [result, &assets::of_result(steps, result)] {
+        steps.changes.extend(Change::pictures(&call.id, call.subagent.as_deref(), holder));
+    }
     // The diffs are git's, in the order of the files.
     let diffs = text_of(&result["detailedContent"]).split("\ndiff --git ").skip(1);
     for (edit, diff) in items_of(&data["fileEdits"]).iter().zip(diffs) {

@@ -15,6 +15,7 @@ use live_model::conversation::Conversation;
 use live_model::event::{Body, NewEvent};
 use live_model::json::{self, items_of, text_of};
 use live_os::lines;
+use live_store::Change;
 
 /// How the messages begin that Gemini writes in the user's name.
 const OWN_MESSAGES: [&str; 2] = ["<session_context>", "User has manually exited Plan Mode"];
@@ -46,12 +47,17 @@ fn prompt(message: &Value) -> Option<String> {
     is_typed.then(|| text.into())
 }
 
-pub fn import(user_dir: &Path, conversation: &str) -> Option<Imported> {
+/// A conversation's folder and transcript.
+pub fn find(user_dir: &Path, conversation: &str) -> Option<(PathBuf, PathBuf)> {
     let ending = format!("-{}.jsonl", conversation.get(..8)?);
     let is_it = |path: &PathBuf| {
         path.to_string_lossy().ends_with(&ending) && describe(path).is_some_and(|found| found.id == conversation)
     };
-    let (cwd, path) = projects(user_dir).find_map(|(root, chats)| Some((root, inside(chats).filter(is_it).min()?)))?;
+    projects(user_dir).find_map(|(root, chats)| Some((root, inside(chats).filter(is_it).min()?)))
+}
+
+pub fn import(user_dir: &Path, conversation: &str) -> Option<Imported> {
+    let (cwd, path) = find(user_dir, conversation)?;
     // A message is appended again whenever it changes. Its last version counts, in its first place.
     let (mut messages, mut places) = (Vec::new(), HashMap::new());
     let gaps = Follower::<Stateless>::new(&path).read(|_, line, _| {
@@ -59,28 +65,35 @@ pub fn import(user_dir: &Path, conversation: &str) -> Option<Imported> {
         if let Some(id) = message["id"].as_str() {
             let place = *places.entry(id.to_owned()).or_insert(messages.len());
             messages.resize(messages.len().max(place + 1), Vec::new());
-            messages[place] = events(&message, &cwd);
+            messages[place] = changes(&message, &cwd);
         }
         Ok(())
     });
-    let changes = saved::turns(gaps.into_iter().chain(messages.into_iter().flatten().map(Into::into)));
+    let changes = saved::turns(gaps.into_iter().chain(messages.into_iter().flatten()));
     Some(Imported { cwd, changes })
 }
 
-fn events(message: &Value, cwd: &Path) -> Vec<NewEvent> {
+fn changes(message: &Value, cwd: &Path) -> Vec<Change> {
     let mut events = Vec::from_iter(prompt(message).map(|text| NewEvent::new(Body::Prompt { text })));
     let reply = tools::content_text(&message["content"]);
     if message["type"] == "gemini" && !reply.trim().is_empty() && reply != FILLER {
         events.push(NewEvent::new(Body::Reply { text: reply }).once(format!("reply:{}", text_of(&message["id"]))));
     }
+    let mut changes = Vec::from_iter(events.into_iter().map(Change::from));
     for made in items_of(&message["toolCalls"]) {
         let [id, tool] = ["id", "name"].map(|field| text_of(&made[field]).to_owned());
         let response = &made["result"][0]["functionResponse"]["response"];
         let (ok, output) = tools::outcome(&tool, response["error"].as_str().unwrap_or(text_of(&response["output"])));
         let result = call::result(&id, ok && made["status"] == "success", &output);
         let tool_use = ToolUse { id, tool, input: made["args"].clone(), cwd: cwd.into(), subagent: None };
-        events.extend([tool_use.call().event(), result]);
+        changes.extend([tool_use.call().event().into(), result.into()]);
+        changes.extend(outcome(made));
     }
-    let at = saved::timestamp(message);
-    events.into_iter().map(|event| NewEvent { at: at.unwrap_or(event.at), ..event }).collect()
+    saved::dated(saved::timestamp(message), changes)
+}
+
+/// The pictures and the task list of an entry in a message's `toolCalls`.
+pub fn outcome(made: &Value) -> Vec<Change> {
+    let tasks = tools::tasks(text_of(&made["name"]), &made["args"]).filter(|_| made["status"] == "success");
+    Change::pictures(text_of(&made["id"]), None, &made["result"]).into_iter().chain(tasks).collect()
 }

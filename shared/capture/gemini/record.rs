@@ -14,8 +14,7 @@ use crate::hook::{TRIPPED, contains_typed};
 use crate::open_calls::{self, OpenCall, input_digest};
 use crate::{Hook, Recording, saved};
 use live_model::event::{Answer, Body, NewEvent, Outcome};
-use live_model::update::Update;
-use live_model::{call, clock, subagent, task, text};
+use live_model::{call, clock, subagent, text};
 use live_os::lock::Lock;
 use live_os::{env, paths};
 use live_store::{CONVERSATION, Change, Store};
@@ -245,11 +244,11 @@ impl<'a> Run<'a> {
             changes.push(call::file_diff(id, path, diff).subagent(call.subagent.clone()).into());
         }
         changes.extend(Change::pictures(id, call.subagent.as_deref(), &response["llmContent"]));
+        if response["error"].is_null() && ended.subagent.is_none() {
+            changes.extend(tools::tasks(&ended.tool, &ended.input));
+        }
         match ended.tool.as_str() {
             INVOKE_AGENT => changes.extend(subagent_ends(&ended, ok && response["error"].is_null(), &output)),
-            "write_todos" if response["error"].is_null() && ended.subagent.is_none() => {
-                changes.extend(Update::of_tasks(task::list(&ended.input["todos"], "description")).map(Change::from));
-            }
             ENTER_PLAN => changes.push(Change::PermissionMode("plan".into())),
             EXIT_PLAN if plan_approved => changes.push(Change::PermissionMode("default".into())),
             _ => {}

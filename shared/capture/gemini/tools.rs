@@ -9,6 +9,7 @@ use live_model::call::{Action, Call, FileEdit};
 use live_model::event::{Choice, NewEvent, Question};
 use live_model::json::items_of;
 use live_model::{picture, subagent};
+use live_store::Change;
 
 pub const SHELL: &str = "run_shell_command";
 pub const MCP_PREFIX: &str = "mcp_";
@@ -188,4 +189,9 @@ pub fn outcome(tool: &str, output: &str) -> (bool, String) {
     let failed = last_lines.any(|line| line.starts_with("Exit Code: ") || line.starts_with("Signal: "));
     let output = output.strip_prefix("Output: ").unwrap_or(output);
     (!failed, output.strip_prefix("(empty)").map_or(output, str::trim_start).into())
+}
+
+/// The task list that a call of the main agent sets, if it succeeds.
+pub fn tasks(tool: &str, input: &Value) -> Option<Change> {
+    Change::tasks(&input["todos"], "description").filter(|_| tool == "write_todos")
 }

@@ -15,8 +15,7 @@ use crate::{Hook, Recording, saved};
 use live_model::call::{self, Call};
 use live_model::event::{Body, NewEvent, Outcome};
 use live_model::json::{items_of, text_of};
-use live_model::update::Update;
-use live_model::{clock, task, text};
+use live_model::{clock, text};
 use live_os::env;
 use live_store::Change;
 
@@ -145,15 +144,9 @@ fn call_ended(steps: &mut Steps, hook: &Hook) {
         );
     }
     steps.changes.extend(Change::pictures(&call.id, call.subagent.as_deref(), &response["llmContent"]));
-    match call.tool.as_str() {
-        _ if !ok || call.subagent.is_some() => {}
-        "todo_write" => {
-            steps.changes.extend(Update::of_tasks(task::list(&call.input["todos"], "content")).map(Change::from))
-        }
-        "enter_worktree" | "exit_worktree" => {
-            steps.changes.extend(worktree::follow(hook.log(), Path::new(hook.text("cwd")), Cause::Call(&call.id)));
-        }
-        _ => {}
+    steps.changes.extend(tools::tasks(&call).filter(|_| ok));
+    if ok && call.subagent.is_none() && matches!(call.tool.as_str(), "enter_worktree" | "exit_worktree") {
+        steps.changes.extend(worktree::follow(hook.log(), Path::new(hook.text("cwd")), Cause::Call(&call.id)));
     }
 }
 

@@ -7,11 +7,17 @@ use serde_json::Value;
 use crate::claude;
 use live_model::call::{Action, Call};
 use live_model::json::text_of;
+use live_store::Change;
 
 pub const SHELL: &str = "run_shell_command";
 pub const AGENT: &str = "agent";
 pub const QUESTION: &str = "ask_user_question";
 pub const PLAN: &str = "exit_plan_mode";
+
+/// The task list that a call sets, if it succeeds.
+pub fn tasks(call: &Call) -> Option<Change> {
+    Change::tasks(&call.input["todos"], "content").filter(|_| call.tool == "todo_write" && call.subagent.is_none())
+}
 
 /// A person answers these in Qwen's own dialog, so they need no allow.
 pub fn is_dialog(tool: &str) -> bool {

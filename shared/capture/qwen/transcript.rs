@@ -89,6 +89,8 @@ fn results(steps: &mut Steps, line: &Value) {
         }
         steps.changes.extend((status == "cancelled").then(|| Change::note(ERROR, "")));
         steps.end_call(&call, error.is_none(), &output);
+        steps.changes.extend(Change::pictures(&call.id, call.subagent.as_deref(), result));
+        steps.changes.extend(tools::tasks(&call).filter(|_| error.is_none()));
     }
 }
 

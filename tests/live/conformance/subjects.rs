@@ -10,7 +10,9 @@ conform!(claude: CLAUDE, terminal, headless);
 pub const CLAUDE: Subject = Subject {
     command: "claude",
     // It would try a refused request again for minutes.
-    set_up: |world| world.set("CLAUDE_CODE_MAX_RETRIES", "0").set_up(Agent::Claude),
+    set_up: |world| {
+        world.set("CLAUDE_CODE_MAX_RETRIES", "0").set("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1").set_up(Agent::Claude)
+    },
     settings: &[".claude/settings.json"],
     allow_all: |world| {
         let rules = json!({"allow": ["Bash", "Edit", "Write"], "deny": ["Bash(touch forbidden)"]});
@@ -18,6 +20,7 @@ pub const CLAUDE: Subject = Subject {
     },
     other_model: ("haiku", "haiku"),
     read: |path| tool("Read", json!({"file_path": path})),
+    adds_task: r#"[[tool TaskCreate {"subject": "Paint it", "description": "x"} ]]"#,
     delegate: |name, script| tool("Agent", json!({"description": name, "prompt": script, "run_in_background": false})),
     propose: "[[write PLAN_FILE the-plan]] [[tool ExitPlanMode {} ]]",
     ready: "❯",
@@ -40,6 +43,8 @@ prefix_rule(pattern = ["touch", "forbidden"], decision = "forbidden")"#;
         world.write(world.home.join(".codex/rules/default.rules"), rules);
     },
     other_model: ("gpt-5.5", "gpt-5.5"),
+    look: Some(|path| tool("view_image", json!({"path": path}))),
+    adds_task: r#"[[tool update_plan {"plan": [{"step": "Paint it", "status": "pending"}]} ]]"#,
     delegate: |name, script| {
         tool("spawn_agent", json!({"task_name": name, "fork_turns": "none", "message": script}))
             + &tool("wait_agent", json!({"timeout_ms": 90000}))
@@ -66,6 +71,7 @@ pub const GEMINI: Subject = Subject {
     },
     other_model: ("gemini-2.5-pro", "gemini-2.5-pro"),
     read: |path| tool("read_file", json!({"file_path": path})),
+    adds_task: r#"[[tool write_todos {"todos": [{"description": "Paint it", "status": "pending"}]} ]]"#,
     delegate: |name, script| {
         let complete = tool("complete_task", json!({"result": {"response": name}}));
         tool("invoke_agent", json!({"agent_name": "generalist", "prompt": format!("{name}\n{script} {complete}")}))
@@ -95,9 +101,13 @@ pub const AGY_STAND_IN: Subject = Subject {
     one_shot: &["agy", "--dangerously-skip-permissions", "-p"],
     terminal_lacks: &[
         ("plan-switch", "only at the start"),
+        ("commands", "type them in the Terminal view"),
         ("plan-approval", NOT_IN_THE_STAND_IN),
         ("failure-kind", NOT_IN_THE_STAND_IN),
         ("usage", "its transcript has none"),
+        ("picture", NOT_IN_THE_STAND_IN),
+        ("tasks", NOT_IN_THE_STAND_IN),
+        ("context", NOT_IN_THE_STAND_IN),
         ("subagent-held", NOT_IN_THE_STAND_IN),
         ("subagent-asks", NOT_IN_THE_STAND_IN),
         ("failure", NOT_IN_THE_STAND_IN),
@@ -106,6 +116,10 @@ pub const AGY_STAND_IN: Subject = Subject {
     ],
     headless_lacks: &[
         SEES_ONLY_REQUESTS,
+        ("commands", "only in versions that speak ACP"),
+        ("picture", NOT_IN_THE_STAND_IN),
+        ("tasks", NOT_IN_THE_STAND_IN),
+        ("context", NOT_IN_THE_STAND_IN),
         ("subagent-held", NOT_IN_THE_STAND_IN),
         ("subagent-asks", NOT_IN_THE_STAND_IN),
         ("stream", NOT_IN_THE_STAND_IN),
@@ -138,6 +152,9 @@ pub const ANY_ACP: Subject = Subject {
     },
     headless_lacks: &[
         SEES_ONLY_REQUESTS,
+        ("picture", NOT_IN_THE_STAND_IN),
+        ("tasks", NOT_IN_THE_STAND_IN),
+        ("context", NOT_IN_THE_STAND_IN),
         ("subagent-held", NOT_IN_THE_STAND_IN),
         ("subagent-asks", NOT_IN_THE_STAND_IN),
         ("stream", NOT_IN_THE_STAND_IN),

@@ -28,7 +28,7 @@ const CLAUDE: Subject = Subject {
 fn claude() {
     let meter = [&["0% used, 100 of", "5-hour: 75% left, resets", "USD"][..], &TASKS].concat();
     let mut stage = Stage::new(&CLAUDE);
-    let id = stage.begin_plain(&["claude", "-p"], "plain");
+    let id = stage.begin_plain(&["claude", "-p"], "[[say plain]]");
     stage.pick_up(&id);
     stage.turn("", "first");
     stage.only_the_new_turn_was_announced("first");
@@ -48,8 +48,10 @@ fn claude() {
     stage.world.try_live(&["claude", "--continue"]).refused("is still running");
     stage.quit(&terminal);
 
-    stage.world.run(&["claude", "-p", "--resume", &id, "[[say behind its back]]"]).ok();
+    let script = stage.looks_and_plans("Read", "file_path") + " [[say behind its back]]";
+    stage.world.run(&["claude", "-p", "--resume", &id, &script]).ok();
     stage.pick_up(&id);
+    stage.the_earlier_picture_and_task_show();
     stage.turn("", "headless again");
     terminal.run("clear; live claude --resume");
     terminal.wait_for_text("Resume which?");
@@ -71,11 +73,7 @@ fn claude() {
 const CODEX: Subject = Subject {
     agent: Agent::Codex,
     ready: " default · ",
-    prepare: |world| {
-        write_skill(world, ".agents/skills");
-        let config = world.home.join(".codex/config.toml");
-        world.write(&config, world.read(&config).unwrap() + "\n[tools.update_plan]\nenabled = true\n");
-    },
+    prepare: |world| write_skill(world, ".agents/skills"),
     writes_tasks: r#"[[tool update_plan {"plan": [{"step": "Read", "status": "completed"}, {"step": "Write", "status": "pending"}]} ]]"#,
 };
 
@@ -84,7 +82,7 @@ fn codex() {
     let meter = [&["0% used, 110 of", "5-hour: 75% left, resets"][..], &TASKS].concat();
     let mut stage = Stage::new(&CODEX);
     let plain = ["codex", "exec", "--skip-git-repo-check"];
-    let (other, id) = (stage.begin_plain(&plain, "elsewhere"), stage.begin_plain(&plain, "plain"));
+    let (other, id) = (stage.begin_plain(&plain, "[[say elsewhere]]"), stage.begin_plain(&plain, "[[say plain]]"));
     stage.pick_up(&id);
     stage.turn("", "first");
     stage.only_the_new_turn_was_announced("first");
@@ -140,8 +138,10 @@ const GEMINI: Subject = Subject {
 #[test]
 fn gemini() {
     let mut stage = Stage::new(&GEMINI);
-    let id = stage.begin_plain(&["gemini", "-p"], "plain");
+    let script = stage.looks_and_plans("read_file", "file_path") + " [[say plain]]";
+    let id = stage.begin_plain(&["gemini", "--yolo", "-p"], &script);
     let terminal = stage.in_terminal("live gemini --resume");
+    stage.the_earlier_picture_and_task_show();
     stage.turn("", "first");
     stage.only_the_new_turn_was_announced("first");
     stage.the_projects_command_runs_but_never_from_a_message();
@@ -152,7 +152,8 @@ fn gemini() {
     // Over ACP it has no custom commands.
     let picked = json!({"agent": "gemini", "folder": stage.world.project, "conversation": id});
     assert_eq!(stage.owner.post("/api/conversations/resume", picked)["session"]["id"], stage.session);
-    stage.turn("", "headless");
+    stage.turn(&GEMINI.writes_tasks.replace("Write", "Later"), "headless");
+    assert_eq!(stage.summary()["tasks"][1]["text"], "Later");
     stage.plan_mode_is_entered_and_left(None);
     stage.the_conversation_is_cleared();
     stage.stop();
@@ -178,8 +179,11 @@ const OPENCODE: Subject = Subject {
 #[test]
 fn opencode() {
     let mut stage = Stage::new(&OPENCODE);
-    let id = stage.begin_plain(&["opencode", "run"], "plain");
+    let script = stage.looks_and_plans("read", "filePath") + " [[say plain]]";
+    // It would escape the quotes in an argument.
+    let id = stage.begin_plain(&["sh", "-c", r#"printf %s "$0" | opencode run"#], &script);
     stage.pick_up(&id);
+    stage.the_earlier_picture_and_task_show();
     stage.the_projects_command_runs_but_never_from_a_message();
     stage.plan_mode_is_entered_and_left(None);
     stage.the_meter_and_tasks_show("measured", &[&["of 100000 tokens"][..], &TASKS].concat());

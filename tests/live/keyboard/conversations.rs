@@ -10,11 +10,22 @@ impl Stage {
     }
 
     /// Has the plain agent begin a conversation with `command` and one prompt, and gives its id.
-    pub fn begin_plain(&self, command: &[&str], word: &str) -> String {
-        self.world.run(&[command, &[&format!("[[say {word}]]")]].concat()).ok();
+    pub fn begin_plain(&self, command: &[&str], script: &str) -> String {
+        self.world.run(&[command, &[script]].concat()).ok();
         let newest = self.conversations().remove(0);
         assert_eq!(newest["session"], Value::Null);
         field(&newest, "id").into()
+    }
+
+    /// A script that looks at a picture with the tool `read`, and leaves the task `Earlier` on the list.
+    pub fn looks_and_plans(&self, read: &str, path_field: &str) -> String {
+        let look = crate::conformance::tool(read, json!({path_field: self.world.add_picture()}));
+        format!("{look} {}", self.subject.writes_tasks.replace("Write", "Earlier"))
+    }
+
+    pub fn the_earlier_picture_and_task_show(&self) {
+        assert_eq!(of_kind(&self.log(), "picture").len(), 1);
+        assert!(self.world.live(&["info", &self.session]).contains("[ ] Earlier"));
     }
 
     pub fn pick_up(&mut self, conversation: &str) {

@@ -27,7 +27,7 @@ impl Session {
         keep_notifications(world.set("LIVE_TMUX", "0").set("CLAUDE_CODE_MAX_RETRIES", "0"));
         let server = repository().join("tests/tools/mcp-server").display().to_string();
         add_server(&world, &server);
-        world.shell(&format!("'{server}' png > a.png")).ok();
+        world.add_picture();
         let terminal = Tmux::bare(&world);
         terminal.run(line);
         terminal.wait_for_text(if line.contains("--headless") { "agent connected" } else { subject.ready });

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -145,6 +146,42 @@ impl World {
         self.set("COPILOT_PROVIDER_BASE_URL", format!("http://127.0.0.1:{}/v1", model.port));
         self.set("COPILOT_MODEL", "one").set("COPILOT_OFFLINE", "true").set("COPILOT_AUTO_UPDATE", "false");
         model
+    }
+
+    #[must_use]
+    pub fn set_up_qwen(&mut self) -> ScriptedModel {
+        let model = ScriptedModel::start(self);
+        let url = format!("http://127.0.0.1:{}/v1", model.port);
+        let sees = json!({"modalities": {"image": true}});
+        let provider = |id| json!({"id": id, "baseUrl": url, "envKey": "OPENAI_API_KEY", "generationConfig": sees});
+        let settings = json!({
+            "$version": 4,
+            "security": {"auth": {"selectedType": "openai"}},
+            "model": {"name": "one"},
+            "modelProviders": {"openai": [provider("one"), provider("two")]},
+            // Otherwise Qwen writes this itself.
+            "ui": {"autoModeAcknowledged": true},
+            "privacy": {"usageStatisticsEnabled": false},
+            "general": {"enableAutoUpdate": false},
+            "tools": {"todoWrite": {"enabled": true}},
+            "memory": {"enableManagedAutoMemory": false},
+        });
+        self.write(self.home.join(".qwen/settings.json"), settings.to_string());
+        self.with_extra_programs().set("OPENAI_API_KEY", "test");
+        model
+    }
+
+    #[must_use]
+    pub fn set_up_pi(&mut self) -> ScriptedModel {
+        let model = ScriptedModel::start(self);
+        self.with_extra_programs().prepend_path(&agents_dir().join("pi/node_modules/.bin")).set_up_home("pi", &model);
+        model
+    }
+
+    /// Puts `a.png` in the project, and gives its path.
+    pub fn add_picture(&self) -> PathBuf {
+        self.shell(&format!("'{}' png > a.png", repository().join("tests/tools/mcp-server").display())).ok();
+        self.project.join("a.png")
     }
 
     /// Runs the script of this name in `tests/tools/homes`, and takes over the variables that it sets.

@@ -113,6 +113,11 @@ pub const ALL: &[Promise] = &[
     promise("message-dialog", messages::over_a_dialog, "A message chooses nothing in a dialog").shows(Messages).only(Way::Terminal),
     promise("undo", record::undo, "Each turn has its changes, and the model hears of an undo"),
     promise("model", sessions::model_switch, "The model is switched for this session").shows(ModelSwitch),
+    promise("picture", record::picture, "A tool's picture is kept as a file"),
+    promise("tasks", record::tasks, "Its task list is shown"),
+    promise("context", record::context, "The context that it has used is shown"),
+    promise("models", sessions::models, "The page offers its models"),
+    promise("commands", sessions::commands, "The page offers its commands"),
     promise("once", record::once, "Each turn ends once, and nothing is stored twice"),
 
     promise("continue", sessions::own_continue, "The agent's own resume carries on the session").shows(Resume).follows_any().only(Way::Terminal),

@@ -34,6 +34,27 @@ pub fn usage(run: &mut Run) {
     wait_until("more tokens", || tokens().iter().zip(before).all(|(now, before)| *now > before));
 }
 
+pub fn context(run: &mut Run) {
+    run.begin("").finish();
+    wait_until("the context", || run.summary()["context"]["tokens"].as_i64() > Some(0));
+}
+
+pub fn picture(run: &mut Run) {
+    let look = run.subject.look.unwrap_or(run.subject.read);
+    let events = run.begin(&look(&run.world.add_picture())).answer(|_| true);
+    let ([picture], [call]) = (&of_kind(&events, "picture")[..], &of_kind(&events, "tool_call")[..]) else {
+        panic!("one call should give one picture: {events:#?}")
+    };
+    assert_eq!(picture["call"], call["call"]);
+    assert!(run.store().picture(&run.session, field(picture, "file")).unwrap().len() > 1000);
+    assert!(events.iter().all(|event| event.to_string().len() < 3000), "{events:#?}");
+}
+
+pub fn tasks(run: &mut Run) {
+    run.begin(run.subject.adds_task).answer(|_| true);
+    wait_until("the task", || run.summary()["tasks"][0]["text"] == "Paint it");
+}
+
 pub fn stream(run: &mut Run) {
     let (world, store) = (&run.world, run.world.store());
     let words = String::from_iter((0..500).map(|number| format!("piece{number} ")));

@@ -3,12 +3,12 @@
 use super::run::{EARLIER_GOAL, FIRST_PROMPT, SECRET};
 use super::turn::WORD;
 use super::{Run, Setup, Way};
-use crate::support::{World, field, of_kind, texts};
+use crate::support::{World, field, of_kind, texts, wait_until};
 
 pub fn handoff(run: &mut Run) {
     let turn = run.begin("");
     // An agent may first take a turn of its own on the briefing.
-    crate::support::wait_until("the model to have the briefing", || {
+    wait_until("the model to have the briefing", || {
         run.answer_pending(|_| false);
         run.model.request_with_all(&[EARLIER_GOAL, &turn.word]).is_some()
     });
@@ -32,6 +32,18 @@ pub fn model_switch(run: &mut Run) {
     let turn = run.begin("");
     turn.finish();
     assert!(run.model.was_asked_as(seen, &turn.word), "no request went to {seen}");
+}
+
+fn offered(run: &Run, list: &str) -> String {
+    run.world.owner().get(&format!("/api/sessions/{}/{list}", run.session))[list].to_string()
+}
+
+pub fn models(run: &mut Run) {
+    wait_until("the other model", || offered(run, "models").contains(run.subject.other_model.0));
+}
+
+pub fn commands(run: &mut Run) {
+    wait_until("/clear", || offered(run, "commands").contains(r#""name":"clear""#));
 }
 
 /// Ends the session, and has `line` carry it on. The run is then as `setup` says, for the next scenarios.

@@ -32,6 +32,10 @@ pub struct Subject {
     pub other_model: (&'static str, &'static str),
     /// The script that reads a file, with the tool that the agent would run unasked.
     pub read: fn(&Path) -> String,
+    /// The script that looks at a picture, if `read` does not.
+    pub look: Option<fn(&Path) -> String>,
+    /// The script that puts the task `Paint it` on its list.
+    pub adds_task: &'static str,
     /// The script that has a subagent of the given name play the given script, and waits for it. See [`super::tool`].
     pub delegate: fn(&str, &str) -> String,
     /// The script with which the model puts `the-plan` forward. It is followed by `[[say the-plan]]`.
@@ -65,6 +69,8 @@ impl Subject {
         allow_all: |_| panic!("this subject has no `allow_all`"),
         other_model: ("two", "two"),
         read: |path| format!("[[run cat {}]]", path.display()),
+        look: None,
+        adds_task: "",
         delegate: |_, _| panic!("this subject has no `delegate`"),
         propose: "",
         ready: "",
