@@ -1,4 +1,4 @@
-//! The build script. It gives Linux's linker the options that make a release smaller and quicker to start.
+//! The build script. It gives Linux's linker the options that make the executables smaller and quicker to start.
 
 use std::env;
 use std::process::Command;
@@ -13,10 +13,17 @@ fn main() {
     let value = |name: &str| env::var(name).unwrap_or_default();
     // Not every linker that a person may have chosen takes these options.
     let has_own_linker = value("CARGO_ENCODED_RUSTFLAGS").contains("-fuse-ld") || !value("RUSTC_LINKER").is_empty();
-    if value("CARGO_CFG_TARGET_OS") != "linux" || value("PROFILE") != "release" || has_own_linker {
+    if value("CARGO_CFG_TARGET_OS") != "linux" || has_own_linker {
         return;
     }
     let uses_glibc = value("CARGO_CFG_TARGET_ENV") == "gnu";
+    if value("PROFILE") != "release" {
+        // Relocation is two fifths of a debug build's start, and the tests start it many thousand times.
+        if uses_glibc {
+            println!("cargo::rustc-link-arg-bins=-no-pie");
+        }
+        return;
+    }
     if uses_glibc && value("HOST") == value("TARGET") && glibc_reads_packed_relocations() {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
