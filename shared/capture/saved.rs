@@ -19,6 +19,9 @@ use live_store::Change;
 pub const MAX_LISTED: usize = 30;
 /// A conversation's first prompt is looked for in this many lines.
 const OPENING_LINES: usize = 200;
+const MAX_PICTURES: usize = 100;
+/// Of base64, which is 24 MiB of pictures.
+const MAX_PICTURE_BYTES: usize = 32 << 20;
 
 /// The paths in a folder. One that cannot be read has none.
 pub fn inside(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
@@ -89,14 +92,23 @@ pub fn within_tag<'a>(text: &'a str, tag: &str) -> &'a str {
     text.rsplit_once(&format!("</{tag}>")).map_or(text, |(inside, _)| inside).trim()
 }
 
-/// Gives the events among `changes` the time of the line or message that they come from.
+/// Gives `changes` the time of the line or message that they come from.
 pub fn dated(at: Option<Millis>, mut changes: Vec<Change>) -> Vec<Change> {
-    for change in &mut changes {
-        if let (Change::Event(event), Some(at)) = (change, at) {
-            event.at = at;
-        }
-    }
+    at.into_iter().for_each(|at| changes.iter_mut().for_each(|change| change.set_time(at)));
     changes
+}
+
+/// Keeps the newest pictures that fit the limits. An import is held in memory, and stored while others wait for the log.
+pub fn drop_old_pictures(changes: &mut Vec<Change>) {
+    let size = |change: &Change| if let Change::Picture { base64, .. } = change { Some(base64.len()) } else { None };
+    let (mut count, mut bytes) = changes.iter().filter_map(size).fold((0, 0), |(n, sum), size| (n + 1, sum + size));
+    changes.retain(|change| {
+        let Some(size) = size(change).filter(|_| count > MAX_PICTURES || bytes > MAX_PICTURE_BYTES) else {
+            return true;
+        };
+        (count, bytes) = (count - 1, bytes - size);
+        false
+    });
 }
 
 /// Gives each turn its end, at the time of its last event. Only events, pictures and the task list are kept.
@@ -114,6 +126,7 @@ pub fn turns(changes: impl IntoIterator<Item = Change>) -> Vec<Change> {
         turns.push(event.into());
     }
     turns.extend(last_in_turn.map(end));
+    drop_old_pictures(&mut turns);
     turns
 }
 
@@ -127,5 +140,23 @@ pub fn earlier_turns_of(hook: &Hook, id: &str, import: impl FnOnce(&str) -> Opti
     let is_new = env::session().is_some_and(|launched| launched == hook.session)
         && hook.store.is_some_and(|store| !store.has_recorded_conversation(hook.session, id).unwrap_or(true));
     let found = is_new.then(|| import(id)).flatten();
-    found.map(|found| [found.changes, vec![Change::imported()]].concat()).unwrap_or_default()
+    found.map(|found| found.changes.into_iter().chain([Change::imported()]).collect()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_import_keeps_its_newest_100_pictures_within_24_mib_at_their_own_time() {
+        for (size, kept) in [(10, 100), (10 << 20, 3)] {
+            let picture = |call: usize| {
+                let base64 = "A".repeat(if call < 97 { 10 } else { size });
+                Change::Picture { call: call.to_string(), subagent: None, base64, at: None }
+            };
+            let found = turns(dated(Some(7), (0..=100).map(picture).collect()));
+            assert_eq!(found.len(), kept);
+            assert!(matches!(found.last(), Some(Change::Picture { call, at: Some(7), .. }) if call == "100"));
+        }
+    }
 }

@@ -159,7 +159,7 @@ impl Steps<'_> {
                     self.noted.insert(name.clone(), value.clone());
                 }
             }
-            changes.append(&mut self.changes);
+            changes.extend(saved::dated(self.at, std::mem::take(&mut self.changes)));
             Ok(())
         })
     }

@@ -8,6 +8,7 @@ use super::pictures;
 use super::writer::{Writer, packable_text};
 use super::{CONVERSATION, FOR_NEXT_TURN, Gating, Store, Tx};
 use live_model::call::Call;
+use live_model::clock::Millis;
 use live_model::event::{Answer, Body, NewEvent, PermissionAnswer};
 use live_model::picture;
 use live_model::task::{self, TaskEdit};
@@ -26,6 +27,9 @@ pub enum Change {
         call: String,
         subagent: Option<String>,
         base64: String,
+        /// Set for one from an earlier turn.
+        #[serde(default)]
+        at: Option<Millis>,
     },
     /// Sets or removes a note: state that an agent's module keeps for a session.
     Note {
@@ -88,6 +92,7 @@ impl Change {
             call: call.into(),
             subagent: subagent.map(Into::into),
             base64: base64.into(),
+            at: None,
         };
         picture::find(result).into_iter().map(change).collect()
     }
@@ -102,6 +107,15 @@ impl Change {
         match self {
             Self::Update(update) => update.tasks.is_some(),
             other => matches!(other, Self::Picture { .. } | Self::Task(_)),
+        }
+    }
+
+    /// Dates an event or a picture.
+    pub fn set_time(&mut self, time: Millis) {
+        match self {
+            Self::Event(event) => event.at = time,
+            Self::Picture { at, .. } => *at = Some(time),
+            _ => {}
         }
     }
 
@@ -164,9 +178,10 @@ impl Writer<'_> {
         let (tx, session) = (self.tx, self.session);
         match change {
             Change::Event(event) => self.append(event)?,
-            Change::Picture { call, subagent, base64 } => {
-                let kept = pictures::keep(&tx.home, session, call, base64);
-                kept.map_or(Ok(()), |event| self.append(&event.subagent(subagent.clone())))?;
+            Change::Picture { call, subagent, base64, at } => {
+                if let Some(event) = pictures::keep(&tx.home, session, call, base64) {
+                    self.append(&NewEvent { at: at.unwrap_or(event.at), ..event.subagent(subagent.clone()) })?;
+                }
             }
             Change::Note { name, value } => {
                 if name == CONVERSATION {

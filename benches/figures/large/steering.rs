@@ -116,7 +116,7 @@ impl Run<'_> {
         self.client.post(&format!("/api/sessions/{id}/messages"), json!({ "id": message, "text": "hello" }));
         self.route("DELETE /api/sessions/{session}/messages/{message}", &[id, &message], Value::Null);
         let base64 = live_model::picture::encode(&std::fs::read(repository().join("docs/pictures/page.png")).unwrap());
-        scene.store.record(id, vec![Change::Picture { call: "c".into(), subagent: None, base64 }]).unwrap();
+        scene.store.record(id, vec![Change::Picture { call: "c".into(), subagent: None, base64, at: None }]).unwrap();
         let picture = world.log(id).pop().unwrap();
         self.route("GET /api/sessions/{session}/pictures/{picture}", &[id, field(&picture, "file")], Value::Null);
 

@@ -12,7 +12,7 @@ use live_model::text;
 #[derive(Default)]
 pub struct ToolCall {
     /// Its id in the log.
-    id: String,
+    pub id: String,
     pub fields: Value,
     /// The newest `diff` blocks. A result often replaces them with text.
     diffs: Vec<Value>,

@@ -184,6 +184,7 @@ impl Conversation for Acp {
     }
 
     fn prompt(&mut self, run: &mut Run, parts: &[String]) -> Result<()> {
+        self.skip_transcript(run);
         let blocks: Vec<_> = parts.iter().map(|text| json!({"type": "text", "text": text})).collect();
         let id = run.peer.request("session/prompt", json!({"sessionId": self.settings.session, "prompt": blocks}))?;
         self.turn.prompt = Some(id);

@@ -1,6 +1,6 @@
 //! What is known about an open ACP session. The other files of this module add its methods.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde_json::Value;
 
@@ -16,8 +16,6 @@ pub struct Acp {
     pub(super) calls: HashMap<String, ToolCall>,
     pub(super) turn: Turn,
     pub(super) was_in_plan: bool,
-    /// A conversation's id, and how far its transcript has been read.
-    pub(super) followed: Option<(String, Tail)>,
 }
 
 #[derive(Default)]
@@ -27,8 +25,10 @@ pub(super) struct Turn {
     /// Whether usage came with its steps, so that the response's would count twice.
     pub counted: bool,
     pub message_id: Option<String>,
-    /// The calls that have their result, which a late update must not reopen.
-    pub finished: HashSet<String>,
+    /// The calls that have their result, which a late update must not reopen. Each has its id in the log.
+    pub finished: HashMap<String, String>,
+    /// How far the agent's transcript has been read.
+    pub transcript: Option<Tail>,
 }
 
 impl Acp {
@@ -39,7 +39,6 @@ impl Acp {
             calls: HashMap::new(),
             turn: Turn::default(),
             was_in_plan: false,
-            followed: None,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::state::Acp;
+use super::state::{Acp, Turn};
 use crate::Launch;
 use crate::headless::Run;
 use live_model::json;
@@ -14,26 +14,33 @@ use live_store::Change;
 pub struct Transcript {
     /// The file of the conversation with this id.
     pub path: fn(&Launch, &str) -> Option<PathBuf>,
-    /// The calls that end in a line, each with its id and what its update lacks.
-    pub outcomes: fn(&Value) -> Outcomes,
+    /// What the updates lack about the calls that end in a line.
+    pub outcomes: fn(&Value, &LoggedId) -> Vec<Change>,
 }
 
-pub type Outcomes = Vec<(String, Vec<Change>)>;
+/// Takes the agent's id of a call, and gives the log's if the call is of this turn.
+pub type LoggedId<'a> = dyn Fn(&str) -> Option<String> + 'a;
 
 impl Acp {
+    /// Call this as a turn begins. Its calls may have the same ids as earlier ones.
+    pub(super) fn skip_transcript(&mut self, run: &Run) {
+        let path =
+            self.dialect.transcript.as_ref().and_then(|format| (format.path)(&run.launch, &self.settings.session));
+        self.turn.transcript = path.and_then(|path| Some(Tail::new(&path, path.metadata().ok()?.len())));
+    }
+
     /// Records what is new about the calls of this turn. The agent may save a call after it has reported it.
     pub(super) fn read_transcript(&mut self, run: &mut Run) {
         let Some(format) = self.dialect.transcript.as_ref().filter(|_| !self.turn.finished.is_empty()) else { return };
-        let conversation = &self.settings.session;
-        if self.followed.as_ref().is_none_or(|(followed, _)| followed != conversation) {
-            let path = (format.path)(&run.launch, conversation);
-            self.followed = path.map(|path| (conversation.clone(), Tail::new(&path, 0)));
+        let Turn { transcript, finished, .. } = &mut self.turn;
+        if transcript.is_none() {
+            *transcript = (format.path)(&run.launch, &self.settings.session).map(|path| Tail::new(&path, 0));
         }
-        let Some((_, tail)) = &mut self.followed else { return };
+        let Some(tail) = transcript else { return };
+        let logged_id = |id: &str| self.calls.get(id).map(|open| &open.id).or(finished.get(id)).cloned();
         let read = tail.read(|_, line| {
-            let mut outcomes = (format.outcomes)(&json::parse(line).unwrap_or_default());
-            outcomes.retain(|(call, _)| self.turn.finished.contains(call) || self.calls.contains_key(call));
-            outcomes.into_iter().flat_map(|(_, changes)| changes).for_each(|change| run.record(change));
+            let changes = (format.outcomes)(&json::parse(line).unwrap_or_default(), &logged_id);
+            changes.into_iter().for_each(|change| run.record(change));
         });
         if let Err(error) = read {
             run.store.home().log(format_args!("cannot follow {}: {error}", tail.path.display()));

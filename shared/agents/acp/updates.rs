@@ -74,7 +74,7 @@ impl Acp {
         let id = text_of(&update["toolCallId"]);
         if update["sessionUpdate"] == "tool_call_update"
             && !self.calls.contains_key(id)
-            && self.turn.finished.contains(id)
+            && self.turn.finished.contains_key(id)
         {
             return;
         }
@@ -107,7 +107,7 @@ impl Acp {
             progress::record_tasks_of(run, &call);
         }
         self.calls.remove(id);
-        self.turn.finished.insert(id.into());
+        self.turn.finished.insert(id.into(), call.id.clone());
         run.withdraw(|asked| asked.call.id == call.id);
     }
 

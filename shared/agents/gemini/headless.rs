@@ -10,7 +10,7 @@ use super::args::Args;
 use super::settings::Settings;
 use super::trusted::Trusted;
 use super::{Gemini, endpoint, extension, facts, policy, settings};
-use crate::acp::{self, Dialect, Outcomes, Transcript};
+use crate::acp::{self, Dialect, LoggedId, Transcript};
 use crate::headless::{Conversation, Harness};
 use crate::{Capabilities, Launch, Support};
 use live_capture::gemini::{conversations, tools};
@@ -19,7 +19,7 @@ use live_model::json::{items_of, text_of};
 use live_model::text::is_listed;
 use live_os::endpoints::{Api, Endpoint};
 use live_session::gate::Facts;
-use live_store::Gating;
+use live_store::{Change, Gating};
 
 impl Harness for Gemini {
     fn capabilities(&self) -> &'static Capabilities {
@@ -88,9 +88,9 @@ impl Harness for Gemini {
     }
 }
 
-fn outcomes(message: &Value) -> Outcomes {
-    let calls = items_of(&message["toolCalls"]).iter();
-    calls.map(|made| (text_of(&made["id"]).into(), conversations::outcome(made))).collect()
+fn outcomes(message: &Value, logged_id: &LoggedId) -> Vec<Change> {
+    let of_call = |made: &Value| Some(conversations::outcome(&logged_id(text_of(&made["id"]))?, made));
+    items_of(&message["toolCalls"]).iter().filter_map(of_call).flatten().collect()
 }
 
 /// Returns the MCP servers to name on opening the session, and whether reads ask only for the sake of patterns.

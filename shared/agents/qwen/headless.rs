@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::args::Args;
 use super::{Qwen, conversations, settings};
-use crate::acp::{self, Dialect, Outcomes, Transcript};
+use crate::acp::{self, Dialect, LoggedId, Transcript};
 use crate::headless::{Conversation, Harness};
 use crate::{Capabilities, Launch, Support};
 use live_model::event::Question;
@@ -108,10 +108,12 @@ fn model_name(listed: &str) -> &str {
     name.rsplit_once('(').filter(|_| name.ends_with(')')).map_or(name, |(name, _)| name)
 }
 
-fn pictures(line: &Value) -> Outcomes {
-    let results = items_of(&line["message"]["parts"]).iter().map(|part| &part["functionResponse"]);
-    results
-        .map(|result| (text_of(&result["id"]).into(), Change::pictures(text_of(&result["id"]), None, result)))
+fn pictures(line: &Value, logged_id: &LoggedId) -> Vec<Change> {
+    let of_result = |result: &Value| Some(Change::pictures(&logged_id(text_of(&result["id"]))?, None, result));
+    items_of(&line["message"]["parts"])
+        .iter()
+        .filter_map(|part| of_result(&part["functionResponse"]))
+        .flatten()
         .collect()
 }
 

@@ -79,6 +79,9 @@ pub fn import(config_dir: &Path, conversation: &str) -> Result<Option<Imported>>
         let mut found = events(&line, cwd.get_or_insert_with(|| folder.into()));
         found.extend(prompt(&line).map(|text| NewEvent::new(Body::Prompt { text })));
         let mut outcomes = pictures(&line, None);
+        if !outcomes.is_empty() {
+            saved::drop_old_pictures(changes);
+        }
         for event in &found {
             match &event.content.body {
                 Body::ToolCall { call, tool, input, .. } => {

@@ -72,6 +72,7 @@ pub fn import(sessions: &Path, thread: &str) -> Result<Option<Imported>> {
     let first: Value = serde_json::from_slice(&first).unwrap_or_default();
     let cwd = first["payload"]["cwd"].as_str().with_context(|| format!("{path} names no folder"))?.into();
     let mut changes = read(&mut Follower::new(&file), SessionLog { store: None, session: "" }, true);
+    crate::saved::drop_old_pictures(&mut changes);
     changes.extend(conversation(thread, &path));
     Ok(Some(Imported { cwd, changes }))
 }

@@ -69,8 +69,8 @@ impl Rollout<'_> {
             _ => !is_review && subagent.is_none(),
         });
         for change in &mut changes {
+            at.into_iter().for_each(|at| change.set_time(at));
             if let Change::Event(event) = change {
-                event.at = at.unwrap_or(event.at);
                 // After a truncation, another line can have the same offset.
                 event.key.get_or_insert_with(|| {
                     format!("line:{}:{offset}:{}", self.name, text::short_id(&text::digest(line)))

@@ -87,13 +87,13 @@ fn changes(message: &Value, cwd: &Path) -> Vec<Change> {
         let result = call::result(&id, ok && made["status"] == "success", &output);
         let tool_use = ToolUse { id, tool, input: made["args"].clone(), cwd: cwd.into(), subagent: None };
         changes.extend([tool_use.call().event().into(), result.into()]);
-        changes.extend(outcome(made));
+        changes.extend(outcome(&tool_use.id, made));
     }
     saved::dated(saved::timestamp(message), changes)
 }
 
 /// The pictures and the task list of an entry in a message's `toolCalls`.
-pub fn outcome(made: &Value) -> Vec<Change> {
+pub fn outcome(call: &str, made: &Value) -> Vec<Change> {
     let tasks = tools::tasks(text_of(&made["name"]), &made["args"]).filter(|_| made["status"] == "success");
-    Change::pictures(text_of(&made["id"]), None, &made["result"]).into_iter().chain(tasks).collect()
+    Change::pictures(call, None, &made["result"]).into_iter().chain(tasks).collect()
 }

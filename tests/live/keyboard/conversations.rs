@@ -24,7 +24,12 @@ impl Stage {
     }
 
     pub fn the_earlier_picture_and_task_show(&self) {
-        assert_eq!(of_kind(&self.log(), "picture").len(), 1);
+        let log = self.log();
+        let [picture] = of_kind(&log, "picture")[..] else { panic!("{log:#?}") };
+        assert_eq!(
+            picture["at"],
+            self.world.wait_for_event(&self.session, "tool_result", field(picture, "call"))["at"]
+        );
         assert!(self.world.live(&["info", &self.session]).contains("[ ] Earlier"));
     }
 
