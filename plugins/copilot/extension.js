@@ -7,7 +7,15 @@ import process from "node:process";
 import { joinSession } from "@github/copilot-sdk/extension";
 
 const DIALOGS = /^(elicitation|user_input|exit_plan_mode)\./;
-const STATES = ["session.idle", "session.mode_changed", "session.model_change", "model.call_failure", "assistant.usage"];
+const STATES = [
+  "user.message",
+  "assistant.turn_start",
+  "session.idle",
+  "session.mode_changed",
+  "session.model_change",
+  "model.call_failure",
+  "assistant.usage",
+];
 
 const session = await joinSession({});
 const { rpc } = session;

@@ -1,16 +1,16 @@
 //! How one agent's ACP differs from the standard.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::transcript::Transcript;
 use crate::Launch;
 use crate::headless::{Run, Verdict};
 use live_model::call::Call;
 use live_model::event::Question;
 use live_model::slash::SlashCommand;
 use live_session::gate::Facts;
+use live_store::Change;
 
 pub struct Dialect {
     /// Whether the agent is known to speak ACP, and so is given time to start.
@@ -62,6 +62,16 @@ pub struct Dialect {
     /// How to sign in, for the message of an agent that is not.
     pub sign_in: Option<&'static str>,
 }
+
+pub struct Transcript {
+    /// The file of the conversation with this id.
+    pub path: fn(&Launch, &str) -> Option<PathBuf>,
+    /// What the updates lack about the calls that end in a line.
+    pub outcomes: fn(&Value, &LoggedId) -> Vec<Change>,
+}
+
+/// Takes the agent's id of a call, and gives the log's if the call is of this turn.
+pub type LoggedId<'a> = dyn Fn(&str) -> Option<String> + 'a;
 
 /// A request that names its call in `toolCallId`.
 pub struct OwnRequest {

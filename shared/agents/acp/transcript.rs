@@ -1,25 +1,9 @@
 //! Pictures and task lists that an agent leaves out of its updates, but saves in its transcript.
 
-use std::path::PathBuf;
-
-use serde_json::Value;
-
 use super::state::{Acp, Turn};
-use crate::Launch;
 use crate::headless::Run;
 use live_model::json;
 use live_os::lines::Tail;
-use live_store::Change;
-
-pub struct Transcript {
-    /// The file of the conversation with this id.
-    pub path: fn(&Launch, &str) -> Option<PathBuf>,
-    /// What the updates lack about the calls that end in a line.
-    pub outcomes: fn(&Value, &LoggedId) -> Vec<Change>,
-}
-
-/// Takes the agent's id of a call, and gives the log's if the call is of this turn.
-pub type LoggedId<'a> = dyn Fn(&str) -> Option<String> + 'a;
 
 impl Acp {
     /// Call this as a turn begins. Its calls may have the same ids as earlier ones.

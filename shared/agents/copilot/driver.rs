@@ -85,6 +85,10 @@ impl CopilotDriver {
                 self.rate_limited = (data["statusCode"] == 429).then(|| self.rate_limited.unwrap_or_else(Instant::now));
                 return Ok(());
             }
+            "user.message" | "assistant.turn_start" => {
+                self.idle_since.take_if(|_| is_mains);
+                return Ok(());
+            }
             "session.idle" if is_mains => {
                 self.rate_limited = None;
                 if context.note(STARTED)?.is_none() && !std::mem::replace(&mut self.has_missed_hooks, true) {
@@ -98,7 +102,8 @@ impl CopilotDriver {
         context.record(changes)
     }
 
-    /// Ends a turn that the transcript leaves open, such as one whose prompt another hook has blocked.
+    /// Ends a turn that the transcript leaves open, such as one whose prompt another hook has blocked, or one whose
+    /// next step began just as it was interrupted.
     fn end_stale_turn(&mut self, context: &Context) -> Result<()> {
         let Some((_, length)) = self.idle_since.take_if(|(since, _)| since.elapsed() > FLUSH_TIMEOUT) else {
             return Ok(());
@@ -108,6 +113,9 @@ impl CopilotDriver {
             let mut steps = FORMAT.steps(SessionLog::new(&context.store, &context.session));
             transcript::end_turn(&mut steps, "the turn ended");
             context.record([steps.changes, vec![Change::Working(false)]].concat())?;
+        } else if session.working && context.note(transcript::TURN)?.is_some() {
+            // The transcript was late. Copilot has reported no new work.
+            self.idle_since = Some((Instant::now(), session.last_seq));
         }
         Ok(())
     }
