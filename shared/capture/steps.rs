@@ -169,7 +169,7 @@ impl Steps<'_> {
     }
 
     pub fn add(&mut self, event: NewEvent) {
-        self.changes.push(NewEvent { at: self.at.unwrap_or(event.at), ..event }.into());
+        self.changes.push(event.into());
     }
 
     /// Adds a reply or thinking, unless it is blank.

@@ -90,24 +90,29 @@ fn ask(home: &Home, session: &str, request: Request, limit: Duration) -> Result<
 
 #[cfg(test)]
 mod tests {
+    use std::os::unix::net::UnixListener;
+
     use super::*;
 
-    #[test]
-    fn a_caller_gives_up_on_a_keeper_that_is_still_busy() {
+    /// The keeper of the session `one`, which listens and never answers.
+    fn busy_keeper() -> (tempfile::TempDir, Home, UnixListener) {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::at(folder.path()).unwrap();
         crate::home::private_dir(&home.session_dir("one")).unwrap();
-        let _busy = std::os::unix::net::UnixListener::bind(socket(&home, "one").unwrap()).unwrap();
+        let listener = UnixListener::bind(socket(&home, "one").unwrap()).unwrap();
+        (folder, home, listener)
+    }
+
+    #[test]
+    fn a_caller_gives_up_on_a_keeper_that_is_still_busy() {
+        let (_folder, home, _busy) = busy_keeper();
         let error = ask(&home, "one", Request::Call, Duration::from_millis(10)).unwrap_err();
         assert_eq!(error.downcast::<std::io::Error>().unwrap().kind(), std::io::ErrorKind::WouldBlock);
     }
 
     #[test]
     fn a_caller_with_no_time_left_asks_and_does_not_wait() {
-        let folder = tempfile::tempdir().unwrap();
-        let home = Home::at(folder.path()).unwrap();
-        crate::home::private_dir(&home.session_dir("one")).unwrap();
-        let busy = std::os::unix::net::UnixListener::bind(socket(&home, "one").unwrap()).unwrap();
+        let (_folder, home, busy) = busy_keeper();
         busy.set_nonblocking(true).unwrap();
         let started = std::time::Instant::now();
         before_call_within(&home, "one", Some("/project"), TIME_TO_REPLY);
